@@ -1,0 +1,1 @@
+"""Compiled kernels on arrays of game records. Internal: use `Game`, `Batch` and the environments."""

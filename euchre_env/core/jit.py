@@ -1,0 +1,86 @@
+"""The `kernel` decorator, and the bit and random-number primitives that kernels share."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _cache_folder() -> str:
+    # numba notices edits to a kernel's own file, but not to the kernels it inlined from others.
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    root = Path(numba.config.CACHE_DIR or user_cache_path("euchre-env"))
+    return str(root / hashlib.sha256(sources).hexdigest()[:16])
+
+
+_CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    """Compile and cache a function. It releases the GIL, and cannot allocate: pass it buffers."""
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _CACHE_FOLDER
+    try:
+        jit = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+        return cast(Function, jit(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
+    def define(context: Any, bits: Any) -> Any:
+        return numba.int64(numba.int64), lambda _, builder, __, args: emit(builder, args[0])
+
+    return cast(Callable[[int], int], intrinsic(define))
+
+
+def _highest(builder: Any, bits: Any) -> Any:
+    return builder.sub(bits.type(63), builder.ctlz(bits, numba.core.cgutils.false_bit))
+
+
+count_bits = _instruction(lambda builder, bits: builder.ctpop(bits))
+lowest_bit = _instruction(lambda builder, bits: builder.cttz(bits, numba.core.cgutils.false_bit))
+highest_bit = _instruction(_highest)
+
+
+@kernel
+def nth_bit(bits: int, n: int) -> int:
+    """The position of the set bit that has `n` set bits below it."""
+    position = 0
+    for width in (32, 16, 8, 4, 2, 1):
+        below = count_bits((bits >> position) & ((1 << width) - 1))
+        skip = n >= below
+        n -= below * skip
+        position += width * skip
+    return position
+
+
+@kernel
+def draw(stream: Any) -> int:
+    """53 random bits from a SplitMix64 stream, which is an array of one uint64."""
+    stream[0] += np.uint64(0x9E3779B97F4A7C15)
+    mixed = stream[0]
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return cast_to_int((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(11))
+
+
+cast_to_int: Callable[[Any], int] = numba.int64
+
+
+@kernel
+def uniform(stream: Any) -> float:
+    return draw(stream) * 2.0**-53
+
+
+@kernel
+def random_bit(stream: Any, bits: int) -> int:
+    """The position of one set bit, each equally likely."""
+    return nth_bit(bits, (draw(stream) * count_bits(bits)) >> 53)

@@ -1,0 +1,46 @@
+"""One `ValueError` per kind of mistake."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class EuchreError(ValueError):
+    """A mistake in what was given to euchre-env. The message names the cause."""
+
+
+class NotationError(EuchreError):
+    """Text that is not a card, a seat or an action."""
+
+
+class IllegalActionError(EuchreError):
+    """An action that the rules forbid here. The game is unchanged."""
+
+
+class ImpossiblePositionError(EuchreError):
+    """A deal, score or view that no game could reach."""
+
+
+class ConfigError(EuchreError):
+    """A wrong rule setting, option or training config."""
+
+
+class AgentError(EuchreError):
+    """An agent that cannot be loaded, or that failed to give a legal action."""
+
+
+class StorageError(EuchreError):
+    """A checkpoint, record or database that cannot be read or written."""
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
+    """A message for a name that is not among the choices, with the likeliest correction."""
+    choices = list(choices)
+    close = difflib.get_close_matches(str(name).lower(), choices, n=1)
+    hint = f'did you mean "{close[0]}"?' if close else f"choose from {', '.join(choices)}"
+    return f'unknown {kind} "{str(name)[:80]}"; {hint}'
+
+
+def check_choice(kind: str, name: object, choices: Iterable[str]) -> None:
+    choices = list(choices)
+    if name not in choices:
+        raise ConfigError(unknown(kind, name, choices))

@@ -1,0 +1,70 @@
+"""Where training runs: the device, the precision, and the other processes under `torchrun`."""
+
+import ctypes
+import os
+import platform
+
+import torch
+from torch import Tensor
+from torch import distributed as dist
+
+from euchre_env.errors import ConfigError
+
+from .config import Config
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands large blocks back at once, and faulting them in again slows every update."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**30)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
+
+
+class Hardware:
+    def __init__(self, config: Config) -> None:
+        has_cuda = torch.cuda.is_available()
+        name = config.device if config.device != "auto" else "cuda" if has_cuda else "cpu"
+        if name.startswith("cuda") and not has_cuda:
+            raise ConfigError(f'device is "{name}", but torch finds no CUDA device; use "cpu"')
+        self.device = torch.device(f"cuda:{os.getenv('LOCAL_RANK', '0')}" if name == "cuda" else name)
+        if self.device.type == "cuda":
+            torch.cuda.set_device(self.device)
+        if config.precision == "bfloat16" and not _has_bfloat16(self.device):
+            raise ConfigError('this hardware has no bfloat16; set precision to "auto" or "float32"')
+        narrow = config.precision != "float32" and _has_bfloat16(self.device)
+        self.dtype = torch.bfloat16 if narrow else torch.float32
+        torch.set_num_threads(config.threads)
+        _keep_freed_memory()
+        self.rank, self.ranks = int(os.getenv("RANK", "0")), int(os.getenv("WORLD_SIZE", "1"))
+        if self.ranks > 1:
+            dist.init_process_group("nccl" if self.device.type == "cuda" else "gloo")
+
+    def total(self, values: Tensor) -> Tensor:
+        """The sum over all processes. The argument may be overwritten."""
+        if self.ranks == 1:
+            return values
+        shared = values.to(self.device)
+        dist.all_reduce(shared)
+        return shared.to(values.device)
+
+    def from_leader(self, value: float) -> float:
+        return self.total(torch.tensor([value if self.rank == 0 else 0], dtype=torch.float64)).item()
+
+    def average_gradients(self, weights: list[Tensor]) -> None:
+        if self.ranks > 1:
+            gradients = [weight.grad for weight in weights if weight.grad is not None]
+            mean = self.total(torch.cat([gradient.flatten() for gradient in gradients])) / self.ranks
+            pieces = mean.split([gradient.numel() for gradient in gradients])
+            for gradient, piece in zip(gradients, pieces, strict=True):
+                gradient.copy_(piece.view_as(gradient))
+
+    def close(self) -> None:
+        if self.ranks > 1:
+            dist.destroy_process_group()

@@ -1,0 +1,196 @@
+"""The state of a training run, and one update of it."""
+
+import copy
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from euchre_env.agents import Agent, load_agent
+from euchre_env.core.cards import NONE
+from euchre_env.core.state import Array, States
+from euchre_env.errors import EuchreError
+from euchre_env.states import copy_of
+
+from . import stakes
+from .config import Config
+from .hardware import Hardware
+from .network import CALLING, PARTS, Actor, Critic, Part
+from .ppo import Targets, losses, targets_for
+from .rollout import LEARNER, ActorAgent, Decisions, Rollout
+
+_PAST_POLICIES = 4
+_TRAINING_DEALS = 1  # keeps these seeds apart from those of any match
+
+
+class DivergedError(EuchreError):
+    """The loss is no longer a finite number."""
+
+
+class Learner:
+    def __init__(self, config: Config, hardware: Hardware, start: Actor | None = None) -> None:
+        self.config, self._hardware = config, hardware
+        torch.manual_seed(config.seed)
+        self.actor = start or Actor(config.calling_layers, config.play_layers)
+        self.average = copy.deepcopy(self.actor)
+        names = [*config.opponents, *config.partners]
+        self._past = [copy.deepcopy(self.actor) for _ in range(_PAST_POLICIES * ("past" in names))]
+        self._critics = {part: Critic(part, config.critic_layers) for part in PARTS}
+        self._modules = nn.ModuleDict(
+            {"actor": self.actor, "average": self.average, "past": nn.ModuleList(self._past)}
+            | {f"{part.name}_critic": critic for part, critic in self._critics.items()}
+        ).to(hardware.device)
+        self._fixed = {n: load_agent(n) for n in dict.fromkeys(names) if n not in ("self", "past")}
+        self._rollout = Rollout(self.actor, hardware.device, hardware.dtype)
+        self._optimizers = self._new_optimizers()
+        self._outcomes = stakes.no_outcomes(config)
+        self.updates = 0
+
+    def _new_optimizers(self) -> list[torch.optim.Optimizer]:
+        config = self.config
+        learning = [part.name for part in PARTS if config.learn in ("both", part.name)]
+        towers = [(self.actor.get_submodule(name), True) for name in learning]
+        towers += [(critic.tower, False) for critic in self._critics.values()]
+        hidden: list[dict[str, Any]] = []
+        rest: list[dict[str, Any]] = []
+        for tower, is_policy in towers:
+            for groups, decay in (hidden, config.weight_decay), (rest, 0):
+                weights = [
+                    weight
+                    for name, weight in tower.named_parameters()
+                    if (name.startswith("hidden") and weight.dim() == 2) == (groups is hidden)
+                ]
+                groups.append({"params": weights, "weight_decay": decay, "is_policy": is_policy})
+        if config.optimizer == "adam":
+            return [torch.optim.AdamW(hidden + rest, betas=(0.9, 0.99), fused=True)]
+        return [
+            torch.optim.Muon(hidden, adjust_lr_fn="match_rms_adamw", momentum=0.9),
+            torch.optim.AdamW(rest, betas=(0.9, 0.99), fused=True),
+        ]
+
+    def update(self, progress: float) -> dict[str, float]:
+        """Play a batch of hands and learn from it. `progress` runs from 0 to 1 over the run."""
+        config = self.config
+        # Seeding each update afresh leaves no random state for a checkpoint to hold.
+        key = [config.seed, _TRAINING_DEALS, self._hardware.rank, self.updates]
+        random = np.random.default_rng(key)
+        games = stakes.deal_hands(config, random)
+        started = copy_of(games)
+        payoffs = stakes.payoffs_of(config, games, self._outcomes)
+        decisions = self._rollout.play(games, *self._seat_players(random), payoffs)
+
+        ahead = payoffs[np.arange(len(games)), games["points"] + 4]
+        targets = {
+            part: targets_for(config, part, self._critics[part], decisions[part], ahead)
+            for part in reversed(PARTS)
+        }
+        metrics = self._learn(decisions, targets, progress, random)
+
+        counts = torch.from_numpy(stakes.count_outcomes(self._outcomes, started, games))
+        stakes.remember(self._outcomes, self._hardware.total(counts).numpy())
+        self.updates += 1
+        self._follow_actor()
+        return metrics | _bid_rates(games)
+
+    def _seat_players(self, random: np.random.Generator) -> tuple[Array, list[Agent]]:
+        """South always learns; North is its partner. The deal is random, so no seat is special."""
+        config, others = self.config, dict(self._fixed)
+        if self._past:
+            others["past"] = ActorAgent(self._past[random.integers(_PAST_POLICIES)])
+        number = {"self": LEARNER} | {name: index for index, name in enumerate(others)}
+        seating = np.full((config.hands_per_update, 4), LEARNER)
+        for seats, shares in ([0], config.partners), ([1, 3], config.opponents):
+            drawn = stakes.draw_from(shares, len(seating), random)
+            seating[:, seats] = np.array([number[name] for name in shares])[drawn, None]
+        return seating, list(others.values())
+
+    def _learn(
+        self,
+        decisions: dict[Part, Decisions],
+        targets: dict[Part, Targets],
+        progress: float,
+        random: np.random.Generator,
+    ) -> dict[str, float]:
+        config = self.config
+        rate = config.learning_rate * (1 - progress)
+        warmth = min(1, progress / config.warm_up) if config.warm_up else 1
+        weights = []
+        for group in (group for optimizer in self._optimizers for group in optimizer.param_groups):
+            group["lr"] = rate * warmth if group["is_policy"] else rate
+            weights += group["params"]
+        batches = {
+            part: torch.from_numpy(random.permutation(len(made.hands)))
+            .to(self._hardware.device)
+            .tensor_split(config.minibatches)
+            for part, made in decisions.items()
+        }
+        totals: Counter[str] = Counter()
+        for step in range(config.minibatches):
+            self._modules.zero_grad()
+            for part, critic in self._critics.items():
+                rows = batches[part][step]
+                terms = losses(config, part, self.actor, critic, decisions[part], targets[part], rows)
+                first, last = config.calling_entropy if part is CALLING else config.play_entropy
+                bonus = last + (first - last) * (1 - progress) ** 2
+                spread = terms["entropy"] - config.barrier * terms["barrier"]
+                torch.autograd.backward(terms["policy_loss"] + terms["value_loss"] - bonus * spread)
+                totals.update({f"{part.name}/{name}": term.item() for name, term in terms.items()})
+            self._hardware.average_gradients(weights)
+            # After averaging, so that every process stops at the same step.
+            if not nn.utils.clip_grad_norm_(weights, 5.0).isfinite():
+                raise DivergedError(f"the loss is not finite at update {self.updates + 1}")
+            for optimizer in self._optimizers:
+                optimizer.step()
+        return {name: total / config.minibatches for name, total in totals.items()}
+
+    @torch.no_grad()
+    def _follow_actor(self) -> None:
+        pull = max(1 - self.config.averaging, 1 / self.updates)
+        for mean, weight in zip(self.average.parameters(), self.actor.parameters(), strict=True):
+            mean.lerp_(weight, pull)
+        snapshots, since = divmod(self.updates, self.config.past_every)
+        if self._past and not since:
+            self._past[snapshots % _PAST_POLICIES].load_state_dict(self.actor.state_dict())
+
+    def tensors(self) -> dict[str, Tensor]:
+        """All that resuming needs, besides the config and the number of updates."""
+        tensors = {f"modules/{name}": value for name, value in self._modules.state_dict().items()}
+        for number, optimizer in enumerate(self._optimizers):
+            for index, state in optimizer.state_dict()["state"].items():
+                tensors |= {f"optimizer/{number}/{index}/{key}": v for key, v in state.items()}
+        return tensors | {"outcomes": torch.from_numpy(self._outcomes)}
+
+    def restore(self, tensors: dict[str, Tensor], updates: int) -> None:
+        modules, states = {}, [optimizer.state_dict() for optimizer in self._optimizers]
+        for name, value in tensors.items():
+            match name.split("/"):
+                case ["modules", key]:
+                    modules[key] = value
+                case ["optimizer", number, index, key]:
+                    states[int(number)]["state"].setdefault(int(index), {})[key] = value
+        self._modules.load_state_dict(modules)
+        for optimizer, state in zip(self._optimizers, states, strict=True):
+            optimizer.load_state_dict(state)
+        self._outcomes, self.updates = tensors["outcomes"].numpy().copy(), updates
+
+    def close(self) -> None:
+        for agent in self._fixed.values():
+            agent.close()
+
+
+def _bid_rates(games: States) -> dict[str, float]:
+    """The share of hands with each kind of contract. Rare bids die early if entropy is too low."""
+    made, round_one = games["maker"] != NONE, games["passes"] < 4
+    alone = games["sitting_out"] >> (games["maker"] & 3 ^ 2) & 1 == 1
+    kinds = {
+        "round_one_call": round_one & ~alone,
+        "round_one_alone": round_one & alone,
+        "round_two_call": made & ~round_one & ~alone,
+        "round_two_alone": made & ~round_one & alone,
+        "defend_alone": games["lone_defender"] != NONE,
+        "pass_out": ~made,
+        "euchred": games["points"] * (1 - 2 * (games["maker"] & 1)) < 0,
+    }
+    return {f"bids/{kind}": float(hands.mean()) for kind, hands in kinds.items()}

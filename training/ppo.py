@@ -1,0 +1,93 @@
+"""PPO's arithmetic, with a critic that values every legal action."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from euchre_env.core.cards import ALONE, CARDS, WORTH
+from euchre_env.core.frame import ACTIONS, CARD_AT
+from euchre_env.core.jit import kernel
+from euchre_env.core.state import Array
+
+from .config import Config
+from .network import Actor, Critic, Part
+from .rollout import Decisions
+from .secrets import SETTLED
+
+# Among actions of equal value a person keeps the high card and takes partner along.
+_EXTRAVAGANCE = torch.zeros(ACTIONS)
+_EXTRAVAGANCE[:CARDS] = torch.from_numpy(WORTH[0, CARD_AT[0]] / WORTH.max())
+_EXTRAVAGANCE[ALONE:] = 2
+
+
+@dataclass
+class Targets:
+    returns: Tensor  # what the critic should have said of the action taken
+    gains: Tensor  # per action: its advantage times its probability
+
+
+@kernel
+def trace_back(
+    hands: Array, signs: Array, taken: Array, expected: Array, decay: float, ahead: Array, out: Array
+) -> None:
+    """Expected-SARSA(lambda) returns, last decision first.
+
+    `ahead[hand]` is the return to N-S of all that follows, and is carried back in place. Subtracting
+    the value of the action taken, not of the state, removes the noise of sampling that action.
+    """
+    for index in range(len(hands) - 1, -1, -1):
+        out[index] = signs[index] * ahead[hands[index]]
+        ahead[hands[index]] = signs[index] * (expected[index] + decay * (out[index] - taken[index]))
+
+
+@torch.no_grad()
+def targets_for(config: Config, part: Part, critic: Critic, made: Decisions, ahead: Array) -> Targets:
+    chunks = zip(made.observations.split(2048), made.secrets.split(2048), strict=True)
+    values = torch.cat([critic(*chunk) for chunk in chunks])
+    policy, actions = made.log_policy.softmax(1), made.actions[:, None]
+    taken, expected = values.gather(1, actions), (policy * values).sum(1, keepdim=True)
+    traced = np.empty(len(values), np.float32)
+    on_cpu = (column[:, 0].cpu().numpy() for column in (taken, expected))
+    trace_back(made.hands, made.signs, next(on_cpu), next(on_cpu), config.trace_decay, ahead, traced)
+    returns = torch.from_numpy(traced).to(values.device)[:, None]
+
+    if config.advantage == "all-actions":
+        gains = policy * (values - expected)
+        gains.scatter_add_(1, actions, config.surprise * (returns - taken))
+    else:
+        gains = torch.zeros_like(values).scatter_(1, actions, returns - expected)
+    gains *= 1 - made.secrets[:, SETTLED, None].float()  # any difference there is the critic's error
+    costs = config.thrift * _EXTRAVAGANCE[part.first_action :][: part.actions].to(values.device)
+    gains -= policy * (costs - (policy * costs).sum(1, keepdim=True))
+    return Targets(returns[:, 0], gains)
+
+
+def losses(
+    config: Config,
+    part: Part,
+    actor: Actor,
+    critic: Critic,
+    made: Decisions,
+    targets: Targets,
+    rows: Tensor,
+) -> dict[str, Tensor]:
+    """One minibatch's policy loss, value loss, entropy and divergence from the rollout's policy."""
+    observations, old = made.observations.index_select(0, rows), made.log_policy[rows]
+    legal = made.legal[rows]
+    with torch.set_grad_enabled(config.learn in ("both", part.name)):
+        new = actor.log_policy(part, observations, legal)
+    ratio, gains = (new - old).clamp(max=10).exp(), targets.gains[rows]
+    clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
+    values = critic(observations, made.secrets.index_select(0, rows))
+    errors = values.gather(1, made.actions[rows, None])[:, 0] - targets.returns[rows]
+    count = max(len(rows), 1)
+    return {
+        "policy_loss": -torch.minimum(ratio * gains, clipped * gains).sum() / count,
+        "value_loss": errors.square().sum() / count,
+        "entropy": -(new.softmax(1) * new).sum() / count,
+        # Entropy stops pulling on an action that has become rare; this barrier does not.
+        "barrier": -(new * legal / legal.sum(1, keepdim=True)).sum() / count,
+        "kl": (old.softmax(1) * (old - new.detach())).sum() / count,
+    }
