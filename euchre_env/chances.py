@@ -1,10 +1,22 @@
 """The chance of winning the game from each score, given how hands tend to end."""
 
+import functools
+
 import numpy as np
 
 from .core.state import SAME_DEALER, Array, States
+from .rules import MOST_TARGET
 
 POINTS = np.array([-4, -2, -1, 0, 1, 2, 4])
+# How often the dealing side nets each of POINTS in the champion's self-play under standard rules.
+TYPICAL_OUTCOMES = np.array([0.025, 0.165, 0.19, 0, 0.37, 0.195, 0.055])
+_TYPICAL_SWING = 1.5  # a hand's spread in points
+_PRIDE = 0.05  # per point up to two, so that a march is tried for even when one point wins
+
+
+@functools.cache
+def typical_table() -> Array:
+    return win_table(np.tile(TYPICAL_OUTCOMES, (MOST_TARGET + 1, MOST_TARGET + 1, 1)))
 
 
 def win_table(outcomes: Array) -> Array:
@@ -51,3 +63,15 @@ def chances_by_points(table: Array, games: States) -> Array:
     redealt = games["after_pass_out"] == SAME_DEALER
     chances[redealt, 4] = table[dealers, others][redealt]
     return np.where(north_south_deal, chances, 1 - chances)
+
+
+def payoffs_from(chances: Array, games: States, outcomes: Array = TYPICAL_OUTCOMES) -> Array:
+    """`chances_by_points`, scaled so that a hand swings as much at a lopsided score as at 0-0."""
+    frequencies = np.zeros((2, 9))
+    frequencies[0, POINTS + 4] = frequencies[1, 4 - POINTS] = outcomes
+    weights = frequencies[games["dealer"] & 1]
+    change = chances - (chances * weights).sum(1, keepdims=True)
+    spread = np.sqrt((change**2 * weights).sum(1, keepdims=True))
+    pride = _PRIDE * np.arange(-4, 5).clip(-2, 2)
+    payoffs: Array = _TYPICAL_SWING * change / (spread + 1e-12) + pride
+    return payoffs

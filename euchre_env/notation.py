@@ -90,6 +90,15 @@ def parse_action(text: str) -> int:
     )
 
 
+def parse_score(text: str, seat: str) -> dict[str, int]:
+    """A score as that seat would say it, its own side first."""
+    match = re.fullmatch(r"(\d{1,3}) ?(?:[-\u2013:,/ ]|to) ?(\d{1,3})", _tidy(text, "a score"))
+    if not match:
+        raise NotationError(f"{text!r:.40} is not a score; give your points then theirs, as in 8-6")
+    side = parse_seat(seat) & 1
+    return {SIDES[side]: int(match[1]), SIDES[1 - side]: int(match[2])}
+
+
 def split_list(items: str | Iterable[str], kind: str) -> list[str]:
     """The cards or actions in a list, or in one line with spaces or commas between them."""
     if isinstance(items, list | tuple | set | frozenset):

@@ -60,6 +60,14 @@ class Rules:
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
 
+    def __str__(self) -> str:
+        """The nearest preset and what differs from it, as `--rules` takes them."""
+        spellings = [
+            [name, *(f"{k}={v}".lower() for k, v in vars(self).items() if v != getattr(preset, k))]
+            for name, preset in PRESETS.items()
+        ]
+        return ",".join(min(spellings, key=len))
+
 
 PRESETS = {
     "standard": Rules(),

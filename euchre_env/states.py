@@ -3,6 +3,7 @@
 import functools
 import operator
 import secrets
+from enum import IntEnum
 
 import numpy as np
 
@@ -10,6 +11,14 @@ from .core.bulk import start_games
 from .core.state import GAME, SETTINGS, Array, State, States
 from .errors import ConfigError
 from .rules import CHOICES, Rules
+
+
+class Purpose(IntEnum):
+    """The first part of a seed's key. It keeps matches off the deals that training has seen."""
+
+    TRAINING = 1
+    VALIDATION = 2
+    MATCH = 3
 
 
 @functools.cache

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterable
 from importlib.resources import files
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -13,6 +14,10 @@ from euchre_env.rules import as_rules
 
 MOST_CONFIG_BYTES = 2**20
 ANY_RULES = "any"
+MAY_CHANGE_ON_RESUME = {
+    *("seconds", "updates", "device", "precision", "threads"),
+    *("checkpoint_seconds", "keep_checkpoints", "eval_opponent", "eval_deals"),
+}
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0)]
 Widths = Annotated[list[Annotated[int, Field(ge=1, le=8192)]], Field(min_length=1, max_length=16)]
@@ -62,7 +67,9 @@ class Config(BaseModel):
     surprise: Share = _setting(0.5, "with `all-actions`, weight of the critic's error on the one taken")
     calling_entropy: Schedule = _setting([0.1, 0.005], "entropy bonus on bids, first and last")
     play_entropy: Schedule = _setting([0.03, 0.003], "entropy bonus on cards, first and last")
-    barrier: Weight = _setting(0.1, "weight of a log barrier, as a share of the entropy bonus")
+    calling_anchor: Schedule = _setting([0.3, 0.05], "weight that ties bids to values, first and last")
+    play_anchor: Schedule = _setting([0.1, 0.004], "the same for cards")
+    anchor_temperature: Weight = _setting(0.12, "points of value per unit of log-probability")
     thrift: Weight = _setting(0.01, "points charged for the dearest card, and twice for a loner")
     averaging: Share = _setting(0.9, "decay per update of the average of weights that is exported")
 
@@ -102,7 +109,7 @@ def shipped_configs() -> list[str]:
     return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml"))
 
 
-def load_config(source: str | Path, overrides: Iterable[str] = ()) -> Config:
+def load_config(source: str | PathLike[str], overrides: Iterable[str] = ()) -> Config:
     """A shipped config by name or a TOML file by path, with `key=value` overrides."""
     path = Path(source)
     if str(source) in shipped_configs():
@@ -118,6 +125,11 @@ def load_config(source: str | Path, overrides: Iterable[str] = ()) -> Config:
     except (OSError, tomllib.TOMLDecodeError, RecursionError) as error:
         raise ConfigError(f"{path.name}: {error}") from None
     return validated(settings | dict(map(_parse_override, overrides)), path.name)
+
+
+def with_changes(config: Config, changes: dict[str, Any], overrides: Iterable[str]) -> Config:
+    settings = config.model_dump() | changes | dict(map(_parse_override, overrides))
+    return validated(settings, "the options")
 
 
 def _parse_override(text: str) -> tuple[str, Any]:

@@ -57,6 +57,16 @@ class Hardware:
     def from_leader(self, value: float) -> float:
         return self.total(torch.tensor([value if self.rank == 0 else 0], dtype=torch.float64)).item()
 
+    def any(self, flag: bool) -> bool:
+        return bool(self.total(torch.tensor([int(flag)])).item())
+
+    def bytes_from_leader(self, content: bytes) -> bytes:
+        """So that only the leader needs the run folder. Torch's own call for this uses pickle."""
+        shared = torch.zeros(int(self.from_leader(len(content))), dtype=torch.uint8)
+        if self.rank == 0:
+            shared.numpy()[:] = memoryview(content)
+        return self.total(shared).numpy().tobytes() if len(shared) else b""
+
     def average_gradients(self, weights: list[Tensor]) -> None:
         if self.ranks > 1:
             gradients = [weight.grad for weight in weights if weight.grad is not None]

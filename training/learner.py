@@ -12,7 +12,7 @@ from euchre_env.agents import Agent, load_agent
 from euchre_env.core.cards import NONE
 from euchre_env.core.state import Array, States
 from euchre_env.errors import EuchreError
-from euchre_env.states import copy_of
+from euchre_env.states import Purpose, copy_of
 
 from . import stakes
 from .config import Config
@@ -22,7 +22,6 @@ from .ppo import Targets, losses, targets_for
 from .rollout import LEARNER, ActorAgent, Decisions, Rollout
 
 _PAST_POLICIES = 4
-_TRAINING_DEALS = 1  # keeps these seeds apart from those of any match
 
 
 class DivergedError(EuchreError):
@@ -74,7 +73,7 @@ class Learner:
         """Play a batch of hands and learn from it. `progress` runs from 0 to 1 over the run."""
         config = self.config
         # Seeding each update afresh leaves no random state for a checkpoint to hold.
-        key = [config.seed, _TRAINING_DEALS, self._hardware.rank, self.updates]
+        key = [Purpose.TRAINING, config.seed, self._hardware.rank, self.updates]
         random = np.random.default_rng(key)
         games = stakes.deal_hands(config, random)
         started = copy_of(games)
@@ -132,10 +131,9 @@ class Learner:
             for part, critic in self._critics.items():
                 rows = batches[part][step]
                 terms = losses(config, part, self.actor, critic, decisions[part], targets[part], rows)
-                first, last = config.calling_entropy if part is CALLING else config.play_entropy
-                bonus = last + (first - last) * (1 - progress) ** 2
-                spread = terms["entropy"] - config.barrier * terms["barrier"]
-                torch.autograd.backward(terms["policy_loss"] + terms["value_loss"] - bonus * spread)
+                bonus, anchor = _scheduled(config, part, progress)
+                loss = terms["policy_loss"] + terms["value_loss"] - bonus * terms["entropy"]
+                torch.autograd.backward(loss + anchor * terms["anchor_loss"])
                 totals.update({f"{part.name}/{name}": term.item() for name, term in terms.items()})
             self._hardware.average_gradients(weights)
             # After averaging, so that every process stops at the same step.
@@ -178,6 +176,13 @@ class Learner:
     def close(self) -> None:
         for agent in self._fixed.values():
             agent.close()
+
+
+def _scheduled(config: Config, part: Part, progress: float) -> list[float]:
+    """The entropy bonus and the anchor's weight, which fall along a parabola."""
+    calling = config.calling_entropy, config.calling_anchor
+    schedules = calling if part is CALLING else (config.play_entropy, config.play_anchor)
+    return [last + (first - last) * (1 - progress) ** 2 for first, last in schedules]
 
 
 def _bid_rates(games: States) -> dict[str, float]:

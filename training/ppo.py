@@ -20,11 +20,13 @@ from .secrets import SETTLED
 _EXTRAVAGANCE = torch.zeros(ACTIONS)
 _EXTRAVAGANCE[:CARDS] = torch.from_numpy(WORTH[0, CARD_AT[0]] / WORTH.max())
 _EXTRAVAGANCE[ALONE:] = 2
+_SETTLED_THRIFT = 20  # once the points are certain, thrift can cost nothing
 
 
 @dataclass
 class Targets:
     returns: Tensor  # what the critic should have said of the action taken
+    advantages: Tensor  # per action, by the critic
     gains: Tensor  # per action: its advantage times its probability
 
 
@@ -53,15 +55,15 @@ def targets_for(config: Config, part: Part, critic: Critic, made: Decisions, ahe
     trace_back(made.hands, made.signs, next(on_cpu), next(on_cpu), config.trace_decay, ahead, traced)
     returns = torch.from_numpy(traced).to(values.device)[:, None]
 
-    if config.advantage == "all-actions":
-        gains = policy * (values - expected)
-        gains.scatter_add_(1, actions, config.surprise * (returns - taken))
-    else:
-        gains = torch.zeros_like(values).scatter_(1, actions, returns - expected)
-    gains *= 1 - made.secrets[:, SETTLED, None].float()  # any difference there is the critic's error
+    settled = made.secrets[:, SETTLED, None].float()  # any difference there is the critic's error
     costs = config.thrift * _EXTRAVAGANCE[part.first_action :][: part.actions].to(values.device)
-    gains -= policy * (costs - (policy * costs).sum(1, keepdim=True))
-    return Targets(returns[:, 0], gains)
+    savings = ((policy * costs).sum(1, keepdim=True) - costs) * (1 + _SETTLED_THRIFT * settled)
+    advantages = (values - expected) * (1 - settled) + savings
+    if config.advantage == "all-actions":
+        gains, correction = policy * advantages, config.surprise * (returns - taken)
+    else:
+        gains, correction = policy * savings, returns - expected
+    return Targets(returns[:, 0], advantages, gains.scatter_add(1, actions, correction * (1 - settled)))
 
 
 def losses(
@@ -82,12 +84,14 @@ def losses(
     clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
     values = critic(observations, made.secrets.index_select(0, rows))
     errors = values.gather(1, made.actions[rows, None])[:, 0] - targets.returns[rows]
+    # The policy gradient fades with an action's probability, so a rare bid would never come back.
+    # This ties every log-probability loosely to its advantage, however small it is.
+    misfit = config.anchor_temperature * new - targets.advantages[rows]
     count = max(len(rows), 1)
     return {
         "policy_loss": -torch.minimum(ratio * gains, clipped * gains).sum() / count,
         "value_loss": errors.square().sum() / count,
         "entropy": -(new.softmax(1) * new).sum() / count,
-        # Entropy stops pulling on an action that has become rare; this barrier does not.
-        "barrier": -(new * legal / legal.sum(1, keepdim=True)).sum() / count,
+        "anchor_loss": (misfit * legal).square().sum() / count,
         "kl": (old.softmax(1) * (old - new.detach())).sum() / count,
     }

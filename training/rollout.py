@@ -63,7 +63,7 @@ class Rollout:
         for part in PARTS:
             rows, steps = np.arange(len(games)), []
             while True:
-                rows = rows[: bulk.play_forced(games, rows, False)]
+                rows = rows[: bulk.play_forced(games, rows)]
                 if part is CALLING:
                     rows = rows[games["phase"][rows] < DISCARDING]
                 whose = seating[rows, games["to_act"][rows]]

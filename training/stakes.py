@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from euchre_env.chances import POINTS, chances_by_points, needs, win_table
+from euchre_env.chances import POINTS, chances_by_points, needs, payoffs_from, win_table
 from euchre_env.core.bulk import start_games
 from euchre_env.core.state import SETTINGS, Array, States
 from euchre_env.rules import CHOICES, as_rules
@@ -12,8 +12,6 @@ from .config import ANY_RULES, Config
 
 _FADE = 0.995  # of old outcomes, per update
 _PRIOR_HANDS = 300  # a score's own outcomes outweigh those of all scores after this many hands
-_TYPICAL_SWING = 1.5  # a hand's spread in points: rewards are scaled to match at every score
-_PRIDE = 0.05  # per point up to two, so that a march is tried for even when one point wins
 _RANDOM_TARGETS = np.array([5, 7, 10, 10, 10, 10, 11, 15])
 
 
@@ -69,10 +67,4 @@ def payoffs_of(config: Config, games: States, outcomes: Array) -> Array:
     overall = outcomes.sum((0, 1)) + 1
     overall /= overall.sum()
     chances = chances_by_points(win_table(outcomes + _PRIOR_HANDS * overall), games)
-    frequencies = np.zeros((2, 9))
-    frequencies[0, POINTS + 4] = frequencies[1, 4 - POINTS] = overall
-    weights = frequencies[games["dealer"] & 1]
-    change = chances - (chances * weights).sum(1, keepdims=True)
-    spread = np.sqrt((change**2 * weights).sum(1, keepdims=True))
-    payoffs: Array = _TYPICAL_SWING * change / (spread + 1e-12) + _PRIDE * points.clip(-2, 2)
-    return payoffs
+    return payoffs_from(chances, games, overall)

@@ -15,6 +15,8 @@ from ..notation import ACTION_TEXT
 from ..states import as_seed, copy_of
 from ..view import View
 
+MOST_SAMPLED_DEALS = 20_000
+
 
 class Player(Protocol):
     """Anything with `act(view)` can sit at the table."""
@@ -31,6 +33,8 @@ class Agent(ABC):
     name = "agent"
     # False where a choice may depend on earlier calls, or runs code that is not thread-safe.
     _is_pure = True
+    _chunk = 1024  # deals to play at once: fewer for slow agents, so that progress shows
+    _fingerprint: str | None = None  # equal for agents that play alike; None if we cannot tell
 
     def __init__(self, seed: int | None = None) -> None:
         self._random = np.random.default_rng(as_seed(seed))
@@ -67,6 +71,7 @@ class ViewByView(Agent):
     """Seats a user's object, and holds it to the rules."""
 
     _is_pure = False
+    _chunk = 64
 
     def __init__(self, player: Player) -> None:
         super().__init__()
@@ -82,6 +87,12 @@ class ViewByView(Agent):
             except EuchreError as error:
                 raise AgentError(f"{self.name} answered {answer!r:.60}: {error}") from None
         return codes
+
+
+def check_deals(deals: int) -> int:
+    if not 2 <= deals <= MOST_SAMPLED_DEALS:
+        raise AgentError(f"deals must be from 2 to {MOST_SAMPLED_DEALS}, not {deals}")
+    return deals
 
 
 def take_turns(games: States, rows: Array, agents: Sequence[Agent], whose: Array) -> None:

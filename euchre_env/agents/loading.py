@@ -1,10 +1,102 @@
+"""The one grammar that names an agent: `NAME[:option=value,...]`, `CALLER+PLAYER`, `exec:COMMAND`."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
-from .base import *
-from .simple import *
-from .policy import *
-def load_agent(name, seed=None):
-    if name == "random": return RandomAgent(seed)
-    if name == "rules": return RulesAgent(seed)
-    return PolicyAgent(Network.read(Path(name)), seed)
-def as_agent(a, seed=None):
-    return a if isinstance(a, Agent) else load_agent(a) if isinstance(a, str) else ViewByView(a)
+from typing import Any
+
+from ..errors import AgentError, unknown
+from .base import Agent, AgentLike, ViewByView
+from .combined import ScoreBlindAgent, SplitAgent
+from .models import load_network
+from .outside import DEFAULT_SECONDS, OutsideAgent
+from .pimc import PimcAgent
+from .policy import PolicyAgent
+from .search import SearchAgent
+from .simple import RandomAgent, RulesAgent
+
+BUILT_IN = ("random", "rules", "pimc", "champion", "master")
+_WITH_OPTIONS = re.compile(r"(.+):(\w+=[^:/\\]*)")
+_EXEC = re.compile(r"exec:(?:seconds=(\d{1,5}(?:\.\d+)?):)?(.*)", re.DOTALL)
+_OPTION_TYPES: dict[str, Callable[[str], Any]] = {"deals": int, "temperature": float, "blind": {"true": True, "false": False}.__getitem__}
+_OPTIONS = {"random": [], "rules": ["blind"], "pimc": ["deals", "blind"], "master": ["deals", "blind"]}
+
+
+def load_agent(name: str | os.PathLike[str], seed: int | None = None) -> Agent:
+    """Build an agent from its name; docs/agents.md has the grammar. `seed` fixes its own chance."""
+    name = os.fspath(name).strip()
+    agent: Agent
+    caller, plus, player = name.partition("+")
+    if outside := _EXEC.fullmatch(name):
+        agent = OutsideAgent(outside[2], float(outside[1] or DEFAULT_SECONDS))
+    elif plus and not os.path.exists(_split_options(name)[0]):  # noqa: PTH110  never raises
+        parts = load_agent(caller, seed), load_agent(player, seed)
+        agent = SplitAgent(*parts, seed)
+        if all(part._fingerprint for part in parts):
+            agent._fingerprint = "+".join(str(part._fingerprint) for part in parts)
+    else:
+        agent = _load_one(name, seed)
+    agent.name = name
+    return agent
+
+
+def _split_options(name: str) -> tuple[str, str]:
+    match = _WITH_OPTIONS.fullmatch(name)
+    return (match[1], match[2]) if match else (name, "")
+
+
+def _load_one(name: str, seed: int | None) -> Agent:
+    base, text = _split_options(name)
+    if base not in BUILT_IN and not os.path.exists(os.path.expanduser(base)):  # noqa: PTH110, PTH111
+        if Path(base).suffix or len(Path(base).parts) > 1:
+            raise AgentError(f"there is no model, checkpoint or run folder at {base:.200}")
+        raise AgentError(unknown("agent", base, BUILT_IN) + " (or give a path, or exec:COMMAND)")
+    options = _parse_options(base, text)
+    is_blind, content = options.pop("blind", False), base
+    agent: Agent
+    if base == "random":
+        agent = RandomAgent(seed)
+    elif base == "rules":
+        agent = RulesAgent(seed)
+    elif base == "pimc":
+        agent = PimcAgent(seed, **options)
+    else:
+        network = load_network("champion" if base == "master" else base)
+        searches = base == "master" or "deals" in options
+        if searches and "temperature" in options:
+            raise AgentError(f"{name}: an agent that searches takes no temperature")
+        agent = (SearchAgent if searches else PolicyAgent)(network, seed, **options)
+        content = hashlib.sha256(network.model).hexdigest()
+    fingerprint = f"{version('euchre-env')} {type(agent).__name__} {content} {options} {is_blind}"
+    agent = ScoreBlindAgent(agent, seed) if is_blind else agent
+    agent._fingerprint = fingerprint
+    return agent
+
+
+def _parse_options(base: str, text: str) -> dict[str, Any]:
+    allowed, options = _OPTIONS.get(base, list(_OPTION_TYPES)), {}
+    for key, _, value in (part.strip().partition("=") for part in text.split(",") if part):
+        if not allowed:
+            raise AgentError(f"{base} takes no options")
+        if key not in allowed:
+            raise AgentError(f"{base}: {unknown('option', key, allowed)}")
+        try:
+            options[key] = _OPTION_TYPES[key](value)
+        except (KeyError, ValueError):
+            kind = "true or false" if key == "blind" else "a number"
+            raise AgentError(f'{base}: {key} must be {kind}, not "{value:.40}"') from None
+    return options
+
+
+def as_agent(agent: AgentLike, seed: int | None = None) -> Agent:
+    """An agent from a name, a path, or any object with `act(view)`."""
+    if isinstance(agent, Agent):
+        return agent
+    if isinstance(agent, str | os.PathLike):
+        return load_agent(agent, seed)
+    if not callable(getattr(agent, "act", None)):
+        raise AgentError(f"an agent is a name, a path or an object with act(view), not {agent!r:.60}")
+    return ViewByView(agent)

@@ -1,1 +1,1 @@
-
+"""Matches, ratings and style reports."""

@@ -1,11 +1,11 @@
-"""Play many games to their end at once, with an agent in each seat."""
+"""Play many hands or games to their end at once, with an agent in each seat."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ..agents.base import Agent, take_turns
-from ..core.bulk import play_forced
+from ..core.bulk import deal_next_hands, play_forced
 from ..core.state import Array, States
 from ..rules import Rules
 from ..states import new_games
@@ -14,14 +14,24 @@ Watcher = Callable[[States, Array], None]
 
 
 def play_out(
-    games: States, agents: Sequence[Agent], seating: Array, watcher: Watcher | None = None
+    games: States,
+    agents: Sequence[Agent],
+    seating: Array,
+    before_turn: Watcher | None = None,
+    after_hand: Watcher | None = None,
+    whole_games: bool = False,
 ) -> None:
-    """Finish the hand in every game. `seating[game, seat]` indexes `agents`."""
-    rows = np.arange(len(games))
-    while len(rows := rows[: play_forced(games, rows, False)]):
-        if watcher:
-            watcher(games, rows)
-        take_turns(games, rows, agents, seating[rows, games["to_act"][rows]])
+    """Finish every hand, or every game. `seating[game, seat]` indexes `agents`."""
+    playing = np.arange(len(games))
+    while len(playing):
+        rows = playing.copy()
+        while len(rows := rows[: play_forced(games, rows)]):
+            if before_turn:
+                before_turn(games, rows)
+            take_turns(games, rows, agents, seating[rows, games["to_act"][rows]])
+        if after_hand:
+            after_hand(games, playing)
+        playing = playing[: deal_next_hands(games, playing) if whole_games else 0]
 
 
 def duplicate_tables(rules: Rules, seeds: Array, lineup: Sequence[int]) -> tuple[States, Array]:
@@ -30,9 +40,18 @@ def duplicate_tables(rules: Rules, seeds: Array, lineup: Sequence[int]) -> tuple
     return new_games(rules, np.repeat(seeds, 2)), seating
 
 
+def pair_results(games: States, whole_games: bool) -> Array:
+    """Per pair of tables, the first side's points a hand, or its share of the two games."""
+    if not whole_games:
+        points: Array = (games["points"][::2] - games["points"][1::2]) / 2
+        return points
+    won = (games["score"] >= games["target"][:, None]).astype(int)
+    lead = won[:, 0] - won[:, 1]  # a game given up after endless pass-outs is a draw
+    shares: Array = 0.5 + (lead[::2] - lead[1::2]) / 4
+    return shares
+
+
 def duplicate_points(first: Agent, second: Agent, rules: Rules, seeds: Array) -> Array:
-    """Per deal, the points a hand that `first` nets over both tables."""
     games, seating = duplicate_tables(rules, seeds, [0, 1, 0, 1])
     play_out(games, [first, second], seating)
-    points: Array = (games["points"][::2] - games["points"][1::2]) / 2
-    return points
+    return pair_results(games, whole_games=False)

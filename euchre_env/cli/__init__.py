@@ -1,0 +1,50 @@
+"""The `euchre` command. Each command imports what it needs when it runs, so that help is quick."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from ..errors import EuchreError
+from ..progress import printable
+from . import advise, bot, evaluate, exploit, export, play, rate, review, serve, stats, style, train
+
+_TRAIN_EXTRA = {"torch", "onnx", "onnxscript", "safetensors", "tensorboard", "filelock"}
+
+app = typer.Typer(
+    help="Train, evaluate and play Euchre agents.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for _command in (
+    *(play.play, serve.serve, stats.stats, advise.advise, review.review),
+    *(train.train, export.export, exploit.exploit, rate.rate, style.style, bot.bot),
+):
+    app.command()(_command)
+app.command("eval")(evaluate.evaluate)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    # The matrices here are small: extra BLAS threads only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that outside bots are stopped
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        return int(app(arguments or ["--help"], "euchre", standalone_mode=False) or 0)
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    except typer.TyperException as error:
+        message = error.format_message()
+    except EuchreError as error:
+        message = str(error)
+    except ModuleNotFoundError as error:
+        if error.name not in _TRAIN_EXTRA:
+            raise
+        message = 'this command needs the "train" extra: in a clone, run pip install ".[train]"'
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    print(f"euchre: {printable(message)}", file=sys.stderr)
+    return 2

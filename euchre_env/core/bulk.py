@@ -7,15 +7,18 @@ from .engine import (
     apply,
     deal,
     is_forced,
+    is_settled,
     is_stalled,
     is_won,
     legal,
     next_hand,
+    points_for,
     redact,
     seed_streams,
     start_game,
+    start_hand,
 )
-from .frame import ACTIONS, code_of
+from .frame import ACTIONS, action_of, code_of
 from .jit import draw, kernel, lowest_bit, random_bit, uniform
 from .layout import OBSERVATION_SIZE
 from .observation import observe, write_mask
@@ -36,22 +39,48 @@ def apply_codes(games: States, rows: Array, codes: Array) -> None:
 
 
 @kernel
-def play_forced(games: States, rows: Array, whole_games: bool) -> int:
+def play_forced(games: States, rows: Array) -> int:
     """Move each game to its next real choice. Keep those with one in `rows`; return their number."""
     kept = 0
     for row in rows:
         game = games[row]
-        while True:
-            if is_forced(game):
-                apply(game, lowest_bit(legal(game)))
-            elif game.phase != HAND_OVER:
-                rows[kept] = row
-                kept += 1
-                break
-            elif whole_games and not is_won(game) and not is_stalled(game):
-                next_hand(game)
-            else:
-                break
+        while is_forced(game):
+            apply(game, lowest_bit(legal(game)))
+        if game.phase != HAND_OVER:
+            rows[kept] = row
+            kept += 1
+    return kept
+
+
+@kernel
+def drop_settled(games: States, rows: Array) -> int:
+    """Give hands whose result is certain their points; keep the rest in `rows` and count them."""
+    kept = 0
+    for row in rows:
+        game = games[row]
+        if is_settled(game):
+            game.points = points_for(game, game.tricks[0])
+        else:
+            rows[kept] = row
+            kept += 1
+    return kept
+
+
+@kernel
+def restart_hands(games: States) -> None:
+    for row in range(len(games)):
+        start_hand(games[row])
+
+
+@kernel
+def deal_next_hands(games: States, rows: Array) -> int:
+    """Deal again where the game goes on; keep those games in `rows` and count them."""
+    kept = 0
+    for row in rows:
+        if not is_won(games[row]) and not is_stalled(games[row]):
+            next_hand(games[row])
+            rows[kept] = row
+            kept += 1
     return kept
 
 
@@ -95,6 +124,18 @@ def codes_of(games: States, rows: Array, actions: Array) -> Array:
     codes = np.empty(len(rows), np.int64)
     _decode(games, rows, actions, codes)
     return codes
+
+
+@kernel
+def _encode(games: States, rows: Array, codes: Array, actions: Array) -> None:
+    for index, row in enumerate(rows):
+        actions[index] = action_of(games[row], codes[index])
+
+
+def actions_of(games: States, rows: Array, codes: Array) -> Array:
+    actions = np.empty(len(rows), np.int64)
+    _encode(games, rows, codes, actions)
+    return actions
 
 
 @kernel

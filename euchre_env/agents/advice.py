@@ -1,0 +1,57 @@
+"""What each legal action is worth in one position, by the search that `master` uses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..chances import chances_by_points, typical_table
+from ..core.state import Array
+from ..errors import ImpossiblePositionError
+from ..intervals import Z95
+from ..notation import ACTION_TEXT
+from ..view import View
+from .base import check_deals
+from .belief import believed_deals
+from .policy import Network, softmax
+from .search import margins, payoffs_for_actor, ranked_actions, roll_out, weighted_mean
+
+
+
+@dataclass(frozen=True)
+class Option:
+    """Values are for the side of the seat to act. Each `_ci95` is half a 95% interval's width."""
+
+    action: str
+    probability: float  # that the policy takes it
+    points: float
+    points_ci95: float
+    win_chance: float
+    win_chance_ci95: float
+    # Against the recommended action on the same deals, so these intervals are the narrower.
+    points_cost: float
+    points_cost_ci95: float
+    win_chance_cost: float
+    win_chance_cost_ci95: float
+
+
+def advise(network: Network, view: View, deals: int, seed: int = 0) -> list[Option]:
+    """Every legal action: the recommended one first, then by chance of winning the game."""
+    if not view.legal:
+        waiting = f"{view.to_act} is to act, not {view.seat}" if view.to_act else "the hand is over"
+        raise ImpossiblePositionError(f"{waiting}: there is nothing to choose")
+    states, random = view._states, np.random.default_rng(seed)
+    codes, logits = ranked_actions(network, states)
+    believed, weights = believed_deals(network, states, check_deals(deals), random)
+    results = roll_out(network, believed, codes)
+    best = margins(payoffs_for_actor(states)[results + 4], weights, logits)[0].argmax()
+    points, chances = results, chances_by_points(typical_table(), states)[0][results + 4]
+    if view._seat & 1:
+        points, chances = -points, 1 - chances
+    columns: list[Array] = [softmax(logits)]
+    for values in points, chances, points[best] - points, chances[best] - chances:
+        mean, error = weighted_mean(values, weights)
+        columns += [mean, Z95 * error]
+    options = [
+        Option(ACTION_TEXT[code], *map(float, row)) for code, *row in zip(codes, *columns, strict=True)
+    ]
+    return [options.pop(best), *sorted(options, key=lambda option: -option.win_chance)]

@@ -1,0 +1,120 @@
+"""Duplicate matches: every deal or game is played from both sides."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..agents import AgentLike
+from ..core.state import Array
+from ..errors import ConfigError
+from ..game import Game
+from ..intervals import Estimate, anytime_half_width, estimate
+from ..progress import progress_bar
+from ..rules import RulesLike, as_rules
+from ..states import Purpose, as_seed, spread_seeds
+from .workers import play_duplicates
+
+DEFAULT_DEALS = 10_000
+MOST_PAIRS = 10**8
+_FIRST_LOOK = 100  # pairs; before this the spread is too poorly known
+
+
+@dataclass(frozen=True)
+class Sequential:
+    """Stop once one side is clearly ahead, or the two are clearly within `margin` of each other.
+
+    The chance of a wrong verdict is at most `error_rate`, however early the match stops.
+    """
+
+    margin: float = 0.01
+    error_rate: float = 0.05
+
+    def __post_init__(self) -> None:
+        if not 0 < self.error_rate <= 0.5:
+            raise ConfigError(f"error rate must be above 0 and at most 0.5, not {self.error_rate}")
+        if not 0 <= self.margin <= 4:
+            raise ConfigError(f"margin must be from 0 to 4, not {self.margin}")
+
+    def verdict(self, leads: Array) -> str:
+        lead, half_width = leads.mean(), anytime_half_width(leads, self.error_rate)
+        if len(leads) < _FIRST_LOOK:
+            return "undecided"
+        if abs(lead) > half_width:
+            return "first" if lead > 0 else "second"
+        return "level" if abs(lead) + half_width < self.margin else "undecided"
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    """`mean` is the first side's points a hand, or with whole games its share of the wins."""
+
+    mean: float
+    ci95: float  # half the interval's width
+    pairs: int
+    whole_games: bool
+    verdict: str | None  # of a sequential match: `first`, `second`, `level` or `undecided`
+    samples: Array = field(repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        measure, unit = ("win_rate", "games") if self.whole_games else ("points_per_hand", "deals")
+        verdict = {"verdict": self.verdict} if self.verdict else {}
+        return {measure: self.mean, "ci95": self.ci95, unit: self.pairs} | verdict
+
+    def __str__(self) -> str:
+        if self.whole_games:
+            return f"{self.mean:.1%} ± {self.ci95:.1%} of games won ({self.pairs:,} duplicate games)"
+        return f"{Estimate(self.mean, self.ci95)} points a hand ({self.pairs:,} duplicate deals)"
+
+
+def match_seeds(count: int, seed: int, unit: str = "deals") -> Array:
+    if not 2 <= count <= MOST_PAIRS:
+        raise ConfigError(f"{unit} must be from 2 to {MOST_PAIRS:,}, not {count}")
+    return spread_seeds(count, Purpose.MATCH, as_seed(seed))
+
+
+def evaluate(
+    first: AgentLike,
+    second: AgentLike,
+    *,
+    deals: int | None = None,
+    games: int | None = None,
+    rules: RulesLike = None,
+    seed: int = 0,
+    first_partner: AgentLike | None = None,
+    second_partner: AgentLike | None = None,
+    sequential: Sequential | None = None,
+    workers: int | None = None,
+    on_game: Callable[[Game], None] | None = None,
+    progress: bool = False,
+) -> MatchResult:
+    """Play `deals` hands at 0-0, or `games` whole games, each from both sides.
+
+    `on_game` is given every table when it is done; `first` sits North at one, then East at the next.
+    """
+    if deals is not None and games is not None:
+        raise ConfigError("give a number of deals or of games, not both")
+    whole_games, unit = games is not None, "deals" if games is None else "games"
+    count = games if games is not None else DEFAULT_DEALS if deals is None else deals
+    seeds, even = match_seeds(count, seed, unit), 0.5 * whole_games
+    lineup = [first, second, first_partner or first, second_partner or second]
+    chunks = play_duplicates(lineup, as_rules(rules), seeds, whole_games, workers, bool(on_game))
+    samples, done, total, next_look, verdict = np.empty(count), 0, 0.0, 0, None
+    with closing(chunks), progress_bar("playing", count, progress) as show:
+        for results, tables in chunks:
+            samples[done : done + len(results)] = results
+            done, total = done + len(results), total + results.sum()
+            for game in tables if on_game else ():
+                assert on_game
+                on_game(game)
+            show(done, f"{done:,} {unit}, {total / done:+.3f}")
+            if sequential and done >= min(max(next_look, 2), count):
+                next_look, verdict = done + done // 50, sequential.verdict(samples[:done] - even)
+                if verdict != "undecided":
+                    break
+    mean, ci95 = estimate(samples[:done])
+    if sequential:  # stopping on a lead would make the ordinary interval too narrow
+        ci95 = anytime_half_width(samples[:done], 0.05)
+    return MatchResult(mean, ci95, done, whole_games, verdict, samples[:done])

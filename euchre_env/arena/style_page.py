@@ -1,0 +1,76 @@
+"""Styles side by side, as one HTML page that needs no other file."""
+
+import io
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from ..core.state import Array
+from ..intervals import estimate
+from ..rules import Rules
+from .style import POSITIONS, Style
+
+_COLOURS = ("#1b6ca8", "#d1600f", "#2a8a4a", "#a23b8f", "#6b6b6b", "#b59a00")
+_FEWEST_BIDS = 10  # for a point on the chart
+_CSS = """
+body { font: 15px/1.45 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+table { border-collapse: collapse; width: 100% }
+th, td { padding: .25rem .6rem; text-align: left; overflow-wrap: anywhere }
+thead th { position: sticky; top: 0; background: white; border-bottom: 2px solid }
+tbody tr:first-child th { padding-top: 1.1rem; border-bottom: 1px solid #ccc }
+td { font-variant-numeric: tabular-nums } small { color: #666 } svg { width: 100%; height: auto }
+"""
+
+
+def _cell(samples: Array, colour: str) -> str:
+    if len(samples) < 2:
+        return "<td><small>too few</small></td>"
+    mean, ci95 = estimate(samples)
+    if samples.dtype != bool:
+        return f"<td>{mean:+.3f} <small>± {ci95:.3f}</small></td>"
+    bar = f"background: linear-gradient(90deg, {colour}44 {mean:.1%}, transparent 0)"
+    return f'<td style="{bar}">{mean:.1%} <small>± {ci95:.1%}</small></td>'
+
+
+def _chart(styles: Sequence[Style]) -> str:
+    figure = Figure(figsize=(11, 3.2), layout="constrained")
+    for position, axes in enumerate(figure.subplots(1, 4, sharex=True, sharey=True)):
+        for style, colour in zip(styles, _COLOURS, strict=False):
+            _, strengths, called = style.round_one[style.round_one[:, 0] == position].T
+            bins = np.round(strengths * 5) / 5
+            levels = [level for level in np.unique(bins) if (bins == level).sum() >= _FEWEST_BIDS]
+            axes.plot(levels, [called[bins == x].mean() for x in levels], ".-", color=colour)
+        axes.set_title(POSITIONS[position])
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(alpha=0.3)
+    figure.supxlabel("hand strength: tricks expected by a club player's count", size="medium")
+    drawing = io.StringIO()
+    figure.savefig(drawing, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"]))
+    return drawing.getvalue()[drawing.getvalue().index("<svg") :]
+
+
+def style_page(styles: Sequence[Style], rules: Rules) -> str:
+    names = [
+        f'<span style="color: {colour}">■ {escape(style.name)}</span>'
+        for style, colour in zip(styles, _COLOURS, strict=False)
+    ]
+    figures, sections = [style.figures() for style in styles], []
+    for section, titles in figures[0].items():
+        rows = [f'<tr><th colspan="{len(styles) + 1}">{section}</th></tr>']
+        for title in titles:
+            cells = map(_cell, (own[section][title] for own in figures), _COLOURS)
+            rows.append(f"<tr><td>{title}</td>{''.join(cells)}</tr>")
+        sections.append(f"<tbody>{''.join(rows)}</tbody>")
+    return f"""<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>Euchre style report</title><style>{_CSS}</style>
+<h1>Style report</h1>
+<p>Each agent played all four seats of the same {len(styles[0].hands):,} deals at 0&ndash;0.
+Rules: {escape(str(rules))}. Intervals are 95%.</p>
+<h2>Round-one calls against hand strength</h2><p>{" &nbsp; ".join(names)}</p>{_chart(styles)}
+<table><thead><tr><th></th>{"".join(f"<th>{name}</th>" for name in names)}</tr></thead>
+{"".join(sections)}</table></html>
+"""

@@ -1,0 +1,67 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import AgentName, Json, RulesOption, Seed, Workers
+
+
+def evaluate(
+    first: AgentName,
+    second: AgentName,
+    deals: Annotated[int | None, typer.Option(help="Duplicate deals; 10,000 by default.")] = None,
+    games: Annotated[int | None, typer.Option(help="Duplicate whole games instead.")] = None,
+    seed: Seed = 0,
+    rules: RulesOption = "standard",
+    first_partner: Annotated[str | None, typer.Option(help="Partner FIRST with this.")] = None,
+    second_partner: Annotated[str | None, typer.Option(help="Partner SECOND with this.")] = None,
+    sequential: Annotated[
+        bool, typer.Option("--sequential", help="Stop early once the answer is clear.")
+    ] = False,
+    margin: Annotated[float, typer.Option(help="Sequential: less than this is level.")] = 0.01,
+    error_rate: Annotated[float, typer.Option(help="Sequential: chance of a wrong verdict.")] = 0.05,
+    record: Annotated[Path | None, typer.Option(help="Save each table as EGN in this folder.")] = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Play a duplicate match, and report FIRST's result with its 95% interval."""
+    from ..arena import matches
+    from ..rules import as_rules
+
+    lineup = [first, second, first_partner or first, second_partner or second]
+    on_game = None
+    if record:
+        from ..records.writing import match_recorder
+
+        on_game = match_recorder(record, lineup, deals if games is None else games)
+    if sequential and deals is None and games is None:
+        deals = 1_000_000
+    result = matches.evaluate(
+        first,
+        second,
+        deals=deals,
+        games=games,
+        rules=rules,
+        seed=seed,
+        first_partner=first_partner,
+        second_partner=second_partner,
+        sequential=matches.Sequential(margin, error_rate) if sequential else None,
+        workers=workers,
+        on_game=on_game,
+        progress=True,
+    )
+    sides = [a if a == b else f"{a} with {b}" for a, b in (lineup[::2], lineup[1::2])]
+    if as_json:
+        match = {"first": sides[0], "second": sides[1], "seed": seed}
+        print(json.dumps(result.to_dict() | match | {"rules": as_rules(rules).to_dict()}))
+        return
+    print(f"{sides[0]} against {sides[1]}: {result}")
+    if result.verdict:
+        verdicts = {
+            "first": f"{sides[0]} is stronger",
+            "second": f"{sides[1]} is stronger",
+            "level": f"they are within {margin:g} of each other",
+            "undecided": "still undecided",
+        }
+        print(f"Verdict, at an error rate of {100 * error_rate:g}%: {verdicts[result.verdict]}")

@@ -1,0 +1,22 @@
+"""Options that several commands share, and the console that they print to."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+console = Console(markup=False, highlight=False, emoji=False)
+
+AGENT_HELP = "random, rules, pimc, champion, master, an .onnx file, a checkpoint, a run, or exec:COMMAND"
+AgentName = Annotated[str, typer.Argument(help=AGENT_HELP)]
+RulesOption = Annotated[
+    str, typer.Option(help="standard, redeal or maker-takes, with any changes: redeal,target=5")
+]
+Seed = Annotated[int, typer.Option(help="Decides the deals.", min=0)]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Workers = Annotated[int | None, typer.Option(help="Threads; by default one per core.")]
+Data = Annotated[Path | None, typer.Option(help="Folder of the statistics database.")]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key.")
+]

@@ -1,0 +1,59 @@
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from platformdirs import user_cache_path
+from rich import box
+from rich.table import Table
+
+from ..progress import printable
+from .options import Json, RulesOption, Seed, Workers, console
+
+
+def rate(
+    agents: Annotated[list[str], typer.Argument(help="Agents, run folders, or folders of models.")],
+    deals: Annotated[int, typer.Option(help="Duplicate deals per pair.")] = 10_000,
+    anchor: Annotated[str, typer.Option(help="Joins the field, and is rated 0.")] = "rules",
+    seed: Seed = 0,
+    rules: RulesOption = "standard",
+    out: Annotated[
+        Path | None, typer.Option(help="Folder for the report; by default a new one under runs/.")
+    ] = None,
+    cache: Annotated[Path | None, typer.Option(help="Folder of cached matches.")] = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Rate agents or a run's checkpoints in a round robin."""
+    from ..arena import ratings
+    from ..arena.rating_files import save_report
+    from ..files import unused_path
+    from ..rules import as_rules
+
+    cache = cache or user_cache_path("euchre-env") / "matches"
+    report = ratings.rate(agents, anchor, deals, as_rules(rules), seed, cache, workers)
+    out = out or unused_path(Path("runs/ratings"))
+    save_report(report, out)
+    if as_json:
+        print(json.dumps(report))
+    else:
+        _show(report)
+        print(f"Pairs played: {report['pairs_played']}; from the cache: {report['pairs_cached']}.")
+        print(f"The plot, JSON and CSV are in {out}")
+
+
+def _show(report: dict[str, Any]) -> None:
+    ranking = Table("#", box=box.SIMPLE, title="Points a hand, with 95% intervals")
+    ranking.add_column("agent", overflow="fold")
+    ranking.add_column("rating", no_wrap=True)
+    ranking.add_column("behind the best", no_wrap=True)
+    places = [str(place) for place in range(1, len(report["ratings"]) + 1)]
+    cross = Table("#", *places, box=box.SIMPLE, title="Row against column", padding=0)
+    for place, row, cells in zip(places, report["ratings"], report["cross_table"], strict=True):
+        behind = f"{row['behind_best']:.3f} ± {row['behind_best_ci95']:.3f}"
+        rating = f"{row['rating']:+.3f} ± {row['ci95']:.3f}"
+        ranking.add_row(place, printable(row["agent"]), rating, behind if place != "1" else "")
+        cross.add_row(place, *(f"{cell['mean']:+.3f}" if cell else "" for cell in cells))
+    console.print(ranking)
+    if 7 * len(places) + 5 <= console.width:
+        console.print(cross)

@@ -1,0 +1,43 @@
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import Overrides
+
+
+def train(
+    config: Annotated[str, typer.Argument(help="quick, champion, or a TOML file")],
+    out: Annotated[
+        Path | None, typer.Option(help="The run folder; by default a new one under runs/.")
+    ] = None,
+    overrides: Overrides = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
+) -> None:
+    """Train a player by self-play."""
+    import euchre_training
+
+    from ..arena.matches import evaluate
+    from ..errors import ConfigError
+    from ..files import unused_path
+
+    if resume and not out:
+        raise ConfigError("--resume needs --out, the run to continue")
+    out = out or unused_path(Path("runs") / Path(config).stem)
+    policy = euchre_training.train(config, out, overrides=overrides or (), resume=resume)
+    if os.getenv("RANK", "0") == "0":
+        print(f"Saved {policy}; the learning curves are in {out / 'curves.png'}")
+        for opponent in "random", "rules":
+            print(f"Against {opponent + ':':7} {evaluate(policy, opponent, deals=5000)}")
+        print(f"Play against it: {_command()} play --opponents {shlex.quote(str(policy))}")
+
+
+def _command() -> str:
+    """As the user would have to type it: the environment may not be active."""
+    script = Path(sys.argv[0])
+    is_off_path = script.name == "euchre" and not shutil.which("euchre")
+    return shlex.quote(os.path.relpath(script)) if is_off_path else "euchre"

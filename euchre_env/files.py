@@ -1,0 +1,30 @@
+"""Writing files so that a kill or a full disk never leaves half of one."""
+
+import itertools
+import os
+import uuid
+from pathlib import Path
+
+from .errors import StorageError
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise StorageError(f"cannot write {path}: {error.strerror}") from None
+
+
+def unused_path(path: Path) -> Path:
+    """`path`, or else the first of `path-2`, `path-3`, ... that does not exist."""
+    candidates = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(free for free in itertools.chain([path], candidates) if not free.exists())
