@@ -3,10 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gymnasium import register as _register
+from . import registration as _registration
 
 if TYPE_CHECKING:
     from .agents import Agent, load_agent
+    from .arena.matches import Sequential, evaluate
     from .envs.batch import Batch
     from .envs.spaces import describe
     from .errors import AgentError, EuchreError, IllegalActionError, ImpossiblePositionError
@@ -23,10 +24,14 @@ __all__ = [
     "IllegalActionError",
     "ImpossiblePositionError",
     "Rules",
+    "Sequential",
     "View",
     "describe",
+    "evaluate",
     "load_agent",
 ]
+
+_registration.register_environments()
 
 # Imported on first use, so that `euchre --help` does not wait for numba.
 _HOMES = {
@@ -34,7 +39,9 @@ _HOMES = {
     "Batch": "envs.batch",
     "Game": "game",
     "Rules": "rules",
+    "Sequential": "arena.matches",
     "View": "view",
+    "evaluate": "arena.matches",
     "describe": "envs.spaces",
     "load_agent": "agents",
 }

@@ -6,7 +6,6 @@ from .club import club_choice
 from .engine import (
     apply,
     deal,
-    is_forced,
     is_settled,
     is_stalled,
     is_won,
@@ -17,9 +16,10 @@ from .engine import (
     seed_streams,
     start_game,
     start_hand,
+    take_forced,
 )
 from .frame import ACTIONS, action_of, code_of
-from .jit import draw, kernel, lowest_bit, random_bit, uniform
+from .jit import draw, kernel, random_bit, uniform
 from .layout import OBSERVATION_SIZE
 from .observation import observe, write_mask
 from .state import GAME, HAND_OVER, Array, States
@@ -44,8 +44,7 @@ def play_forced(games: States, rows: Array) -> int:
     kept = 0
     for row in rows:
         game = games[row]
-        while is_forced(game):
-            apply(game, lowest_bit(legal(game)))
+        take_forced(game)
         if game.phase != HAND_OVER:
             rows[kept] = row
             kept += 1

@@ -17,7 +17,7 @@ from .cards import (
     SUIT_CARDS,
     SUIT_OF,
 )
-from .jit import cast_to_int, count_bits, draw, kernel, random_bit
+from .jit import cast_to_int, count_bits, draw, kernel, lowest_bit, random_bit
 from .state import (
     AGAINST_LONER,
     ALWAYS,
@@ -302,6 +302,12 @@ def apply(game: State, action: int) -> None:
 @kernel
 def is_forced(game: State) -> bool:
     return count_bits(legal(game)) == 1
+
+
+@kernel
+def take_forced(game: State) -> None:
+    while is_forced(game):
+        apply(game, lowest_bit(legal(game)))
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""The environments. Reach them through `euchre_v0`, `gymnasium.make` or `Batch`."""

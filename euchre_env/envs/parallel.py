@@ -1,0 +1,73 @@
+"""PettingZoo's Parallel API: every seat answers, and only the action of the seat to act counts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gymnasium import Space
+from pettingzoo import ParallelEnv
+
+from ..core.cards import PASS
+from ..core.state import Array
+from ..errors import IllegalActionError
+from ..game import Game
+from ..rules import RulesLike
+from .aec import AGENTS, EuchreAEC
+
+PerAgent = dict[str, Any]
+
+
+class EuchreParallel(ParallelEnv):  # type: ignore[type-arg]
+    """Takes the arguments of the AEC environment. Waiting seats are offered only `pass`."""
+
+    metadata = EuchreAEC.metadata
+
+    def __init__(self, rules: RulesLike = None, **options: Any) -> None:
+        turns = self._turns = EuchreAEC(rules, **options)
+        self.possible_agents, self.agents = list(AGENTS), []
+        self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
+        self.state_space, self.render_mode = turns.state_space, turns.render_mode
+
+    def observation_space(self, agent: str) -> Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[PerAgent, PerAgent]:
+        self._turns.reset(seed, options)
+        self.agents = list(AGENTS)
+        return self._observe()
+
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[PerAgent, PerAgent, PerAgent, PerAgent, PerAgent]:
+        turns = self._turns
+        if not self.agents:
+            raise IllegalActionError("no episode is under way; call reset()")
+        if turns.agent_selection not in actions:
+            raise IllegalActionError(f"{turns.agent_selection} is to act, but was given no action")
+        turns.step(actions[turns.agent_selection])
+        if turns.terminations[AGENTS[0]] or turns.truncations[AGENTS[0]]:
+            self.agents = []
+        observations, infos = self._observe()
+        return observations, turns.rewards, dict(turns.terminations), dict(turns.truncations), infos
+
+    def _observe(self) -> tuple[PerAgent, PerAgent]:
+        observations, infos = {agent: self._turns.observe(agent) for agent in AGENTS}, self._turns.infos
+        for agent, info in infos.items():
+            mask = (info if "action_mask" in info else observations[agent])["action_mask"]
+            info["is_to_act"] = int(mask.any())
+            mask[PASS] |= not info["is_to_act"]
+        return observations, infos
+
+    @property
+    def game(self) -> Game:
+        return self._turns.game
+
+    def state(self) -> Array:
+        return self._turns.state()
+
+    def render(self) -> Any:
+        return self._turns.render()
