@@ -50,7 +50,9 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f".{_HOMES.get(name, 'errors')}", __name__), name)
+    value = globals()[name] = getattr(
+        import_module(f".{_HOMES.get(name, 'errors')}", __name__), name
+    )
     return value
 
 

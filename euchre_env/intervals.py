@@ -33,7 +33,9 @@ def estimate(samples: Array) -> Estimate:
 def anytime_half_width(samples: Array, error_rate: float) -> float:
     """An interval that holds however often it is looked at: Robbins's normal mixture boundary."""
     count = len(samples)
-    prior = _TIGHTEST_AT / (2 * math.log(1 / error_rate) + math.log(1 + 2 * math.log(1 / error_rate)))
+    prior = _TIGHTEST_AT / (
+        2 * math.log(1 / error_rate) + math.log(1 + 2 * math.log(1 / error_rate))
+    )
     boundary = (count + prior) * math.log((count + prior) / (prior * error_rate**2))
     # Agents that seldom differ would seem to have no spread at all: allow for one unseen swing.
     variance = float(np.var(samples, ddof=1)) + 1 / count

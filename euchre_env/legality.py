@@ -23,7 +23,9 @@ def why_illegal(game: State, code: int) -> str:
     hand = int(game["hands"][game["to_act"]])
     if phase == PLAYING and code < cards.CARDS:
         if hand >> code & 1:
-            return f"must follow {SUIT_NAMES[game['led']]}: you hold {choices}" + _bower_note(game, code)
+            return f"must follow {SUIT_NAMES[game['led']]}: you hold {choices}" + _bower_note(
+                game, code
+            )
         return f"you do not hold {text}: your hand is {', '.join(texts(hand))}"
     if phase == DISCARDING and cards.DISCARD <= code < cards.HIDDEN_DISCARD:
         card = code - cards.DISCARD

@@ -40,7 +40,9 @@ def outcome(hand: Position, we: str = "We", they: str = "They") -> str:
         return "Everyone passed twice: no score, and a new deal."
     makers, scorers = we if side_of(hand.maker) == "NS" else they, we if points > 0 else they
     tricks = hand.tricks_won[side_of(hand.maker)]
-    taken = f"{makers} took {('no tricks', '1 trick')[tricks] if tricks < 2 else f'{tricks} tricks'}"
+    taken = (
+        f"{makers} took {('no tricks', '1 trick')[tricks] if tricks < 2 else f'{tricks} tricks'}"
+    )
     verdict = ": euchred!" if tricks < 3 else ": a march!" if tricks == 5 else "."
     scored = f"{scorers} score {abs(points)} point{'s' * (abs(points) > 1)}"
     return f"{contract(hand).replace('defends', 'defended')}. {taken}{verdict} {scored}."

@@ -7,7 +7,16 @@ from .core.cards import BEATERS, CARDS, NONE, bitboard
 from .core.engine import start_hand
 from .core.state import State, States
 from .errors import ImpossiblePositionError
-from .notation import ACTION_TEXT, CARD_TEXT, SEATS, SIDES, SUITS, parse_card, parse_cards, parse_seat
+from .notation import (
+    ACTION_TEXT,
+    CARD_TEXT,
+    SEATS,
+    SIDES,
+    SUITS,
+    parse_card,
+    parse_cards,
+    parse_seat,
+)
 from .rules import Rules
 from .states import blank_games, rules_of
 
@@ -111,7 +120,9 @@ def set_score(game: State, score: Mapping[str, int] | None) -> None:
     for side, name in enumerate(SIDES):
         points: Any = score[name]
         if isinstance(points, bool) or not hasattr(points, "__index__"):
-            raise ImpossiblePositionError(f"{name}'s score must be a whole number, not {points!r:.40}")
+            raise ImpossiblePositionError(
+                f"{name}'s score must be a whole number, not {points!r:.40}"
+            )
         if not 0 <= points < int(game["target"]):
             raise ImpossiblePositionError(
                 f"{name} cannot have {points} points during a game to {game['target']}"

@@ -20,7 +20,9 @@ class EuchreVecEnv(VecEnv):
         options = {"flat": True, "render_mode": "rgb_array"} | options
         self._env = EuchreVectorEnv(num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options)
         self._actions = np.zeros(num_envs, int)
-        super().__init__(num_envs, self._env.single_observation_space, self._env.single_action_space)
+        super().__init__(
+            num_envs, self._env.single_observation_space, self._env.single_action_space
+        )
 
     def reset(self) -> VecEnvObs:
         observations: VecEnvObs = self._env.reset(seed=self._seeds, options=self._options[0])[0]

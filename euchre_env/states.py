@@ -54,7 +54,11 @@ def rules_of(game: State) -> Rules:
 def _rules_from(values: tuple[int, ...]) -> Rules:
     return Rules.from_dict(
         {
-            name: CHOICES[name][value] if name in CHOICES else value if name == "target" else value > 0
+            name: CHOICES[name][value]
+            if name in CHOICES
+            else value
+            if name == "target"
+            else value > 0
             for name, value in zip(SETTINGS, values, strict=True)
         }
     )

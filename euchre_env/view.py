@@ -82,7 +82,9 @@ class View(Position):
     def from_dict(cls, request: Mapping[str, Any]) -> Self:
         """Rebuild a view from text, refusing one that no game could reach."""
         if not isinstance(request, Mapping):
-            raise ImpossiblePositionError("a view must be an object with seat, dealer, upcard, hand")
+            raise ImpossiblePositionError(
+                "a view must be an object with seat, dealer, upcard, hand"
+            )
         for key in ("seat", "dealer", "upcard", "hand"):
             if key not in request:
                 raise ImpossiblePositionError(f'the view has no "{key}"')
@@ -162,7 +164,9 @@ def _replay(game: State, viewer: int, action: str) -> None:
     code = parse_action(action)
     if game["phase"] == DISCARDING:
         if code != cards.HIDDEN_DISCARD:
-            raise IllegalActionError(f'{SEATS[actor]} discards face down here: write just "discard"')
+            raise IllegalActionError(
+                f'{SEATS[actor]} discards face down here: write just "discard"'
+            )
     elif game["phase"] == PLAYING:
         _check_card(game, viewer, code)
     else:

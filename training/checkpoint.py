@@ -23,7 +23,9 @@ from euchre_env.files import write_atomically
 
 def save(run: Path, manifest: Manifest, tensors: dict[str, Tensor], policy: bytes) -> None:
     """The folder takes its name only once it is whole."""
-    state = safetensors.torch.save({name: value.cpu().contiguous() for name, value in tensors.items()})
+    state = safetensors.torch.save(
+        {name: value.cpu().contiguous() for name, value in tensors.items()}
+    )
     contents = {STATE: state, POLICY: policy}
     manifest.sha256 = {name: sha256(content) for name, content in contents.items()}
     manifest.sha256[MANIFEST] = manifest.checksum()

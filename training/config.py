@@ -39,9 +39,12 @@ class Config(BaseModel):
     learn: Literal["both", "calling", "play"] = _setting("both", "the part that is not frozen")
 
     rules: dict[str, Weight] = _setting(
-        {"standard": 1.0}, "share of hands under each set of rules; `any` draws every setting at random"
+        {"standard": 1.0},
+        "share of hands under each set of rules; `any` draws every setting at random",
     )
-    fresh_score_share: Share = _setting(0.3, "share of hands at 0-0; the rest start at a drawn score")
+    fresh_score_share: Share = _setting(
+        0.3, "share of hands at 0-0; the rest start at a drawn score"
+    )
     reward: Literal["win-chance", "points"] = _setting("win-chance", "what a hand pays")
     opponents: dict[str, Weight] = _setting(
         {"self": 1.0}, "share of hands against `self`, `past` or any agent"
@@ -64,10 +67,14 @@ class Config(BaseModel):
     advantage: Literal["all-actions", "taken-action"] = _setting(
         "all-actions", "learn from the critic's value of every legal action, or as plain PPO does"
     )
-    surprise: Share = _setting(0.5, "with `all-actions`, weight of the critic's error on the one taken")
+    surprise: Share = _setting(
+        0.5, "with `all-actions`, weight of the critic's error on the one taken"
+    )
     calling_entropy: Schedule = _setting([0.1, 0.005], "entropy bonus on bids, first and last")
     play_entropy: Schedule = _setting([0.03, 0.003], "entropy bonus on cards, first and last")
-    calling_anchor: Schedule = _setting([0.3, 0.05], "weight that ties bids to values, first and last")
+    calling_anchor: Schedule = _setting(
+        [0.3, 0.05], "weight that ties bids to values, first and last"
+    )
     play_anchor: Schedule = _setting([0.1, 0.004], "the same for cards")
     anchor_temperature: Weight = _setting(0.12, "points of value per unit of log-probability")
     thrift: Weight = _setting(0.01, "points charged for the dearest card, and twice for a loner")

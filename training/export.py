@@ -122,13 +122,16 @@ def _tower_text(part: Part, depth: int) -> str:
         weights = f"{name}_hidden_{layer}_weight, {name}_hidden_{layer}_bias"
         lines.append(f"{name}_sum_{layer} = Gemm <transB = 1> ({name}_{layer}, {weights})")
         lines.append(f"{name}_{layer + 1} = Relu ({name}_sum_{layer})")
-    return "\n".join(lines) + f"""
+    return (
+        "\n".join(lines)
+        + f"""
         {name}_out = Gemm <transB = 1> ({name}_{depth}, {name}_out_weight, {name}_out_bias)
         {name}_first = Constant <value = int64[1] {{{part.first_action}}}> ()
         {name}_stop = Constant <value = int64[1] {{{stop}}}> ()
         {name}_blank = Slice (mask, {name}_first, {name}_stop, one)
         {name}_logits = ScatterND ({name}_blank, {name}_rows, {name}_out)
     """
+    )
 
 
 def actor_to_onnx(actor: Actor, provenance: Mapping[str, str]) -> bytes:
@@ -161,7 +164,9 @@ def actor_to_onnx(actor: Actor, provenance: Mapping[str, str]) -> bytes:
 
 def actor_from_onnx(network: Network) -> Actor:
     if "actor" not in network.metadata:
-        raise AgentError(f"{network.name} did not come from `euchre train`, which cannot continue it")
+        raise AgentError(
+            f"{network.name} did not come from `euchre train`, which cannot continue it"
+        )
     actor = Actor(**json.loads(network.metadata["actor"]))
     stored = {
         tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor))

@@ -33,7 +33,9 @@ class Hardware:
         name = config.device if config.device != "auto" else "cuda" if has_cuda else "cpu"
         if name.startswith("cuda") and not has_cuda:
             raise ConfigError(f'device is "{name}", but torch finds no CUDA device; use "cpu"')
-        self.device = torch.device(f"cuda:{os.getenv('LOCAL_RANK', '0')}" if name == "cuda" else name)
+        self.device = torch.device(
+            f"cuda:{os.getenv('LOCAL_RANK', '0')}" if name == "cuda" else name
+        )
         if self.device.type == "cuda":
             torch.cuda.set_device(self.device)
         if config.precision == "bfloat16" and not _has_bfloat16(self.device):
@@ -55,7 +57,9 @@ class Hardware:
         return shared.to(values.device)
 
     def from_leader(self, value: float) -> float:
-        return self.total(torch.tensor([value if self.rank == 0 else 0], dtype=torch.float64)).item()
+        return self.total(
+            torch.tensor([value if self.rank == 0 else 0], dtype=torch.float64)
+        ).item()
 
     def any(self, flag: bool) -> bool:
         return bool(self.total(torch.tensor([int(flag)])).item())
@@ -70,7 +74,9 @@ class Hardware:
     def average_gradients(self, weights: list[Tensor]) -> None:
         if self.ranks > 1:
             gradients = [weight.grad for weight in weights if weight.grad is not None]
-            mean = self.total(torch.cat([gradient.flatten() for gradient in gradients])) / self.ranks
+            mean = (
+                self.total(torch.cat([gradient.flatten() for gradient in gradients])) / self.ranks
+            )
             pieces = mean.split([gradient.numel() for gradient in gradients])
             for gradient, piece in zip(gradients, pieces, strict=True):
                 gradient.copy_(piece.view_as(gradient))

@@ -130,7 +130,9 @@ class Learner:
             self._modules.zero_grad()
             for part, critic in self._critics.items():
                 rows = batches[part][step]
-                terms = losses(config, part, self.actor, critic, decisions[part], targets[part], rows)
+                terms = losses(
+                    config, part, self.actor, critic, decisions[part], targets[part], rows
+                )
                 bonus, anchor = _scheduled(config, part, progress)
                 loss = terms["policy_loss"] + terms["value_loss"] - bonus * terms["entropy"]
                 torch.autograd.backward(loss + anchor * terms["anchor_loss"])

@@ -66,7 +66,9 @@ class Metrics:
         strength, *panels = figure.subplots(2, 2, sharex=True).flat
         points, half_widths = columns[STRENGTH][measured], columns[INTERVAL][measured]
         strength.errorbar(minutes[measured], points, half_widths, fmt="o-", ms=3, elinewidth=0.6)
-        strength.set_title(f"Points a hand against {opponent}, with 95% intervals", parse_math=False)
+        strength.set_title(
+            f"Points a hand against {opponent}, with 95% intervals", parse_math=False
+        )
         for axes, (title, mark) in zip(panels, _PANELS.items(), strict=True):
             for key in (key for key in columns if mark in key and columns[key].any()):
                 label = key.replace(mark, "").replace("_", " ")

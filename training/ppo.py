@@ -32,7 +32,13 @@ class Targets:
 
 @kernel
 def trace_back(
-    hands: Array, signs: Array, taken: Array, expected: Array, decay: float, ahead: Array, out: Array
+    hands: Array,
+    signs: Array,
+    taken: Array,
+    expected: Array,
+    decay: float,
+    ahead: Array,
+    out: Array,
 ) -> None:
     """Expected-SARSA(lambda) returns, last decision first.
 
@@ -45,14 +51,18 @@ def trace_back(
 
 
 @torch.no_grad()
-def targets_for(config: Config, part: Part, critic: Critic, made: Decisions, ahead: Array) -> Targets:
+def targets_for(
+    config: Config, part: Part, critic: Critic, made: Decisions, ahead: Array
+) -> Targets:
     chunks = zip(made.observations.split(2048), made.secrets.split(2048), strict=True)
     values = torch.cat([critic(*chunk) for chunk in chunks])
     policy, actions = made.log_policy.softmax(1), made.actions[:, None]
     taken, expected = values.gather(1, actions), (policy * values).sum(1, keepdim=True)
     traced = np.empty(len(values), np.float32)
     on_cpu = (column[:, 0].cpu().numpy() for column in (taken, expected))
-    trace_back(made.hands, made.signs, next(on_cpu), next(on_cpu), config.trace_decay, ahead, traced)
+    trace_back(
+        made.hands, made.signs, next(on_cpu), next(on_cpu), config.trace_decay, ahead, traced
+    )
     returns = torch.from_numpy(traced).to(values.device)[:, None]
 
     settled = made.secrets[:, SETTLED, None].float()  # any difference there is the critic's error
@@ -63,7 +73,9 @@ def targets_for(config: Config, part: Part, critic: Critic, made: Decisions, ahe
         gains, correction = policy * advantages, config.surprise * (returns - taken)
     else:
         gains, correction = policy * savings, returns - expected
-    return Targets(returns[:, 0], advantages, gains.scatter_add(1, actions, correction * (1 - settled)))
+    return Targets(
+        returns[:, 0], advantages, gains.scatter_add(1, actions, correction * (1 - settled))
+    )
 
 
 def losses(

@@ -15,10 +15,10 @@ from euchre_env.agents import Agent, load_agent
 from euchre_env.agents.checkpoints import POLICY, STATE, Manifest
 from euchre_env.agents.models import load_network
 from euchre_env.agents.policy import Network, PolicyAgent
-from euchre_env.intervals import estimate
 from euchre_env.arena.tables import duplicate_points
 from euchre_env.errors import ConfigError, StorageError
 from euchre_env.files import write_atomically
+from euchre_env.intervals import estimate
 from euchre_env.progress import progress_bar, warn
 from euchre_env.rules import as_rules
 from euchre_env.states import Purpose, spread_seeds
@@ -70,7 +70,9 @@ def run_training(config: Config, out: Path, resume: bool = False) -> Path:
 def _claimed(out: Path, resume: bool) -> Iterator[None]:
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         if not resume:
-            raise ConfigError(f"{out} is not empty; choose another folder, or continue with --resume")
+            raise ConfigError(
+                f"{out} is not empty; choose another folder, or continue with --resume"
+            )
         if not (out / "config.json").exists() and {p.name for p in out.glob("[!.]*")} - {_LOCK}:
             raise ConfigError(f"{out} is not a run folder, so it cannot be resumed")
     out.mkdir(parents=True, exist_ok=True)
@@ -107,7 +109,9 @@ class _Run:
 
     def resume(self) -> None:
         found = checkpoint.latest(self._out, warn) if self._leads else None
-        manifest, state = (found[0].model_dump_json().encode(), found[1][STATE]) if found else (b"", b"")
+        manifest, state = (
+            (found[0].model_dump_json().encode(), found[1][STATE]) if found else (b"", b"")
+        )
         manifest, state = map(self._hardware.bytes_from_leader, (manifest, state))
         if not manifest:
             return
@@ -115,7 +119,7 @@ class _Run:
         for key, value in self._config.model_dump().items():
             if key not in MAY_CHANGE_ON_RESUME and saved.config.get(key, value) != value:
                 raise ConfigError(
-                    f'{self._out} was trained with {key} = {saved.config[key]}, not {value}; '
+                    f"{self._out} was trained with {key} = {saved.config[key]}, not {value}; "
                     "resume with the same config, or start a new run with init"
                 )
         self._learner.restore(safetensors.torch.load(state), saved.updates)
@@ -127,7 +131,9 @@ class _Run:
     def _progress(self) -> tuple[float, bool]:
         """The place in the schedules, and whether the budget is spent."""
         config, updates = self._config, self._learner.updates
-        by_time = self._hardware.from_leader(self._seconds / config.seconds) if config.seconds else 0
+        by_time = (
+            self._hardware.from_leader(self._seconds / config.seconds) if config.seconds else 0
+        )
         by_steps = updates / config.updates if config.updates else 0
         spent = updates > 0 and max(by_time, by_steps) >= 1
         return min(by_steps if config.updates else by_time, 1), spent

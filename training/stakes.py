@@ -33,7 +33,9 @@ def deal_hands(config: Config, random: np.random.Generator) -> States:
             elif setting == "target":
                 games[setting][rows] = random.choice(_RANDOM_TARGETS, len(rows))
             else:
-                games[setting][rows] = random.integers(len(CHOICES.get(setting, "01")), size=len(rows))
+                games[setting][rows] = random.integers(
+                    len(CHOICES.get(setting, "01")), size=len(rows)
+                )
     start_games(games, random.integers(2**62, size=count))
     under_way = random.random((count, 1)) >= config.fresh_score_share
     # The square root leans towards the end of the game, where the score changes what is right.
@@ -43,7 +45,9 @@ def deal_hands(config: Config, random: np.random.Generator) -> States:
 
 def no_outcomes(config: Config) -> Array:
     """Counts of hands by the dealing side's need, the other side's need, and its points."""
-    targets = [_RANDOM_TARGETS.max() if n == ANY_RULES else as_rules(n).target for n in config.rules]
+    targets = [
+        _RANDOM_TARGETS.max() if n == ANY_RULES else as_rules(n).target for n in config.rules
+    ]
     return np.zeros((max(targets) + 1, max(targets) + 1, len(POINTS)))
 
 

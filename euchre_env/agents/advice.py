@@ -16,7 +16,6 @@ from .policy import Network, softmax
 from .search import margins, payoffs_for_actor, ranked_actions, roll_out, weighted_mean
 
 
-
 @dataclass(frozen=True)
 class Option:
     """Values are for the side of the seat to act. Each `_ci95` is half a 95% interval's width."""
@@ -52,6 +51,7 @@ def advise(network: Network, view: View, deals: int, seed: int = 0) -> list[Opti
         mean, error = weighted_mean(values, weights)
         columns += [mean, Z95 * error]
     options = [
-        Option(ACTION_TEXT[code], *map(float, row)) for code, *row in zip(codes, *columns, strict=True)
+        Option(ACTION_TEXT[code], *map(float, row))
+        for code, *row in zip(codes, *columns, strict=True)
     ]
     return [options.pop(best), *sorted(options, key=lambda option: -option.win_chance)]

@@ -47,7 +47,9 @@ def _read(checkpoint: Path, name: str) -> bytes:
     try:
         return (checkpoint / name).read_bytes()
     except OSError as error:
-        raise StorageError(f"checkpoint {checkpoint} is damaged: {name}: {error.strerror}") from None
+        raise StorageError(
+            f"checkpoint {checkpoint} is damaged: {name}: {error.strerror}"
+        ) from None
 
 
 def read_manifest(checkpoint: Path) -> Manifest:

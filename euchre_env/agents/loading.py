@@ -21,8 +21,17 @@ from .simple import RandomAgent, RulesAgent
 BUILT_IN = ("random", "rules", "pimc", "champion", "master")
 _WITH_OPTIONS = re.compile(r"(.+):(\w+=[^:/\\]*)")
 _EXEC = re.compile(r"exec:(?:seconds=(\d{1,5}(?:\.\d+)?):)?(.*)", re.DOTALL)
-_OPTION_TYPES: dict[str, Callable[[str], Any]] = {"deals": int, "temperature": float, "blind": {"true": True, "false": False}.__getitem__}
-_OPTIONS = {"random": [], "rules": ["blind"], "pimc": ["deals", "blind"], "master": ["deals", "blind"]}
+_OPTION_TYPES: dict[str, Callable[[str], Any]] = {
+    "deals": int,
+    "temperature": float,
+    "blind": {"true": True, "false": False}.__getitem__,
+}
+_OPTIONS = {
+    "random": [],
+    "rules": ["blind"],
+    "pimc": ["deals", "blind"],
+    "master": ["deals", "blind"],
+}
 
 
 def load_agent(name: str | os.PathLike[str], seed: int | None = None) -> Agent:
@@ -98,5 +107,7 @@ def as_agent(agent: AgentLike, seed: int | None = None) -> Agent:
     if isinstance(agent, str | os.PathLike):
         return load_agent(agent, seed)
     if not callable(getattr(agent, "act", None)):
-        raise AgentError(f"an agent is a name, a path or an object with act(view), not {agent!r:.60}")
+        raise AgentError(
+            f"an agent is a name, a path or an object with act(view), not {agent!r:.60}"
+        )
     return ViewByView(agent)

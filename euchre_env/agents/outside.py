@@ -72,7 +72,9 @@ class _Program:
             status = f"{self.name} ended with status {self._process.returncode} before answering"
             raise AgentError(f"{status}: {said:.200}" if said else status)
         if len(line) > MOST_LINE_BYTES:
-            raise AgentError(f"{self.name} gave an answer over the limit of {MOST_LINE_BYTES} bytes")
+            raise AgentError(
+                f"{self.name} gave an answer over the limit of {MOST_LINE_BYTES} bytes"
+            )
         with contextlib.suppress(ValueError, RecursionError):
             match json.loads(line):
                 case {"action": str(action)}:

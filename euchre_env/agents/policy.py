@@ -40,7 +40,10 @@ class Network:
                 f"{name} is not a readable ONNX model; it may be truncated or damaged ({_brief(error)})"
             ) from None
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
-        for key, known in ("observation_version", OBSERVATION_VERSION), ("model_format", MODEL_FORMAT):
+        for key, known in (
+            ("observation_version", OBSERVATION_VERSION),
+            ("model_format", MODEL_FORMAT),
+        ):
             if key not in self.metadata:
                 raise AgentError(
                     f'{name} has no "{key}" in its metadata; export it with euchre_training.export_policy'
@@ -66,7 +69,9 @@ class Network:
         """Logits, with minus infinity for illegal actions."""
         given = {"observation": observations, "action_mask": masks}
         try:
-            feed = {name: given[name].astype(kind, copy=False) for name, kind in self._types.items()}
+            feed = {
+                name: given[name].astype(kind, copy=False) for name, kind in self._types.items()
+            }
             (logits,) = self._session.run(["logits"], feed)
         except Exception as error:
             raise AgentError(
@@ -77,7 +82,9 @@ class Network:
             raise AgentError(f"{self.name} gives logits of shape {logits.shape}, not {masks.shape}")
         masked = np.where(masks, logits, -np.inf)
         if not np.isfinite(masked.max(1)).all():
-            raise AgentError(f"{self.name} gives logits that are not finite; its weights are damaged")
+            raise AgentError(
+                f"{self.name} gives logits that are not finite; its weights are damaged"
+            )
         return masked
 
     def logits_of(self, games: States, rows: Array) -> Array:

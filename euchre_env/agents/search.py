@@ -64,7 +64,9 @@ def margins(payoffs: Array, weights: Array, logits: Array) -> tuple[Array, Array
 class SearchAgent(Agent):
     _chunk = 4
 
-    def __init__(self, network: Network, seed: int | None = None, deals: int = DEFAULT_DEALS) -> None:
+    def __init__(
+        self, network: Network, seed: int | None = None, deals: int = DEFAULT_DEALS
+    ) -> None:
         super().__init__(seed)
         self._network, self._deals = network, check_deals(deals)
 

@@ -65,7 +65,9 @@ class MatchResult:
 
     def __str__(self) -> str:
         if self.whole_games:
-            return f"{self.mean:.1%} ± {self.ci95:.1%} of games won ({self.pairs:,} duplicate games)"
+            return (
+                f"{self.mean:.1%} ± {self.ci95:.1%} of games won ({self.pairs:,} duplicate games)"
+            )
         return f"{Estimate(self.mean, self.ci95)} points a hand ({self.pairs:,} duplicate deals)"
 
 

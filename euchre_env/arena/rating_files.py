@@ -15,7 +15,9 @@ def _as_csv(rows: list[list[Any]]) -> str:
     text = io.StringIO()
     for row in rows:
         # A spreadsheet would run a name that starts like a formula.
-        cells = (f"'{c}" if isinstance(c, str) and c.startswith(tuple("=+-@\t\r")) else c for c in row)
+        cells = (
+            f"'{c}" if isinstance(c, str) and c.startswith(tuple("=+-@\t\r")) else c for c in row
+        )
         csv.writer(text).writerow(cells)
     return text.getvalue()
 
@@ -33,8 +35,15 @@ def _picture(report: dict[str, Any]) -> bytes:
             axes.errorbar(minutes, ratings, half_widths, fmt="o-", capsize=3, label=run)
         for row in (row for row in rows if row["run"] is None):
             axes.axhline(row["rating"], color="grey", linestyle="--", linewidth=0.8)
-            axes.text(0.99, row["rating"], row["agent"], ha="right", va="bottom", parse_math=False,
-                      transform=axes.get_yaxis_transform())
+            axes.text(
+                0.99,
+                row["rating"],
+                row["agent"],
+                ha="right",
+                va="bottom",
+                parse_math=False,
+                transform=axes.get_yaxis_transform(),
+            )
         axes.set_xlabel("minutes of training")
         axes.set_ylabel(unit, parse_math=False)
         for label in axes.legend(loc="center right").get_texts():
@@ -59,6 +68,8 @@ def save_report(report: dict[str, Any], folder: Path) -> None:
         for name, cells in zip(names, report["cross_table"], strict=True)
     ]
     write_atomically(folder / "ratings.json", json.dumps(report, indent=2))
-    write_atomically(folder / "ratings.csv", _as_csv([list(rows[0]), *(list(r.values()) for r in rows)]))
+    write_atomically(
+        folder / "ratings.csv", _as_csv([list(rows[0]), *(list(r.values()) for r in rows)])
+    )
     write_atomically(folder / "cross_table.csv", _as_csv([["agent", *names], *cross]))
     write_atomically(folder / "ratings.png", _picture(report))

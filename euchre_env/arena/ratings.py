@@ -53,7 +53,9 @@ def find_entrants(names: Sequence[str]) -> list[Entrant]:
                 entrant = _entrant(str(path))
                 if path.is_dir():
                     saved = read_manifest(path)
-                    entrant = Entrant(str(path), entrant.fingerprint, name, saved.seconds, saved.hands)
+                    entrant = Entrant(
+                        str(path), entrant.fingerprint, name, saved.seconds, saved.hands
+                    )
                 entrants.append(entrant)
             except EuchreError as error:
                 warn(f"skipped: {error}")
@@ -93,7 +95,9 @@ def rate(
     entrants = find_entrants([*names, anchor])
     size, seeds = len(entrants), match_seeds(deals, seed)
     if not 2 <= size <= MOST_ENTRANTS:
-        raise ConfigError(f"rating takes 2 to {MOST_ENTRANTS} agents, the anchor included, not {size}")
+        raise ConfigError(
+            f"rating takes 2 to {MOST_ENTRANTS} agents, the anchor included, not {size}"
+        )
     if anchor not in (entrant.name for entrant in entrants):
         raise ConfigError(f"the anchor must be one agent, but {anchor} holds several")
     # A fixed order within each pair, so that the order of the names does not matter to the cache.
@@ -128,7 +132,11 @@ def rate(
         rows.append(
             {"agent": entrant.name, "rating": rating.mean, "ci95": rating.ci95}
             | {"behind_best": behind.mean, "behind_best_ci95": behind.ci95}
-            | {"run": entrant.run, "training_seconds": entrant.seconds, "training_hands": entrant.hands}
+            | {
+                "run": entrant.run,
+                "training_seconds": entrant.seconds,
+                "training_hands": entrant.hands,
+            }
         )
     return {
         "version": 1,

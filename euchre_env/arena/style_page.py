@@ -48,7 +48,9 @@ def _chart(styles: Sequence[Style]) -> str:
         axes.grid(alpha=0.3)
     figure.supxlabel("hand strength: tricks expected by a club player's count", size="medium")
     drawing = io.StringIO()
-    figure.savefig(drawing, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"]))
+    figure.savefig(
+        drawing, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Type", "Format"])
+    )
     return drawing.getvalue()[drawing.getvalue().index("<svg") :]
 
 

@@ -68,7 +68,9 @@ def play_duplicates(
 
         agents = idle.get()
         try:
-            play_out(games, agents, seating, check_stopped, keep if keep_games else None, whole_games)
+            play_out(
+                games, agents, seating, check_stopped, keep if keep_games else None, whole_games
+            )
         finally:
             idle.put(agents)
         kept = [Game._of(copy_of(some[-1]._states), tuple(some)) for some in hands.values()]

@@ -20,8 +20,12 @@ def evaluate(
         bool, typer.Option("--sequential", help="Stop early once the answer is clear.")
     ] = False,
     margin: Annotated[float, typer.Option(help="Sequential: less than this is level.")] = 0.01,
-    error_rate: Annotated[float, typer.Option(help="Sequential: chance of a wrong verdict.")] = 0.05,
-    record: Annotated[Path | None, typer.Option(help="Save each table as EGN in this folder.")] = None,
+    error_rate: Annotated[
+        float, typer.Option(help="Sequential: chance of a wrong verdict.")
+    ] = 0.05,
+    record: Annotated[
+        Path | None, typer.Option(help="Save each table as EGN in this folder.")
+    ] = None,
     workers: Workers = None,
     as_json: Json = False,
 ) -> None:

@@ -8,7 +8,9 @@ from rich.console import Console
 
 console = Console(markup=False, highlight=False, emoji=False)
 
-AGENT_HELP = "random, rules, pimc, champion, master, an .onnx file, a checkpoint, a run, or exec:COMMAND"
+AGENT_HELP = (
+    "random, rules, pimc, champion, master, an .onnx file, a checkpoint, a run, or exec:COMMAND"
+)
 AgentName = Annotated[str, typer.Argument(help=AGENT_HELP)]
 RulesOption = Annotated[
     str, typer.Option(help="standard, redeal or maker-takes, with any changes: redeal,target=5")

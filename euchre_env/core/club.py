@@ -86,7 +86,9 @@ def _throw_away(cards: int, hand: int, trump: int, unseen: int) -> int:
             value += 15
         elif not others:
             value -= 4 if hand & SUIT_CARDS[trump, trump] else 0
-        elif count_bits(others) == 1 and count_bits(HIGHER[trump, lowest_bit(others)] & unseen) == 1:
+        elif (
+            count_bits(others) == 1 and count_bits(HIGHER[trump, lowest_bit(others)] & unseen) == 1
+        ):
             value += 1
         if value < lowest:
             choice, lowest = card, value
@@ -109,7 +111,9 @@ def bidding_strength(game: State, suit: int) -> float:
         return hand_strength(hand, suit)
     if game.pick_up == MAKER_TAKES or seat == game.dealer:
         six = hand | 1 << game.upcard
-        return hand_strength(six ^ 1 << _throw_away(hand, six, suit, unseen_cards(game, seat)), suit)
+        return hand_strength(
+            six ^ 1 << _throw_away(hand, six, suit, unseen_cards(game, seat)), suit
+        )
     upcard = _TRUMP_TRICKS[WORTH[suit, game.upcard]] - 0.5
     return float(hand_strength(hand, suit) + upcard * (0.7 if seat == game.dealer ^ 2 else -0.6))
 

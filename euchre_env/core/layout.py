@@ -20,7 +20,9 @@ SEAT_LABELS = ("me", "left", "partner", "right")
 SUIT_LABELS = ("trump", "next", "off1", "off2")
 _RANKS = ("right left A K Q T 9", "A K Q T 9", "A K Q J T 9", "A K Q J T 9")
 CARD_LABELS = tuple(
-    f"{suit} {rank}" for suit, ranks in zip(SUIT_LABELS, _RANKS, strict=True) for rank in ranks.split()
+    f"{suit} {rank}"
+    for suit, ranks in zip(SUIT_LABELS, _RANKS, strict=True)
+    for rank in ranks.split()
 )
 ACTION_LABELS = (
     *CARD_LABELS,

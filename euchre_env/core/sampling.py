@@ -119,7 +119,9 @@ def _maker_could_call(game: State) -> bool:
 
 
 @kernel
-def sample_deals(views: States, row: int, seat: int, ways: Array, stream: Array, out: States) -> bool:
+def sample_deals(
+    views: States, row: int, seat: int, ways: Array, stream: Array, out: States
+) -> bool:
     """Fill `out` with games that agree with a redacted one. False if no deal does."""
     if _count_ways(views[row], seat, ways) == 0:
         return False

@@ -91,7 +91,9 @@ class Batch:
 
         def step_share(share: slice) -> None:
             parts = tuple(array[share] for array in out)
-            episodes.step_batch(self._games[share], actions[share], self._mode, self._skip_forced, parts)
+            episodes.step_batch(
+                self._games[share], actions[share], self._mode, self._skip_forced, parts
+            )
 
         self._spread(step_share)
         return out

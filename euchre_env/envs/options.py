@@ -27,7 +27,9 @@ MOST_GAMES = 2**24
 
 def episode_mode(episode: Episode, reward: Reward) -> int:
     check_choice("episode", episode, ("game", "hand"))
-    check_choice("reward", reward or "points", ("win", "points") if episode == "game" else ("points",))
+    check_choice(
+        "reward", reward or "points", ("win", "points") if episode == "game" else ("points",)
+    )
     if episode == "hand":
         return episodes.HAND
     return episodes.GAME_FOR_POINTS if reward == "points" else episodes.GAME_FOR_WIN
@@ -58,7 +60,9 @@ def apply_reset_options(games: States, rows: Array, options: Mapping[str, Any] |
     deal = None
     if "hands" in chosen or "upcard" in chosen:
         if missing := {"hands", "upcard", "dealer"} - set(chosen):
-            raise ImpossiblePositionError(f"a chosen deal also needs {' and '.join(sorted(missing))}")
+            raise ImpossiblePositionError(
+                f"a chosen deal also needs {' and '.join(sorted(missing))}"
+            )
         deal = Game.from_deal(**chosen, rules=rules_of(games[0]))._state
     for row in rows if chosen else ():
         game = games[row]

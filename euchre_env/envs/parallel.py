@@ -55,7 +55,10 @@ class EuchreParallel(ParallelEnv):  # type: ignore[type-arg]
         return observations, turns.rewards, dict(turns.terminations), dict(turns.truncations), infos
 
     def _observe(self) -> tuple[PerAgent, PerAgent]:
-        observations, infos = {agent: self._turns.observe(agent) for agent in AGENTS}, self._turns.infos
+        observations, infos = (
+            {agent: self._turns.observe(agent) for agent in AGENTS},
+            self._turns.infos,
+        )
         for agent, info in infos.items():
             mask = (info if "action_mask" in info else observations[agent])["action_mask"]
             info["is_to_act"] = int(mask.any())

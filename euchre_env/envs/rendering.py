@@ -88,7 +88,9 @@ def _picture(hand: Hand) -> Array:
     canvas.text((_SIZE[0] / 2, 20), _headline(hand), "white", _font(14), "mm")
     for seat, label, cards in _seats(hand):
         x, y = _HAND_AT[seat]
-        canvas.text((x, y - 42), label, "#ffd866" if seat == hand.to_act else "white", _font(14), "mm")
+        canvas.text(
+            (x, y - 42), label, "#ffd866" if seat == hand.to_act else "white", _font(14), "mm"
+        )
         for place, card in enumerate(cards):
             _draw_card(canvas, card, x + (place - (len(cards) - 1) / 2) * (_CARD[0] + 2), y)
     if hand.trump is None:

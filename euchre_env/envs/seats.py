@@ -20,7 +20,11 @@ from ..states import as_seed, copy_of, new_games, take
 from . import options as given
 
 Pool = AgentLike | Sequence[AgentLike]
-_TASKS = {"full": episodes.CALLS | episodes.PLAYS, "calling": episodes.CALLS, "play": episodes.PLAYS}
+_TASKS = {
+    "full": episodes.CALLS | episodes.PLAYS,
+    "calling": episodes.CALLS,
+    "play": episodes.PLAYS,
+}
 
 
 class Seats:
@@ -44,7 +48,9 @@ class Seats:
         self.seat, self.flat = parse_seat(seat), flat
         self._mode, self._forfeits = given.episode_mode(episode, reward), given.forfeits(on_illegal)
         self._parts, self._skip_forced = _TASKS[task], bool(skip_forced)
-        self.games = new_games(as_rules(rules), as_seed(None) + np.arange(given.checked_count(count)))
+        self.games = new_games(
+            as_rules(rules), as_seed(None) + np.arange(given.checked_count(count))
+        )
         self.on_hand_end: Callable[[], None] | None = None
         self._owed = np.zeros(count)  # to N-S, since the learner last acted
         self._status = np.full(count, episodes.TERMINATED, np.int8)
@@ -86,7 +92,10 @@ class Seats:
             raise
 
     def reset(
-        self, rows: Array, seeds: Sequence[int | None] = (), options: Mapping[str, Any] | None = None
+        self,
+        rows: Array,
+        seeds: Sequence[int | None] = (),
+        options: Mapping[str, Any] | None = None,
     ) -> None:
         """An episode may end before the learner's turn. It is then paid after one idle step."""
         with self._all_or_nothing():
@@ -148,4 +157,6 @@ class Seats:
 
 def one_of(batch: Any, row: int) -> Any:
     """One game's part of a batch of observations or infos."""
-    return {key: value[row] for key, value in batch.items()} if isinstance(batch, dict) else batch[row]
+    return (
+        {key: value[row] for key, value in batch.items()} if isinstance(batch, dict) else batch[row]
+    )

@@ -16,7 +16,9 @@ def observation_space(flat: bool) -> spaces.Space[Any]:
     features = spaces.Box(0, 1, (OBSERVATION_SIZE,), np.float32)
     if flat:
         return features
-    return spaces.Dict({"observation": features, "action_mask": spaces.Box(0, 1, (ACTIONS,), np.int8)})
+    return spaces.Dict(
+        {"observation": features, "action_mask": spaces.Box(0, 1, (ACTIONS,), np.int8)}
+    )
 
 
 def action_space() -> spaces.Space[Any]:

@@ -43,7 +43,10 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(self.single_action_space, num_envs)
 
     def reset(
-        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
     ) -> tuple[Any, dict[str, Any]]:
         options = dict(options or {})
         chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
@@ -100,7 +103,9 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
 
     def render(self) -> tuple[Any, ...] | None:
         games = self._seats.games
-        return tuple(render(Hand(games[row : row + 1]), self.render_mode) for row in range(len(games)))
+        return tuple(
+            render(Hand(games[row : row + 1]), self.render_mode) for row in range(len(games))
+        )
 
     def close_extras(self, **_: Any) -> None:
         self._seats.close()

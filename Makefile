@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: run serve test lint bench browser
+
+run: $(VENV)/has-train
+	$(BIN)/euchre train quick
+
+serve: $(VENV)/has-base
+	$(BIN)/euchre serve
+
+test: lint browser
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+lint: $(VENV)/has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/has-test
+	$(BIN)/python benchmarks/speed.py
+
+browser: $(VENV)/has-test
+	@command -v chromium > /dev/null \
+		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium > /dev/null; } \
+		|| $(BIN)/playwright install chromium
+
+$(VENV)/has-base: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable .
+	@touch $@
+
+# Torch goes first and pinned, so that nothing else chooses its build.
+$(VENV)/has-train: $(VENV)/has-base
+	$(INSTALL) torch==2.13.0
+	$(INSTALL) --editable ".[train]"
+	@touch $@
+
+$(VENV)/has-test: $(VENV)/has-train
+	$(INSTALL) --editable ".[test]"
+	@touch $@
