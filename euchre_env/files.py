@@ -24,6 +24,11 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         raise StorageError(f"cannot write {path}: {error.strerror}") from None
 
 
+def check_new(path: Path | None) -> None:
+    if path and path.exists():
+        raise StorageError(f"{path} already exists; choose another name")
+
+
 def unused_path(path: Path) -> Path:
     """`path`, or else the first of `path-2`, `path-3`, ... that does not exist."""
     candidates = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))

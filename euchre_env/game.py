@@ -38,6 +38,11 @@ class Hand(Position):
         points = int(self._state["points"])
         return {"NS": max(points, 0), "EW": max(-points, 0)}
 
+    @property
+    def score_before(self) -> dict[str, int]:
+        """The score at which this hand was dealt."""
+        return {side: total - self.points[side] for side, total in self.score.items()}
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_states": self._states.tobytes()}
 

@@ -15,6 +15,11 @@ def pretty(action: str) -> str:
     return re.sub(r"[CDHS]$", lambda suit: _SYMBOL[suit[0]], action.replace("T", "10"))
 
 
+def in_symbols(text: str) -> str:
+    """`pretty`, for each card in a sentence."""
+    return re.sub(r"\b[9TJQKA][CDHS]\b", lambda card: pretty(card[0]), text)
+
+
 def partner_of(seat: str) -> str:
     return SEATS[SEATS.index(seat) ^ 2]
 

@@ -131,6 +131,7 @@ def texts(bits: int) -> list[str]:
 
 def sorted_for_display(cards: int, trump: int) -> list[str]:
     """Trumps first, then suits in alternating colours, each from the top. `trump` may be NONE."""
+    cards, trump = int(cards), int(trump)  # shifts overflow in numpy's narrow integers
     if trump < 0:
         order = [6 * suit + rank for suit in (3, 2, 0, 1) for rank in reversed(range(6))]
     else:

@@ -53,7 +53,7 @@ def play_hand():
     players = (hand := env.rollout(32, actor))["player"]
     points = hand["next", "player", "reward"].sum(0).expand(len(hand), 4, 1)
     acting = players["mask"]
-    return TensorDict(player=players[acting], value_target=points[acting], batch_size=acting.sum())
+    return TensorDict(player=players[acting], value_target=points[acting], batch_size=[len(hand)])
 
 
 started, hands = time.monotonic(), 0

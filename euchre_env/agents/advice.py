@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..chances import chances_by_points, typical_table
 from ..core.state import Array
 from ..errors import ImpossiblePositionError
 from ..intervals import Z95
@@ -13,7 +12,14 @@ from ..view import View
 from .base import check_deals
 from .belief import believed_deals
 from .policy import Network, softmax
-from .search import margins, payoffs_for_actor, ranked_actions, roll_out, weighted_mean
+from .search import (
+    chances_for_actor,
+    margins,
+    payoffs_for_actor,
+    ranked_actions,
+    roll_out,
+    weighted_mean,
+)
 
 
 @dataclass(frozen=True)
@@ -43,9 +49,8 @@ def advise(network: Network, view: View, deals: int, seed: int = 0) -> list[Opti
     believed, weights = believed_deals(network, states, check_deals(deals), random)
     results = roll_out(network, believed, codes)
     best = margins(payoffs_for_actor(states)[results + 4], weights, logits)[0].argmax()
-    points, chances = results, chances_by_points(typical_table(), states)[0][results + 4]
-    if view._seat & 1:
-        points, chances = -points, 1 - chances
+    points = -results if view._seat & 1 else results
+    chances = chances_for_actor(states)[results + 4]
     columns: list[Array] = [softmax(logits)]
     for values in points, chances, points[best] - points, chances[best] - chances:
         mean, error = weighted_mean(values, weights)

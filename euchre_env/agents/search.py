@@ -53,12 +53,39 @@ def payoffs_for_actor(view: States) -> Array:
     return -payoffs if view["to_act"][0] & 1 else payoffs
 
 
+def chances_for_actor(view: States) -> Array:
+    """By N-S's points plus 4: the chance that the seat to act then wins the game."""
+    chances: Array = chances_by_points(typical_table(), view)[0]
+    return 1 - chances if view["to_act"][0] & 1 else chances
+
+
 def margins(payoffs: Array, weights: Array, logits: Array) -> tuple[Array, Array]:
     """By how much each action clears the bar for replacing the first, and the standard error."""
     gains, errors = weighted_mean(payoffs - payoffs[0], weights)
     cleared = gains - errors * (_CAUTION - _CAUTION_PER_LOGIT * logits) - _LEAST_GAIN
     cleared[0] = 0
     return cleared, errors
+
+
+def best_action(network: Network, view: States, count: int, random: np.random.Generator) -> int:
+    codes, logits = ranked_actions(network, view)
+    codes, logits = codes[logits > -_UNTHINKABLE], logits[logits > -_UNTHINKABLE]
+    if len(codes) == 1 or is_settled(view[0]):
+        return int(codes[0])
+    deals, weights = believed_deals(network, view, count, random)
+    worth, payoffs = payoffs_for_actor(view), np.empty((len(codes), 0))
+    for share in _STAGES:
+        start, stop = payoffs.shape[1], max(int(share * len(deals)), min(len(deals), 32))
+        if stop > start:
+            points = roll_out(network, deals[start:stop], codes)
+            payoffs = np.hstack([payoffs, worth[points + 4]])
+        cleared, errors = margins(payoffs, weights[:stop], logits)
+        # With all the deals the bar drops, and the mean may still move.
+        hopeful = cleared + (1 - share) * (2.5 * errors + 2 / stop) >= 0
+        codes, logits, payoffs = codes[hopeful], logits[hopeful], payoffs[hopeful]
+        if len(codes) == 1:
+            break
+    return int(codes[cleared[hopeful].argmax()])
 
 
 class SearchAgent(Agent):
@@ -71,25 +98,8 @@ class SearchAgent(Agent):
         self._network, self._deals = network, check_deals(deals)
 
     def _choose(self, views: States) -> Array:
-        return np.array([self._search(views[row : row + 1]) for row in range(len(views))])
-
-    def _search(self, view: States) -> int:
-        codes, logits = ranked_actions(self._network, view)
-        codes, logits = codes[logits > -_UNTHINKABLE], logits[logits > -_UNTHINKABLE]
-        if len(codes) == 1 or is_settled(view[0]):
-            return int(codes[0])
-        random = np.random.default_rng(view["luck"][0])
-        deals, weights = believed_deals(self._network, view, self._deals, random)
-        worth, payoffs = payoffs_for_actor(view), np.empty((len(codes), 0))
-        for share in _STAGES:
-            start, stop = payoffs.shape[1], max(int(share * len(deals)), min(len(deals), 32))
-            if stop > start:
-                points = roll_out(self._network, deals[start:stop], codes)
-                payoffs = np.hstack([payoffs, worth[points + 4]])
-            cleared, errors = margins(payoffs, weights[:stop], logits)
-            # With all the deals the bar drops, and the mean may still move.
-            hopeful = cleared + (1 - share) * (2.5 * errors + 2 / stop) >= 0
-            codes, logits, payoffs = codes[hopeful], logits[hopeful], payoffs[hopeful]
-            if len(codes) == 1:
-                break
-        return int(codes[cleared[hopeful].argmax()])
+        codes = np.empty(len(views), np.int64)
+        for row, luck in enumerate(views["luck"]):
+            random = np.random.default_rng(luck)
+            codes[row] = best_action(self._network, views[row : row + 1], self._deals, random)
+        return codes

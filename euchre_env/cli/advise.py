@@ -6,7 +6,7 @@ import typer
 from rich import box
 from rich.table import Table
 
-from .options import Json, RulesOption, Seed, console
+from .options import Json, Model, RulesOption, Seed, console
 
 
 def advise(
@@ -19,7 +19,7 @@ def advise(
     ] = "",
     score: Annotated[str, typer.Option(help="Your side's points, then theirs.")] = "0-0",
     rules: RulesOption = "standard",
-    model: Annotated[str, typer.Option(help="The policy that guides the search.")] = "champion",
+    model: Model = "champion",
     deals: Annotated[int, typer.Option(help="Sampled deals; more narrow the intervals.")] = 2000,
     seed: Seed = 0,
     as_json: Json = False,

@@ -34,13 +34,13 @@ def evaluate(
     from ..rules import as_rules
 
     lineup = [first, second, first_partner or first, second_partner or second]
+    if deals is None and games is None:
+        deals = 1_000_000 if sequential and not record else matches.DEFAULT_DEALS
     on_game = None
     if record:
         from ..records.writing import match_recorder
 
-        on_game = match_recorder(record, lineup, deals if games is None else games)
-    if sequential and deals is None and games is None:
-        deals = 1_000_000
+        on_game = match_recorder(record, lineup, deals or games or 0)
     result = matches.evaluate(
         first,
         second,

@@ -16,6 +16,8 @@ RulesOption = Annotated[
     str, typer.Option(help="standard, redeal or maker-takes, with any changes: redeal,target=5")
 ]
 Seed = Annotated[int, typer.Option(help="Decides the deals.", min=0)]
+DealSeed = Annotated[int | None, typer.Option(help="Repeats the same deals.", min=0)]
+Model = Annotated[str, typer.Option(help="The policy that guides the search.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Workers = Annotated[int | None, typer.Option(help="Threads; by default one per core.")]
 Data = Annotated[Path | None, typer.Option(help="Folder of the statistics database.")]

@@ -1,1 +1,36 @@
-def play() -> None: ...
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import AGENT_HELP, Data, DealSeed, RulesOption, console
+
+
+def play(
+    opponents: Annotated[str, typer.Option(help=f"beginner, {AGENT_HELP}")] = "champion",
+    partner: Annotated[str | None, typer.Option(help="By default the same as OPPONENTS.")] = None,
+    rules: RulesOption = "standard",
+    seed: DealSeed = None,
+    record: Annotated[Path | None, typer.Option(help="Save the game to this new EGN file.")] = None,
+    data: Data = None,
+) -> None:
+    """Play a game in the terminal."""
+    from ..files import check_new, write_atomically
+    from ..rules import as_rules
+    from ..table.levels import load_level
+    from ..table.sitting import Sitting
+    from ..table.store import Store
+    from ..table.terminal import Terminal
+
+    check_new(record)
+    sitting = Sitting.new("play", as_rules(rules), partner or opponents, opponents, seed)
+    with ExitStack() as stack:
+        names = {sitting.partner, sitting.opponents}
+        agents = {name: stack.enter_context(load_level(name, seed)) for name in names}
+        try:
+            Terminal(sitting, agents, Store(data), console).play()
+        finally:
+            if record and sitting.finished_hands:
+                write_atomically(record, sitting.record())
+                print(f"Saved {record}; go over it with: euchre review {record}")

@@ -1,1 +1,20 @@
-def serve() -> None: ...
+from typing import Annotated
+
+import typer
+
+from .options import Data, DealSeed
+
+
+def serve(
+    models: Annotated[
+        list[str] | None, typer.Argument(help="More agents to offer, such as .onnx files.")
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    data: Data = None,
+    seed: DealSeed = None,
+) -> None:
+    """Open a card table in the browser."""
+    from ..table import server
+
+    server.serve(host, port, data, models or [], seed)

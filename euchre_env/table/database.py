@@ -1,0 +1,95 @@
+"""The SQLite file behind the table: its schema, and transactions that never touch a damaged file."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from ..errors import StorageError
+
+DATABASE_FORMAT = 1
+_APPLICATION = 0x45554348  # "EUCH"
+_SCHEMA = """
+CREATE TABLE games (
+    id TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    in_browser INTEGER NOT NULL,
+    rules TEXT NOT NULL,
+    partner TEXT NOT NULL,
+    opponents TEXT NOT NULL,
+    seed INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    origin TEXT,
+    started TEXT NOT NULL,
+    ended TEXT,
+    our_score INTEGER NOT NULL DEFAULT 0,
+    their_score INTEGER NOT NULL DEFAULT 0,
+    counted INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE hands (
+    game TEXT NOT NULL REFERENCES games,
+    number INTEGER NOT NULL,
+    deal TEXT NOT NULL,
+    actions TEXT NOT NULL,
+    points INTEGER,
+    maker TEXT,
+    alone INTEGER NOT NULL,
+    our_tricks INTEGER NOT NULL,
+    counted INTEGER NOT NULL,
+    PRIMARY KEY (game, number)
+);
+CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT NOT NULL)
+"""
+
+
+class Database:
+    def __init__(self, folder: Path | None) -> None:
+        self.path = (folder or user_data_path("euchre-env")).expanduser() / "euchre.sqlite3"
+        self._lock = threading.Lock()  # fairer than SQLite's own waiting, which sleeps
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StorageError(f"cannot use {self.path.parent}: {error.strerror}") from None
+        with self.transaction() as sql:
+            self._check_or_create(sql)
+
+    def _check_or_create(self, sql: sqlite3.Connection) -> None:
+        verdict = sql.execute("PRAGMA quick_check(1)").fetchone()[0]
+        if verdict != "ok":
+            raise sqlite3.DatabaseError(verdict)
+        application = sql.execute("PRAGMA application_id").fetchone()[0]
+        version = sql.execute("PRAGMA user_version").fetchone()[0]
+        if not application and not sql.execute("SELECT 1 FROM sqlite_schema").fetchone():
+            for statement in _SCHEMA.split(";"):
+                sql.execute(statement)
+            sql.execute(f"PRAGMA application_id = {_APPLICATION}")
+            sql.execute(f"PRAGMA user_version = {DATABASE_FORMAT}")
+        elif application != _APPLICATION:
+            raise StorageError(f"{self.path} belongs to another program; choose another --data")
+        elif version != DATABASE_FORMAT:
+            raise StorageError(
+                f"{self.path} has format {version}, but this release reads {DATABASE_FORMAT}; "
+                "upgrade euchre-env"
+            )
+
+    def damaged(self, cause: object) -> StorageError:
+        return StorageError(
+            f"{self.path} is damaged ({cause}) and has been left as it is; "
+            "move it away, or choose another --data"
+        )
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock, closing(sqlite3.connect(self.path, 20, isolation_level=None)) as sql:
+                sql.row_factory = sqlite3.Row
+                sql.execute("BEGIN IMMEDIATE")
+                yield sql
+                sql.execute("COMMIT")
+        except sqlite3.OperationalError as error:
+            raise StorageError(f"cannot use {self.path}: {error}") from None
+        except sqlite3.DatabaseError as error:
+            raise self.damaged(error) from None

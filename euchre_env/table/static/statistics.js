@@ -1,0 +1,45 @@
+// The Statistics dialog.
+
+import { api } from "./api.js";
+import { shareChart } from "./chart.js";
+import { button, confirmed, dataTable, html, openDialog, redraw } from "./dom.js";
+
+const HEADLINES = ["games", "percent_won", "rounds", "euchres_made"];
+const RECENT = 20;
+
+const figure = (figures, key) =>
+  (figures[key] === null ? "–" : key.startsWith("percent") ? `${Math.round(figures[key])}%` : String(figures[key]));
+
+function form(games, width) {
+  const shares = games.map((_, index) => {
+    const recent = games.slice(Math.max(0, index + 1 - RECENT), index + 1);
+    return recent.filter((game) => game.won).length / recent.length;
+  });
+  const day = (index) => new Date(games[index].ended).toLocaleDateString();
+  const label = `Share of your last ${RECENT} games won, after each game`;
+  const dots = games.length > 60 ? [] : games.map((game, index) =>
+    ({ index, kind: game.won ? "won" : "lost", title: `${day(index)}: ${game.won ? "won" : "lost"}` }));
+  const ticks = [...new Set([0, games.length - 1])].map((index) => [index, day(index)]);
+  return [html("h3", {}, label), shareChart(shares, { label, width, height: 150, ticks, dots })];
+}
+
+export async function openStatistics(setup) {
+  const first = await api("statistics");
+  const dialog = openDialog("Statistics");
+  const reset = async () => {
+    const question = "All your figures go back to zero. Past games stay available for review.";
+    if (await confirmed("Reset statistics?", question, "Reset")) draw(await api("statistics", null, "DELETE"));
+  };
+  function draw({ total, by_opponent: byOpponent, games, labels }) {
+    const names = Object.keys(byOpponent).map((key) => setup.levels[key]?.label ?? key);
+    const columns = [total, ...Object.values(byOpponent)];
+    redraw(dialog.body,
+      html("dl", { class: "tiles" }, HEADLINES.map((key) =>
+        html("div", {}, html("dt", {}, labels[key]), html("dd", { "data-figure": key }, figure(total, key))))),
+      games.length ? form(games, dialog.body.clientWidth - 40) : html("p", {}, "Finish a game to start your chart."),
+      dataTable(["Against", "Everyone", ...names],
+        Object.entries(labels).map(([key, label]) => [label, ...columns.map((figures) => figure(figures, key))])),
+      html("div", { class: "buttons" }, button("Reset statistics", reset)));
+  }
+  draw(first);
+}
