@@ -66,7 +66,7 @@ class Rules:
             [name, *(f"{k}={v}".lower() for k, v in vars(self).items() if v != getattr(preset, k))]
             for name, preset in PRESETS.items()
         ]
-        return ",".join(min(spellings, key=len))
+        return ",".join(sorted(spellings, key=len)[0])
 
 
 PRESETS = {

@@ -17,7 +17,7 @@ class EuchreVecEnv(VecEnv):
     """Flat observations and `action_masks()`, for MaskablePPO. Options are the Gymnasium env's."""
 
     def __init__(self, num_envs: int, **options: Any) -> None:
-        options = {"flat": True, "render_mode": "rgb_array"} | options
+        options = {"flat": True, "render_mode": "rgb_array", **options}
         self._env = EuchreVectorEnv(num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options)
         self._actions = np.zeros(num_envs, int)
         super().__init__(

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from .core import cards, engine
+from .core.episodes import observe_first
 from .core.frame import ACTIONS
 from .core.layout import OBSERVATION_SIZE
-from .core.observation import observe, write_mask
 from .core.sampling import new_ways, sample_deals
 from .core.state import DISCARDING, GAME, HAND_OVER, PLAYING, Array, State, States
 from .errors import ConfigError, EuchreError, IllegalActionError, ImpossiblePositionError
@@ -63,7 +63,7 @@ class View(Position):
 
     def observation(self) -> dict[str, Array]:
         """The `observation` and `action_mask` that the environments give this seat."""
-        return observation_of(self._state, self._seat)
+        return observation_of(self._states, self._seat)
 
     def to_dict(self) -> dict[str, Any]:
         """A request of the bot protocol."""
@@ -149,10 +149,9 @@ def _restore(data: bytes, seat: int) -> View:
     return View._of(from_bytes(data), seat)
 
 
-def observation_of(game: State, seat: int) -> dict[str, Array]:
+def observation_of(games: States, seat: int) -> dict[str, Array]:
     observation, mask = np.empty(OBSERVATION_SIZE, np.float32), np.empty(ACTIONS, np.int8)
-    observe(game, seat, observation)
-    write_mask(game, seat, mask)
+    observe_first(games, seat, observation, mask)
     return {"observation": observation, "action_mask": mask}
 
 

@@ -69,7 +69,7 @@ class Network:
         """Logits, with minus infinity for illegal actions."""
         given = {"observation": observations, "action_mask": masks}
         try:
-            feed = {
+            feed: dict[str, Array] = {
                 name: given[name].astype(kind, copy=False) for name, kind in self._types.items()
             }
             (logits,) = self._session.run(["logits"], feed)

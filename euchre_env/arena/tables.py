@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..agents.base import Agent, take_turns
-from ..core.bulk import deal_next_hands, play_forced
+from ..core.bulk import deal_next_hands, drop_settled, play_forced
 from ..core.state import Array, States
 from ..rules import Rules
 from ..states import new_games
@@ -20,8 +20,12 @@ def play_out(
     before_turn: Watcher | None = None,
     after_hand: Watcher | None = None,
     whole_games: bool = False,
+    points_only: bool = False,
 ) -> None:
-    """Finish every hand, or every game. `seating[game, seat]` indexes `agents`."""
+    """Finish every hand, or every game. `seating[game, seat]` indexes `agents`.
+
+    With `points_only`, a single hand stops as soon as its points are certain.
+    """
     playing = np.arange(len(games))
     while len(playing):
         rows = playing.copy()
@@ -29,6 +33,8 @@ def play_out(
             if before_turn:
                 before_turn(games, rows)
             take_turns(games, rows, agents, seating[rows, games["to_act"][rows]])
+            if points_only:
+                rows = rows[: drop_settled(games, rows)]
         if after_hand:
             after_hand(games, playing)
         playing = playing[: deal_next_hands(games, playing) if whole_games else 0]
@@ -53,5 +59,5 @@ def pair_results(games: States, whole_games: bool) -> Array:
 
 def duplicate_points(first: Agent, second: Agent, rules: Rules, seeds: Array) -> Array:
     games, seating = duplicate_tables(rules, seeds, [0, 1, 0, 1])
-    play_out(games, [first, second], seating)
+    play_out(games, [first, second], seating, points_only=True)
     return pair_results(games, whole_games=False)

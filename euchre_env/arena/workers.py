@@ -68,9 +68,9 @@ def play_duplicates(
 
         agents = idle.get()
         try:
-            play_out(
-                games, agents, seating, check_stopped, keep if keep_games else None, whole_games
-            )
+            points_only = not whole_games and not keep_games and all(a._is_pure for a in agents)
+            after_hand = keep if keep_games else None
+            play_out(games, agents, seating, check_stopped, after_hand, whole_games, points_only)
         finally:
             idle.put(agents)
         kept = [Game._of(copy_of(some[-1]._states), tuple(some)) for some in hands.values()]

@@ -35,6 +35,18 @@ def step_game(game: State, action: int, skip_forced: bool) -> int:
     return cast_to_int(game.to_act)
 
 
+# numba takes ten times as long to accept a record from Python as an array, hence these two.
+@kernel
+def step_first(games: States, action: int, skip_forced: bool) -> int:
+    return step_game(games[0], action, skip_forced)
+
+
+@kernel
+def observe_first(games: States, seat: int, observation: Array, mask: Array) -> None:
+    observe(games[0], seat, observation)
+    write_mask(games[0], seat, mask)
+
+
 @kernel
 def settle(game: State, mode: int) -> tuple[int, int]:
     """After a hand: the reward to N-S and the episode's status. If it goes on, deal again."""

@@ -22,7 +22,11 @@ SUIT_AT = np.array(
 )
 CARD_AT = np.array([[c for suit in suits for c in ranked(suit, suits[0])] for suits in SUIT_AT])
 SLOT_OF = np.argsort(CARD_AT, axis=1)
-BIT_AT = (1 << CARD_AT).astype(np.int32)
+# Indexed by frame, printed suit, and six cards of that suit: those cards as slots.
+AS_SLOTS = np.zeros((8, 4, 64), np.int32)
+for _card in range(CARDS):
+    _holding = np.arange(64) >> _card % 6 & 1 == 1
+    AS_SLOTS[:, _card // 6, _holding] |= 1 << SLOT_OF[:, _card, None]
 
 # Indexed by frame, whether the seat is discarding, and the integer action.
 CODE_AT = np.array(
@@ -36,6 +40,15 @@ CODE_AT = np.array(
 ACTION_OF = np.zeros((8, DISCARD + CARDS), np.int64)
 for _frame, _codes in enumerate(CODE_AT):
     ACTION_OF[_frame, _codes] = np.arange(ACTIONS)
+
+
+@kernel
+def as_slots(cards: int, frame: int) -> int:
+    """A bitboard with its cards moved to their places in the frame."""
+    slots = 0
+    for suit in range(4):
+        slots |= AS_SLOTS[frame & 7, suit, cards >> (6 * suit) & 63]
+    return slots
 
 
 @kernel

@@ -28,7 +28,7 @@ def kernel(function: Function) -> Function:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _CACHE_FOLDER
     try:
-        jit = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+        jit = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False, forceinline=True)
         return cast(Function, jit(function))
     finally:
         numba.config.CACHE_DIR = users_folder
@@ -48,6 +48,21 @@ def _highest(builder: Any, bits: Any) -> Any:
 count_bits = _instruction(lambda builder, bits: builder.ctpop(bits))
 lowest_bit = _instruction(lambda builder, bits: builder.cttz(bits, numba.core.cgutils.false_bit))
 highest_bit = _instruction(_highest)
+
+
+def _define_copy(context: Any, out: Any, start: Any, values: Any) -> Any:
+    def emit(target: Any, builder: Any, _: Any, arguments: Any) -> None:
+        to = target.make_array(out)(target, builder, arguments[0])
+        source = target.make_array(values)(target, builder, arguments[2])
+        place = builder.gep(to.data, [arguments[1]])
+        numba.core.cgutils.raw_memcpy(builder, place, source.data, source.nitems, 4)
+
+    fits = all(array.dtype == numba.float32 and array.layout == "C" for array in (out, values))
+    return (numba.void(out, numba.int64, values), emit) if fits else None
+
+
+# `out[start:start + len(values)] = values`. numba unrolls a short loop instead of vectorising it.
+copy_floats: Callable[[Any, int, Any], None] = intrinsic(_define_copy)
 
 
 @kernel

@@ -5,8 +5,8 @@ import numpy as np
 from . import layout as at
 from .cards import BEATERS, CARDS, HIGHER, NONE, SUIT_CARDS, SUIT_OF
 from .engine import legal, unseen_cards
-from .frame import ACTION_OF, ACTIONS, BIT_AT, CARD_AT, SUIT_AT, frame_of
-from .jit import count_bits, kernel, lowest_bit
+from .frame import ACTION_OF, ACTIONS, CARD_AT, SUIT_AT, as_slots, frame_of
+from .jit import copy_floats, count_bits, kernel, lowest_bit
 from .state import AGAINST_LONER, ALWAYS, HAND_OVER, Array, State
 
 _FIFTH, _SIXTH, _SEVENTH = np.float32(1 / 5), np.float32(1 / 6), np.float32(1 / 7)
@@ -18,19 +18,24 @@ _OUTRANKED = np.zeros((4, 4, 64), np.int32)
 for _card in range(CARDS):
     _OUTRANKED[:, _card // 6, np.arange(64) >> _card % 6 & 1 == 1] |= _LOWER[:, _card, None]
 
+# Short blocks are copied whole from these tables, which compiles to one vector move.
+_BYTES = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.float32)
+_BITS = _BYTES[:16, :4].copy()
+_SUIT_BITS = np.ascontiguousarray(_BITS[:, SUIT_AT])  # by a set of suits, then the frame
+_AT_LEAST = (np.arange(8)[:, None] > np.arange(5)).astype(np.float32)
+_NEEDS = np.array([[*(n <= np.arange(1, 11)), n * 0.01] for n in range(128)], np.float32)
+
 
 @kernel
 def write_cards(out: Array, start: int, frame: int, cards: int) -> None:
-    narrow = np.int32(cards)
-    for slot in range(CARDS):
-        out[start + slot] = np.int32(narrow & BIT_AT[frame & 7, slot]) != 0
+    slots = as_slots(cards, frame)
+    for first in (0, 8, 16):
+        copy_floats(out, start + first, _BYTES[slots >> first & 255])
 
 
 @kernel
 def _write_seats(out: Array, start: int, me: int, seats: int) -> None:
-    turned = (seats | seats << 4) >> me
-    for offset in range(4):
-        out[start + offset] = turned >> offset & 1
+    copy_floats(out, start, _BITS[(seats | seats << 4) >> me & 15])
 
 
 @kernel
@@ -40,9 +45,7 @@ def _write_seat(out: Array, start: int, me: int, seat: int) -> None:
 
 @kernel
 def _write_need(out: Array, start: int, need: int) -> None:
-    for points in range(10):
-        out[start + points] = need <= points + 1
-    out[start + 10] = max(need, 0) * 0.01
+    copy_floats(out, start, _NEEDS[max(need, 0)])
 
 
 @kernel
@@ -86,14 +89,12 @@ def _write_history(game: State, me: int, frame: int, out: Array) -> None:
     for offset in range(4):
         seat = (me + offset) & 3
         write_cards(out, at.PLAYED + CARDS * offset, frame, game.played[seat])
-        for place in range(4):
-            out[at.VOIDS + 4 * offset + place] = game.voids[seat] >> SUIT_AT[frame, place] & 1
+        copy_floats(out, at.VOIDS + 4 * offset, _SUIT_BITS[game.voids[seat] & 15, frame])
     for slot in range(CARDS):
         out[at.TRICK_OF + slot] = np.float32(game.trick_of[CARD_AT[frame, slot] & 31]) * _FIFTH
     write_cards(out, at.LEADS, frame, game.leads)
-    for tricks in range(5):
-        out[at.OUR_TRICKS + tricks] = game.tricks[me & 1] > tricks
-        out[at.THEIR_TRICKS + tricks] = game.tricks[~me & 1] > tricks
+    copy_floats(out, at.OUR_TRICKS, _AT_LEAST[game.tricks[me & 1] & 7])
+    copy_floats(out, at.THEIR_TRICKS, _AT_LEAST[game.tricks[~me & 1] & 7])
 
 
 @kernel
@@ -110,10 +111,10 @@ def _write_play(game: State, me: int, frame: int, out: Array) -> None:
     for place in range(4):
         length = count_bits(unseen & SUIT_CARDS[trump, SUIT_AT[frame, place]])
         out[at.UNSEEN_LENGTHS + place] = np.float32(length) * _SEVENTH
-        out[at.LED_SUIT + place] = game.led == SUIT_AT[frame, place]
         outranked |= _OUTRANKED[trump, place, unseen >> (6 * place) & 63]
     write_cards(out, at.BOSSES, frame, game.hands[me] & ~outranked)
     if game.table:
+        copy_floats(out, at.LED_SUIT, _SUIT_BITS[1 << (game.led & 3), frame])
         write_cards(out, at.TABLE, frame, game.table)
         write_cards(out, at.WINNERS, frame, game.hands[me] & BEATERS[trump, game.best_card])
         _write_seat(out, at.WINNING_SEAT, me, game.best_seat)

@@ -6,21 +6,15 @@ cards merged, likely moves first, sure trump tricks counted, and a transposition
 
 import numpy as np
 
-from .cards import BEATERS, CARDS, DECK, SUIT_CARDS, SUIT_OF
+from .cards import BEATERS, DECK, SUIT_CARDS, SUIT_OF
 from .engine import next_active, playable
-from .frame import CARD_AT, SLOT_OF
+from .frame import AS_SLOTS, CARD_AT, SLOT_OF, as_slots
 from .jit import cast_to_int, count_bits, highest_bit, kernel, lowest_bit
 from .state import Array, State
 
-# Indexed by trump, printed suit, and six cards of that suit: those cards as slots.
-_AS_SLOTS = np.zeros((4, 4, 64), np.int32)
-for _card in range(CARDS):
-    _holding = np.arange(64) >> _card % 6 & 1 == 1
-    _AS_SLOTS[:, _card // 6, _holding] |= 1 << SLOT_OF[::2, _card, None]
-
 
 def _in_slots(boards: Array) -> Array:
-    return np.array([sum(_AS_SLOTS[0, s, b >> 6 * s & 63] for s in range(4)) for b in boards], int)
+    return np.array([sum(AS_SLOTS[0, s, b >> 6 * s & 63] for s in range(4)) for b in boards], int)
 
 
 _BEATERS = _in_slots(BEATERS[0, CARD_AT[0]])
@@ -47,14 +41,6 @@ _UNKNOWN = -1
 def new_solver() -> Solver:
     """Scratch space for one thread. Table keys name the whole position, so it is never cleared."""
     return np.zeros(4, np.int64), np.zeros(22, _NODE), np.zeros(1 << _TABLE_BITS, _ENTRY)
-
-
-@kernel
-def _slots(cards: int, trump: int) -> int:
-    slots = 0
-    for suit in range(4):
-        slots |= _AS_SLOTS[trump, suit, cards >> (6 * suit) & 63]
-    return slots
 
 
 @kernel
@@ -182,13 +168,14 @@ def _reaches(solver: Solver, sitting_out: int) -> int:
 def solve(game: State, solver: Solver, guess: int) -> int:
     """The tricks that N-S end with, once card play has begun. A good guess saves searches."""
     hands, stack, _ = solver
+    frame = 2 * game.trump
     for seat in range(4):
-        hands[seat] = 0 if game.sitting_out >> seat & 1 else _slots(game.hands[seat], game.trump)
+        hands[seat] = 0 if game.sitting_out >> seat & 1 else as_slots(game.hands[seat], frame)
     root = stack[0]
     root.seat, root.leader, root.best_seat, root.led = game.to_act, game.leader, game.best_seat, 0
     if game.table:
-        root.led = _slots(SUIT_CARDS[game.trump, game.led], game.trump)
-        root.best = SLOT_OF[2 * game.trump, game.best_card]
+        root.led = as_slots(SUIT_CARDS[game.trump, game.led], frame)
+        root.best = SLOT_OF[frame, game.best_card]
     least, most = cast_to_int(game.tricks[0]), cast_to_int(5 - game.tricks[1])
     while least < most:
         goal = min(max(guess, least + 1), most)

@@ -24,10 +24,10 @@ AGENTS = ("player_0", "player_1", "player_2", "player_3")
 _SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
 
 
-class EuchreAEC(AECEnv):  # type: ignore[type-arg]
+class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
     """Four seats taking turns; docs/environment.md explains the arguments."""
 
-    metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
+    metadata: ClassVar[dict[str, Any]] = {
         "name": "euchre_v0",
         "render_modes": given.RENDER_MODES,
         "render_fps": 1,
@@ -48,7 +48,8 @@ class EuchreAEC(AECEnv):  # type: ignore[type-arg]
         self.rules, self.render_mode = as_rules(rules), given.checked_render_mode(render_mode)
         self._mode, self._forfeits = given.episode_mode(episode, reward), given.forfeits(on_illegal)
         self._flat, self._skip_forced = flat, bool(skip_forced)
-        self.possible_agents, self.agents = list(AGENTS), []
+        self.possible_agents, self.agents = list(AGENTS), list[str]()
+        self.agent_selection: str = AGENTS[0]
         self.observation_spaces = {agent: spaces.observation_space(flat) for agent in AGENTS}
         self.action_spaces = {agent: spaces.action_space() for agent in AGENTS}
         self.state_space = spaces.state_space()
@@ -92,10 +93,10 @@ class EuchreAEC(AECEnv):  # type: ignore[type-arg]
             if self.agents:
                 self.agent_selection = self.agents[0]
             return
-        state, action = self._states[0], given.as_action(action)
-        seat = episodes.step_game(state, action, self._skip_forced)
+        action = given.as_action(action)
+        seat = episodes.step_first(self._states, action, self._skip_forced)
         if seat == episodes.ILLEGAL and not self._forfeits:
-            raise given.illegal_action(state, action, f"{agent}: ")
+            raise given.illegal_action(self._states[0], action, f"{agent}: ")
         self._cumulative_rewards[agent] = 0.0
         if seat >= 0:
             self.rewards = dict.fromkeys(AGENTS, 0.0)
@@ -126,12 +127,12 @@ class EuchreAEC(AECEnv):  # type: ignore[type-arg]
         }
         if self._flat:
             for agent, info in self.infos.items():
-                info["action_mask"] = observation_of(self._states[0], _SEATS[agent])["action_mask"]
+                info["action_mask"] = observation_of(self._states, _SEATS[agent])["action_mask"]
         if self.render_mode == "human":
             self.render()
 
     def observe(self, agent: str) -> Any:
-        observation = observation_of(self._states[0], _SEATS[agent])
+        observation = observation_of(self._states, _SEATS[agent])
         return observation["observation"] if self._flat else observation
 
     def state(self) -> Array:

@@ -16,14 +16,14 @@ from .aec import AGENTS, EuchreAEC
 PerAgent = dict[str, Any]
 
 
-class EuchreParallel(ParallelEnv):  # type: ignore[type-arg]
+class EuchreParallel(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no types
     """Takes the arguments of the AEC environment. Waiting seats are offered only `pass`."""
 
     metadata = EuchreAEC.metadata
 
     def __init__(self, rules: RulesLike = None, **options: Any) -> None:
         turns = self._turns = EuchreAEC(rules, **options)
-        self.possible_agents, self.agents = list(AGENTS), []
+        self.possible_agents, self.agents = list(AGENTS), list[str]()
         self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
         self.state_space, self.render_mode = turns.state_space, turns.render_mode
 

@@ -58,7 +58,7 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
         if seed is not None and len(seed) != self.num_envs:
             raise ConfigError(f"give one seed or {self.num_envs}, not {len(seed)}")
         rows = np.flatnonzero(chosen)
-        self._seats.reset(rows, () if seed is None else [seed[row] for row in rows], options)
+        self._seats.reset(rows, () if seed is None else [seed[int(row)] for row in rows], options)
         self._done = ~chosen if self._done is None else self._done & ~chosen
         observations, info = self._seats.observe()
         return observations, _for_rows(info, np.ones(self.num_envs, bool))

@@ -33,7 +33,7 @@ def to_arrays(
             for move, view in deal.decisions():
                 seat = view._seat
                 if player in (None, record.players[seat]):
-                    points = deal.points or [np.nan, np.nan]
+                    points = np.array(deal.points or (np.nan, np.nan))
                     rows.append(
                         {
                             **view.observation(),

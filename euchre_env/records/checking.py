@@ -89,7 +89,7 @@ class _Cards:
         return True
 
     def impossible(self) -> Iterator[Fault]:
-        places = {card: "is the upcard" for card in members(self._upcard)}
+        places = dict.fromkeys(members(self._upcard), "is the upcard")
         for seat, hand in enumerate(self._listed):
             for card in members(hand):
                 if card in places:

@@ -67,7 +67,7 @@ def _checked(given: dict[str, Any]) -> dict[str, Any]:
         raise StorageError(
             f"it uses house rules that are not played here: {', '.join(unplayed[:9])}"
         )
-    ruleset = known | given
+    ruleset: dict[str, Any] = known | given
     if ruleset["loner_lead"] not in _LEADS:
         raise StorageError(f"ruleset.loner_lead must be {' or '.join(_LEADS)}")
     if ruleset["num_deals"] > 0 and given.get("winning_score"):

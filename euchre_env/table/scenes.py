@@ -18,7 +18,7 @@ Json = dict[str, Any]
 
 def _bids(hand: Hand) -> dict[str, str]:
     """Each seat's last word, in the round that is being bid or that made trump."""
-    said, passes = {}, int(hand._state["passes"])
+    said, passes = dict[str, str](), int(hand._state["passes"])
     for move, (seat, action) in enumerate(hand.history):
         if move == 4 and passes >= 4:
             said.clear()

@@ -4,7 +4,7 @@ import { api } from "./api.js";
 import { button, dataTable, html, openDialog, redraw } from "./dom.js";
 import { openReview } from "./review.js";
 
-const WHEN = { dateStyle: "medium", timeStyle: "short" };
+const WHEN = { dateStyle: "short", timeStyle: "short" };
 
 export function openNewGame(table) {
   const dialog = openDialog("New game", "narrow");

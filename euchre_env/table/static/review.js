@@ -26,7 +26,7 @@ function note({ move, number }) {
 function sums(report) {
   const rows = report.players.map((player) => [`${player.seat} ${player.name}`,
     `${player.best} of ${player.decisions}`, String(player.mistakes), String(player.blunders),
-    `${player.points_cost.toFixed(1)} ± ${player.points_cost_ci95.toFixed(1)}`]);
+    `${player.points_cost.toFixed(2)} ± ${player.points_cost_ci95.toFixed(2)}`]);
   return [dataTable(["Player", "Best", "Mistakes", "Blunders", "Points lost"], rows),
     report.luck_and_skill.deals > 0 && html("p", {}, report.summary)];
 }
@@ -53,7 +53,10 @@ function showReport(dialog, report) {
       remarks.length > 0 && html("ul", { class: "remarks" }, remarks.map((text) => html("li", {}, text))),
       html("h3", {}, faults.length ? "Mistakes" : "No clear mistakes"),
       html("div", { class: "faults" }, faults.map(({ index, kind, title }) =>
-        button([html("strong", { class: kind }, kind === "blunder" ? "?? " : "? "), title], () => replay.go(index)))))));
+        button([html("strong", { class: kind }, kind === "blunder" ? "?? " : "? "), title], () => {
+          replay.go(index);
+          replay.element.scrollIntoView({ block: "nearest" });
+        }))))));
 }
 
 export async function openReview(path, file) {

@@ -1,0 +1,197 @@
+"""Speed as ratios: each pair is timed in turns within one run, and the best rounds are compared."""
+
+import random
+import subprocess
+import sys
+import time
+import tracemalloc
+
+import gymnasium
+import numpy as np
+import pyspiel
+from numba import njit
+from open_spiel.python import rl_environment
+from plain_solver import plain_tricks
+
+from euchre_env import Batch, Game, Rules, euchre_v0, evaluate, load_agent
+from euchre_env.arena.matches import match_seeds
+from euchre_env.core import bulk, club, engine
+from euchre_env.core.solver import new_solver, solve
+from euchre_env.core.state import GAME, PLAYING
+from euchre_env.states import new_games
+
+ROUNDS, SECONDS = 5, 0.4
+SPIEL = pyspiel.load_game("euchre")
+
+
+def rate(work):
+    """`work()` returns how many units it did."""
+    units, started = 0, time.perf_counter()
+    while (elapsed := time.perf_counter() - started) < SECONDS:
+        units += work()
+    return units / elapsed
+
+
+def compare(title, unit, ours, theirs, target):
+    ours(), theirs()
+    fast, slow = np.max([(rate(ours), rate(theirs)) for _ in range(ROUNDS)], axis=0)
+    verdict = "" if fast / slow >= target else "  MISSED"
+    rates = f"{fast:12,.0f} / {slow:10,.0f} {unit}/s"
+    print(f"{title:46}{rates:36}{fast / slow:7.1f}x (target {target}x){verdict}", flush=True)
+
+
+def core_hands():
+    games = new_games(Rules(), np.array([0]))
+    return lambda: (bulk.play_random_hands(games, 20_000), 20_000)[1]
+
+
+def spiel_hands():
+    bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(4)]
+    return lambda: len([pyspiel.evaluate_bots(SPIEL.new_initial_state(), bots, s) for s in range(200)])
+
+
+def batch_steps(size, threads=1):
+    batch = Batch(size, threads=threads, copy=False)
+    batch.reset(seed=0)
+    return lambda: len(batch.step(batch.random_actions()).to_act)
+
+
+def spiel_steps():
+    state, steps = SPIEL.new_initial_state(), 0
+    while not state.is_terminal():
+        if not state.is_chance_node():
+            state.information_state_tensor()
+            steps += 1
+        state.apply_action(random.choice(state.legal_actions()))
+    return steps
+
+
+def aec_steps():
+    env = euchre_v0.env()
+    env.reset(seed=0)
+
+    def play():
+        env.reset()
+        steps = 0
+        for _ in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            legal = observation["action_mask"].nonzero()[0].tolist()
+            env.step(None if terminated or truncated else random.choice(legal))
+            steps += bool(legal)
+        return steps
+
+    return play
+
+
+def rl_environment_steps():
+    env = rl_environment.Environment("euchre")
+
+    def play():
+        step, steps = env.reset(), 0
+        while not step.last():
+            legal = step.observations["legal_actions"][step.observations["current_player"]]
+            step, steps = env.step([random.choice(legal)]), steps + 1
+        return steps
+
+    return play
+
+
+def vector_steps(mode):
+    envs = gymnasium.make_vec("euchre_env/Euchre-v0", 1024, vectorization_mode=mode)
+    observations, noise = envs.reset(seed=0)[0], np.random.default_rng(0)
+
+    def step():
+        nonlocal observations
+        masks = observations["action_mask"]
+        observations = envs.step((masks * (1 + noise.random(masks.shape, np.float32))).argmax(1))[0]
+        return len(masks)
+
+    return step
+
+
+@njit
+def solved_tricks(games, solver, tricks):
+    for row in range(len(games)):
+        tricks[row] = solve(games[row], solver, 3)
+
+
+def solver_pair(count=3000):
+    games = new_games(Rules(), np.arange(count))
+    for game in games:
+        while game["phase"] != PLAYING:
+            engine.apply(game, club.club_choice(game))
+    ours, plain, hands = np.zeros(count, int), np.zeros(count, int), np.zeros(4, np.int32)
+    pair = (
+        lambda: solved_tricks(games, new_solver(), ours) or count,
+        lambda: plain_tricks(games, hands, plain) or count,
+    )
+    pair[0](), pair[1]()
+    assert np.array_equal(ours, plain)
+    return pair
+
+
+def batched_match(model, workers):
+    first, second = load_agent(model), load_agent(model)
+    return lambda: evaluate(first, second, deals=4096, workers=workers).pairs
+
+
+def match_by_views(model):
+    """The same duplicate deals through `Game` and `act`."""
+    agents, seeds = (load_agent(model), load_agent(model)), iter(match_seeds(10**6, 0))
+
+    def play_pair():
+        seed = next(seeds)
+        for first_seats in "NS", "EW":
+            game = Game(seed=seed)
+            while not game.finished_hands:
+                game.apply(agents[game.to_act not in first_seats].act(game.view()))
+        return 1
+
+    return play_pair
+
+
+def threads_agree(size=4096):
+    one, two = Batch(size), Batch(size, threads=2)
+    one.reset(seed=0), two.reset(seed=0)
+    steps = ([batch.step(batch.random_actions()) for batch in (one, two)] for _ in range(50))
+    return all(all(map(np.array_equal, *pair)) for pair in steps)
+
+
+def scaling():
+    print(f"A game's state: {GAME.itemsize} bytes")
+    for size in 10_000, 100_000, 1_000_000:
+        tracemalloc.start()
+        step = batch_steps(size)
+        memory = tracemalloc.get_traced_memory()[0] / size
+        tracemalloc.stop()
+        best = max(rate(step) for _ in range(ROUNDS))
+        print(f"{size:>9,} games: {1e9 / best:4.0f} ns a step, {memory:,.0f} bytes each with outputs")
+
+
+def start_up():
+    code = "from euchre_env import euchre_v0; env = euchre_v0.env(); env.reset(); env.last()"
+    times = []
+    for _ in range(3):
+        started = time.perf_counter()
+        subprocess.run([sys.executable, "-c", code], check=True)
+        times.append(time.perf_counter() - started)
+    print(f"Import and first reset, compiled code cached: {min(times):.2f} s")
+
+
+def main(model="champion"):
+    compare("core / OpenSpiel's C++ loop", "hands", core_hands(), spiel_hands(), 12)
+    compare("batch / OpenSpiel with its tensor", "steps", batch_steps(1024), spiel_steps, 50)
+    compare("AEC / OpenSpiel's rl_environment", "steps", aec_steps(), rl_environment_steps(), 5)
+    compare("make_vec / SyncVectorEnv", "steps", vector_steps(None), vector_steps("sync"), 20)
+    assert threads_agree()
+    compare("two threads / one", "steps", batch_steps(16_384, 2), batch_steps(16_384), 1.6)
+    compare("solver / plain alpha-beta", "deals", *solver_pair(), 4)
+    for title, workers in ("one core", 1), ("all cores", None):
+        pair = batched_match(model, workers), match_by_views(model)
+        compare(f"ONNX match on {title} / view by view", "deals", *pair, 50)
+    scaling()
+    start_up()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,84 @@
+import random
+import shlex
+import sys
+from pathlib import Path
+
+from hypothesis import strategies
+
+from euchre_env import Game, Rules, load_agent
+from euchre_env.notation import CARD_TEXT
+from euchre_env.rules import CHOICES
+
+ROOT = Path(__file__).parent.parent
+PRESETS = ["standard", "redeal", "maker-takes"]
+EUCHRE = [sys.executable, "-m", "euchre_env"]
+TINY = [
+    "seconds=0",
+    "hands_per_update=64",
+    "calling_layers=[16]",
+    "play_layers=[16]",
+    "critic_layers=[8]",
+    "eval_deals=20",
+]
+
+seeds = strategies.integers(0, 2**32)
+any_rules = strategies.builds(
+    Rules,
+    target=strategies.integers(1, 12),
+    **{name: strategies.sampled_from(choices) for name, choices in CHOICES.items()},
+    **{name: strategies.booleans() for name, value in vars(Rules()).items() if type(value) is bool},
+)
+
+
+def position(actions="", upcard="9H", dealer="W", score=None, rules=None, **named):
+    """A game after these actions. Seats that are not named get the remaining cards in order."""
+    hands = {name[0].upper(): cards.split() for name, cards in named.items()}
+    spare = [c for c in CARD_TEXT if c != upcard and not any(c in h for h in hands.values())]
+    for seat in "NESW":
+        if seat not in hands:
+            hands[seat], spare = spare[:5], spare[5:]
+    game = Game.from_deal(hands, upcard, dealer, score, rules, seed=0)
+    for action in filter(None, actions.split(", ")):
+        game.apply(action)
+    return game
+
+
+def steered(game, chance):
+    """A random action that passes often enough for round two and pass-outs to occur."""
+    legal = game.legal_actions()
+    return "pass" if "pass" in legal and chance.random() < 0.75 else chance.choice(legal)
+
+
+def somewhere(rules, seed):
+    """A game stopped at a random point."""
+    game, chance = Game(rules, seed), random.Random(seed)
+    for _ in range(chance.randrange(45)):
+        before = game.copy()
+        game.apply(steered(game, chance))
+        if game.is_over:
+            return before
+    return game
+
+
+def played(north_south, east_west=None, rules=None, seed=0):
+    game = Game(rules, seed)
+    ours, theirs = load_agent(north_south, seed), load_agent(east_west or north_south, seed)
+    while not game.is_over:
+        game.apply((ours if game.to_act in "NS" else theirs).act(game.view()))
+    return game
+
+
+def bot(folder, body):
+    """An outside bot that runs `body` for each `request`."""
+    script = folder / f"bot{len(list(folder.glob('bot*.py')))}.py"
+    script.write_text(
+        "import json, os, subprocess, sys, time\n"
+        "def answer(action): print(json.dumps({'action': action}), flush=True)\n"
+        f"for line in sys.stdin:\n    request = json.loads(line)\n    {body}\n"
+    )
+    return f"exec:{shlex.join([sys.executable, str(script)])}"
+
+
+class Passer:
+    def act(self, view):
+        return "pass" if "pass" in view.legal else view.legal[0]

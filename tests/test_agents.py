@@ -1,0 +1,139 @@
+import io
+import json
+import shlex
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from helpers import EUCHRE, PRESETS, any_rules, bot, position, seeds, somewhere
+from hypothesis import given, settings
+
+from euchre_env import AgentError, Game, View, evaluate, load_agent
+from euchre_env.agents.models import champion
+from euchre_env.agents.outside import answer_requests
+
+
+@settings(max_examples=40)
+@given(any_rules, seeds)
+def test_agents_answer_legally_from_text_alone_even_after_senseless_play(rules, seed):
+    view = somewhere(rules, seed).view()
+    for name in "random", "rules", "pimc", "champion", "master:deals=16", "rules+champion":
+        action = load_agent(name, 0).act(view)
+        assert action in view.legal
+        assert action == load_agent(name, 0).act(View.from_dict(view.to_dict()))
+
+
+@pytest.mark.parametrize(
+    ("stronger", "weaker", "deals", "least"),
+    [("rules", "random", 500, 1), ("pimc", "rules", 3000, 0), ("champion", "rules", 5000, 0.13)],
+)
+def test_the_ladder_of_strength(stronger, weaker, deals, least):
+    result = evaluate(stronger, weaker, deals=deals)
+    assert result.mean - result.ci95 > least
+
+
+@pytest.mark.parametrize("rules", PRESETS)
+def test_the_champion_wins_whole_games_under_each_preset(rules):
+    result = evaluate("champion", "rules", games=400, rules=rules)
+    assert result.mean - result.ci95 > 0.56
+
+
+@pytest.mark.parametrize("name", ["rules", "champion", "master"])
+@pytest.mark.parametrize(("points", "bid"), [(0, "alone H"), (9, "call H")])
+def test_a_loner_is_tried_only_when_it_can_pay(name, points, bid):
+    game = position("pass, pass, pass", west="JH JD AH AS KS", score={"NS": 5, "EW": points})
+    assert load_agent(name, 0).act(game.view()) == bid
+
+
+@pytest.mark.parametrize("name", ["rules", "pimc", "champion", "master"])
+def test_partners_winning_ace_is_not_ruffed(name):
+    hands = {"north": "9S 9C TC JC QC", "east": "AS KC AC AH KH", "south": "TS KS JH JD TH"}
+    game = position("call H, discard 9H, 9S, AS, TS", west="QH 9D TD QD KD", **hands)
+    assert load_agent(name, 0).act(game.view()).endswith("D")
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("champoin", 'did you mean "champion"'),
+        ("missing.onnx", "no model"),
+        ("pimc:dealz=5", 'did you mean "deals"'),
+        ("master:deals=0", "deals must be from"),
+        ("exec:no-such-program", "cannot start"),
+    ],
+)
+def test_a_wrong_name_says_what_is_wrong(name, reason):
+    with pytest.raises(AgentError, match=reason):
+        load_agent(name)
+
+
+@pytest.mark.parametrize("length", [0, 10, 100_000])
+def test_a_truncated_model_is_named(tmp_path, length):
+    (tmp_path / "cut.onnx").write_bytes(champion().model[:length])
+    with pytest.raises(AgentError, match=r"cut\.onnx is not a readable ONNX model"):
+        load_agent(tmp_path / "cut.onnx")
+
+
+def test_euchre_bot_plays_as_the_agent_it_serves():
+    outside = f"exec:{shlex.join([*EUCHRE, 'bot', 'rules'])}"
+    assert not evaluate(outside, "rules", deals=60, rules="maker-takes").samples.any()
+
+
+def test_euchre_bot_answers_a_bad_request_and_goes_on():
+    answers = io.StringIO()
+    requests = f"{{\n{{}}\n{json.dumps(Game(seed=0).view().to_dict())}\r\n"
+    answer_requests(load_agent("rules"), io.BytesIO(requests.encode()), answers)
+    assert [list(json.loads(line)) for line in answers.getvalue().splitlines()] == [
+        ["error"],
+        ["error"],
+        ["action"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("sys.exit('out of cheese')", "ended with status 1 before answering: out of cheese"),
+        ("time.sleep(60)", "no answer in 3 seconds"),
+        ("print('hello', flush=True)", "answered 'hello'"),
+        ("answer('AS')", "time to bid"),
+        ("print('x' * 10**6, flush=True)", "over the limit"),
+    ],
+)
+def test_a_faulty_bot_gets_a_clear_error(tmp_path, body, reason):
+    name = bot(tmp_path, body).replace("exec:", "exec:seconds=0.5:")
+    with load_agent(name) as agent, pytest.raises(AgentError, match=reason):
+        agent.act(Game(seed=0).view())
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout
+    return state.strip()[:1] not in ("", "Z")
+
+
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+def test_no_process_is_left_after_an_interruption(tmp_path, interruption):
+    pids = Path(tmp_path / "pids")
+    body = (
+        "child = subprocess.Popen(['sleep', '100']); "
+        f"print(os.getpid(), child.pid, file=open({str(pids)!r}, 'a'), flush=True); time.sleep(100)"
+    )
+    match = subprocess.Popen(
+        [*EUCHRE, "eval", bot(tmp_path, body), "rules"],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    wait_for(lambda: pids.exists() and pids.read_text())
+    match.send_signal(interruption)
+    assert b"Traceback" not in match.communicate(timeout=30)[1]
+    assert match.returncode == 130
+    wait_for(lambda: not any(map(is_running, pids.read_text().split())))

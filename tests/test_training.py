@@ -1,0 +1,188 @@
+import csv
+import errno
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import time
+
+import gymnasium
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from helpers import EUCHRE, ROOT, TINY
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from euchre_env import AgentError, Game, evaluate, load_agent
+from euchre_env.agents.checkpoints import checkpoints_of, read_checkpoint
+from euchre_env.agents.models import load_network
+from euchre_env.chances import typical_table
+from euchre_training import checkpoint, export_policy, train
+from euchre_training.export import actor_from_onnx
+from euchre_training.learner import Learner
+from euchre_training.ppo import trace_back
+
+
+def sets(*overrides):
+    return [word for override in (*TINY, *overrides) for word in ("--set", override)]
+
+
+def last_state(run):
+    return safetensors.torch.load(read_checkpoint(checkpoints_of(run)[-1])[1]["state.safetensors"])
+
+
+def same_tensors(one, other):
+    return one.keys() == other.keys() and all(torch.equal(one[key], other[key]) for key in one)
+
+
+def test_self_play_learns_calling_and_card_play(tmp_path):
+    policy = train("quick", tmp_path, overrides=["seconds=0", "updates=80"])
+    assert evaluate(f"{policy}+rules", "rules", deals=3000).mean > -0.08
+    assert evaluate(f"rules+{policy}", "rules", deals=3000).mean > -0.05
+
+
+def test_returns_are_traced_back_with_alternating_signs():
+    hands, signs = np.array([0, 0]), np.array([1, -1])
+    taken, expected, out = np.array([0.5, -1.0]), np.array([0.2, -0.6]), np.zeros(2)
+    trace_back(hands, signs, taken, expected, 0.5, np.array([2.0]), out)
+    assert out == pytest.approx([-(-0.6 + 0.5 * (-2 + 1)), -2])
+
+
+def test_the_chance_of_winning_follows_the_score():
+    table = typical_table()[1:11, 1:11]
+    assert (np.diff(table, axis=0) < 0).all()
+    assert (np.diff(table, axis=1) > 0).all()
+    assert 0.5 < table[-1, -1] < 0.55 < table[0, 0] < 0.75
+
+
+def test_a_run_leaves_metrics_curves_and_a_usable_opponent(tiny_run, euchre):
+    with (tiny_run / "metrics.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert [row["hands"] for row in rows] == ["64", "128", "192", "256"]
+    events = EventAccumulator(str(tiny_run)).Reload()
+    assert [event.step for event in events.Scalars("eval/points_per_hand")] == [1, 2, 3, 4]
+    assert (tiny_run / "curves.png").read_bytes().startswith(b"\x89PNG")
+    assert euchre("export", checkpoints_of(tiny_run)[0], "first.onnx")[0] == 0
+    assert gymnasium.make("euchre_env/Euchre-v0", opponents="first.onnx").reset(seed=0)
+    pool = 'opponents=["first.onnx", "past", "self"]'
+    assert "--opponents" in euchre("train", "quick", *sets("updates=2", pool))[1]
+
+
+def test_a_killed_run_resumes_bit_for_bit(tmp_path):
+    options = ["updates=12", "checkpoint_seconds=0", "keep_checkpoints=3", "past_every=2"]
+    options += ['opponents=["self", "past", "random"]', 'rules="any"']
+    train("quick", tmp_path / "whole", overrides=[*TINY, *options])
+    command = [*EUCHRE, "train", "quick", "--out", tmp_path / "cut", *sets(*options)]
+    with subprocess.Popen(command) as process:
+        while len(checkpoints_of(tmp_path / "cut")) < 3 and process.poll() is None:
+            time.sleep(0.02)
+        process.kill()
+    assert int(checkpoints_of(tmp_path / "cut")[-1].name) < 12
+    train("quick", tmp_path / "cut", overrides=[*TINY, *options], resume=True)
+    assert same_tensors(last_state(tmp_path / "whole"), last_state(tmp_path / "cut"))
+    assert len(checkpoints_of(tmp_path / "cut")) == 3
+
+
+def test_a_damaged_last_checkpoint_falls_back(tiny_run, euchre, tmp_path):
+    shutil.copytree(tiny_run, "run")
+    state = tmp_path / "run/checkpoints/0000004/state.safetensors"
+    state.write_bytes(state.read_bytes()[:-1] + b"\x01")
+    status, _, warning = euchre("train", "quick", "--out", "run", "--resume", *sets("updates=4"))
+    assert status == 0
+    assert "fails its checksum; going back to 0000003" in warning
+    assert same_tensors(last_state(tmp_path / "run"), last_state(tiny_run))
+
+
+def test_a_loss_that_is_not_finite_keeps_the_last_checkpoint(tiny_run, refused, monkeypatch, tmp_path):
+    shutil.copytree(tiny_run, "run")
+    update = Learner.update
+
+    def poisoned(learner, progress):
+        learner.actor.play.out.weight.data.fill_(float("nan"))
+        return update(learner, progress)
+
+    monkeypatch.setattr(Learner, "update", poisoned)
+    assert "not finite" in refused("train", "quick", "--out", "run", "--resume", *sets("updates=6"))
+    assert same_tensors(last_state(tmp_path / "run"), last_state(tiny_run))
+
+
+def test_a_full_disk_keeps_the_last_checkpoint(tiny_run, refused, monkeypatch, tmp_path):
+    shutil.copytree(tiny_run, "run")
+    write = checkpoint.write_atomically
+
+    def until_full(path, content):
+        if path.name == "policy.onnx":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(path, content)
+
+    monkeypatch.setattr(checkpoint, "write_atomically", until_full)
+    assert "No space" in refused("train", "quick", "--out", "run", "--resume", *sets("updates=6"))
+    assert len(list((tmp_path / "run/checkpoints").iterdir())) == 4
+    assert same_tensors(last_state(tmp_path / "run"), last_state(tiny_run))
+
+
+@pytest.mark.parametrize(("learn", "frozen"), [("calling", "play"), ("play", "calling")])
+def test_fine_tuning_one_part_leaves_the_other_as_it_was(tmp_path, learn, frozen):
+    policy = train("quick", tmp_path, overrides=[*TINY, "updates=2", "init=champion", f"learn={learn}"])
+    before, after = (actor_from_onnx(load_network(name)) for name in ("champion", policy))
+    unchanged = {
+        part: same_tensors(*(getattr(actor, part).state_dict() for actor in (before, after)))
+        for part in (learn, frozen)
+    }
+    assert unchanged == {learn: False, frozen: True}
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("lerning_rate = 1", 'unknown key "lerning_rate"; did you mean "learning_rate"'),
+        ('seconds = "long"', '"seconds" is'),
+        ("seconds = ", "Invalid value"),
+        ("seed = 1", "set a budget"),
+        ("seconds = 1\nversion = 2", '"version" is 2'),
+        ('\ufeffseconds = 1\r\nopponents = "rulez"\r\n', 'did you mean "rules"'),
+    ],
+)
+def test_a_wrong_config_is_explained_before_anything_is_written(refused, tmp_path, text, reason):
+    (tmp_path / "mine.toml").write_bytes(text.encode())
+    assert reason in refused("train", "mine.toml", "--out", "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_an_earlier_run_is_never_overwritten(tiny_run, refused):
+    assert "is not empty" in refused("train", "quick", "--out", tiny_run, *sets("updates=1"))
+    resume = "train", "quick", "--out", tiny_run, "--resume"
+    assert "was trained with seed = 0" in refused(*resume, *sets("updates=5", "seed=1"))
+
+
+def test_any_module_exports_to_an_opponent(tmp_path):
+    module = torch.nn.Sequential(torch.nn.Linear(428, 8), torch.nn.LayerNorm(8), torch.nn.Linear(8, 35))
+    with pytest.raises(AgentError, match=r"\[batch, 34\]"):
+        export_policy(module, tmp_path / "mine.onnx")
+    export_policy(module, tmp_path / "mine.onnx", forward=lambda net, seen: net(seen)[:, :34])
+    seen = Game(seed=0).view().observation()
+    logits = load_network(tmp_path / "mine.onnx").logits(*(array[None] for array in seen.values()))
+    expected, legal = module(torch.tensor(seen["observation"])).detach()[:34], seen["action_mask"] == 1
+    assert logits[0, legal] == pytest.approx(expected[legal].numpy(), abs=1e-4)
+    assert load_agent(tmp_path / "mine.onnx").act(Game(seed=0).view())
+
+
+def test_exploit_finds_a_gain_against_rules(euchre):
+    steps = "--set", "seconds=0", "--set", "updates=3", "--set", "hands_per_update=256"
+    report = json.loads(euchre("exploit", "rules", "--deals", 2000, "--json", *steps)[1])
+    assert report["points_per_hand"] > report["ci95"]
+
+
+def test_two_ranks_play_different_deals_and_keep_equal_weights(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    torchrun += ["--master-addr", "127.0.0.1", "--master-port", str(port)]
+    subprocess.run([*torchrun, ROOT / "tests/one_rank.py", tmp_path], check=True, timeout=300)
+    first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in (0, 1))
+    assert first["weights"] == second["weights"]
+    assert len(set(first["weights"])) == 4
+    assert not set(first["deals"]) & set(second["deals"])
+    assert read_checkpoint(checkpoints_of(tmp_path / "run")[-1])[0].hands == 2 * 4 * 64
