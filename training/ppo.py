@@ -9,10 +9,11 @@ from torch import Tensor
 from euchre_env.core.cards import ALONE, CARDS, WORTH
 from euchre_env.core.frame import ACTIONS, CARD_AT
 from euchre_env.core.jit import kernel
+from euchre_env.core.layout import OUR_NEED
 from euchre_env.core.state import Array
 
 from .config import Config
-from .network import Actor, Critic, Part
+from .network import CALLING, Actor, Critic, Part
 from .rollout import Decisions
 from .secrets import SETTLED
 
@@ -21,6 +22,7 @@ _EXTRAVAGANCE = torch.zeros(ACTIONS)
 _EXTRAVAGANCE[:CARDS] = torch.from_numpy(WORTH[0, CARD_AT[0]] / WORTH.max())
 _EXTRAVAGANCE[ALONE:] = 2
 _SETTLED_THRIFT = 20  # once the points are certain, thrift can cost nothing
+_POINTLESS_THRIFT = 10  # for a loner when two points would win the game
 
 
 @dataclass
@@ -67,6 +69,8 @@ def targets_for(
 
     settled = made.secrets[:, SETTLED, None].float()  # any difference there is the critic's error
     costs = config.thrift * _EXTRAVAGANCE[part.first_action :][: part.actions].to(values.device)
+    if part is CALLING and config.reward == "win-chance":
+        costs = costs * (1 + _POINTLESS_THRIFT * made.observations[:, OUR_NEED + 1, None].float())
     savings = ((policy * costs).sum(1, keepdim=True) - costs) * (1 + _SETTLED_THRIFT * settled)
     advantages = (values - expected) * (1 - settled) + savings
     if config.advantage == "all-actions":

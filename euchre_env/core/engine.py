@@ -320,7 +320,7 @@ def is_settled(game: State) -> bool:
 @kernel
 def redact(game: State, seat: int) -> None:
     """Erase all that this seat has not seen."""
-    game.shuffler[0] = game.luck[0] = 0
+    game.shuffler[0] = game.luck[0] = game.pass_outs = 0
     for other in range(4):
         if other != seat:
             game.hands[other] = game.dealt[other] = 0
