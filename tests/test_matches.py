@@ -24,9 +24,14 @@ def test_an_agent_draws_exactly_with_itself():
 
 @pytest.mark.parametrize("size", [{"deals": 2500}, {"games": 600}])
 def test_the_result_does_not_depend_on_the_workers(size):
-    one, three = (evaluate("random", "champion", workers=n, seed=4, **size) for n in (1, 3))
+    one, three = (evaluate("rules+random", "champion", workers=n, seed=4, **size) for n in (1, 3))
     assert np.array_equal(one.samples, three.samples)
-    assert not np.array_equal(one.samples, evaluate("random", "champion", seed=5, **size).samples)
+    assert not np.array_equal(one.samples, evaluate("rules+random", "champion", seed=5, **size).samples)
+
+
+def test_a_shut_out_still_has_an_interval():
+    result = evaluate("champion", "random", games=30)
+    assert (result.mean, result.ci95) == (1, pytest.approx(0.1))
 
 
 def test_stopping_settled_hands_early_changes_no_result():

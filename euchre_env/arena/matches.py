@@ -117,6 +117,8 @@ def evaluate(
                 if verdict != "undecided":
                     break
     mean, ci95 = estimate(samples[:done])
+    if whole_games and mean in (0, 1):  # a shut-out has no spread: the rule of three
+        ci95 = min(3 / done, 1)
     if sequential:  # stopping on a lead would make the ordinary interval too narrow
         ci95 = anytime_half_width(samples[:done], 0.05)
     return MatchResult(mean, ci95, done, whole_games, verdict, samples[:done])

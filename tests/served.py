@@ -1,0 +1,49 @@
+import re
+import subprocess
+
+import httpx
+from helpers import EUCHRE
+
+
+class Served:
+    """A real `euchre serve` on a free loopback port."""
+
+    def __init__(self, data, *arguments):
+        self.data, self._arguments, self.port = data, arguments, 0
+        self.start()
+
+    def start(self):
+        options = ["--data", self.data, "--port", self.port, *self._arguments]
+        self._process = subprocess.Popen(
+            [*EUCHRE, "serve", *map(str, options)], stdout=subprocess.PIPE, text=True
+        )
+        self.url, self.port = re.search(
+            r"http://127\.0\.0\.1:(\d+)/", self._process.stdout.readline()
+        ).group(0, 1)
+        self.client = httpx.Client(base_url=self.url + "api/", timeout=60, trust_env=False)
+
+    def kill(self):
+        self.client.close()
+        self._process.kill()
+        self._process.communicate()
+
+    def ask(self, method, path, body=None):
+        return self.client.request(method, path, json=body).raise_for_status().json()
+
+    def new_game(self, rules=None, level="rules", kind="play"):
+        settings = {"rules": rules or {}, "partner": level, "opponents": level, "pace": "instant"}
+        self.ask("PUT", "settings", settings)
+        return self.ask("POST", "games", {"kind": kind})
+
+    def advance(self, state):
+        """One move by whoever is to act, or the next deal."""
+        body = {"version": state["version"]}
+        if state["legal"]:
+            return self.ask("POST", f"games/{state['id']}/move", body | {"action": state["legal"][0]})
+        route = "step" if state["scene"]["to_act"] else "deal"
+        return self.ask("POST", f"games/{state['id']}/{route}", body)
+
+    def until(self, state, is_there):
+        while not is_there(state):
+            state = self.advance(state)
+        return state

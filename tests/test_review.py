@@ -1,0 +1,90 @@
+import json
+
+import pytest
+from helpers import played, position
+
+from euchre_env import evaluate, load_agent
+from euchre_env.records import read_record, review, write_record
+
+FAULTS = ("mistake", "blunder")
+LOCK = {"north": "JH JD AH KH AS", "east": "9S TS 9C TC 9D", "south": "JS QS JC QC TD"}
+
+
+def finished(game):
+    agent = load_agent("champion")
+    while not game.finished_hands:
+        game.apply(agent.act(game.view()))
+    return game
+
+
+def reviewed(game, folder, **options):
+    write_record(game, folder / "game.egn")
+    return review(folder / "game.egn", **{"deals": 200} | options)
+
+
+def graded(report, seats="NESW"):
+    moves = (move for deal in report["deals"] for move in deal["moves"])
+    return [move for move in moves if move["grade"] and move["seat"] in seats]
+
+
+@pytest.mark.parametrize(
+    ("actions", "hands", "better"),
+    [
+        ("call H", LOCK, "alone H"),
+        ("pass, alone H", {"north": "JS QS JC QC TD", "east": LOCK["east"]}, "pass"),
+        ("pass, pass, pass, call H, discard JH", {"west": "JH TH AS 9C TD"}, "discard"),
+    ],
+    ids=["a loner missed", "a loner on nothing", "the right bower discarded"],
+)
+def test_a_planted_blunder_is_found(tmp_path, actions, hands, better):
+    report = reviewed(finished(position(actions, **hands)), tmp_path, deals=600)
+    move = report["deals"][0]["moves"][actions.count(",")]
+    assert move["grade"] == "blunder"
+    assert move["better"].startswith(better)
+    assert move["points_cost"] > move["points_cost_ci95"]
+    assert move["win_chance_cost"] > move["win_chance_cost_ci95"]
+
+
+def test_a_grade_does_not_depend_on_cards_that_the_seat_never_saw(tmp_path):
+    swapped = LOCK | {"east": LOCK["south"], "south": LOCK["east"]}
+    reports = [reviewed(finished(position("call H", **h)), tmp_path) for h in (LOCK, swapped)]
+    assert reports[0]["deals"][0]["moves"][0] == reports[1]["deals"][0]["moves"][0]
+
+
+def test_masters_own_play_is_rarely_flagged(tmp_path):
+    moves = graded(reviewed(played("master", rules="target=7"), tmp_path))
+    assert len(moves) > 40
+    assert sum(move["grade"] in FAULTS for move in moves) <= 0.04 * len(moves)
+
+
+def test_it_ranks_random_below_rules_below_champion(tmp_path):
+    costs = []
+    for name, deals in ("random", 4), ("rules", 30), ("champion", 30):
+        tables, moves = [], []
+        evaluate(name, "champion", deals=deals, on_game=tables.append)
+        for game in tables[::2]:
+            moves += graded(reviewed(game, tmp_path, deals=100), "NS")
+        costs.append(sum(move["points_cost"] for move in moves) / deals)
+    assert costs[0] > costs[1] > costs[2]
+
+
+def test_the_command_prints_json_and_annotates(euchre, refused, tmp_path):
+    game = finished(position("call H", **LOCK))
+    write_record(game, "game.egn", ["\x1b[31m[bold]Ann", "e", "s", "w"])
+    status, output, _ = euchre("review", "game.egn", "--deals", 100, "--annotate", "marked.egn")
+    assert status == 0
+    assert "[bold]Ann" in output
+    assert "\x1b" not in output
+    assert "[??] North" in output
+
+    bidding = json.loads((tmp_path / "marked.egn").read_text())["deals"][0]["phases"][0]
+    assert bidding["callAnnotations"]["0"][0].startswith("[??]")
+    assert read_record("marked.egn").final_score == [2, 0]
+    assert "exists" in refused("review", "game.egn", "--annotate", "marked.egn")
+
+    report = json.loads(euchre("review", "game.egn", "--deals", 100, "--json")[1])
+    assert report["final_score"] == [2, 0]
+    parts = report["luck_and_skill"]
+    assert parts["luck_of_the_deal"] > 3
+    assert parts["skill"] < -1
+    assert report["deals"][0]["win_chances"][0] > report["deals"][0]["win_chances"][-1] > 0.5

@@ -1,0 +1,177 @@
+import io
+import json
+import re
+import socket
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from helpers import PRESETS, bot
+from served import Served
+
+from euchre_env import Rules
+from euchre_env.records import read_record
+from euchre_env.records.record import parse_record
+from euchre_env.table.store import Store
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    served = Served(tmp_path_factory.mktemp("data"), "--seed", 1)
+    yield served
+    served.kill()
+
+
+def hand_is_over(state):
+    return state["scene"]["phase"] == "over"
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_no_reply_holds_a_card_that_south_may_not_see(table, preset):
+    states = [table.new_game(Rules.preset(preset).to_dict())]
+    while not states[-1]["is_won"]:
+        states.append(table.advance(states[-1]))
+    record = table.client.get(f"games/{states[0]['id']}/record").content
+    hands = parse_record(record).to_game().finished_hands
+    for state in states:
+        hand = hands[state["hand_number"]]
+        shown = {card for trick in state["scene"]["tricks"] for _, card in trick["plays"]}
+        sent = set(re.findall(r"\b[9TJQKA][CDHS]\b", json.dumps(state)))
+        assert hand.upcard in sent <= {*hand.dealt["S"], hand.upcard, *shown}
+
+
+def test_the_hand_in_play_is_neither_shown_nor_saved(table):
+    state = table.advance(table.until(table.new_game(), hand_is_over))
+    path = f"games/{state['id']}"
+    assert table.client.get(f"{path}/hands/0").status_code == 200
+    for number in 1, -1:
+        assert table.client.get(f"{path}/hands/{number}").status_code == 404
+        assert table.client.post(f"{path}/hands/{number}/practice").status_code == 404
+    assert len(table.ask("GET", f"{path}/record")["deals"]) == 1
+
+
+def test_the_same_move_sent_many_times_is_made_once(table):
+    state = table.until(table.new_game(), lambda state: state["legal"])
+    move = {"version": state["version"], "action": state["legal"][0]}
+    with ThreadPoolExecutor(8) as pool:
+        replies = pool.map(lambda _: table.client.post(f"games/{state['id']}/move", json=move), range(8))
+    assert sorted(reply.status_code for reply in replies) == [200] + [409] * 7
+    assert table.ask("GET", f"games/{state['id']}")["version"] == state["version"] + 1
+
+
+def test_an_illegal_move_is_explained_and_changes_nothing(table):
+    state = table.until(table.new_game(), lambda state: state["refusals"])
+    move = {"version": state["version"], "action": next(iter(state["refusals"]))}
+    reply = table.client.post(f"games/{state['id']}/move", json=move)
+    assert reply.status_code == 400
+    assert "must follow" in reply.json()["error"]
+    assert table.ask("GET", f"games/{state['id']}") == state
+
+
+def test_a_killed_server_returns_to_the_same_position_and_counts(table):
+    table.ask("DELETE", "statistics")
+    state = table.until(table.new_game(), lambda s: s["hand_number"] == 2 and s["scene"]["tricks"])
+    table.kill()
+    table.start()
+    assert table.ask("GET", "setup")["latest"] == state["id"]
+    assert table.ask("GET", f"games/{state['id']}") == state
+    state = table.until(state, lambda state: state["is_won"])
+    total = table.ask("GET", "statistics")["total"]
+    assert (total["games"], total["rounds"]) == (1, state["hand_number"] + 1)
+
+
+def test_practice_and_watching_do_not_count(table):
+    first = table.new_game()
+    table.until(first, hand_is_over)
+    before = table.ask("GET", "statistics")
+    practice = table.ask("POST", f"games/{first['id']}/hands/0/practice")
+    assert practice["scene"] == first["scene"]
+    table.until(practice, hand_is_over)
+    table.until(table.new_game({"target": 2}, kind="watch"), lambda state: state["is_won"])
+    assert table.ask("GET", "statistics") == before
+
+
+def test_twenty_tables_play_while_another_waits_for_its_agent(tmp_path):
+    asked, go = tmp_path / "asked", tmp_path / "go"
+    slow = bot(
+        tmp_path,
+        f"open({str(asked)!r}, 'w').close()\n    while not os.path.exists({str(go)!r}): time.sleep(0.05)"
+        "\n    answer(request['legal'][0])",
+    )
+    table = Served(tmp_path, slow)
+    try:
+        waiting = table.new_game(level=slow, kind="watch")
+        games = [table.new_game() for _ in range(20)]
+        with ThreadPoolExecutor(21) as pool:
+            thinking = pool.submit(table.advance, waiting)
+            assert all(map(hand_is_over, pool.map(lambda s: table.until(s, hand_is_over), games)))
+            assert asked.exists()
+            assert not thinking.done()
+            go.touch()
+        assert thinking.result()["version"] == 1
+        assert table.ask("GET", "statistics")["total"]["rounds"] == 20
+    finally:
+        table.kill()
+
+
+@pytest.mark.parametrize(
+    ("request_parts", "status"),
+    [
+        ({"headers": {"Host": "elsewhere.test"}, "json": {}}, 400),
+        ({"headers": {"Origin": "http://elsewhere.test"}, "json": {}}, 403),
+        ({"json": {"partner": "x" * 20_000}}, 413),
+        ({"json": {"partner": "exec:true"}}, 400),
+        ({"json": {"opponents": "models/champion.onnx"}}, 400),
+        ({"json": {"rules": {"target": 0}}}, 400),
+    ],
+)
+def test_a_request_that_is_not_the_pages_own_is_refused(table, request_parts, status):
+    before = table.ask("GET", "setup")
+    reply = table.client.put("settings", **request_parts)
+    assert reply.status_code == status
+    assert reply.json()["error"]
+    assert table.ask("GET", "setup") == before
+
+
+def test_a_port_in_use_is_named(refused):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"port {port} is in use" in refused("serve", "--port", port, "--data", ".")
+
+
+@pytest.mark.parametrize("damage", ["text", "cut short", "newer", "foreign"])
+@pytest.mark.parametrize("command", ["serve", "play", "stats"])
+def test_a_database_that_cannot_be_used_is_reported_and_left_alone(refused, tmp_path, command, damage):
+    path = Store(tmp_path).path
+    if damage in ("text", "cut short"):
+        path.write_bytes(b"shopping list" * 99 if damage == "text" else path.read_bytes()[:6000])
+    else:
+        with closing(sqlite3.connect(path)) as sql:
+            sql.execute(f"PRAGMA {'user_version' if damage == 'newer' else 'application_id'} = 99")
+    before = path.read_bytes()
+    assert str(path) in refused(command, "--data", tmp_path)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_terminal_game_survives_typos_and_is_counted(euchre, monkeypatch, preset):
+    monkeypatch.setattr("sys.stdin", io.StringIO("zz\n9\nhint\n" + "1\n" * 500))
+    options = ["--rules", preset, "--seed", 3, "--data", ".", "--record", "game.egn"]
+    status, output, _ = euchre("play", "--opponents", "rules", *options)
+    assert status == 0
+    assert "zz" in output
+    assert "choose a number" in output
+    assert "Hint: " in output
+    game = read_record("game.egn").to_game()
+    assert "{NS} to {EW}.".format(**game.score) in output
+
+    total = json.loads(euchre("stats", "--data", ".", "--json")[1])["by_opponent"]["rules"]
+    hands = game.finished_hands
+    assert (total["games"], total["rounds"]) == (1, len(hands))
+    assert total["euchres_made"] == sum(h.maker in ("E", "W") and h.points["NS"] > 0 for h in hands)
+
+    for answer, games in ("n", 1), ("y", 0):
+        monkeypatch.setattr("sys.stdin", io.StringIO(answer + "\n"))
+        euchre("stats", "--data", ".", "--reset")
+        assert json.loads(euchre("stats", "--data", ".", "--json")[1])["total"]["games"] == games
