@@ -47,7 +47,9 @@ def core_hands():
 
 def spiel_hands():
     bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(4)]
-    return lambda: len([pyspiel.evaluate_bots(SPIEL.new_initial_state(), bots, s) for s in range(200)])
+    return lambda: len(
+        [pyspiel.evaluate_bots(SPIEL.new_initial_state(), bots, s) for s in range(200)]
+    )
 
 
 def batch_steps(size, threads=1):
@@ -165,7 +167,9 @@ def scaling():
         memory = tracemalloc.get_traced_memory()[0] / size
         tracemalloc.stop()
         best = max(rate(step) for _ in range(ROUNDS))
-        print(f"{size:>9,} games: {1e9 / best:4.0f} ns a step, {memory:,.0f} bytes each with outputs")
+        print(
+            f"{size:>9,} games: {1e9 / best:4.0f} ns a step, {memory:,.0f} bytes each with outputs"
+        )
 
 
 def start_up():

@@ -39,7 +39,9 @@ class Served:
         """One move by whoever is to act, or the next deal."""
         body = {"version": state["version"]}
         if state["legal"]:
-            return self.ask("POST", f"games/{state['id']}/move", body | {"action": state["legal"][0]})
+            return self.ask(
+                "POST", f"games/{state['id']}/move", body | {"action": state["legal"][0]}
+            )
         route = "step" if state["scene"]["to_act"] else "deal"
         return self.ask("POST", f"games/{state['id']}/{route}", body)
 

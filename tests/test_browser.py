@@ -3,7 +3,7 @@ import shutil
 from collections import Counter
 
 import pytest
-from helpers import PRESETS, played
+from helpers import PRESETS, bot, played
 from playwright.sync_api import expect, sync_playwright
 from served import Served
 
@@ -25,14 +25,19 @@ def browser():
 
 
 @pytest.fixture
-def table(tmp_path):
-    served = Served(tmp_path, "--seed", 1)
+def passer(tmp_path):
+    return bot(tmp_path, "answer(request['legal'][0])")
+
+
+@pytest.fixture
+def table(tmp_path, passer):
+    served = Served(tmp_path, passer, "--seed", 1)
     yield served
     served.kill()
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, table):
     page = browser.new_page(viewport={"width": 1000, "height": 700}, reduced_motion="reduce")
     page.set_default_timeout(60_000)
     page.errors = []
@@ -67,7 +72,8 @@ def sit_down(page, table, **settings):
 
 def check_marks_and_scores(page, hand):
     marks = page.eval_on_selector_all(
-        ".mark", "all => all.map(m => [m.closest('.seat').dataset.seat, m.classList[1], m.textContent])"
+        ".mark",
+        "all => all.map(m => [m.closest('.seat').dataset.seat, m.classList[1], m.textContent])",
     )
     expected = [[hand.dealer, "dealer", "D"]]
     if hand.maker:
@@ -117,8 +123,6 @@ def test_a_whole_game_with_its_marks_scores_and_statistics(page, table, preset):
     assert any(hand.maker == "S" and "N" in hand.sitting_out for hand in hands)
     if preset == "maker-takes":
         assert any("defend alone" in hand.actions for hand in hands)
-    if preset == "redeal":
-        assert any(hand.maker is None for hand in hands)
     won = hands[-1].score["NS"] >= 10
     expect(page.locator(".result h2")).to_contain_text("You win" if won else "They win")
 
@@ -131,6 +135,18 @@ def test_a_whole_game_with_its_marks_scores_and_statistics(page, table, preset):
         page.get_by_role("button", name="Reset statistics").click()
         page.get_by_role("button", name=answer, exact=True).click()
         expect(page.locator('[data-figure="games"]')).to_have_text(games)
+
+
+@pytest.mark.parametrize(("preset", "deal_moves"), [("redeal", False), ("maker-takes", True)])
+def test_a_pass_out_is_dealt_again(page, table, passer, preset, deal_moves):
+    first = state = sit_down(page, table, rules=Rules.preset(preset).to_dict(), level=passer)
+    for key in "pass", "pass", "next":
+        assert (page.locator(".result").count() == 1) == (key == "next")
+        click(page, key)
+        state = state_of(page, table)
+    assert (state["hand_number"], page.locator(".points").all_text_contents()) == (1, ["0", "0"])
+    dealer = page.locator(".seat:has(.mark.dealer)").get_attribute("data-seat")
+    assert (dealer != first["scene"]["dealer"]) == deal_moves
 
 
 def test_the_keyboard_alone_plays_a_game_and_every_control_has_a_name(page, table):
@@ -154,13 +170,17 @@ def test_a_dimmed_card_says_why_and_the_last_trick_comes_back(page, table):
     page.locator("[aria-disabled]").first.click(force=True, position={"x": 14, "y": 18})
     expect(page.locator("#toast")).to_contain_text("follow")
     page.keyboard.press("l")
-    shown = page.eval_on_selector_all(".recalled .card", "all => all.map(card => card.dataset.card)")
+    shown = page.eval_on_selector_all(
+        ".recalled .card", "all => all.map(card => card.dataset.card)"
+    )
     assert shown == [card for _, card in state["scene"]["tricks"][-2]["plays"]]
     assert state_of(page, table) == state
 
 
 def test_the_upcard_is_ordered_up_once_by_a_double_click(page, table):
-    state = table.until(table.new_game(), lambda s: s["legal"] and s["scene"]["phase"] == "round one")
+    state = table.until(
+        table.new_game(), lambda s: s["legal"] and s["scene"]["phase"] == "round one"
+    )
     page.goto(table.url)
     page.get_by_role("button", name="Hint").click()
     expect(page.locator(".hint tbody tr")).to_have_count(3)

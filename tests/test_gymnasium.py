@@ -47,7 +47,9 @@ def test_the_native_vector_env_equals_single_envs(name, mode):
         episodes += done.sum()
         if mode == AutoresetMode.DISABLED and done.any():
             assert data_equivalence(ours, theirs)
-            ours, theirs = (env.reset(options={"reset_mask": done})[:1] for env in (native, singles))
+            ours, theirs = (
+                env.reset(options={"reset_mask": done})[:1] for env in (native, singles)
+            )
     assert episodes > 10
 
 

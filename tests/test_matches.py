@@ -26,7 +26,9 @@ def test_an_agent_draws_exactly_with_itself():
 def test_the_result_does_not_depend_on_the_workers(size):
     one, three = (evaluate("rules+random", "champion", workers=n, seed=4, **size) for n in (1, 3))
     assert np.array_equal(one.samples, three.samples)
-    assert not np.array_equal(one.samples, evaluate("rules+random", "champion", seed=5, **size).samples)
+    assert not np.array_equal(
+        one.samples, evaluate("rules+random", "champion", seed=5, **size).samples
+    )
 
 
 def test_a_shut_out_still_has_an_interval():
@@ -41,7 +43,9 @@ def test_stopping_settled_hands_early_changes_no_result():
 
 def test_partners_and_split_agents_take_their_own_turns():
     tables = []
-    evaluate("rules", "rules", first_partner=Passer(), deals=50, rules="redeal", on_game=tables.append)
+    evaluate(
+        "rules", "rules", first_partner=Passer(), deals=50, rules="redeal", on_game=tables.append
+    )
     assert {game.maker for game in tables[::2]} - {None} == set("NEW")
     assert {game.maker for game in tables[1::2]} - {None} == set("NES")
     tables.clear()
@@ -80,8 +84,15 @@ def test_a_clear_match_stops_early(euchre):
 
 
 def test_eval_prints_json(euchre):
-    assert json.loads(euchre("eval", "rules", "random", "--deals", 200, "--json")[1])["points_per_hand"] > 1
-    assert json.loads(euchre("eval", "rules", "random", "--games", 50, "--json")[1])["win_rate"] > 0.9
+    assert (
+        json.loads(euchre("eval", "rules", "random", "--deals", 200, "--json")[1])[
+            "points_per_hand"
+        ]
+        > 1
+    )
+    assert (
+        json.loads(euchre("eval", "rules", "random", "--games", 50, "--json")[1])["win_rate"] > 0.9
+    )
 
 
 def rate(euchre, *agents):
@@ -123,7 +134,9 @@ ADVISE = ["advise", "--hand", "jh, jd ah 10♥ ace of spades", "--dealer", "sout
 
 
 def test_advise_values_every_action(euchre):
-    report = json.loads(euchre(*ADVISE, "--upcard", "KH", "--actions", "pass pass pass", "--json")[1])
+    report = json.loads(
+        euchre(*ADVISE, "--upcard", "KH", "--actions", "pass pass pass", "--json")[1]
+    )
     assert [option["action"] for option in report["actions"]] == ["alone H", "call H", "pass"]
     assert report["actions"][0]["points"] > 3.5
     assert sum(option["probability"] for option in report["actions"]) == pytest.approx(1, abs=1e-4)

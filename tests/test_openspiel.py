@@ -56,7 +56,9 @@ def settle_contract(state, game, alone, chance):
 @pytest.mark.parametrize("stick", [True, False])
 @pytest.mark.parametrize("lone_defence", [True, False])
 def test_hands_equal_openspiels(stick, lone_defence):
-    spiel = pyspiel.load_game("euchre", {"stick_the_dealer": stick, "allow_lone_defender": lone_defence})
+    spiel = pyspiel.load_game(
+        "euchre", {"stick_the_dealer": stick, "allow_lone_defender": lone_defence}
+    )
     defend_alone = "always" if lone_defence else "never"
     rules = Rules(discard_upcard=False, stick_the_dealer=stick, defend_alone=defend_alone)
     seen, chance = Counter(), random.Random(0)

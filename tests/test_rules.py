@@ -24,7 +24,10 @@ def finish_hand(game):
 
 def test_left_bower_must_follow_a_trump_lead():
     game = position(
-        "call H, discard 9H, AH", north="AH KH QH 9S TS", east="JD 9C TC AS KS", west="9D TD QD KD AD"
+        "call H, discard 9H, AH",
+        north="AH KH QH 9S TS",
+        east="JD 9C TC AS KS",
+        west="9D TD QD KD AD",
     )
     assert game.legal_actions() == ["JD"]
 
@@ -43,7 +46,9 @@ def test_a_stuck_dealer_must_name_another_suit():
 
 @pytest.mark.parametrize(("after", "dealer"), [("next-dealer", "N"), ("same-dealer", "W")])
 def test_a_pass_out_scores_nothing_and_is_dealt_again(after, dealer):
-    game = position(f"{SEVEN_PASSES}, pass", rules=Rules(stick_the_dealer=False, after_pass_out=after))
+    game = position(
+        f"{SEVEN_PASSES}, pass", rules=Rules(stick_the_dealer=False, after_pass_out=after)
+    )
     assert (game.dealer, game.score, game.actions) == (dealer, {"NS": 0, "EW": 0}, [])
 
 
@@ -118,7 +123,11 @@ def test_the_left_bower_is_no_natural_trump_but_a_stuck_dealer_is_exempt():
         ("alone H, pass, pass", {"north": TOP_HEARTS}, {"NS": 4, "EW": 0}),
         ("alone H, pass, pass", {"east": TOP_HEARTS}, {"NS": 0, "EW": 2}),
         ("call H, defend alone", {"east": TOP_HEARTS}, {"NS": 0, "EW": 4}),
-        ("alone H, pass, pass", {"north": "JD AH KH QH TH", "east": "JH 9C TC JC QC"}, {"NS": 1, "EW": 0}),
+        (
+            "alone H, pass, pass",
+            {"north": "JD AH KH QH TH", "east": "JH 9C TC JC QC"},
+            {"NS": 1, "EW": 0},
+        ),
     ],
 )
 def test_what_a_hand_scores(bids, hands, points):
@@ -135,12 +144,16 @@ def test_any_settings_give_a_whole_game(rules, seed):
     assert min(game.score.values()) < rules.target <= game.score[game.winner]
     for hand, following in zip(hands, [*hands[1:], None], strict=True):
         plays = [play for trick in hand.tricks for play in trick.plays]
-        assert len({card for _, card in plays}) == 5 * (4 - len(hand.sitting_out)) * bool(hand.maker)
+        assert len({card for _, card in plays}) == 5 * (4 - len(hand.sitting_out)) * bool(
+            hand.maker
+        )
         assert all(card in [*hand.dealt[seat], hand.upcard] for seat, card in plays)
         assert not {seat for seat, _ in plays} & set(hand.sitting_out)
         assert hand.maker or not rules.stick_the_dealer
         stays = not hand.maker and rules.after_pass_out == "same-dealer"
-        assert not following or hand.dealer + following.dealer in ("NN EE SS WW" if stays else "NESWN")
+        assert not following or hand.dealer + following.dealer in (
+            "NN EE SS WW" if stays else "NESWN"
+        )
 
 
 @given(any_rules, seeds)
@@ -153,7 +166,9 @@ def test_an_illegal_action_is_explained_and_changes_nothing(rules, seed):
     assert pickle.dumps(game) == before
 
 
-@pytest.mark.parametrize("clone", [Game.copy, copy.deepcopy, lambda g: pickle.loads(pickle.dumps(g))])
+@pytest.mark.parametrize(
+    "clone", [Game.copy, copy.deepcopy, lambda g: pickle.loads(pickle.dumps(g))]
+)
 def test_a_copy_plays_on_alike_and_apart(clone):
     game = somewhere(Rules(), 5)
     other, before = clone(game), game.actions
@@ -179,7 +194,12 @@ def test_an_impossible_deal_is_refused(arguments, reason):
 
 @pytest.mark.parametrize(
     ("typed", "spelt"),
-    [(" 10h", "TH"), ("j♠️", "JS"), ("Call  Hearts", "call H"), ("discard ace of clubs", "discard AC")],
+    [
+        (" 10h", "TH"),
+        ("j♠️", "JS"),
+        ("Call  Hearts", "call H"),
+        ("discard ace of clubs", "discard AC"),
+    ],
 )
 def test_people_may_type_actions_their_own_way(typed, spelt):
     assert ACTION_TEXT[parse_action(typed)] == spelt

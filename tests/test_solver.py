@@ -29,7 +29,12 @@ def brute_force(stack, depth):
 
 @pytest.mark.parametrize(
     ("bid", "defence", "players"),
-    [("call", "pass", 4), ("alone", "pass", 3), ("call", "defend alone", 3), ("alone", "defend alone", 2)],
+    [
+        ("call", "pass", 4),
+        ("alone", "pass", 3),
+        ("call", "defend alone", 3),
+        ("alone", "defend alone", 2),
+    ],
 )
 def test_the_solver_equals_brute_force(bid, defence, players):
     solver, stack, chance = new_solver(), np.zeros(22, GAME), random.Random(0)

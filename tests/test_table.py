@@ -55,7 +55,9 @@ def test_the_same_move_sent_many_times_is_made_once(table):
     state = table.until(table.new_game(), lambda state: state["legal"])
     move = {"version": state["version"], "action": state["legal"][0]}
     with ThreadPoolExecutor(8) as pool:
-        replies = pool.map(lambda _: table.client.post(f"games/{state['id']}/move", json=move), range(8))
+        replies = pool.map(
+            lambda _: table.client.post(f"games/{state['id']}/move", json=move), range(8)
+        )
     assert sorted(reply.status_code for reply in replies) == [200] + [409] * 7
     assert table.ask("GET", f"games/{state['id']}")["version"] == state["version"] + 1
 
@@ -142,7 +144,9 @@ def test_a_port_in_use_is_named(refused):
 
 @pytest.mark.parametrize("damage", ["text", "cut short", "newer", "foreign"])
 @pytest.mark.parametrize("command", ["serve", "play", "stats"])
-def test_a_database_that_cannot_be_used_is_reported_and_left_alone(refused, tmp_path, command, damage):
+def test_a_database_that_cannot_be_used_is_reported_and_left_alone(
+    refused, tmp_path, command, damage
+):
     path = Store(tmp_path).path
     if damage in ("text", "cut short"):
         path.write_bytes(b"shopping list" * 99 if damage == "text" else path.read_bytes()[:6000])

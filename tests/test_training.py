@@ -95,7 +95,9 @@ def test_a_damaged_last_checkpoint_falls_back(tiny_run, euchre, tmp_path):
     assert same_tensors(last_state(tmp_path / "run"), last_state(tiny_run))
 
 
-def test_a_loss_that_is_not_finite_keeps_the_last_checkpoint(tiny_run, refused, monkeypatch, tmp_path):
+def test_a_loss_that_is_not_finite_keeps_the_last_checkpoint(
+    tiny_run, refused, monkeypatch, tmp_path
+):
     shutil.copytree(tiny_run, "run")
     update = Learner.update
 
@@ -125,7 +127,9 @@ def test_a_full_disk_keeps_the_last_checkpoint(tiny_run, refused, monkeypatch, t
 
 @pytest.mark.parametrize(("learn", "frozen"), [("calling", "play"), ("play", "calling")])
 def test_fine_tuning_one_part_leaves_the_other_as_it_was(tmp_path, learn, frozen):
-    policy = train("quick", tmp_path, overrides=[*TINY, "updates=2", "init=champion", f"learn={learn}"])
+    policy = train(
+        "quick", tmp_path, overrides=[*TINY, "updates=2", "init=champion", f"learn={learn}"]
+    )
     before, after = (actor_from_onnx(load_network(name)) for name in ("champion", policy))
     unchanged = {
         part: same_tensors(*(getattr(actor, part).state_dict() for actor in (before, after)))
@@ -158,13 +162,18 @@ def test_an_earlier_run_is_never_overwritten(tiny_run, refused):
 
 
 def test_any_module_exports_to_an_opponent(tmp_path):
-    module = torch.nn.Sequential(torch.nn.Linear(428, 8), torch.nn.LayerNorm(8), torch.nn.Linear(8, 35))
+    module = torch.nn.Sequential(
+        torch.nn.Linear(428, 8), torch.nn.LayerNorm(8), torch.nn.Linear(8, 35)
+    )
     with pytest.raises(AgentError, match=r"\[batch, 34\]"):
         export_policy(module, tmp_path / "mine.onnx")
     export_policy(module, tmp_path / "mine.onnx", forward=lambda net, seen: net(seen)[:, :34])
     seen = Game(seed=0).view().observation()
     logits = load_network(tmp_path / "mine.onnx").logits(*(array[None] for array in seen.values()))
-    expected, legal = module(torch.tensor(seen["observation"])).detach()[:34], seen["action_mask"] == 1
+    expected, legal = (
+        module(torch.tensor(seen["observation"])).detach()[:34],
+        seen["action_mask"] == 1,
+    )
     assert logits[0, legal] == pytest.approx(expected[legal].numpy(), abs=1e-4)
     assert load_agent(tmp_path / "mine.onnx").act(Game(seed=0).view())
 
