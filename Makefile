@@ -23,7 +23,7 @@ bench: $(VENV)/has-test
 	$(BIN)/python benchmarks/speed.py
 
 browser: $(VENV)/has-test
-	@command -v chromium > /dev/null \
+	@command -v "$${CHROMIUM:-chromium}" > /dev/null \
 		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium > /dev/null; } \
 		|| $(BIN)/playwright install chromium
 
