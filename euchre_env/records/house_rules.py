@@ -9,7 +9,7 @@ from .egn import Metadata
 
 RECORD_FORMAT = 1
 # Settings that EGN has no key for go into the description, in this form.
-_TAG = re.compile(r"\[euchre-env (\d{1,9}): ([^\]]*)\]")
+_TAG = re.compile(r"\[euchre-env\s+(\d{1,9}):\s*([^\]]*)\]")
 _DEFAULTS = {
     "std": True,
     "winning_score": 10,
