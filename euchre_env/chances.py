@@ -9,7 +9,7 @@ from .rules import MOST_TARGET
 
 POINTS = np.array([-4, -2, -1, 0, 1, 2, 4])
 # How often the dealing side nets each of POINTS in the champion's self-play under standard rules.
-TYPICAL_OUTCOMES = np.array([0.025, 0.165, 0.19, 0, 0.37, 0.195, 0.055])
+TYPICAL_OUTCOMES = np.array([0.017, 0.153, 0.159, 0, 0.453, 0.164, 0.054])
 _TYPICAL_SWING = 1.5  # a hand's spread in points
 _PRIDE = 0.05  # per point up to two, so that a march is tried for even when one point wins
 

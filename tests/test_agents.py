@@ -6,13 +6,17 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import EUCHRE, PRESETS, any_rules, bot, position, seeds, somewhere
 from hypothesis import given, settings
 
 from euchre_env import AgentError, Game, View, evaluate, load_agent
+from euchre_env.agents.belief import believed_deals, distinct_views
 from euchre_env.agents.models import champion
 from euchre_env.agents.outside import answer_requests
+from euchre_env.core import bulk
+from euchre_env.notation import CARD_TEXT
 
 
 @settings(max_examples=40)
@@ -52,6 +56,24 @@ def test_partners_winning_ace_is_not_ruffed(name):
     hands = {"north": "9S 9C TC JC QC", "east": "AS KC AC AH KH", "south": "TS KS JH JD TH"}
     game = position("call H, discard 9H, 9S, AS, TS", west="QH 9D TD QD KD", **hands)
     assert load_agent(name, 0).act(game.view()).endswith("D")
+
+
+@settings(max_examples=40)
+@given(any_rules, seeds)
+def test_sampled_deals_share_a_network_call_only_if_they_look_alike(rules, seed):
+    deals, rows = somewhere(rules, seed).view()._sample(300, 0), np.arange(300)
+    while len(rows := rows[: bulk.play_forced(deals, rows)]):
+        observations, masks = bulk.observations_of(deals, rows)
+        firsts, places = distinct_views(deals, rows)
+        assert np.array_equal(observations[firsts][places], observations)
+        bulk.apply_codes(deals, rows, bulk.codes_of(deals, rows, masks.argmax(1)))
+
+
+def test_a_loner_makes_master_believe_in_a_strong_hand():
+    view = position("alone H", west="9S TS AS KS 9D").view()
+    deals, weights = believed_deals(champion(), view._states, 500, np.random.default_rng(0))
+    holds_right_bower = deals["dealt"][:, 0] >> CARD_TEXT.index("JH") & 1
+    assert weights @ holds_right_bower > 0.5
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,9 @@ def observation_rows():
 def action_rows():
     groups = [(0, 7), (7, 12), (12, 18), (18, 24), (24, 25), (25, 29), (29, 33), (33, 34)]
     assert groups[-1][1] == len(ACTION_LABELS)
-    return [[f"{a}-{b - 1}" if b > a + 1 else str(a), ", ".join(ACTION_LABELS[a:b])] for a, b in groups]
+    return [
+        [f"{a}-{b - 1}" if b > a + 1 else str(a), ", ".join(ACTION_LABELS[a:b])] for a, b in groups
+    ]
 
 
 def config_rows():

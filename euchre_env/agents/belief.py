@@ -12,9 +12,10 @@ from .policy import Network, softmax
 
 _DRAWN_PER_KEPT = 8
 _WEIGHED_PER_KEPT = 4  # for cards, whose network costs more than that for bids
-# Other players are not the policy: soften it, and let any move be a slip. No deal is ruled out.
-_TEMPERATURE = 1.5
-_SLIP = 0.04
+# Each other seat is, at even odds, a copy of the policy or a stranger who only resembles it; its
+# own moves tell which. Any move may be a slip, so no deal is ruled out.
+_TEMPERATURES = np.array([0.4, 1.5], np.float32)
+_SLIPS = np.array([0.01, 0.1])
 
 
 def believed_deals(
@@ -26,25 +27,44 @@ def believed_deals(
     sample_deals(view, 0, seat, new_ways(), random.integers(2**62, size=1, dtype=np.uint64), deals)
     replays, rows, weights = copy_of(deals), np.arange(len(deals)), np.ones(len(deals))
     bulk.restart_hands(replays)
+    is_copy = np.full((4, len(deals)), 0.5)
     for move, (actor, code) in enumerate(moves):
         if actor != seat and code < CARDS:
             rows, weights = _thin(rows, weights, count * _WEIGHED_PER_KEPT, random)
         codes = deals["history"][rows, move].astype(np.int64)
         if actor != seat:
-            weights = weights * _likelihoods(network, replays, rows, codes)
+            as_copy, as_stranger = _likelihoods(network, replays, rows, codes)
+            odds = is_copy[actor, rows]
+            likelihoods = odds * as_copy + (1 - odds) * as_stranger
+            is_copy[actor, rows] = odds * as_copy / likelihoods
+            weights = weights * likelihoods
         bulk.apply_codes(replays, rows, codes)
     rows, weights = _thin(rows, weights, count, random)
     return take(deals, rows), weights / weights.sum()
 
 
 def _likelihoods(network: Network, games: States, rows: Array, codes: Array) -> Array:
-    observations, masks = bulk.observations_of(games, rows)
-    choices, likelihoods = masks.sum(1), np.ones(len(rows))
+    """`[kind of player, row]`."""
+    firsts, places = distinct_views(games, rows)
+    observations, masks = bulk.observations_of(games, rows[firsts])
+    choices = masks.sum(1)
+    logits = np.where(masks, np.float32(0), -np.inf)
     if len(free := np.flatnonzero(choices > 1)):
-        policy = softmax(network.logits(observations[free], masks[free]) / _TEMPERATURE)
-        taken = policy[np.arange(len(free)), bulk.actions_of(games, rows[free], codes[free])]
-        likelihoods[free] = (1 - _SLIP) * taken + _SLIP / choices[free]
+        logits[free] = network.logits(observations[free], masks[free])
+    policies = softmax(logits / _TEMPERATURES[:, None, None])
+    taken = policies[:, places, bulk.actions_of(games, rows, codes)]
+    likelihoods: Array = (1 - _SLIPS[:, None]) * taken + _SLIPS[:, None] / choices[places]
     return likelihoods
+
+
+def distinct_views(games: States, rows: Array) -> tuple[Array, Array]:
+    """Late in a hand, most sampled deals look alike to the actor, and share a network call.
+
+    Gives one index into `rows` for each different view, and each row's place among those.
+    """
+    keys = np.empty(len(rows), np.int64)
+    bulk.write_view_keys(games, rows, keys)
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 
 def _thin(

@@ -8,15 +8,16 @@ from ..core.engine import is_settled
 from ..core.state import Array, States
 from ..states import take
 from .base import Agent, check_deals
-from .belief import believed_deals
+from .belief import believed_deals, distinct_views
 from .policy import Network
 
 DEFAULT_DEALS = 384
+_EFFORT = (1, 1.5, 3, 3, 1)  # by trick: later searches cost less, and find more
 _STAGES = (0.125, 0.375, 1)  # shares of the deals after which hopeless actions are dropped
 _UNTHINKABLE = 12  # logits below the best
-_CAUTION = 1.0  # standard errors by which an action must beat the policy's choice
-_CAUTION_PER_LOGIT = 0.15
-_LEAST_GAIN = 0.01  # in points: below this the policy's choice is kept, as it looks natural
+_CAUTION = 0.5  # standard errors by which an action must beat the policy's choice
+_CAUTION_PER_LOGIT = 0.2
+_LEAST_GAIN = 0.008  # in points: below this the policy's choice is kept, as it looks natural
 
 
 def roll_out(network: Network, deals: States, codes: Array) -> Array:
@@ -29,7 +30,8 @@ def roll_out(network: Network, deals: States, codes: Array) -> Array:
         rows = rows[: bulk.drop_settled(games, rows)]
         if not len(rows):
             return games["points"].astype(int).reshape(len(codes), -1)
-        actions = network.logits_of(games, rows).argmax(1)
+        firsts, places = distinct_views(games, rows)
+        actions = network.logits_of(games, rows[firsts]).argmax(1)[places]
         bulk.apply_codes(games, rows, bulk.codes_of(games, rows, actions))
 
 
@@ -72,6 +74,7 @@ def best_action(network: Network, view: States, count: int, random: np.random.Ge
     codes, logits = codes[logits > -_UNTHINKABLE], logits[logits > -_UNTHINKABLE]
     if len(codes) == 1 or is_settled(view[0]):
         return int(codes[0])
+    count = int(count * _EFFORT[view["tricks"].sum()])
     deals, weights = believed_deals(network, view, count, random)
     worth, payoffs = payoffs_for_actor(view), np.empty((len(codes), 0))
     for share in _STAGES:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .cards import DISCARD, HIDDEN_DISCARD
 from .club import club_choice
 from .engine import (
     apply,
@@ -19,7 +20,7 @@ from .engine import (
     take_forced,
 )
 from .frame import ACTIONS, action_of, code_of
-from .jit import draw, kernel, random_bit, uniform
+from .jit import cast_to_int, draw, kernel, random_bit, uniform
 from .layout import OBSERVATION_SIZE
 from .observation import observe, write_mask
 from .state import GAME, HAND_OVER, Array, States
@@ -96,6 +97,19 @@ def views_of(games: States, rows: Array) -> States:
     views = np.empty(len(rows), GAME)
     _write_views(games, rows, views)
     return views
+
+
+@kernel
+def write_view_keys(games: States, rows: Array, keys: Array) -> None:
+    """Among deals with one upcard, dealer and score, equal keys mean equal views for the actor."""
+    for index, row in enumerate(rows):
+        game = games[row]
+        key = cast_to_int(game.dealt[game.to_act])
+        for move in range(game.moves):
+            code = game.history[move]
+            is_hidden = code >= DISCARD and game.taker != game.to_act
+            key = (key ^ key >> 29) * 0x2545F4914F6CDD1D + (HIDDEN_DISCARD if is_hidden else code)
+        keys[index] = key
 
 
 @kernel
