@@ -12,17 +12,19 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from helpers import EUCHRE, ROOT, TINY
+from helpers import EUCHRE, ROOT, TINY, position
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from euchre_env import AgentError, Game, evaluate, load_agent
 from euchre_env.agents.checkpoints import checkpoints_of, read_checkpoint
 from euchre_env.agents.models import load_network
 from euchre_env.chances import typical_table
+from euchre_env.notation import CARD_TEXT
 from euchre_training import checkpoint, export_policy, train
 from euchre_training.export import actor_from_onnx
 from euchre_training.learner import Learner
 from euchre_training.ppo import trace_back
+from euchre_training.thrift import is_wasted
 
 
 def sets(*overrides):
@@ -48,6 +50,21 @@ def test_returns_are_traced_back_with_alternating_signs():
     taken, expected, out = np.array([0.5, -1.0]), np.array([0.2, -0.6]), np.zeros(2)
     trace_back(hands, signs, taken, expected, 0.5, np.array([2.0]), out)
     assert out == pytest.approx([-(-0.6 + 0.5 * (-2 + 1)), -2])
+
+
+@pytest.mark.parametrize(
+    ("actions", "wasted"),
+    [
+        ("discard 9H", []),
+        ("discard 9H, JH", ["JD", "AH"]),
+        ("discard 9H, TH", ["JD"]),
+        ("discard 9H, 9S", ["AS"]),
+    ],
+)
+def test_a_card_is_wasted_when_a_lower_one_of_its_suit_would_do(actions, wasted):
+    game = position(f"call H, {actions}", north="JH TH 9S 9C TC", east="JD AH QH AS KS")
+    found = [c for c in game.legal_actions() if is_wasted(game._state, CARD_TEXT.index(c))]
+    assert found == wasted
 
 
 def test_the_chance_of_winning_follows_the_score():

@@ -77,7 +77,7 @@ class Config(BaseModel):
     )
     play_anchor: Schedule = _setting([0.1, 0.004], "the same for cards")
     anchor_temperature: Weight = _setting(0.12, "points of value per unit of log-probability")
-    thrift: Weight = _setting(0.01, "points charged for the dearest card, and twice for a loner")
+    thrift: Weight = _setting(0.01, "scale, in points, of the charges for high cards and loners")
     averaging: Share = _setting(0.9, "decay per update of the average of weights that is exported")
 
     device: str = _setting("auto", "`auto`, `cpu` or `cuda`", pattern=r"^(auto|cpu|cuda(:\d+)?)$")

@@ -42,7 +42,7 @@ class Learner:
             | {f"{part.name}_critic": critic for part, critic in self._critics.items()}
         ).to(hardware.device)
         self._fixed = {n: load_agent(n) for n in dict.fromkeys(names) if n not in ("self", "past")}
-        self._rollout = Rollout(self.actor, hardware.device, hardware.dtype)
+        self._rollout = Rollout(self.actor, hardware, score_matters=config.reward == "win-chance")
         self._optimizers = self._new_optimizers()
         self._outcomes = stakes.no_outcomes(config)
         self.updates = 0
@@ -82,7 +82,7 @@ class Learner:
 
         ahead = payoffs[np.arange(len(games)), games["points"] + 4]
         targets = {
-            part: targets_for(config, part, self._critics[part], decisions[part], ahead)
+            part: targets_for(config, self._critics[part], decisions[part], ahead)
             for part in reversed(PARTS)
         }
         metrics = self._learn(decisions, targets, progress, random)

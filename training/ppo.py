@@ -6,23 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from euchre_env.core.cards import ALONE, CARDS, WORTH
-from euchre_env.core.frame import ACTIONS, CARD_AT
 from euchre_env.core.jit import kernel
-from euchre_env.core.layout import OUR_NEED
 from euchre_env.core.state import Array
 
 from .config import Config
-from .network import CALLING, Actor, Critic, Part
+from .network import Actor, Critic, Part
 from .rollout import Decisions
 from .secrets import SETTLED
-
-# Among actions of equal value a person keeps the high card and takes partner along.
-_EXTRAVAGANCE = torch.zeros(ACTIONS)
-_EXTRAVAGANCE[:CARDS] = torch.from_numpy(WORTH[0, CARD_AT[0]] / WORTH.max())
-_EXTRAVAGANCE[ALONE:] = 2
-_SETTLED_THRIFT = 20  # once the points are certain, thrift can cost nothing
-_POINTLESS_THRIFT = 10  # for a loner when two points would win the game
 
 
 @dataclass
@@ -53,9 +43,7 @@ def trace_back(
 
 
 @torch.no_grad()
-def targets_for(
-    config: Config, part: Part, critic: Critic, made: Decisions, ahead: Array
-) -> Targets:
+def targets_for(config: Config, critic: Critic, made: Decisions, ahead: Array) -> Targets:
     chunks = zip(made.observations.split(2048), made.secrets.split(2048), strict=True)
     values = torch.cat([critic(*chunk) for chunk in chunks])
     policy, actions = made.log_policy.softmax(1), made.actions[:, None]
@@ -68,10 +56,7 @@ def targets_for(
     returns = torch.from_numpy(traced).to(values.device)[:, None]
 
     settled = made.secrets[:, SETTLED, None].float()  # any difference there is the critic's error
-    costs = config.thrift * _EXTRAVAGANCE[part.first_action :][: part.actions].to(values.device)
-    if part is CALLING and config.reward == "win-chance":
-        costs = costs * (1 + _POINTLESS_THRIFT * made.observations[:, OUR_NEED + 1, None].float())
-    savings = ((policy * costs).sum(1, keepdim=True) - costs) * (1 + _SETTLED_THRIFT * settled)
+    savings = config.thrift * ((policy * made.charges).sum(1, keepdim=True) - made.charges)
     advantages = (values - expected) * (1 - settled) + savings
     if config.advantage == "all-actions":
         gains, correction = policy * advantages, config.surprise * (returns - taken)

@@ -13,8 +13,10 @@ from euchre_env.core.cards import HIDDEN_DISCARD
 from euchre_env.core.solver import new_solver
 from euchre_env.core.state import DISCARDING, GAME, Array, States
 
+from .hardware import Hardware
 from .network import CALLING, PARTS, Actor, Part
 from .secrets import secrets_size, write_secrets
+from .thrift import write_charges
 
 LEARNER = -1  # in a seating; other numbers index the fixed agents
 
@@ -28,6 +30,7 @@ class Decisions:
     observations: Tensor
     secrets: Tensor
     legal: Tensor
+    charges: Tensor
     log_policy: Tensor
     actions: Tensor
 
@@ -49,8 +52,9 @@ class ActorAgent(Agent):
 
 
 class Rollout:
-    def __init__(self, actor: Actor, device: torch.device, dtype: torch.dtype) -> None:
-        self._actor, self._device, self._dtype = actor, device, dtype
+    def __init__(self, actor: Actor, hardware: Hardware, score_matters: bool) -> None:
+        self._actor, self._device, self._dtype = actor, hardware.device, hardware.dtype
+        self._score_matters = score_matters
         results = np.zeros((2, HIDDEN_DISCARD), np.int64)
         self._workspace = (np.zeros(1, GAME), new_solver(), results[0], results[1])
 
@@ -83,6 +87,8 @@ class Rollout:
         all_observations, masks = bulk.observations_of(games, rows)
         secrets = np.empty((len(rows), secrets_size(part.actions)), np.float32)
         write_secrets(games, rows, seating, payoffs, part.first_action, self._workspace, secrets)
+        charges = np.empty((len(rows), part.actions), np.float32)
+        write_charges(games, rows, part.first_action, self._score_matters, charges)
         observations = self._tensor(all_observations[:, : part.inputs], self._dtype)
         legal = self._tensor(masks[:, part.first_action :][:, : part.actions], torch.bool)
         log_policy = self._actor.log_policy(part, observations, legal)
@@ -97,6 +103,7 @@ class Rollout:
             observations,
             self._tensor(secrets, self._dtype),
             legal,
+            self._tensor(charges, torch.float32),
             log_policy,
             self._tensor(actions, torch.int64),
         )
