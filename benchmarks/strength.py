@@ -1,0 +1,49 @@
+"""The model card's matches, apart from the slow ones of `master` and `euchre exploit`."""
+
+import argparse
+
+from euchre_env import evaluate
+
+SETTINGS = [
+    "redeal",
+    "maker-takes",
+    "stick_the_dealer=false",
+    "name_turned_down=true",
+    "pick_up=maker",
+    "discard_upcard=false",
+    "defend_alone=against-loner",
+    "defend_alone=always",
+    "lone_lead=left-of-loner",
+    "canadian_loner=true",
+    "natural_trump=true",
+]
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("model", nargs="?", default="champion")
+parser.add_argument(
+    "--outsider", help="an agent that the model never trained with, as exec:COMMAND"
+)
+args = parser.parse_args()
+
+
+def report(title, second, first=args.model, **options):
+    print(f"{title:44}{evaluate(first, second, progress=True, **options)}", flush=True)
+
+
+if args.outsider:
+    report("the outsider", args.outsider, deals=20_000)
+    report("the outsider", args.outsider, games=2000)
+    report(
+        "the outsider, partnered with it", args.outsider, first_partner=args.outsider, deals=10_000
+    )
+report("random", "random", deals=50_000)
+report("rules", "rules", deals=50_000)
+report("rules", "rules", games=10_000)
+report("rules, calling alone", "rules", f"{args.model}+rules", deals=50_000)
+report("rules, card play alone", "rules", f"rules+{args.model}", deals=50_000)
+report("pimc:deals=50", "pimc:deals=50", deals=5000)
+report("itself, always shown 0-0", f"{args.model}:blind=true", games=20_000)
+for rules in SETTINGS:
+    report(f"rules, under {rules}", "rules", rules=rules, deals=50_000)
+for rules in "target=5", "target=15":
+    report(f"rules, under {rules}", "rules", rules=rules, games=5000)
