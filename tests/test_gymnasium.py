@@ -136,8 +136,9 @@ def test_results_depend_on_neither_threads_nor_batch_size():
         assert all(np.array_equal(few, many[:5]) for few, many in zip(small, large, strict=True))
 
 
-def test_one_illegal_action_stops_the_whole_batch():
-    batch = Batch(3)
+@pytest.mark.parametrize("threads", [1, 2])
+def test_one_illegal_action_stops_the_whole_batch(threads):
+    batch = Batch(3, threads=threads)
     batch.reset(seed=0)
     actions = batch.random_actions()
     actions[2] = 0

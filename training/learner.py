@@ -17,6 +17,7 @@ from euchre_env.states import Purpose, copy_of
 from . import stakes
 from .config import Config
 from .hardware import Hardware
+from .muon import Muon
 from .network import CALLING, PARTS, Actor, Critic, Part
 from .ppo import Targets, losses, targets_for
 from .rollout import LEARNER, ActorAgent, Decisions, Rollout
@@ -65,7 +66,7 @@ class Learner:
         if config.optimizer == "adam":
             return [torch.optim.AdamW(hidden + rest, betas=(0.9, 0.99), fused=True)]
         return [
-            torch.optim.Muon(hidden, adjust_lr_fn="match_rms_adamw", momentum=0.9),
+            Muon(hidden, self._hardware.dtype),
             torch.optim.AdamW(rest, betas=(0.9, 0.99), fused=True),
         ]
 

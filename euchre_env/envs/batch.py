@@ -73,8 +73,13 @@ class Batch:
     def step(self, actions: Any) -> BatchStep:
         """One action per game. If any is illegal and `on_illegal="raise"`, no game changes."""
         actions = given.as_actions(actions, self.size)
-        if not self._forfeits:
-            given.check_legal(self._games, actions, self._all_going)
+        games, going = self._games, self._all_going
+
+        def has_illegal(share: slice) -> bool:
+            return episodes.first_illegal(games[share], actions[share], going[share]) >= 0
+
+        if not self._forfeits and any(self._spread(has_illegal)):
+            given.check_legal(games, actions, going)
         return self._step(actions)
 
     def _step(self, actions: Array) -> BatchStep:
@@ -98,15 +103,13 @@ class Batch:
         self._spread(step_share)
         return out
 
-    def _spread(self, work: Callable[[slice], None]) -> None:
+    def _spread(self, work: Callable[[slice], object]) -> list[object]:
         mine, *others = self._shares
         futures = []
         if others:
             self._pool = self._pool or ThreadPoolExecutor(len(others))
             futures = [self._pool.submit(work, share) for share in others]
-        work(mine)
-        for future in futures:
-            future.result()
+        return [work(mine), *(future.result() for future in futures)]
 
     def random_actions(self) -> Array:
         """A uniformly drawn legal action for each game."""

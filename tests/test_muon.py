@@ -1,0 +1,22 @@
+import pytest
+import torch
+
+from euchre_training.muon import Muon
+
+
+@pytest.mark.parametrize("shape", [(24, 40), (40, 24)])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_it_takes_the_steps_that_torchs_own_takes(shape, dtype):
+    torch.manual_seed(0)
+    start = torch.randn(shape)
+    ours, theirs = start.clone(), start.clone()
+    settings = {"lr": 0.1, "weight_decay": 0.1}
+    optimizers = [
+        Muon([{"params": [ours], **settings}], dtype),
+        torch.optim.Muon([theirs], adjust_lr_fn="match_rms_adamw", momentum=0.9, **settings),
+    ]
+    for _ in range(4):
+        ours.grad = theirs.grad = torch.randn(shape)
+        for optimizer in optimizers:
+            optimizer.step()
+    assert (ours - theirs).norm() < 0.03 * (theirs - start).norm()

@@ -1,0 +1,44 @@
+"""The Muon optimizer, in a precision of our choice.
+
+Torch's own always works in bfloat16, which is several times slower on a CPU that must emulate it.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_MOMENTUM = 0.9
+_NEWTON_SCHULZ_STEPS = 5
+_LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.775, 2.0315  # Jordan et al., 2024
+_ADAM_STEP_SIZE = 0.2  # matching it lets both optimizers share a learning rate
+
+
+def _orthogonalized(matrix: Tensor) -> Tensor:
+    """The same singular vectors, with every singular value near 1."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalized(matrix.T).T
+    matrix = matrix / matrix.norm().clamp(min=1e-7)
+    for _ in range(_NEWTON_SCHULZ_STEPS):
+        square = matrix @ matrix.T
+        higher_terms = square.addmm(square, square, beta=_CUBIC, alpha=_QUINTIC)
+        matrix = matrix.addmm(higher_terms, matrix, beta=_LINEAR)
+    return matrix
+
+
+class Muon(torch.optim.Optimizer):
+    def __init__(self, groups: list[dict[str, Any]], dtype: torch.dtype) -> None:
+        super().__init__(groups, {})
+        self._dtype = dtype
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weight in group["params"]:
+                state = self.state[weight]
+                if not state:
+                    state["momentum_buffer"] = torch.zeros_like(weight)
+                momentum = state["momentum_buffer"].lerp_(weight.grad, 1 - _MOMENTUM)
+                direction = _orthogonalized(weight.grad.lerp(momentum, _MOMENTUM).to(self._dtype))
+                size = group["lr"] * _ADAM_STEP_SIZE * max(weight.shape) ** 0.5
+                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(direction, alpha=size)
