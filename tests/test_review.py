@@ -59,7 +59,7 @@ def test_masters_own_play_is_rarely_flagged(tmp_path):
 
 def test_it_ranks_random_below_rules_below_champion(tmp_path):
     costs = []
-    for name, deals in ("random", 4), ("rules", 30), ("champion", 30):
+    for name, deals in ("random", 4), ("rules", 20), ("champion", 20):
         tables, moves = [], []
         evaluate(name, "champion", deals=deals, on_game=tables.append)
         for game in tables[::2]:

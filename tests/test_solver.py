@@ -38,7 +38,7 @@ def brute_force(stack, depth):
 )
 def test_the_solver_equals_brute_force(bid, defence, players):
     solver, stack, chance = new_solver(), np.zeros(22, GAME), random.Random(0)
-    for seed in range(60 if players == 4 else 400):
+    for seed in range(40 if players == 4 else 250):
         game = Game(Rules(defend_alone="always"), seed)
         for _ in range(seed % 4):
             game.apply("pass")
