@@ -20,3 +20,12 @@ def test_it_takes_the_steps_that_torchs_own_takes(shape, dtype):
         for optimizer in optimizers:
             optimizer.step()
     assert (ours - theirs).norm() < 0.03 * (theirs - start).norm()
+
+
+def test_an_idle_units_leftover_momentum_counts_as_zero():
+    weights = torch.zeros(8, 8)
+    weights.grad = torch.eye(8)
+    weights.grad[0] = 1e-30
+    Muon([{"params": [weights], "lr": 1, "weight_decay": 0}], torch.float32).step()
+    assert not weights[0].any()
+    assert weights.diagonal()[1:].max() < 0

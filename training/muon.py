@@ -11,6 +11,7 @@ from torch import Tensor
 _MOMENTUM = 0.9
 _NEWTON_SCHULZ_STEPS = 5
 _LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.775, 2.0315  # Jordan et al., 2024
+_NEGLIGIBLE = 1e-9
 _ADAM_STEP_SIZE = 0.2  # matching it lets both optimizers share a learning rate
 
 
@@ -18,7 +19,8 @@ def _orthogonalized(matrix: Tensor) -> Tensor:
     """The same singular vectors, with every singular value near 1."""
     if len(matrix) > matrix.shape[1]:
         return _orthogonalized(matrix.T).T
-    matrix = matrix / matrix.norm().clamp(min=1e-7)
+    # An idle unit's momentum decays into subnormal numbers, which some CPUs multiply very slowly.
+    matrix = (matrix / matrix.norm().clamp(min=1e-7)).hardshrink(_NEGLIGIBLE)
     for _ in range(_NEWTON_SCHULZ_STEPS):
         square = matrix @ matrix.T
         higher_terms = square.addmm(square, square, beta=_CUBIC, alpha=_QUINTIC)
