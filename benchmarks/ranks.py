@@ -1,23 +1,41 @@
-"""Hands a second of two `torchrun` ranks on loopback, against one rank, each on its own core."""
+"""Hands a second of two ranks on loopback, against one rank on one core.
 
-import csv
-import statistics
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
+Run it with `torchrun --nproc-per-node 2`. The two kinds of update take turns, and so do the ranks in
+working alone, because the speed of a shared machine's cores drifts by the second.
+"""
 
+import copy
+import time
 
-def hands_per_second(ranks):
-    with tempfile.TemporaryDirectory() as run:
-        torchrun = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={ranks}"]
-        training = ["-m", "euchre_env", "train", "champion", "--out", run, "--set", "seconds=30"]
-        subprocess.run([*torchrun, *training], check=True, capture_output=True)
-        with Path(run, "metrics.csv").open() as file:
-            rows = list(csv.DictReader(file))[1:]  # the first row includes start-up
-    return statistics.median(float(row["hands_per_second"]) for row in rows)
+import torch
+from torch import distributed as dist
 
+from euchre_training.config import load_config
+from euchre_training.hardware import Hardware
+from euchre_training.learner import Learner
 
-if __name__ == "__main__":
-    one, two = hands_per_second(1), hands_per_second(2)
-    print(f"{two:,.0f} / {one:,.0f} hands/s: {two / one:.2f}x (target 1.6x)")
+ROUNDS = 16
+
+config = load_config("champion")
+together = Hardware(config)
+alone = copy.copy(together)
+alone.rank, alone.ranks = 0, 1
+learners = Learner(config, alone), Learner(config, together)
+for learner in learners:
+    learner.update(0.1)
+
+seconds = torch.zeros(2)
+for turn in range(ROUNDS):
+    for kind, learner in enumerate(learners):
+        dist.barrier()
+        is_timer = turn % together.ranks == together.rank
+        started = time.perf_counter()
+        if is_timer or kind:
+            learner.update(0.1)
+        seconds[kind] += is_timer * (time.perf_counter() - started)
+
+one, each = ROUNDS * config.hands_per_update / together.total(seconds)
+if together.rank == 0:
+    every = each * together.ranks
+    print(f"{every:,.0f} / {one:,.0f} hands/s: {every / one:.2f}x (target 1.6x)")
+together.close()

@@ -71,15 +71,17 @@ class Hardware:
             shared.numpy()[:] = memoryview(content)
         return self.total(shared).numpy().tobytes() if len(shared) else b""
 
-    def average_gradients(self, weights: list[Tensor]) -> None:
+    def sum_in_place(self, tensors: list[Tensor], scale: float = 1) -> None:
+        """Replace each by its scaled sum over several processes, in one exchange."""
         if self.ranks > 1:
-            gradients = [weight.grad for weight in weights if weight.grad is not None]
-            mean = (
-                self.total(torch.cat([gradient.flatten() for gradient in gradients])) / self.ranks
-            )
-            pieces = mean.split([gradient.numel() for gradient in gradients])
-            for gradient, piece in zip(gradients, pieces, strict=True):
-                gradient.copy_(piece.view_as(gradient))
+            sums = self.total(torch.cat([tensor.flatten() for tensor in tensors]))
+            pieces = sums.split([tensor.numel() for tensor in tensors])
+            for tensor, piece in zip(tensors, pieces, strict=True):
+                torch.mul(piece.view_as(tensor), scale, out=tensor)
+
+    def average_gradients(self, weights: list[Tensor]) -> None:
+        gradients = [weight.grad for weight in weights if weight.grad is not None]
+        self.sum_in_place(gradients, 1 / self.ranks)
 
     def close(self) -> None:
         if self.ranks > 1:

@@ -66,7 +66,7 @@ class Learner:
         if config.optimizer == "adam":
             return [torch.optim.AdamW(hidden + rest, betas=(0.9, 0.99), fused=True)]
         return [
-            Muon(hidden, self._hardware.dtype),
+            Muon(hidden, self._hardware),
             torch.optim.AdamW(rest, betas=(0.9, 0.99), fused=True),
         ]
 

@@ -1,4 +1,4 @@
-"""The Muon optimizer, in a precision of our choice.
+"""The Muon optimizer, in the hardware's precision and shared among processes.
 
 Torch's own always works in bfloat16, which is several times slower on a CPU that must emulate it.
 """
@@ -7,6 +7,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
+
+from .hardware import Hardware
 
 _MOMENTUM = 0.9
 _NEWTON_SCHULZ_STEPS = 5
@@ -29,18 +31,27 @@ def _orthogonalized(matrix: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, groups: list[dict[str, Any]], dtype: torch.dtype) -> None:
+    def __init__(self, groups: list[dict[str, Any]], hardware: Hardware) -> None:
         super().__init__(groups, {})
-        self._dtype = dtype
+        self._hardware = hardware
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
-        for group in self.param_groups:
-            for weight in group["params"]:
-                state = self.state[weight]
-                if not state:
-                    state["momentum_buffer"] = torch.zeros_like(weight)
-                momentum = state["momentum_buffer"].lerp_(weight.grad, 1 - _MOMENTUM)
-                direction = _orthogonalized(weight.grad.lerp(momentum, _MOMENTUM).to(self._dtype))
-                size = group["lr"] * _ADAM_STEP_SIZE * max(weight.shape) ** 0.5
-                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(direction, alpha=size)
+        hardware = self._hardware
+        pairs = [(weight, group) for group in self.param_groups for weight in group["params"]]
+        pairs.sort(key=lambda pair: pair[0].numel())
+        directions = []
+        for number, (weight, _) in enumerate(pairs):
+            state = self.state[weight]
+            if not state:
+                state["momentum_buffer"] = torch.zeros_like(weight)
+            momentum = state["momentum_buffer"].lerp_(weight.grad, 1 - _MOMENTUM)
+            directions.append(torch.zeros_like(weight))
+            # Every process has the same gradients, so each need work out only its share.
+            if number % hardware.ranks == hardware.rank:
+                ahead = weight.grad.lerp(momentum, _MOMENTUM)
+                directions[-1].copy_(_orthogonalized(ahead.to(hardware.dtype)))
+        hardware.sum_in_place(directions)
+        for (weight, group), direction in zip(pairs, directions, strict=True):
+            size = group["lr"] * _ADAM_STEP_SIZE * max(weight.shape) ** 0.5
+            weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(direction, alpha=size)
