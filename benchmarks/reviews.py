@@ -7,7 +7,7 @@ from euchre_env.records import review
 from euchre_env.records.record import parse_record
 from euchre_env.records.writing import record_text
 
-GAMES, HANDS = 3, 10
+GAMES, HANDS = 2, 10
 
 
 def record_of(name, seed):

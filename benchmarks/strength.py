@@ -32,9 +32,9 @@ def report(title, second, first=args.model, **options):
 
 if args.outsider:
     report("the outsider", args.outsider, deals=20_000)
-    report("the outsider", args.outsider, games=2000)
+    report("the outsider", args.outsider, games=1000)
     report(
-        "the outsider, partnered with it", args.outsider, first_partner=args.outsider, deals=10_000
+        "the outsider, partnered with it", args.outsider, first_partner=args.outsider, deals=5000
     )
 report("random", "random", deals=50_000)
 report("rules", "rules", deals=50_000)
@@ -44,6 +44,6 @@ report("rules, card play alone", "rules", f"rules+{args.model}", deals=50_000)
 report("pimc:deals=50", "pimc:deals=50", deals=5000)
 report("itself, always shown 0-0", f"{args.model}:blind=true", games=20_000)
 for rules in SETTINGS:
-    report(f"rules, under {rules}", "rules", rules=rules, deals=50_000)
+    report(f"rules, under {rules}", "rules", rules=rules, deals=30_000)
 for rules in "target=5", "target=15":
     report(f"rules, under {rules}", "rules", rules=rules, games=5000)
