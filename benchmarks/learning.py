@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from euchre_env import evaluate
-from euchre_env.agents.checkpoints import checkpoints_of, read_manifest
+from euchre_env._util.checkpoints import checkpoints_of, read_manifest
 from euchre_training import export_policy, train
 
 EXAMPLE = Path(__file__).parent.parent / "examples/sb3_maskable_ppo.py"

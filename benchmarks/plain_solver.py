@@ -2,12 +2,12 @@
 
 from numba import njit
 
+from euchre_env.core.bits import lowest_bit
 from euchre_env.core.cards import BEATERS, SUIT_CARDS, SUIT_OF
 from euchre_env.core.engine import next_active, playable
-from euchre_env.core.jit import lowest_bit
 
 
-@njit("int64(int32[::1]" + ", int64" * 10 + ")", _nrt=False)
+@njit("int64(int64[::1]" + ", int64" * 10 + ")", _nrt=False)
 def _search(hands, trump, out, seat, leader, led, best, best_seat, won, alpha, beta):
     moves = hands[seat] if led < 0 else playable(hands[seat], SUIT_CARDS[trump, led])
     if not moves:

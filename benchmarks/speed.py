@@ -14,11 +14,13 @@ from open_spiel.python import rl_environment
 from plain_solver import plain_tricks
 
 from euchre_env import Batch, Game, Rules, euchre_v0, evaluate, load_agent
+from euchre_env.agents.club import club_choice
 from euchre_env.arena.matches import match_seeds
-from euchre_env.core import bulk, club, engine
+from euchre_env.core import bulk
+from euchre_env.core.engine import apply
+from euchre_env.core.games import Games
 from euchre_env.core.solver import new_solver, solve
 from euchre_env.core.state import GAME, PLAYING
-from euchre_env.states import new_games
 
 ROUNDS, SECONDS = 5, 0.4
 SPIEL = pyspiel.load_game("euchre")
@@ -41,7 +43,7 @@ def compare(title, unit, ours, theirs, target):
 
 
 def core_hands():
-    games = new_games(Rules(), np.array([0]))
+    games = Games.new(Rules(), np.array([0])).records
     return lambda: (bulk.play_random_hands(games, 20_000), 20_000)[1]
 
 
@@ -118,11 +120,11 @@ def solved_tricks(games, solver, tricks):
 
 
 def solver_pair(count=3000):
-    games = new_games(Rules(), np.arange(count))
+    games = Games.new(Rules(), np.arange(count)).records
     for game in games:
         while game["phase"] != PLAYING:
-            engine.apply(game, club.club_choice(game))
-    ours, plain, hands = np.zeros(count, int), np.zeros(count, int), np.zeros(4, np.int32)
+            apply(game, club_choice(game))
+    ours, plain, hands = np.zeros(count, int), np.zeros(count, int), np.zeros(4, int)
     pair = (
         lambda: solved_tricks(games, new_solver(), ours) or count,
         lambda: plain_tricks(games, hands, plain) or count,

@@ -3,57 +3,65 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from . import registration as _registration
+from ._util.errors import (
+    AgentError,
+    ConfigError,
+    EuchreError,
+    IllegalActionError,
+    ImpossiblePositionError,
+    StorageError,
+)
+from ._util.release import VERSION as _VERSION
+from .envs.registration import register_environments as _register_environments
 
 if TYPE_CHECKING:
-    from .agents import Agent, load_agent
-    from .arena.matches import Sequential, evaluate
-    from .envs.batch import Batch
+    from .agents import Agent, Player, load_agent
+    from .arena.matches import MatchResult, Sequential, evaluate
+    from .envs.batch import Batch, BatchStep
     from .envs.spaces import describe
-    from .errors import AgentError, EuchreError, IllegalActionError, ImpossiblePositionError
-    from .game import Game
-    from .rules import Rules
-    from .view import View
+    from .game import Game, Hand, Rules, View
 
+__version__ = _VERSION
 __all__ = [
     "Agent",
     "AgentError",
     "Batch",
+    "BatchStep",
+    "ConfigError",
     "EuchreError",
     "Game",
+    "Hand",
     "IllegalActionError",
     "ImpossiblePositionError",
+    "MatchResult",
+    "Player",
     "Rules",
     "Sequential",
+    "StorageError",
     "View",
+    "__version__",
     "describe",
     "evaluate",
     "load_agent",
 ]
 
-_registration.register_environments()
+_register_environments()
 
 # Imported on first use, so that `euchre --help` does not wait for numba.
 _HOMES = {
-    "Agent": "agents",
-    "Batch": "envs.batch",
-    "Game": "game",
-    "Rules": "rules",
-    "Sequential": "arena.matches",
-    "View": "view",
-    "evaluate": "arena.matches",
-    "describe": "envs.spaces",
-    "load_agent": "agents",
+    "agents": ("Agent", "Player", "load_agent"),
+    "arena.matches": ("MatchResult", "Sequential", "evaluate"),
+    "envs.batch": ("Batch", "BatchStep"),
+    "envs.spaces": ("describe",),
+    "game": ("Game", "Hand", "Rules", "View"),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    value = globals()[name] = getattr(
-        import_module(f".{_HOMES.get(name, 'errors')}", __name__), name
-    )
-    return value
+    for home, names in _HOMES.items():
+        if name in names:
+            return globals().setdefault(name, getattr(import_module(f".{home}", __name__), name))
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -6,8 +6,9 @@ from pathlib import Path
 from hypothesis import strategies
 
 from euchre_env import Game, Rules, load_agent
-from euchre_env.notation import CARD_TEXT
-from euchre_env.rules import CHOICES
+from euchre_env.core.settings import SETTINGS
+from euchre_env.game.notation import texts
+from euchre_env.game.position import state_of
 
 ROOT = Path(__file__).parent.parent
 PRESETS = ["standard", "redeal", "maker-takes"]
@@ -25,15 +26,18 @@ seeds = strategies.integers(0, 2**32)
 any_rules = strategies.builds(
     Rules,
     target=strategies.integers(1, 12),
-    **{name: strategies.sampled_from(choices) for name, choices in CHOICES.items()},
-    **{name: strategies.booleans() for name, value in vars(Rules()).items() if type(value) is bool},
+    **{name: strategies.sampled_from(list(SETTINGS[name].choices)) for name in list(SETTINGS)[1:]},
 )
+
+
+def deck(rules=None):
+    return texts(state_of(Game(rules, 0)).deck)
 
 
 def position(actions="", upcard="9H", dealer="W", score=None, rules=None, **named):
     """A game after these actions. Seats that are not named get the remaining cards in order."""
     hands = {name[0].upper(): cards.split() for name, cards in named.items()}
-    spare = [c for c in CARD_TEXT if c != upcard and not any(c in h for h in hands.values())]
+    spare = [c for c in deck(rules) if c != upcard and not any(c in h for h in hands.values())]
     for seat in "NESW":
         if seat not in hands:
             hands[seat], spare = spare[:5], spare[5:]

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from helpers import TINY
 
-from euchre_training import stakes, train
+from euchre_training import hands, train
 from euchre_training.learner import Learner
 
 folder, notes = Path(sys.argv[1]), {"deals": [], "weights": []}
-deal_hands, update = stakes.deal_hands, Learner.update
+deal_hands, update = hands.deal_hands, Learner.update
 
 
 def noting_deals(*arguments):
     games = deal_hands(*arguments)
-    notes["deals"] += map(str, games["dealt"])
+    notes["deals"] += map(str, games.dealt)
     return games
 
 
@@ -28,6 +28,6 @@ def noting_weights(learner, progress):
     return metrics
 
 
-stakes.deal_hands, Learner.update = noting_deals, noting_weights
+hands.deal_hands, Learner.update = noting_deals, noting_weights
 train("quick", folder / "run", overrides=[*TINY, "updates=4", "device=cpu"])
 (folder / f"{os.environ['RANK']}.json").write_text(json.dumps(notes))

@@ -12,11 +12,12 @@ from helpers import EUCHRE, PRESETS, any_rules, bot, position, seeds, somewhere
 from hypothesis import given, settings
 
 from euchre_env import AgentError, Game, View, evaluate, load_agent
-from euchre_env.agents.belief import believed_deals, distinct_views
-from euchre_env.agents.models import champion
+from euchre_env.agents.model import champion
 from euchre_env.agents.outside import answer_requests
-from euchre_env.core import bulk
-from euchre_env.notation import CARD_TEXT
+from euchre_env.agents.search.belief import believed_deals
+from euchre_env.core.sampling import sampled
+from euchre_env.encoding import ENCODINGS
+from euchre_env.game.notation import CARD_TEXT
 
 
 @settings(max_examples=40)
@@ -61,18 +62,19 @@ def test_partners_winning_ace_is_not_ruffed(name):
 @settings(max_examples=40)
 @given(any_rules, seeds)
 def test_sampled_deals_share_a_network_call_only_if_they_look_alike(rules, seed):
-    deals, rows = somewhere(rules, seed).view()._sample(300, 0), np.arange(300)
-    while len(rows := rows[: bulk.play_forced(deals, rows)]):
-        observations, masks = bulk.observations_of(deals, rows)
-        firsts, places = distinct_views(deals, rows)
+    view, encoding = somewhere(rules, seed).view(), ENCODINGS[1]
+    deals, rows = sampled(view._state, view._seat, 300, 0), np.arange(300)
+    while len(rows := deals.play_forced(rows)):
+        observations, masks = encoding.observations(deals, rows)
+        firsts, places = deals.distinct_views(rows)
         assert np.array_equal(observations[firsts][places], observations)
-        bulk.apply_codes(deals, rows, bulk.codes_of(deals, rows, masks.argmax(1)))
+        deals.apply(rows, encoding.codes_of(deals, rows, masks.argmax(1)))
 
 
 def test_a_loner_makes_master_believe_in_a_strong_hand():
     view = position("alone H", west="9S TS AS KS 9D").view()
-    deals, weights = believed_deals(champion(), view._states, 500, np.random.default_rng(0))
-    holds_right_bower = deals["dealt"][:, 0] >> CARD_TEXT.index("JH") & 1
+    deals, weights = believed_deals(champion(), view._state, 500, np.random.default_rng(0))
+    holds_right_bower = deals.dealt[:, 0] >> CARD_TEXT.index("JH") & 1
     assert weights @ holds_right_bower > 0.5
 
 
@@ -93,7 +95,7 @@ def test_a_wrong_name_says_what_is_wrong(name, reason):
 
 @pytest.mark.parametrize("length", [0, 10, 100_000])
 def test_a_truncated_model_is_named(tmp_path, length):
-    (tmp_path / "cut.onnx").write_bytes(champion().model[:length])
+    (tmp_path / "cut.onnx").write_bytes(champion().content[:length])
     with pytest.raises(AgentError, match=r"cut\.onnx is not a readable ONNX model"):
         load_agent(tmp_path / "cut.onnx")
 

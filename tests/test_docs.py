@@ -8,8 +8,8 @@ from helpers import ROOT
 
 from euchre_env import Rules
 from euchre_env.cli import app
-from euchre_env.core.layout import ACTION_LABELS, BLOCKS, OBSERVATION_SIZE, STATE_SIZE
-from euchre_env.rules import PRESETS
+from euchre_env.encoding import ENCODINGS
+from euchre_env.game.rules import PRESETS
 from euchre_training.config import Config
 
 PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -27,14 +27,15 @@ def table_under(page, heading):
 
 
 def observation_rows():
-    return [[f"{b.start}-{b.stop - 1}", f"`{b.name}`", b.meaning] for b in BLOCKS]
+    return [[f"{b.start}-{b.stop - 1}", f"`{b.name}`", b.meaning] for b in ENCODINGS[1].blocks]
 
 
 def action_rows():
     groups = [(0, 7), (7, 12), (12, 18), (18, 24), (24, 25), (25, 29), (29, 33), (33, 34)]
-    assert groups[-1][1] == len(ACTION_LABELS)
+    assert groups[-1][1] == len(ENCODINGS[1].action_labels)
     return [
-        [f"{a}-{b - 1}" if b > a + 1 else str(a), ", ".join(ACTION_LABELS[a:b])] for a, b in groups
+        [f"{a}-{b - 1}" if b > a + 1 else str(a), ", ".join(ENCODINGS[1].action_labels[a:b])]
+        for a, b in groups
     ]
 
 
@@ -67,8 +68,8 @@ def test_the_environment_page_equals_the_code():
     assert table_under("environment.md", "Observation space") == observation_rows()
     assert table_under("environment.md", "Action space") == action_rows()
     facts = dict(table_under("environment.md", "Environments"))
-    assert facts["Observation shape"] == f"({OBSERVATION_SIZE},)"
-    assert facts["State shape"] == f"({STATE_SIZE},)"
+    assert facts["Observation shape"] == f"({ENCODINGS[1].size},)"
+    assert facts["State shape"] == f"({ENCODINGS[1].state_size},)"
 
 
 def test_the_config_table_equals_the_code():

@@ -7,7 +7,7 @@ import pytest
 from helpers import Passer
 
 from euchre_env import Sequential, evaluate
-from euchre_env.intervals import estimate
+from euchre_env._util.intervals import estimate
 
 
 @pytest.fixture(scope="module")

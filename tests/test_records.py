@@ -11,8 +11,8 @@ from hypothesis import given, settings, strategies
 
 from euchre_env import EuchreError, Game, euchre_v0, evaluate
 from euchre_env.records import read_record, to_arrays, write_record
+from euchre_env.records.egn.writing import record_text
 from euchre_env.records.record import parse_record
-from euchre_env.records.writing import record_text
 
 NAMES = ["n", "e", "s", "w"]
 HANDS = {

@@ -8,8 +8,8 @@ from hypothesis import given
 
 from euchre_env import Game, IllegalActionError, ImpossiblePositionError, Rules
 from euchre_env.core.state import GAME
-from euchre_env.notation import ACTION_TEXT, parse_action, sorted_for_display
-from euchre_env.rules import as_rules
+from euchre_env.game.notation import CODE_OF, parse_action, sorted_for_display
+from euchre_env.game.rules import as_rules
 
 FOUR_PASSES = "pass, pass, pass, pass"
 SEVEN_PASSES = f"{FOUR_PASSES}, pass, pass, pass"
@@ -160,7 +160,7 @@ def test_any_settings_give_a_whole_game(rules, seed):
 def test_an_illegal_action_is_explained_and_changes_nothing(rules, seed):
     game = somewhere(rules, seed)
     before = pickle.dumps(game)
-    for action in sorted(set(ACTION_TEXT) - set(game.legal_actions())):
+    for action in sorted(set(CODE_OF) - set(game.legal_actions())):
         with pytest.raises(IllegalActionError, match=r"\w+ \w+"):
             game.apply(action)
     assert pickle.dumps(game) == before
@@ -202,12 +202,12 @@ def test_an_impossible_deal_is_refused(arguments, reason):
     ],
 )
 def test_people_may_type_actions_their_own_way(typed, spelt):
-    assert ACTION_TEXT[parse_action(typed)] == spelt
+    assert parse_action(typed) == spelt
 
 
 def test_the_left_bower_is_sorted_among_the_trumps():
     game = position("call H", north="JD AD AH 9S JH")._state
-    assert sorted_for_display(game["hands"][0], game["trump"])[:3] == ["JH", "JD", "AH"]
+    assert sorted_for_display(game.hands[0], game.trump)[:3] == ["JH", "JD", "AH"]
 
 
 @given(any_rules)

@@ -5,8 +5,8 @@ import pytest
 from numba import njit
 
 from euchre_env import Game, Rules
+from euchre_env.core.bits import lowest_bit
 from euchre_env.core.engine import apply, legal
-from euchre_env.core.jit import lowest_bit
 from euchre_env.core.solver import new_solver, solve
 from euchre_env.core.state import GAME, HAND_OVER
 
@@ -47,6 +47,8 @@ def test_the_solver_equals_brute_force(bid, defence, players):
             game.apply(defence if game.phase == "lone defence" else game.legal_actions()[0])
         assert 4 - len(game.sitting_out) == players
         while not game.finished_hands:
-            stack[0] = game._state
-            assert solve(game._state, solver, chance.randrange(6)) == brute_force(stack, 0)
+            stack[0] = game._state.records[0]
+            assert solve(game._state.records[0], solver, chance.randrange(6)) == brute_force(
+                stack, 0
+            )
             game.apply(chance.choice(game.legal_actions()))

@@ -16,15 +16,15 @@ from helpers import EUCHRE, ROOT, TINY, position
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from euchre_env import AgentError, Game, evaluate, load_agent
-from euchre_env.agents.checkpoints import checkpoints_of, read_checkpoint
-from euchre_env.agents.models import load_network
-from euchre_env.chances import typical_table
-from euchre_env.notation import CARD_TEXT
+from euchre_env._util.checkpoints import checkpoints_of, read_checkpoint
+from euchre_env.agents.model import load_model
+from euchre_env.core.win_chances import typical_table
+from euchre_env.game.notation import CARD_TEXT
 from euchre_training import checkpoint, export_policy, train
 from euchre_training.export import actor_from_onnx
 from euchre_training.learner import Learner
-from euchre_training.ppo import trace_back
-from euchre_training.thrift import is_wasted
+from euchre_training.losses import trace_back
+from euchre_training.tie_breaks import is_wasted
 
 
 def sets(*overrides):
@@ -63,7 +63,9 @@ def test_returns_are_traced_back_with_alternating_signs():
 )
 def test_a_card_is_wasted_when_a_lower_one_of_its_suit_would_do(actions, wasted):
     game = position(f"call H, {actions}", north="JH TH 9S 9C TC", east="JD AH QH AS KS")
-    found = [c for c in game.legal_actions() if is_wasted(game._state, CARD_TEXT.index(c))]
+    found = [
+        c for c in game.legal_actions() if is_wasted(game._state.records[0], CARD_TEXT.index(c))
+    ]
     assert found == wasted
 
 
@@ -147,7 +149,7 @@ def test_fine_tuning_one_part_leaves_the_other_as_it_was(tmp_path, learn, frozen
     policy = train(
         "quick", tmp_path, overrides=[*TINY, "updates=2", "init=champion", f"learn={learn}"]
     )
-    before, after = (actor_from_onnx(load_network(name)) for name in ("champion", policy))
+    before, after = (actor_from_onnx(load_model(name)) for name in ("champion", policy))
     unchanged = {
         part: same_tensors(*(getattr(actor, part).state_dict() for actor in (before, after)))
         for part in (learn, frozen)
@@ -186,7 +188,7 @@ def test_any_module_exports_to_an_opponent(tmp_path):
         export_policy(module, tmp_path / "mine.onnx")
     export_policy(module, tmp_path / "mine.onnx", forward=lambda net, seen: net(seen)[:, :34])
     seen = Game(seed=0).view().observation()
-    logits = load_network(tmp_path / "mine.onnx").logits(*(array[None] for array in seen.values()))
+    logits = load_model(tmp_path / "mine.onnx").logits(*(array[None] for array in seen.values()))
     expected, legal = (
         module(torch.tensor(seen["observation"])).detach()[:34],
         seen["action_mask"] == 1,

@@ -5,12 +5,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import any_rules, position, seeds, somewhere
+from helpers import any_rules, deck, position, seeds, somewhere
 from hypothesis import given
 from scipy.stats import chisquare
 
 from euchre_env import Game, ImpossiblePositionError, Rules, View, describe, euchre_v0
-from euchre_env.notation import CARD_TEXT
 
 
 def replayed(game, hands, discard=None):
@@ -33,7 +32,7 @@ def seen_by(seat, game):
     agent = f"player_{'NESW'.index(seat)}"
     info = {key: np.asarray(value).tolist() for key, value in env.infos[agent].items()}
     view = env.view(agent)
-    return env.observe(agent).tolist(), info, view.to_dict(), view._states.tobytes()
+    return env.observe(agent).tolist(), info, view.to_dict(), view._state.data.tobytes()
 
 
 @given(any_rules, seeds)
@@ -41,7 +40,7 @@ def test_exchanging_unseen_cards_changes_nothing_that_a_seat_is_given(rules, see
     game, chance = somewhere(rules, seed), random.Random(seed)
     discard = next((action for action in game.actions if action.startswith("discard")), "")
     for seat in "NESW":
-        unseen = sorted(set(CARD_TEXT) - {game.upcard, *game.dealt[seat], *game.actions})
+        unseen = sorted(set(deck(game.rules)) - {game.upcard, *game.dealt[seat], *game.actions})
         for _ in range(4):
             one, other = chance.sample(unseen, 2)
             swap = {one: other, other: one}
@@ -64,7 +63,7 @@ def test_a_view_comes_back_from_its_text(rules, seed):
     game = somewhere(rules, seed)
     for view in map(game.view, "NESW"):
         rebuilt = View.from_dict(json.loads(json.dumps(view.to_dict())))
-        assert rebuilt._states.tobytes() == view._states.tobytes()
+        assert rebuilt._state.data.tobytes() == view._state.data.tobytes()
 
 
 def every_ending(game, seat):
@@ -72,7 +71,7 @@ def every_ending(game, seat):
     others = [other for other in "NESW" if other != seat]
     gone = {other: [a for s, a in game.history if s == other and len(a) == 2] for other in others}
     places = [other for other in others for _ in game.hands[other]] + ["discard"]
-    unseen = sorted(set(CARD_TEXT) - {*game.dealt[seat], *game.actions})
+    unseen = sorted(set(deck(game.rules)) - {*game.dealt[seat], *game.actions})
     endings = set()
     for cards in itertools.permutations(unseen, len(places)):
         held = {o: [c for p, c in zip(places, cards, strict=True) if p == o] for o in others}

@@ -7,7 +7,7 @@ from pathlib import Path
 import safetensors.torch
 from torch import Tensor
 
-from euchre_env.agents.checkpoints import (
+from euchre_env._util.checkpoints import (
     CHECKPOINTS,
     MANIFEST,
     POLICY,
@@ -17,8 +17,8 @@ from euchre_env.agents.checkpoints import (
     read_checkpoint,
     sha256,
 )
-from euchre_env.errors import StorageError
-from euchre_env.files import write_atomically
+from euchre_env._util.errors import StorageError
+from euchre_env._util.files import write_atomically
 
 
 def save(run: Path, manifest: Manifest, tensors: dict[str, Tensor], policy: bytes) -> None:

@@ -9,8 +9,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from euchre_env.errors import ConfigError, unknown
-from euchre_env.rules import as_rules
+from euchre_env._util.errors import ConfigError, unknown
+from euchre_env.game.rules import as_rules
+
+from .networks import network_class
 
 MOST_CONFIG_BYTES = 2**20
 ANY_RULES = "any"
@@ -52,6 +54,7 @@ class Config(BaseModel):
     partners: dict[str, Weight] = _setting({"self": 1.0}, "the same for the learner's partner")
     past_every: int = _setting(100, "updates between snapshots for `past`; four are kept", ge=1)
 
+    network: str = _setting("perceptron", "the name of a file in `training/networks/`")
     calling_layers: Widths = _setting([192, 192, 192], "hidden widths of the calling network")
     play_layers: Widths = _setting([256, 256, 256], "hidden widths of the card-play network")
     critic_layers: Widths = _setting([128, 128], "hidden widths of both critics")
@@ -108,6 +111,7 @@ class Config(BaseModel):
             raise ValueError(f'learn = "{self.learn}" freezes the other part, so it needs "init"')
         for name in self.rules.keys() - {ANY_RULES}:
             as_rules(name)
+        network_class(self.network)
         return self
 
 

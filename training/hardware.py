@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch import distributed as dist
 
-from euchre_env.errors import ConfigError
+from euchre_env._util.errors import ConfigError
 
 from .config import Config
 
@@ -16,7 +16,7 @@ from .config import Config
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu._is_avx512_bf16_supported())
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _keep_freed_memory() -> None:

@@ -8,18 +8,25 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from euchre_env._util.arrays import Array
+from euchre_env._util.errors import EuchreError
+from euchre_env._util.seeds import Purpose
 from euchre_env.agents import Agent, load_agent
 from euchre_env.core.cards import NONE
-from euchre_env.core.state import Array, States
-from euchre_env.errors import EuchreError
-from euchre_env.states import Purpose, copy_of
+from euchre_env.core.games import Games
+from euchre_env.core.state import SIGNS
+from euchre_env.core.win_chances import STANDARD_POINTS
 
-from . import stakes
+from . import hands, rewards
+from .actor import Actor
 from .config import Config
+from .critic import Critic
 from .hardware import Hardware
+from .layers import hidden_weights
+from .losses import Targets, losses, targets_for
 from .muon import Muon
-from .network import CALLING, PARTS, Actor, Critic, Part
-from .ppo import Targets, losses, targets_for
+from .networks import network_class
+from .parts import Part
 from .rollout import LEARNER, ActorAgent, Decisions, Rollout
 
 _PAST_POLICIES = 4
@@ -33,11 +40,14 @@ class Learner:
     def __init__(self, config: Config, hardware: Hardware, start: Actor | None = None) -> None:
         self.config, self._hardware = config, hardware
         torch.manual_seed(config.seed)
-        self.actor = start or Actor(config.calling_layers, config.play_layers)
+        encoding = network_class(config.network).encodings[0]
+        self.actor = start or Actor(
+            config.calling_layers, config.play_layers, config.network, encoding
+        )
         self.average = copy.deepcopy(self.actor)
         names = [*config.opponents, *config.partners]
         self._past = [copy.deepcopy(self.actor) for _ in range(_PAST_POLICIES * ("past" in names))]
-        self._critics = {part: Critic(part, config.critic_layers) for part in PARTS}
+        self._critics = {part: Critic(part, config.critic_layers) for part in self.actor.parts}
         self._modules = nn.ModuleDict(
             {"actor": self.actor, "average": self.average, "past": nn.ModuleList(self._past)}
             | {f"{part.name}_critic": critic for part, critic in self._critics.items()}
@@ -45,24 +55,22 @@ class Learner:
         self._fixed = {n: load_agent(n) for n in dict.fromkeys(names) if n not in ("self", "past")}
         self._rollout = Rollout(self.actor, hardware, score_matters=config.reward == "win-chance")
         self._optimizers = self._new_optimizers()
-        self._outcomes = stakes.no_outcomes(config)
+        self._outcomes = rewards.no_outcomes(config)
         self.updates = 0
 
     def _new_optimizers(self) -> list[torch.optim.Optimizer]:
         config = self.config
-        learning = [part.name for part in PARTS if config.learn in ("both", part.name)]
+        learning = [part.name for part in self.actor.parts if config.learn in ("both", part.name)]
         towers = [(self.actor.get_submodule(name), True) for name in learning]
         towers += [(critic.tower, False) for critic in self._critics.values()]
         hidden: list[dict[str, Any]] = []
         rest: list[dict[str, Any]] = []
         for tower, is_policy in towers:
-            for groups, decay in (hidden, config.weight_decay), (rest, 0):
-                weights = [
-                    weight
-                    for name, weight in tower.named_parameters()
-                    if (name.startswith("hidden") and weight.dim() == 2) == (groups is hidden)
-                ]
-                groups.append({"params": weights, "weight_decay": decay, "is_policy": is_policy})
+            inner = hidden_weights(tower)
+            others = [w for w in tower.parameters() if not any(w is other for other in inner)]
+            decay = config.weight_decay
+            hidden.append({"params": inner, "weight_decay": decay, "is_policy": is_policy})
+            rest.append({"params": others, "weight_decay": 0, "is_policy": is_policy})
         if config.optimizer == "adam":
             return [torch.optim.AdamW(hidden + rest, betas=(0.9, 0.99), fused=True)]
         return [
@@ -76,20 +84,20 @@ class Learner:
         # Seeding each update afresh leaves no random state for a checkpoint to hold.
         key = [Purpose.TRAINING, config.seed, self._hardware.rank, self.updates]
         random = np.random.default_rng(key)
-        games = stakes.deal_hands(config, random)
-        started = copy_of(games)
-        payoffs = stakes.payoffs_of(config, games, self._outcomes)
+        games = hands.deal_hands(config, self.actor.encoding, random)
+        started = games.copy()
+        payoffs = rewards.payoffs_of(config, games, self._outcomes)
         decisions = self._rollout.play(games, *self._seat_players(random), payoffs)
 
-        ahead = payoffs[np.arange(len(games)), games["points"] + 4]
+        ahead = payoffs[games.rows, games.points]
         targets = {
             part: targets_for(config, self._critics[part], decisions[part], ahead)
-            for part in reversed(PARTS)
+            for part in reversed(self.actor.parts)
         }
         metrics = self._learn(decisions, targets, progress, random)
 
-        counts = torch.from_numpy(stakes.count_outcomes(self._outcomes, started, games))
-        stakes.remember(self._outcomes, self._hardware.total(counts).numpy())
+        counts = torch.from_numpy(rewards.count_outcomes(self._outcomes, started, games))
+        rewards.remember(self._outcomes, self._hardware.total(counts).numpy())
         self.updates += 1
         self._follow_actor()
         return metrics | _bid_rates(games)
@@ -102,7 +110,7 @@ class Learner:
         number = {"self": LEARNER} | {name: index for index, name in enumerate(others)}
         seating = np.full((config.hands_per_update, 4), LEARNER)
         for seats, shares in ([0], config.partners), ([1, 3], config.opponents):
-            drawn = stakes.draw_from(shares, len(seating), random)
+            drawn = hands.draw_from(shares, len(seating), random)
             seating[:, seats] = np.array([number[name] for name in shares])[drawn, None]
         return seating, list(others.values())
 
@@ -174,7 +182,9 @@ class Learner:
         self._modules.load_state_dict(modules)
         for optimizer, state in zip(self._optimizers, states, strict=True):
             optimizer.load_state_dict(state)
-        self._outcomes, self.updates = tensors["outcomes"].numpy().copy(), updates
+        outcomes, self.updates = tensors["outcomes"].numpy(), updates
+        is_format_1 = outcomes.shape[-1] == len(STANDARD_POINTS)
+        self._outcomes[..., STANDARD_POINTS if is_format_1 else slice(None)] = outcomes
 
     def close(self) -> None:
         for agent in self._fixed.values():
@@ -183,22 +193,21 @@ class Learner:
 
 def _scheduled(config: Config, part: Part, progress: float) -> list[float]:
     """The entropy bonus and the anchor's weight, which fall along a parabola."""
-    calling = config.calling_entropy, config.calling_anchor
-    schedules = calling if part is CALLING else (config.play_entropy, config.play_anchor)
+    schedules = (getattr(config, f"{part.name}_{term}") for term in ("entropy", "anchor"))
     return [last + (first - last) * (1 - progress) ** 2 for first, last in schedules]
 
 
-def _bid_rates(games: States) -> dict[str, float]:
+def _bid_rates(games: Games) -> dict[str, float]:
     """The share of hands with each kind of contract. Rare bids die early if entropy is too low."""
-    made, round_one = games["maker"] != NONE, games["passes"] < 4
-    alone = games["sitting_out"] >> (games["maker"] & 3 ^ 2) & 1 == 1
+    made, round_one = games.maker != NONE, games.passes < 4
+    alone = games.alone == 1
     kinds = {
         "round_one_call": round_one & ~alone,
         "round_one_alone": round_one & alone,
         "round_two_call": made & ~round_one & ~alone,
         "round_two_alone": made & ~round_one & alone,
-        "defend_alone": games["lone_defender"] != NONE,
+        "defend_alone": games.lone_defender != NONE,
         "pass_out": ~made,
-        "euchred": games["points"] * (1 - 2 * (games["maker"] & 1)) < 0,
+        "euchred": games.points * SIGNS[games.maker] < 0,
     }
-    return {f"bids/{kind}": float(hands.mean()) for kind, hands in kinds.items()}
+    return {f"bids/{kind}": float(found.mean()) for kind, found in kinds.items()}

@@ -11,7 +11,7 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from euchre_env.files import write_atomically
+from euchre_env._util.files import write_atomically
 
 STRENGTH, INTERVAL = "eval/points_per_hand", "eval/ci95"
 _PANELS = {

@@ -7,16 +7,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from euchre_env.agents.base import Agent, take_turns
-from euchre_env.core import bulk
-from euchre_env.core.cards import HIDDEN_DISCARD
-from euchre_env.core.solver import new_solver
-from euchre_env.core.state import DISCARDING, GAME, Array, States
+from euchre_env._util.arrays import Array
+from euchre_env.agents.base import Agent, BuiltInAgent, take_turns
+from euchre_env.agents.open_hands import new_workspace
+from euchre_env.core.cards import CODES
+from euchre_env.core.games import Games
+from euchre_env.core.state import DISCARDING, SIGNS
 
+from .actor import Actor
+from .critic_inputs import Layout, write_critic_inputs
 from .hardware import Hardware
-from .network import CALLING, PARTS, Actor, Part
-from .secrets import secrets_size, write_secrets
-from .thrift import write_charges
+from .parts import Part
+from .tie_breaks import write_charges
 
 LEARNER = -1  # in a seating; other numbers index the fixed agents
 
@@ -28,14 +30,14 @@ class Decisions:
     hands: Array
     signs: Array  # 1 for N-S and -1 for E-W
     observations: Tensor
-    secrets: Tensor
+    critic_inputs: Tensor
     legal: Tensor
     charges: Tensor
     log_policy: Tensor
     actions: Tensor
 
 
-class ActorAgent(Agent):
+class ActorAgent(BuiltInAgent):
     """A torch actor at the table, playing its likeliest action."""
 
     def __init__(self, actor: Actor) -> None:
@@ -43,34 +45,31 @@ class ActorAgent(Agent):
         self._actor = actor
 
     @torch.no_grad()
-    def _choose(self, views: States) -> Array:
-        rows = np.arange(len(views))
-        observations, masks = bulk.observations_of(views, rows)
-        device = self._actor.play.out.weight.device
-        logits = self._actor(torch.from_numpy(observations).to(device)).cpu().numpy()
-        return bulk.codes_of(views, rows, np.where(masks, logits, -np.inf).argmax(1))
+    def _choose(self, views: Games) -> Array:
+        encoding, device = self._actor.encoding, next(self._actor.parameters()).device
+        seen = (torch.from_numpy(a).to(device) for a in encoding.observations(views, views.rows))
+        return encoding.codes_of(views, views.rows, self._actor(*seen).argmax(1).cpu().numpy())
 
 
 class Rollout:
     def __init__(self, actor: Actor, hardware: Hardware, score_matters: bool) -> None:
         self._actor, self._device, self._dtype = actor, hardware.device, hardware.dtype
         self._score_matters = score_matters
-        results = np.zeros((2, HIDDEN_DISCARD), np.int64)
-        self._workspace = (np.zeros(1, GAME), new_solver(), results[0], results[1])
+        self._workspace = new_workspace()
 
     @torch.no_grad()
     def play(
-        self, games: States, seating: Array, others: Sequence[Agent], payoffs: Array
+        self, games: Games, seating: Array, others: Sequence[Agent], payoffs: Array
     ) -> dict[Part, Decisions]:
         """Finish every hand: all the bidding first, so that each network gets full batches."""
         decisions = {}
-        for part in PARTS:
-            rows, steps = np.arange(len(games)), []
+        for part in self._actor.parts:
+            rows, steps = games.rows, []
             while True:
-                rows = rows[: bulk.play_forced(games, rows)]
-                if part is CALLING:
-                    rows = rows[games["phase"][rows] < DISCARDING]
-                whose = seating[rows, games["to_act"][rows]]
+                rows = games.play_forced(rows)
+                if part.name == "calling":
+                    rows = rows[games.phase[rows] < DISCARDING]
+                whose = seating[rows, games.to_act[rows]]
                 steps.append(self._decide(part, games, rows[whose == LEARNER], seating, payoffs))
                 take_turns(games, rows, others, whose)
                 if not len(rows):
@@ -82,26 +81,29 @@ class Rollout:
         return decisions
 
     def _decide(
-        self, part: Part, games: States, rows: Array, seating: Array, payoffs: Array
+        self, part: Part, games: Games, rows: Array, seating: Array, payoffs: Array
     ) -> Decisions:
-        all_observations, masks = bulk.observations_of(games, rows)
-        secrets = np.empty((len(rows), secrets_size(part.actions)), np.float32)
-        write_secrets(games, rows, seating, payoffs, part.first_action, self._workspace, secrets)
+        encoding, layout, first = part.encoding, Layout.of(part), part.first_action
+        all_observations, masks = encoding.observations(games, rows)
+        maps = encoding.actions_of(games, rows, np.tile(np.arange(CODES), (len(rows), 1)))
+        hidden = np.zeros((len(rows), layout.size), np.float32)
+        write_critic_inputs(
+            games.records, rows, maps, first, seating, payoffs, self._workspace, layout, hidden
+        )
         charges = np.empty((len(rows), part.actions), np.float32)
-        write_charges(games, rows, part.first_action, self._score_matters, charges)
+        write_charges(games.records, rows, maps, first, self._score_matters, charges)
         observations = self._tensor(all_observations[:, : part.inputs], self._dtype)
-        legal = self._tensor(masks[:, part.first_action :][:, : part.actions], torch.bool)
+        legal = self._tensor(masks[:, part.columns], torch.bool)
         log_policy = self._actor.log_policy(part, observations, legal)
-        # If the policy is not finite nothing is drawn; the loss then stops the run.
-        actions = masks[:, part.first_action :].argmax(1)
-        bulk.sample_actions(games, rows, log_policy.softmax(1).cpu().numpy(), actions)
-        signs = 1 - 2 * (games["to_act"][rows] & 1)
-        bulk.apply_codes(games, rows, bulk.codes_of(games, rows, actions + part.first_action))
+        # A policy that is not finite plays any legal action; the loss then stops the run.
+        policy = torch.where(log_policy.isnan(), legal, log_policy.softmax(1))
+        actions, signs = games.draw_columns(rows, policy.cpu().numpy()), SIGNS[games.to_act[rows]]
+        games.apply(rows, encoding.codes_of(games, rows, actions + first))
         return Decisions(
             rows,
             signs,
             observations,
-            self._tensor(secrets, self._dtype),
+            self._tensor(hidden, self._dtype),
             legal,
             self._tensor(charges, torch.float32),
             log_policy,

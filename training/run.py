@@ -11,17 +11,17 @@ from pathlib import Path
 import filelock
 import safetensors.torch
 
+from euchre_env._util.checkpoints import POLICY, STATE, Manifest
+from euchre_env._util.errors import ConfigError, StorageError
+from euchre_env._util.files import write_atomically
+from euchre_env._util.intervals import estimate
+from euchre_env._util.progress import progress_bar, warn
+from euchre_env._util.seeds import Purpose, spread_seeds
 from euchre_env.agents import Agent, load_agent
-from euchre_env.agents.checkpoints import POLICY, STATE, Manifest
-from euchre_env.agents.models import load_network
-from euchre_env.agents.policy import Network, PolicyAgent
-from euchre_env.arena.tables import duplicate_points
-from euchre_env.errors import ConfigError, StorageError
-from euchre_env.files import write_atomically
-from euchre_env.intervals import estimate
-from euchre_env.progress import progress_bar, warn
-from euchre_env.rules import as_rules
-from euchre_env.states import Purpose, spread_seeds
+from euchre_env.agents.model import Model, load_model
+from euchre_env.agents.policy import PolicyAgent
+from euchre_env.arena.playout import duplicate_points
+from euchre_env.game.rules import as_rules
 
 from . import checkpoint
 from .config import ANY_RULES, MAY_CHANGE_ON_RESUME, Config, load_config
@@ -49,7 +49,7 @@ def run_training(config: Config, out: Path, resume: bool = False) -> Path:
     started = time.monotonic()
     with ExitStack() as stack:
         hardware = stack.enter_context(closing(Hardware(config)))
-        start = actor_from_onnx(load_network(config.init)) if config.init else None
+        start = actor_from_onnx(load_model(config.init)) if config.init else None
         learner = stack.enter_context(closing(Learner(config, hardware, start)))
         opponent = stack.enter_context(load_agent(config.eval_opponent))
         try:
@@ -194,6 +194,6 @@ class _Run:
         commonest = max(config.rules, key=config.rules.__getitem__)
         rules = as_rules(None if commonest == ANY_RULES else commonest)
         seeds = spread_seeds(config.eval_deals, Purpose.VALIDATION)
-        agent = PolicyAgent(Network(policy, "the policy"))
+        agent = PolicyAgent(Model(policy, "the policy"))
         result = estimate(duplicate_points(agent, self._opponent, rules, seeds))
         return {STRENGTH: result.mean, INTERVAL: result.ci95}

@@ -1,19 +1,19 @@
-"""What every agent is: a choice of action for each of a batch of views."""
+"""What every agent is: a choice of action for a view, or for each of many."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from os import PathLike
-from typing import Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from ..core.bulk import apply_codes, views_of
-from ..core.state import Array, States
-from ..errors import AgentError, EuchreError
-from ..legality import legal_code
-from ..notation import ACTION_TEXT
-from ..states import as_seed, copy_of
-from ..view import View
+from .._util.arrays import Array
+from .._util.errors import AgentError, EuchreError
+from .._util.seeds import as_seed
+from ..core.cards import NONE
+from ..core.games import Games
+from ..game import View
+from ..game.refusals import legal_code
+from ..game.views import Actions, Views, games_of
 
 MOST_SAMPLED_DEALS = 20_000
 
@@ -27,34 +27,32 @@ class Player(Protocol):
 AgentLike = str | PathLike[str] | Player
 
 
-class Agent(ABC):
-    """An agent as `load_agent` returns it. Use it as a context manager, or call `close`."""
+class Agent:
+    """Define `act`, or `act_batch` for speed. Use it as a context manager, or call `close`."""
 
     name = "agent"
-    # False where a choice may depend on earlier calls, or runs code that is not thread-safe.
-    _is_pure = True
-    _chunk = 1024  # deals to play at once: fewer for slow agents, so that progress shows
-    _fingerprint: str | None = None  # equal for agents that play alike; None if we cannot tell
+
+    def __init_subclass__(cls) -> None:
+        cls.name = vars(cls).get("name", cls.__name__)
+
+    def __new__(cls, *_: Any, **__: Any) -> Self:
+        if cls.act is Agent.act and cls.act_batch is Agent.act_batch:
+            raise TypeError(f"{cls.__name__} must define act(view) or act_batch(views)")
+        return super().__new__(cls)
 
     def __init__(self, seed: int | None = None) -> None:
         self._random = np.random.default_rng(as_seed(seed))
 
-    @abstractmethod
-    def _choose(self, views: States) -> Array:
-        """An action code for each redacted game. Randomness comes from the view's own `luck`."""
-
     def act(self, view: View) -> str:
         """One of `view.legal`."""
-        return ACTION_TEXT[int(self._choose(self._as_batch(view))[0])]
+        random = getattr(self, "_random", None) or np.random.default_rng()
+        return self.act_batch(Views(games_of([view], random)))[0]
 
-    def _as_batch(self, view: View) -> States:
-        if view.to_act != view.seat:
-            raise AgentError(f"{view.seat} is not to act, so there is nothing to choose")
-        views = copy_of(view._states)
-        views["luck"] = self._random.integers(2**62)
-        return views
+    def act_batch(self, views: Views) -> Sequence[str]:
+        """An action for each view. Matches and environments ask through this."""
+        return [self.act(view) for view in views]
 
-    def close(self) -> None:  # noqa: B027  most agents hold nothing
+    def close(self) -> None:
         """Release any outside process."""
 
     def __enter__(self) -> Self:
@@ -67,37 +65,66 @@ class Agent(ABC):
         return f"<agent {self.name}>"
 
 
-class ViewByView(Agent):
-    """Seats a user's object, and holds it to the rules."""
-
-    _is_pure = False
-    _chunk = 64
+class Guest(Agent):
+    """Seats an object that is not an `Agent`."""
 
     def __init__(self, player: Player) -> None:
-        super().__init__()
-        self._player = player
-        self.name = str(getattr(player, "name", type(player).__name__))
+        self._player, self.name = player, str(getattr(player, "name", type(player).__name__))
 
-    def _choose(self, views: States) -> Array:
-        codes = np.empty(len(views), np.int64)
-        for row, state in enumerate(views):
-            answer = self._player.act(View._of(views[row : row + 1], int(state["to_act"])))
-            try:
-                codes[row] = legal_code(state, answer)
-            except EuchreError as error:
-                raise AgentError(f"{self.name} answered {answer!r:.60}: {error}") from None
-        return codes
+    def act(self, view: View) -> str:
+        return self._player.act(view)
+
+
+class Traits(NamedTuple):
+    """What matches may assume of an agent. The defaults are safe for any."""
+
+    is_pure: bool = False  # no choice depends on earlier calls, and threads may share it
+    chunk: int = 64  # deals to play at once: fewer for slow agents, so that progress shows
+    fingerprint: str | None = None  # equal for agents that play alike
+
+
+class BuiltInAgent(Agent):
+    """Works on the redacted records themselves, and takes its chance from their own streams."""
+
+    traits = Traits(is_pure=True, chunk=1024)
+
+    def _choose(self, views: Games) -> Array:
+        raise NotImplementedError
+
+    def act_batch(self, views: Sequence[View]) -> Sequence[str]:
+        games = games_of(views, self._random)
+        return Actions(games, self._choose(games))
+
+
+def traits_of(agent: Agent) -> Traits:
+    return agent.traits if isinstance(agent, BuiltInAgent) else Traits()
+
+
+def choices(agent: Agent, views: Games) -> Array:
+    """The agent's action code for each redacted game, held to the rules."""
+    answers = agent.act_batch(Views(views))
+    if len(answers) != len(views):
+        raise AgentError(f"{agent.name} gave {len(answers)} actions for {len(views)} views")
+    if isinstance(answers, Actions) and views.first_illegal(views.rows, answers.codes) == NONE:
+        return answers.codes
+    codes = np.empty(len(views), np.int64)
+    for row, answer in enumerate(answers):
+        try:
+            codes[row] = legal_code(views[row], answer)
+        except EuchreError as error:
+            raise AgentError(f"{agent.name} answered {answer!r:.60}: {error}") from None
+    return codes
+
+
+def take_turns(games: Games, rows: Array, agents: Sequence[Agent], whose: Array) -> None:
+    """In each of `rows`, let `agents[whose]` make one move."""
+    for index, agent in enumerate(agents):
+        mine = rows[whose == index]
+        if len(mine):
+            games.apply(mine, choices(agent, games.views(mine)))
 
 
 def check_deals(deals: int) -> int:
     if not 2 <= deals <= MOST_SAMPLED_DEALS:
         raise AgentError(f"deals must be from 2 to {MOST_SAMPLED_DEALS}, not {deals}")
     return deals
-
-
-def take_turns(games: States, rows: Array, agents: Sequence[Agent], whose: Array) -> None:
-    """In each of `rows`, let `agents[whose]` make one move."""
-    for index, agent in enumerate(agents):
-        mine = rows[whose == index]
-        if len(mine):
-            apply_codes(games, mine, agent._choose(views_of(games, mine)))

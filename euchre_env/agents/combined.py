@@ -2,26 +2,27 @@
 
 import numpy as np
 
-from ..core.state import DISCARDING, Array, States
-from ..states import copy_of, take
-from .base import Agent
+from .._util.arrays import Array
+from ..core.games import Games
+from ..core.state import DISCARDING
+from .base import Agent, BuiltInAgent, Traits, choices, traits_of
 
 
-class SplitAgent(Agent):
+class SplitAgent(BuiltInAgent):
     """One agent bids; another discards and plays the cards."""
 
     def __init__(self, caller: Agent, player: Agent, seed: int | None = None) -> None:
         super().__init__(seed)
         self._parts = caller, player
-        self._is_pure = caller._is_pure and player._is_pure
-        self._chunk = min(caller._chunk, player._chunk)
+        pure, chunks, prints = zip(*map(traits_of, self._parts), strict=True)
+        self.traits = Traits(all(pure), min(chunks), "+".join(prints) if all(prints) else None)
 
-    def _choose(self, views: States) -> Array:
+    def _choose(self, views: Games) -> Array:
         codes = np.empty(len(views), np.int64)
         for has_cards_to_choose, agent in enumerate(self._parts):
-            rows = np.flatnonzero((views["phase"] >= DISCARDING) == has_cards_to_choose)
+            rows = np.flatnonzero((views.phase >= DISCARDING) == has_cards_to_choose)
             if len(rows):
-                codes[rows] = agent._choose(take(views, rows))
+                codes[rows] = choices(agent, views.take(rows))
         return codes
 
     def close(self) -> None:
@@ -29,14 +30,14 @@ class SplitAgent(Agent):
             agent.close()
 
 
-class ScoreBlindAgent(Agent):
+class ScoreBlindAgent(BuiltInAgent):
     """Is always shown a score of 0-0, to measure what knowing the score is worth."""
 
     def __init__(self, agent: Agent, seed: int | None = None) -> None:
         super().__init__(seed)
-        self._agent, self._chunk = agent, agent._chunk
+        self._agent, self.traits = agent, traits_of(agent)
 
-    def _choose(self, views: States) -> Array:
-        views = copy_of(views)
-        views["score"] = 0
-        return self._agent._choose(views)
+    def _choose(self, views: Games) -> Array:
+        views = views.copy()
+        views.score[:] = 0
+        return choices(self._agent, views)

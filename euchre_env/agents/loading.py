@@ -4,19 +4,20 @@ import hashlib
 import os
 import re
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ..errors import AgentError, unknown
-from .base import Agent, AgentLike, ViewByView
+from .._util.errors import AgentError, unknown
+from .._util.release import VERSION
+from .base import Agent, AgentLike, BuiltInAgent, Guest
+from .club import RulesAgent
 from .combined import ScoreBlindAgent, SplitAgent
-from .models import load_network
+from .model import load_model
 from .outside import DEFAULT_SECONDS, OutsideAgent
 from .pimc import PimcAgent
 from .policy import PolicyAgent
-from .search import SearchAgent
-from .simple import RandomAgent, RulesAgent
+from .random_agent import RandomAgent
+from .search.agent import SearchAgent
 
 BUILT_IN = ("random", "rules", "pimc", "champion", "master")
 _WITH_OPTIONS = re.compile(r"(.+):(\w+=[^:/\\]*)")
@@ -42,10 +43,7 @@ def load_agent(name: str | os.PathLike[str], seed: int | None = None) -> Agent:
     if outside := _EXEC.fullmatch(name):
         agent = OutsideAgent(outside[2], float(outside[1] or DEFAULT_SECONDS))
     elif plus and not os.path.exists(_split_options(name)[0]):  # noqa: PTH110  never raises
-        parts = load_agent(caller, seed), load_agent(player, seed)
-        agent = SplitAgent(*parts, seed)
-        if all(part._fingerprint for part in parts):
-            agent._fingerprint = "+".join(str(part._fingerprint) for part in parts)
+        agent = SplitAgent(load_agent(caller, seed), load_agent(player, seed), seed)
     else:
         agent = _load_one(name, seed)
     agent.name = name
@@ -65,7 +63,7 @@ def _load_one(name: str, seed: int | None) -> Agent:
         raise AgentError(unknown("agent", base, BUILT_IN) + " (or give a path, or exec:COMMAND)")
     options = _parse_options(base, text)
     is_blind, content = options.pop("blind", False), base
-    agent: Agent
+    agent: BuiltInAgent
     if base == "random":
         agent = RandomAgent(seed)
     elif base == "rules":
@@ -73,15 +71,15 @@ def _load_one(name: str, seed: int | None) -> Agent:
     elif base == "pimc":
         agent = PimcAgent(seed, **options)
     else:
-        network = load_network("champion" if base == "master" else base)
+        model = load_model("champion" if base == "master" else base)
         searches = base == "master" or "deals" in options
         if searches and "temperature" in options:
             raise AgentError(f"{name}: an agent that searches takes no temperature")
-        agent = (SearchAgent if searches else PolicyAgent)(network, seed, **options)
-        content = hashlib.sha256(network.model).hexdigest()
-    fingerprint = f"{version('euchre-env')} {type(agent).__name__} {content} {options} {is_blind}"
+        agent = (SearchAgent if searches else PolicyAgent)(model, seed, **options)
+        content = hashlib.sha256(model.content).hexdigest()
+    fingerprint = f"{VERSION} {type(agent).__name__} {content} {options} {is_blind}"
     agent = ScoreBlindAgent(agent, seed) if is_blind else agent
-    agent._fingerprint = fingerprint
+    agent.traits = agent.traits._replace(fingerprint=fingerprint)
     return agent
 
 
@@ -110,4 +108,4 @@ def as_agent(agent: AgentLike, seed: int | None = None) -> Agent:
         raise AgentError(
             f"an agent is a name, a path or an object with act(view), not {agent!r:.60}"
         )
-    return ViewByView(agent)
+    return Guest(agent)

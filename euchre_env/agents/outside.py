@@ -12,16 +12,16 @@ import weakref
 from collections import deque
 from typing import IO
 
-from ..errors import AgentError, EuchreError
-from ..view import View
-from .base import Player, ViewByView
+from .._util.errors import AgentError, EuchreError
+from ..game import View
+from .base import Agent, Player
 
 MOST_LINE_BYTES = 2**16
 DEFAULT_SECONDS = 10.0
 _START_FACTOR = 6  # the first answer may take this many times as long, for loading
 
 
-class _Program:
+class OutsideAgent(Agent):
     def __init__(self, command: str, seconds: float) -> None:
         self.name, self._seconds = f"exec:{command}", seconds
         self._allowance = seconds * _START_FACTOR
@@ -45,10 +45,13 @@ class _Program:
         self._listener.start()
         talk = (self._process, self._requests, self._answers)
         threading.Thread(target=_converse, args=talk, daemon=True).start()
-        self.close = weakref.finalize(self, _stop, self._process, self._requests)
+        self._stop = weakref.finalize(self, _stop, self._process, self._requests)
+
+    def close(self) -> None:
+        self._stop()
 
     def act(self, view: View) -> str:
-        if not self.close.alive:
+        if not self._stop.alive:
             raise AgentError(f"{self.name} has been stopped")
         try:
             return self._ask(view)
@@ -112,15 +115,6 @@ def _stop(process: subprocess.Popen[bytes], requests: queue.SimpleQueue[bytes]) 
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
     process.wait()
-
-
-class OutsideAgent(ViewByView):
-    def __init__(self, command: str, seconds: float = DEFAULT_SECONDS) -> None:
-        self._program = _Program(command, seconds)
-        super().__init__(self._program)
-
-    def close(self) -> None:
-        self._program.close()
 
 
 def answer_requests(player: Player, requests: IO[bytes], answers: IO[str]) -> None:

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from .._util.arrays import Array
+from .._util.errors import ConfigError
+from .._util.intervals import Estimate, anytime_half_width, estimate
+from .._util.progress import progress_bar
+from .._util.seeds import Purpose, as_seed, spread_seeds
 from ..agents import AgentLike
-from ..core.state import Array
-from ..errors import ConfigError
 from ..game import Game
-from ..intervals import Estimate, anytime_half_width, estimate
-from ..progress import progress_bar
-from ..rules import RulesLike, as_rules
-from ..states import Purpose, as_seed, spread_seeds
+from ..game.rules import RulesLike, as_rules
 from .workers import play_duplicates
 
 DEFAULT_DEALS = 10_000

@@ -8,7 +8,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ..files import write_atomically
+from .._util.files import write_atomically
 
 
 def _as_csv(rows: list[list[Any]]) -> str:

@@ -10,14 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from .._util.arrays import Array
+from .._util.checkpoints import checkpoints_of, read_manifest
+from .._util.errors import ConfigError, EuchreError
+from .._util.files import write_atomically
+from .._util.intervals import estimate
+from .._util.progress import progress_bar, warn
 from ..agents import load_agent
-from ..agents.checkpoints import checkpoints_of, read_manifest
-from ..core.state import Array
-from ..errors import ConfigError, EuchreError
-from ..files import write_atomically
-from ..intervals import estimate
-from ..progress import progress_bar, warn
-from ..rules import Rules
+from ..agents.base import traits_of
+from ..game.rules import Rules
 from .matches import match_seeds
 from .workers import play_duplicates
 
@@ -35,7 +36,7 @@ class Entrant:
 
 def _entrant(name: str) -> Entrant:
     with load_agent(name) as agent:
-        return Entrant(name, agent._fingerprint)
+        return Entrant(name, traits_of(agent).fingerprint)
 
 
 def find_entrants(names: Sequence[str]) -> list[Entrant]:

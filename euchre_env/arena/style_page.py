@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from ..core.state import Array
-from ..intervals import estimate
-from ..rules import Rules
+from .._util.arrays import Array
+from .._util.intervals import estimate
+from ..game.rules import Rules
 from .style import POSITIONS, Style
 
 _COLOURS = ("#1b6ca8", "#d1600f", "#2a8a4a", "#a23b8f", "#6b6b6b", "#b59a00")

@@ -1,6 +1,5 @@
 """Spread duplicate tables over threads. The kernels and ONNX Runtime release the GIL."""
 
-import os
 import threading
 from collections import defaultdict, deque
 from collections.abc import Generator, Sequence
@@ -9,13 +8,16 @@ from contextlib import ExitStack
 from queue import SimpleQueue
 from typing import NamedTuple
 
+from .._util.arrays import Array
+from .._util.cores import all_cores
+from .._util.errors import ConfigError
 from ..agents import Agent, AgentLike, as_agent
-from ..core.state import Array, States
-from ..errors import ConfigError
-from ..game import Game, Hand
-from ..rules import Rules
-from ..states import copy_of
-from .tables import duplicate_tables, pair_results, play_out
+from ..agents.base import traits_of
+from ..core.games import Games
+from ..game import Game, Hand, Rules
+from ..game.game import game_at
+from ..game.position import state_of
+from .playout import duplicate_tables, pair_results, play_out
 
 MOST_WORKERS = 1024
 
@@ -25,14 +27,11 @@ class Played(NamedTuple):
     games: list[Game]  # if asked for: two per pair
 
 
-def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _seat(players: Sequence[AgentLike], stack: ExitStack, shared: Sequence[Agent]) -> list[Agent]:
     agents = []
     for index, player in enumerate(players):
-        agent = shared[index] if shared and shared[index]._is_pure else as_agent(player)
+        is_shared = shared and traits_of(shared[index]).is_pure
+        agent = shared[index] if is_shared else as_agent(player)
         agents.append(agent if agent is player else stack.enter_context(agent))
     return agents
 
@@ -62,28 +61,30 @@ def play_duplicates(
         games, seating = duplicate_tables(rules, chunk, order)
         hands: defaultdict[int, list[Hand]] = defaultdict(list)
 
-        def keep(games: States, rows: Array) -> None:
+        def keep(games: Games, rows: Array) -> None:
             for row in rows:
-                hands[row].append(Hand(copy_of(games[row : row + 1])))
+                hands[row].append(Hand(games[row].copy()))
 
         agents = idle.get()
         try:
-            points_only = not whole_games and not keep_games and all(a._is_pure for a in agents)
+            points_only = (
+                not whole_games and not keep_games and all(traits_of(a).is_pure for a in agents)
+            )
             after_hand = keep if keep_games else None
             play_out(games, agents, seating, check_stopped, after_hand, whole_games, points_only)
         finally:
             idle.put(agents)
-        kept = [Game._of(copy_of(some[-1]._states), tuple(some)) for some in hands.values()]
+        kept = [game_at(state_of(some[-1]), some, Game) for some in hands.values()]
         return Played(pair_results(games, whole_games), kept)
 
     # Agents close before the pool is waited for, which frees a thread that an outside bot holds up.
     with ThreadPoolExecutor(workers) as pool, ExitStack() as stack:
         first = _seat(players, stack, [])
-        size = min(agent._chunk for agent in first)
+        size = min(traits_of(agent).chunk for agent in first)
         size = max(1, size // 4) if whole_games else size
         workers = min(workers, -(-len(seeds) // size))
         for agent, player in zip(first, players, strict=True):
-            if not agent._is_pure and not isinstance(player, str):
+            if not traits_of(agent).is_pure and not isinstance(player, str):
                 workers = 1  # a user's object cannot be copied, and may not be thread-safe
         idle.put(first)
         for _ in range(workers - 1):

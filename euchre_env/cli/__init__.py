@@ -6,8 +6,8 @@ import sys
 
 import typer
 
-from ..errors import EuchreError
-from ..progress import printable
+from .._util.errors import EuchreError
+from .._util.progress import printable
 from . import advise, bot, evaluate, exploit, export, play, rate, review, serve, stats, style, train
 
 _TRAIN_EXTRA = {"torch", "onnx", "onnxscript", "safetensors", "tensorboard", "filelock"}

@@ -25,14 +25,14 @@ def advise(
     as_json: Json = False,
 ) -> None:
     """Show the probability and value of each legal action in one position."""
-    from ..agents import advice
-    from ..agents.models import load_network
-    from ..notation import parse_score
-    from ..view import View
+    from ..agents.model import load_model
+    from ..agents.search import advice
+    from ..game import View
+    from ..game.notation import parse_score
 
     position = {"hand": hand, "upcard": upcard, "dealer": dealer, "seat": seat, "actions": actions}
     view = View.from_dict(position | {"rules": rules, "score": parse_score(score, seat)})
-    options = advice.advise(load_network(model), view, deals, seed)
+    options = advice.advise(load_model(model), view, deals, seed)
     if as_json:
         print(json.dumps({"best": options[0].action, "actions": list(map(asdict, options))}))
         return

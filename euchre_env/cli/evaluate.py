@@ -31,14 +31,14 @@ def evaluate(
 ) -> None:
     """Play a duplicate match, and report FIRST's result with its 95% interval."""
     from ..arena import matches
-    from ..rules import as_rules
+    from ..game.rules import as_rules
 
     lineup = [first, second, first_partner or first, second_partner or second]
     if deals is None and games is None:
         deals = 1_000_000 if sequential and not record else matches.DEFAULT_DEALS
     on_game = None
     if record:
-        from ..records.writing import match_recorder
+        from ..records.egn.writing import match_recorder
 
         on_game = match_recorder(record, lineup, deals or games or 0)
     result = matches.evaluate(

@@ -9,11 +9,11 @@ def export(
     out: Annotated[Path, typer.Argument(help="The .onnx file to write.")],
 ) -> None:
     """Save a checkpoint's policy as an opponent."""
-    from ..agents.models import load_network
-    from ..errors import ConfigError
-    from ..files import write_atomically
+    from .._util.errors import ConfigError
+    from .._util.files import write_atomically
+    from ..agents.model import load_model
 
     if out.suffix != ".onnx":
         raise ConfigError(f"{out} should end in .onnx")
-    write_atomically(out, load_network(checkpoint).model)
+    write_atomically(out, load_model(checkpoint).content)
     print(f"Saved {out}")

@@ -16,21 +16,21 @@ def play(
     data: Data = None,
 ) -> None:
     """Play a game in the terminal."""
-    from ..files import check_new, write_atomically
-    from ..rules import as_rules
+    from .._util.files import check_new, write_atomically
+    from ..game.rules import as_rules
     from ..table.levels import load_level
-    from ..table.sitting import Sitting
     from ..table.store import Store
+    from ..table.table_game import TableGame
     from ..table.terminal import Terminal
 
     check_new(record)
-    sitting = Sitting.new("play", as_rules(rules), partner or opponents, opponents, seed)
+    table = TableGame.new("play", as_rules(rules), partner or opponents, opponents, seed)
     with ExitStack() as stack:
-        names = {sitting.partner, sitting.opponents}
+        names = {table.partner, table.opponents}
         agents = {name: stack.enter_context(load_level(name, seed)) for name in names}
         try:
-            Terminal(sitting, agents, Store(data), console).play()
+            Terminal(table, agents, Store(data), console).play()
         finally:
-            if record and sitting.finished_hands:
-                write_atomically(record, sitting.record())
+            if record and table.finished_hands:
+                write_atomically(record, table.record())
                 print(f"Saved {record}; go over it with: euchre review {record}")

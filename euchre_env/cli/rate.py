@@ -7,7 +7,7 @@ from platformdirs import user_cache_path
 from rich import box
 from rich.table import Table
 
-from ..progress import printable
+from .._util.progress import printable
 from .options import Json, RulesOption, Seed, Workers, console
 
 
@@ -25,10 +25,10 @@ def rate(
     as_json: Json = False,
 ) -> None:
     """Rate agents or a run's checkpoints in a round robin."""
+    from .._util.files import unused_path
     from ..arena import ratings
     from ..arena.rating_files import save_report
-    from ..files import unused_path
-    from ..rules import as_rules
+    from ..game.rules import as_rules
 
     cache = cache or user_cache_path("euchre-env") / "matches"
     report = ratings.rate(agents, anchor, deals, as_rules(rules), seed, cache, workers)

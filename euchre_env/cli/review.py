@@ -19,9 +19,9 @@ def review(
 ) -> None:
     """Grade every decision of a recorded game from what that seat knew."""
     from .. import records
-    from ..files import check_new, write_atomically
-    from ..records.comments import annotated
-    from ..records.printing import print_review
+    from .._util.files import check_new, write_atomically
+    from ..records.reviewing.comments import annotated
+    from ..records.reviewing.printing import print_review
 
     record = records.read_record(file)
     check_new(annotate)

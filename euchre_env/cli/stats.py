@@ -5,7 +5,7 @@ import typer
 from rich import box
 from rich.table import Table
 
-from ..progress import printable
+from .._util.progress import printable
 from .options import Data, Json, console
 
 

@@ -21,9 +21,9 @@ def train(
     """Train a player by self-play."""
     import euchre_training
 
+    from .._util.errors import ConfigError
+    from .._util.files import unused_path
     from ..arena.matches import evaluate
-    from ..errors import ConfigError
-    from ..files import unused_path
 
     if resume and not out:
         raise ConfigError("--resume needs --out, the run to continue")

@@ -1,1 +1,1 @@
-"""Compiled kernels on arrays of game records. Internal: use `Game`, `Batch` and the environments."""
+"""The rules, as compiled kernels on a game record. Python code holds `Games` or a `OneGame`."""

@@ -1,54 +1,59 @@
 """Cards, their ranking under each trump, and action codes.
 
-A card is `6 * suit + rank`, suits C D H S and ranks 9 T J Q K A. A set of cards is a bitboard.
+A card is `8 * suit + rank`, suits C D H S and ranks 7 to A. A set of cards is a bitboard. The tables
+cover every card that any deck holds; `DECKS` says which are in play.
 """
+
+from collections.abc import Iterable
 
 import numpy as np
 
-CARDS = 24
-DECK = (1 << CARDS) - 1
-NINE, TEN, JACK, QUEEN, KING, ACE = range(6)
+SEVEN, EIGHT, NINE, TEN, JACK, QUEEN, KING, ACE = range(8)
+JOKER, CARDS = 32, 33
 NONE = -1
+SPADES = 3
+NO_TRUMP = 4  # as a trump suit, it holds only the joker
+SAME_COLOUR = 3  # `suit ^ SAME_COLOUR` is the other suit of that colour, which players call "next"
 
-# Action codes. 0 to 23 play that card; CALL and ALONE add a suit, DISCARD a card.
-PASS = 24
-CALL = 25
-ALONE = 29
-DEFEND_ALONE = 33
-DISCARD = 34
-HIDDEN_DISCARD = DISCARD + CARDS
-
-# `suit ^ SAME_COLOUR` is the other suit of that colour, which players call "next".
-SAME_COLOUR = 3
+# Action codes. A card is its own, and the phase says what is done with it. Bids add a trump.
+PASS, CALL, ALONE, DEFEND_ALONE = 33, 34, 39, 44
+HIDDEN = 45  # a card that was laid face down
+CODES = 46
 
 
 def ranked(suit: int, trump: int) -> list[int]:
     """The cards that belong to a suit under this trump, highest first."""
-    plain = [6 * suit + rank for rank in (ACE, KING, QUEEN, JACK, TEN, NINE)]
-    bowers = [6 * trump + JACK, 6 * (trump ^ SAME_COLOUR) + JACK]
-    rest = [card for card in plain if card not in bowers]
-    return bowers + rest if suit == trump else rest
+    printed = [8 * suit + rank for rank in reversed(range(8))] if suit != NO_TRUMP else []
+    bowers = [8 * trump + JACK, 8 * (trump ^ SAME_COLOUR) + JACK] if trump != NO_TRUMP else []
+    rest = [card for card in printed if card not in bowers]
+    return [JOKER, *bowers, *rest] if suit == trump else rest
 
 
-def bitboard(cards: list[int]) -> int:
+def bitboard(cards: Iterable[int]) -> int:
     return sum(1 << card for card in cards)
 
 
-PRINTED = np.array([63 << (6 * suit) for suit in range(4)])
-# All indexed by trump first.
-SUIT_CARDS = np.zeros((4, 4), np.int64)
-SUIT_OF = np.zeros((4, CARDS), np.int64)
-HIGHER = np.zeros((4, CARDS), np.int64)  # the cards above this one in its suit
-BEATERS = np.zeros((4, CARDS), np.int64)  # the cards that take a trick which this one is winning
-WORTH = np.zeros((4, CARDS), np.int64)  # how dear a card is: 0 for a plain nine, 12 for the right
+ALL_CARDS = bitboard(range(CARDS))
+PRINTED = np.array([255 << (8 * suit) for suit in range(4)])
+OF_RANK = np.array([bitboard(range(rank, JOKER, 8)) for rank in range(8)])
+# Indexed by the lowest rank, as its number, and by whether there is a joker.
+DECKS = np.zeros((10, 2), np.int64)
+DECKS[7:] = [[OF_RANK[lowest:].sum(), OF_RANK[lowest:].sum() | 1 << JOKER] for lowest in range(3)]
 
-for _trump in range(4):
-    for _suit in range(4):
-        _cards = ranked(_suit, _trump)
-        SUIT_CARDS[_trump, _suit] = bitboard(_cards)
-        _ruffs = 0 if _suit == _trump else bitboard(ranked(_trump, _trump))
-        for _place, _card in enumerate(_cards):
-            SUIT_OF[_trump, _card] = _suit
-            HIGHER[_trump, _card] = bitboard(_cards[:_place])
-            BEATERS[_trump, _card] = HIGHER[_trump, _card] | _ruffs
-            WORTH[_trump, _card] = 12 - _place if _suit == _trump else _card % 6
+# All indexed by trump first.
+SUIT_CARDS = np.zeros((5, 5), np.int64)
+SUIT_OF = np.zeros((5, CARDS), np.int64)
+HIGHER = np.zeros((5, CARDS), np.int64)  # the cards above this one in its suit
+BEATERS = np.zeros((5, CARDS), np.int64)  # the cards that take a trick which this one is winning
+WORTH = np.zeros((5, CARDS))  # how dear a card is: 0 for a plain nine, 5 for its ace
+_TRUMP_WORTH = (13, 12, 11, 10, 9, 8, 7, 6, 5.7, 5.4)
+
+for _trump, _suit in np.ndindex(5, 5):
+    _cards = ranked(_suit, _trump)
+    SUIT_CARDS[_trump, _suit] = bitboard(_cards)
+    _ruffs = 0 if _suit == _trump else bitboard(ranked(_trump, _trump))
+    for _place, _card in enumerate(_cards):
+        SUIT_OF[_trump, _card] = _suit
+        HIGHER[_trump, _card] = bitboard(_cards[:_place])
+        BEATERS[_trump, _card] = HIGHER[_trump, _card] | _ruffs
+        WORTH[_trump, _card] = _TRUMP_WORTH[_place] if _suit == _trump else _card % 8 - NINE

@@ -1,101 +1,34 @@
-"""The `kernel` decorator, and the bit and random-number primitives that kernels share."""
+"""The `kernel` decorator."""
 
+import functools
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
-from numba.extending import intrinsic
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_LAYERS = ("core", "encoding", "agents")  # those whose kernels are inlined in other files
 
 
-def _cache_folder() -> str:
-    # numba notices edits to a kernel's own file, but not to the kernels it inlined from others.
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    root = Path(numba.config.CACHE_DIR or user_cache_path("euchre-env"))
-    return str(root / hashlib.sha256(sources).hexdigest()[:16])
-
-
-_CACHE_FOLDER = _cache_folder()
+@functools.cache
+def _cache_folder(layers: tuple[str, ...]) -> str:
+    # numba notices edits to a kernel's own file, but not to what it inlined from others.
+    package = Path(__file__).parent.parent
+    files = (path for layer in layers for path in sorted((package / layer).rglob("*.py")))
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+    return str(Path(numba.config.CACHE_DIR or user_cache_path("euchre-env")) / digest[:16])
 
 
 def kernel(function: Function) -> Function:
     """Compile and cache a function. It releases the GIL, and cannot allocate: pass it buffers."""
+    own = [depth for depth, layer in enumerate(_LAYERS, 1) if f".{layer}." in function.__module__]
     users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _CACHE_FOLDER
+    numba.config.CACHE_DIR = _cache_folder(_LAYERS[: min(own, default=None)])
     try:
         jit = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False, forceinline=True)
         return cast(Function, jit(function))
     finally:
         numba.config.CACHE_DIR = users_folder
-
-
-def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
-    def define(context: Any, bits: Any) -> Any:
-        return numba.int64(numba.int64), lambda _, builder, __, args: emit(builder, args[0])
-
-    return cast(Callable[[int], int], intrinsic(define))
-
-
-def _highest(builder: Any, bits: Any) -> Any:
-    return builder.sub(bits.type(63), builder.ctlz(bits, numba.core.cgutils.false_bit))
-
-
-count_bits = _instruction(lambda builder, bits: builder.ctpop(bits))
-lowest_bit = _instruction(lambda builder, bits: builder.cttz(bits, numba.core.cgutils.false_bit))
-highest_bit = _instruction(_highest)
-
-
-def _define_copy(context: Any, out: Any, start: Any, values: Any) -> Any:
-    def emit(target: Any, builder: Any, _: Any, arguments: Any) -> None:
-        to = target.make_array(out)(target, builder, arguments[0])
-        source = target.make_array(values)(target, builder, arguments[2])
-        place = builder.gep(to.data, [arguments[1]])
-        numba.core.cgutils.raw_memcpy(builder, place, source.data, source.nitems, 4)
-
-    fits = all(array.dtype == numba.float32 and array.layout == "C" for array in (out, values))
-    return (numba.void(out, numba.int64, values), emit) if fits else None
-
-
-# `out[start:start + len(values)] = values`. numba unrolls a short loop instead of vectorising it.
-copy_floats: Callable[[Any, int, Any], None] = intrinsic(_define_copy)
-
-
-@kernel
-def nth_bit(bits: int, n: int) -> int:
-    """The position of the set bit that has `n` set bits below it."""
-    position = 0
-    for width in (32, 16, 8, 4, 2, 1):
-        below = count_bits((bits >> position) & ((1 << width) - 1))
-        skip = n >= below
-        n -= below * skip
-        position += width * skip
-    return position
-
-
-@kernel
-def draw(stream: Any) -> int:
-    """53 random bits from a SplitMix64 stream, which is an array of one uint64."""
-    stream[0] += np.uint64(0x9E3779B97F4A7C15)
-    mixed = stream[0]
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return cast_to_int((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(11))
-
-
-cast_to_int: Callable[[Any], int] = numba.int64
-
-
-@kernel
-def uniform(stream: Any) -> float:
-    return draw(stream) * 2.0**-53
-
-
-@kernel
-def random_bit(stream: Any, bits: int) -> int:
-    """The position of one set bit, each equally likely."""
-    return nth_bit(bits, (draw(stream) * count_bits(bits)) >> 53)

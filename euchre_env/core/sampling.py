@@ -1,32 +1,35 @@
 """Draw full deals uniformly from those that agree with what one seat has seen.
 
 Unseen cards are placed one at a time, each in proportion to the ways the rest can then be placed.
-The holders are the three other seats, another seat's discard, and the three hidden cards.
+The holders are the three other seats, another seat's discard, and the kitty.
 """
 
 import numpy as np
 
-from .cards import DISCARD, HIDDEN_DISCARD, NONE, PRINTED, SUIT_OF
-from .engine import is_stuck, unseen_cards
-from .jit import cast_to_int, count_bits, highest_bit, kernel, lowest_bit, uniform
-from .state import DISCARDING, Array, State, States
+from .._util.arrays import Array
+from .._util.errors import ImpossiblePositionError
+from .bits import count_bits, highest_bit, lowest_bit, uniform
+from .cards import CARDS, HIDDEN, NONE, PRINTED, SUIT_OF
+from .engine import is_stuck
+from .games import Games
+from .jit import kernel
+from .knowledge import unseen_cards
+from .one_game import OneGame
+from .state import DISCARDING, State, States
 
 # The room left in the seats and the discard is one number, with these place values.
 _STEP = np.array([1, 6, 36, 216, 0])
 _BURIED, _KITTY = 3, 4
 _ROOMS = 432
-_HAS_ROOM = np.array(
-    [
-        sum((room // _STEP[holder] % 6 > 0) << holder for holder in range(4)) | 1 << _KITTY
-        for room in range(_ROOMS)
-    ]
-)
+_HAS_ROOM = (
+    (np.arange(_ROOMS)[:, None] // _STEP[:_KITTY] % [6, 6, 6, 2] > 0) @ (1 << np.arange(_KITTY))
+) | 1 << _KITTY
 _TRIES = 2000  # to give the maker a natural trump; where that is possible it takes a few
 
 
 def new_ways() -> Array:
     """Scratch space: the ways to fill each amount of room with the first so many unseen cards."""
-    return np.zeros((20, _ROOMS))
+    return np.empty((CARDS, _ROOMS))
 
 
 @kernel
@@ -44,22 +47,21 @@ def _holders(view: State, seat: int, card: int) -> int:
 @kernel
 def _to_place(view: State, seat: int) -> int:
     in_sight = 1 << view.upcard if view.phase == DISCARDING else 0
-    return cast_to_int(unseen_cards(view, seat) & ~in_sight)
+    return unseen_cards(view, seat) & ~in_sight
 
 
 @kernel
 def _room(view: State, seat: int) -> int:
-    room = 0
+    room: int = _STEP[_BURIED] * (view.discard == HIDDEN)
     for holder in range(3):
         room += _STEP[holder] * (5 - count_bits(view.played[(seat + 1 + holder) & 3]))
-    buried = view.taker != NONE and view.taker != seat and view.phase != DISCARDING
-    return cast_to_int(room + _STEP[_BURIED] * buried)
+    return room
 
 
 @kernel
 def _count_ways(view: State, seat: int, ways: Array) -> float:
     cards, full = _to_place(view, seat), _room(view, seat)
-    for room in range(_ROOMS):
+    for room in range(full + 1):
         ways[0, room] = room == 0
     placed = 0
     while cards:
@@ -67,7 +69,7 @@ def _count_ways(view: State, seat: int, ways: Array) -> float:
         cards &= cards - 1
         for room in range(full + 1):
             total, open_holders = 0.0, holders & _HAS_ROOM[room]
-            for holder in range(5):
+            for holder in range(len(_STEP)):
                 if open_holders >> holder & 1:
                     total += ways[placed, room - _STEP[holder]]
             ways[placed + 1, room] = total
@@ -107,8 +109,8 @@ def _restore_deal(game: State, seat: int) -> None:
                 cards |= 1 << game.discard
             game.dealt[other] = cards & ~(1 << game.upcard)
     for move in range(game.moves):
-        if game.history[move] == HIDDEN_DISCARD:
-            game.history[move] = DISCARD + game.discard
+        if game.history[move] == HIDDEN:
+            game.history[move] = game.discard
 
 
 @kernel
@@ -135,3 +137,12 @@ def sample_deals(
         else:
             return False
     return True
+
+
+def sampled(view: OneGame, seat: int, count: int, seed: int) -> Games:
+    deals, stream = Games.empty(count), np.array([seed], np.uint64)
+    if not sample_deals(view.records, 0, seat, new_ways(), stream, deals.records):
+        raise ImpossiblePositionError(
+            "no deal fits: the unseen cards cannot fill the other hands, given what they showed"
+        )
+    return deals

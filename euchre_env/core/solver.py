@@ -1,39 +1,51 @@
 """The open-hand solver: tricks taken when everyone sees all cards and plays perfectly.
 
-It runs null-window searches on frame slots, where a lower bit is a higher card, with touching
-cards merged, likely moves first, sure trump tricks counted, and a transposition table.
+It runs null-window searches on slots, where a lower bit is a higher card, with touching cards
+merged, likely moves first, sure trump tricks counted, and a transposition table.
 """
+
+from typing import Any
 
 import numpy as np
 
-from .cards import BEATERS, DECK, SUIT_CARDS, SUIT_OF
-from .engine import next_active, playable
-from .frame import AS_SLOTS, CARD_AT, SLOT_OF, as_slots
-from .jit import cast_to_int, count_bits, highest_bit, kernel, lowest_bit
-from .state import Array, State
+from .._util.arrays import Array
+from .bits import count_bits, highest_bit, lowest_bit
+from .cards import BEATERS, NONE, SUIT_CARDS, SUIT_OF, ranked
+from .engine import next_active, playable, wins_so_far
+from .jit import kernel
+from .slots import as_slots, slot_table
+from .state import State
+
+_WIDTHS = (10, 8, 8, 8, 8)  # trump, then the side suits, of which no trump has four
+_ALL = (1 << sum(_WIDTHS)) - 1
 
 
-def _in_slots(boards: Array) -> Array:
-    return np.array([sum(AS_SLOTS[0, s, b >> 6 * s & 63] for s in range(4)) for b in boards], int)
+def _order(trump: int) -> list[int]:
+    suits = [ranked(suit, trump) for suit in sorted(range(5), key=lambda suit: suit != trump)]
+    rows = zip(suits, _WIDTHS, strict=True)
+    return [card for cards, width in rows for card in [*cards, *[NONE] * width][:width]]
 
 
-_BEATERS = _in_slots(BEATERS[0, CARD_AT[0]])
-_SUIT = _in_slots(SUIT_CARDS[0, SUIT_OF[0, CARD_AT[0]]])
-_TRUMPS = int(_SUIT[0])
+def _by_slot(boards: Array) -> Array:
+    """A table of bitboards by trump and card, moved into slots. All trumps agree where they meet."""
+    table = np.zeros(sum(_WIDTHS), np.int64)
+    for trump, order in enumerate(_ORDERS):
+        holds = boards[trump, order, None] >> order.clip(0) & (order != NONE)
+        table |= (holds @ (1 << np.arange(len(order)))) * (order != NONE)
+    return table
+
+
+_ORDERS = np.array([_order(trump) for trump in range(5)])
+_SLOTS = slot_table(_ORDERS)
+_BEATERS, _SUIT = _by_slot(BEATERS), _by_slot(np.take_along_axis(SUIT_CARDS, SUIT_OF, 1))
+_TRUMPS = (1 << _WIDTHS[0]) - 1
 _TOPS = int(np.bitwise_or.reduce(_SUIT & -_SUIT))
 
-_TABLE_BITS = 12
-_NODE = np.dtype(
-    [
-        (name, np.int32)
-        for name in ("seat", "leader", "led", "best", "best_seat", "need", "moves", "first", "card")
-    ]
-    + [("entry", np.int32), ("key", np.int64), ("check", np.int64)],
-    align=True,
-)
-_ENTRY = np.dtype(
-    [("key", np.int64), ("check", np.int32), ("least", np.int16), ("most", np.int16)], align=True
-)
+_TABLE_BITS, _MIXER = 12, 0x5851F42D4C957F2D
+_FIELDS = ("seat", "leader", "led", "best", "best_seat", "need", "moves", "first", "card", "entry")
+_KEY = ("north_south", "east_west", "north_east")  # the last also holds the seat to lead
+_NODE = np.dtype([(name, np.int64) for name in (*_FIELDS, *_KEY)])
+_ENTRY = np.dtype([*((name, np.int64) for name in _KEY), ("least", np.int32), ("most", np.int32)])
 Solver = tuple[Array, Array, Array]
 _UNKNOWN = -1
 
@@ -46,7 +58,7 @@ def new_solver() -> Solver:
 @kernel
 def _distinct(moves: int, live: int) -> int:
     """Keep only the top card of each run that no live card interrupts."""
-    gaps = DECK & ~live & ~_TOPS
+    gaps = _ALL & ~live & ~_TOPS
     return moves & ~((((moves << 1) & ~_TOPS) + gaps) & ~_TOPS)
 
 
@@ -57,7 +69,13 @@ def _sure_trumps(ours: int, theirs: int) -> int:
 
 
 @kernel
-def _known_result(node: State, hands: Array, table: Array) -> int:
+def _is_about(entry: Any, node: Any) -> bool:
+    same_sides = entry.north_south == node.north_south and entry.east_west == node.east_west
+    return bool(same_sides and entry.north_east == node.north_east)
+
+
+@kernel
+def _known_result(node: Any, hands: Array, table: Array) -> int:
     """Between tricks: 1 or 0 if it is clear without search whether N-S get their need."""
     left = count_bits(hands[node.seat & 3])
     north_south, east_west = hands[0] | hands[2], hands[1] | hands[3]
@@ -67,12 +85,12 @@ def _known_result(node: State, hands: Array, table: Array) -> int:
     if node.need > left - lost:
         return 0
     if left >= 3:
-        node.key = north_south << 24 | east_west
-        node.check = (hands[0] | hands[1]) << 2 | node.seat
-        mixed = (node.key + node.check * 0x2545F491) * 0x5851F42D4C957F2D
+        node.north_south, node.east_west = north_south, east_west
+        node.north_east = (hands[0] | hands[1]) << 2 | node.seat
+        mixed = (north_south * 0x9E3779B1 + east_west + node.north_east * 0x2545F491) * _MIXER
         node.entry = mixed >> (64 - _TABLE_BITS) & ((1 << _TABLE_BITS) - 1)
         entry = table[node.entry]
-        if entry.key == node.key and entry.check == node.check:
+        if _is_about(entry, node):
             if entry.least >= node.need:
                 return 1
             if entry.most < node.need:
@@ -81,10 +99,11 @@ def _known_result(node: State, hands: Array, table: Array) -> int:
 
 
 @kernel
-def _remember(node: State, table: Array, reached: int) -> None:
+def _remember(node: Any, table: Array, reached: int) -> None:
     entry = table[node.entry]
-    if entry.key != node.key or entry.check != node.check:
-        entry.key, entry.check, entry.least, entry.most = node.key, node.check, 0, 5
+    if not _is_about(entry, node):
+        entry.north_south, entry.east_west = node.north_south, node.east_west
+        entry.north_east, entry.least, entry.most = node.north_east, 0, 5
     if reached:
         entry.least = node.need
     else:
@@ -92,7 +111,7 @@ def _remember(node: State, table: Array, reached: int) -> None:
 
 
 @kernel
-def _list_moves(node: State, hands: Array) -> None:
+def _list_moves(node: Any, hands: Array) -> None:
     seat = node.seat & 3
     live = hands[0] | hands[1] | hands[2] | hands[3]
     if node.led:
@@ -119,8 +138,8 @@ def _list_moves(node: State, hands: Array) -> None:
 
 
 @kernel
-def _descend(node: State, child: State, card: int, sitting_out: int) -> None:
-    takes_over = not node.led or _BEATERS[node.best] >> card & 1
+def _descend(node: Any, child: Any, card: int, sitting_out: int) -> None:
+    takes_over = wins_so_far(_BEATERS, node.best, card)
     child.best = card if takes_over else node.best
     child.best_seat = node.seat if takes_over else node.best_seat
     child.led = node.led if node.led else _SUIT[card]
@@ -129,7 +148,7 @@ def _descend(node: State, child: State, card: int, sitting_out: int) -> None:
     if child.seat == node.leader:
         child.seat = child.leader = child.best_seat
         child.need -= ~child.best_seat & 1
-        child.led = 0
+        child.led, child.best = 0, NONE
 
 
 @kernel
@@ -168,15 +187,16 @@ def _reaches(solver: Solver, sitting_out: int) -> int:
 def solve(game: State, solver: Solver, guess: int) -> int:
     """The tricks that N-S end with, once card play has begun. A good guess saves searches."""
     hands, stack, _ = solver
-    frame = 2 * game.trump
     for seat in range(4):
-        hands[seat] = 0 if game.sitting_out >> seat & 1 else as_slots(game.hands[seat], frame)
+        is_in = not game.sitting_out >> seat & 1
+        hands[seat] = as_slots(_SLOTS, game.trump, game.hands[seat] * is_in)
     root = stack[0]
-    root.seat, root.leader, root.best_seat, root.led = game.to_act, game.leader, game.best_seat, 0
+    root.seat, root.leader, root.best_seat = game.to_act, game.leader, game.best_seat
+    root.led, root.best = 0, NONE
     if game.table:
-        root.led = as_slots(SUIT_CARDS[game.trump, game.led], frame)
-        root.best = SLOT_OF[frame, game.best_card]
-    least, most = cast_to_int(game.tricks[0]), cast_to_int(5 - game.tricks[1])
+        root.led = as_slots(_SLOTS, game.trump, SUIT_CARDS[game.trump, game.led])
+        root.best = lowest_bit(as_slots(_SLOTS, game.trump, 1 << game.best_card))
+    least, most = game.tricks[0], 5 - game.tricks[1]
     while least < most:
         goal = min(max(guess, least + 1), most)
         root.need = goal - game.tricks[0]

@@ -1,71 +1,78 @@
 """The record that holds one game. Seats are 0 to 3 for N E S W, and `seat & 1` is the side."""
 
-from typing import Any, TypeAlias
+import ctypes
+from ctypes import c_int8, c_int64, c_uint64
+from typing import TYPE_CHECKING, Annotated, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-State: TypeAlias = Any  # one element of a GAME array; kernels read its fields as attributes
-States: TypeAlias = NDArray[Any]
-Array: TypeAlias = NDArray[Any]
+from .._util.arrays import Array
+from .settings import SETTINGS, Settings
 
 ROUND_ONE, ROUND_TWO, DEFENDING, DISCARDING, PLAYING, HAND_OVER = range(6)
-NEVER, AGAINST_LONER, ALWAYS = range(3)
 MOST_ACTIONS = 31  # eight bids, two defenders' answers, a discard and twenty cards
 MOST_PASS_OUTS = 50  # in a row, before environments and matches give the game up
+SIGNS = np.array([1, -1, 1, -1])  # by seat: turns what N-S gain into what that seat gains
 
-# The fields of `Rules`. A setting with named choices holds the index of its choice.
-SETTINGS = (
-    "target",
-    "stick_the_dealer",
-    "after_pass_out",
-    "name_turned_down",
-    "pick_up",
-    "discard_upcard",
-    "defend_alone",
-    "lone_lead",
-    "canadian_loner",
-    "natural_trump",
-)
-NEXT_DEALER, SAME_DEALER = range(2)
-DEALER_TAKES, MAKER_TAKES = range(2)
-LEFT_OF_DEALER, LEFT_OF_LONER = range(2)
+Small = Annotated[int, c_int8]
+Cards = Annotated[int, c_int64]
+CardsBySeat = Annotated[list[int], c_int64 * 4]
+Stream = Annotated[Array, c_uint64 * 1]
+ByMove = Annotated[list[int], c_int8 * MOST_ACTIONS]
 
-GAME = np.dtype(
-    [
-        # Two random streams, so that the deals do not depend on what the agents draw.
-        ("shuffler", np.uint64, (1,)),
-        ("luck", np.uint64, (1,)),
-        ("hands", np.int32, (4,)),
-        ("dealt", np.int32, (4,)),
-        ("played", np.int32, (4,)),
-        ("table", np.int32),  # the cards of the trick in progress
-        ("leads", np.int32),  # the cards that opened a trick
-        ("history", np.int8, (MOST_ACTIONS,)),
-        ("actors", np.int8, (MOST_ACTIONS,)),
-        ("moves", np.int8),  # the length of the history
-        ("trick_of", np.int8, (24,)),  # per card: 1 to 5, or 0 if unplayed
-        ("voids", np.int8, (4,)),  # per seat: a bit for each suit it failed to follow
-        ("tricks", np.int8, (2,)),
-        ("score", np.int8, (2,)),
-        ("points", np.int8),  # this hand's result for N-S, negative if E-W scored
-        ("pass_outs", np.int8),  # in a row
-        ("phase", np.int8),
-        ("dealer", np.int8),
-        ("to_act", np.int8),
-        ("upcard", np.int8),
-        ("passes", np.int8),
-        ("trump", np.int8),
-        ("maker", np.int8),
-        ("lone_defender", np.int8),
-        ("sitting_out", np.int8),  # a bit per seat
-        ("taker", np.int8),
-        ("discard", np.int8),
-        ("leader", np.int8),
-        ("led", np.int8),  # the suit to follow
-        ("best_card", np.int8),
-        ("best_seat", np.int8),
-        *((name, np.int8) for name in SETTINGS),
-    ],
-    align=True,
-)
+if TYPE_CHECKING:
+    _Base = Settings
+else:
+    _Base = ctypes.Structure
+
+
+class State(_Base):
+    """These fields and a byte for each setting. Kernels and Python read them by the same names."""
+
+    # Two random streams, so that the deals do not depend on what the agents draw.
+    shuffler: Stream
+    luck: Stream
+    hands: CardsBySeat
+    dealt: CardsBySeat
+    played: CardsBySeat
+    table: Cards  # of the trick in progress
+    leads: Cards  # those that opened a trick
+    history: ByMove
+    turns: ByMove  # 4 * phase + seat
+    moves: Small  # the length of the history
+    voids: Annotated[list[int], c_int8 * 4]  # per seat: a bit for each suit it failed to follow
+    tricks: Annotated[list[int], c_int8 * 2]
+    score: Annotated[list[int], c_int8 * 2]
+    points: Small  # this hand's result for N-S, negative if E-W scored
+    pass_outs: Small  # in a row
+    phase: Small
+    dealer: Small
+    to_act: Small
+    upcard: Small
+    passes: Small
+    trump: Small
+    maker: Small
+    alone: Small  # whether the maker is
+    lone_defender: Small
+    sitting_out: Small  # a bit per seat
+    taker: Small
+    discard: Small
+    leader: Small
+    led: Small  # the suit to follow
+    best_card: Small
+    best_seat: Small
+
+
+State._fields_ = [  # type: ignore[attr-defined]
+    *((name, hint.__metadata__[0]) for name, hint in State.__annotations__.items()),
+    *((name, c_int8) for name in SETTINGS),
+]
+GAME = np.dtype(State)
+
+
+class States(Protocol):
+    """An array of records, as a kernel sees it."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, row: int, /) -> State: ...
+    def __setitem__(self, row: int, game: State, /) -> None: ...

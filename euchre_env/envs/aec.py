@@ -6,18 +6,17 @@ import numpy as np
 from gymnasium import Space
 from pettingzoo import AECEnv
 
-from ..core import engine, episodes
+from .._util.arrays import Array
+from .._util.errors import IllegalActionError
+from .._util.seeds import as_seed
 from ..core.cards import NONE
-from ..core.layout import STATE_SIZE
-from ..core.observation import write_state
-from ..core.state import Array
-from ..errors import IllegalActionError
-from ..game import Game, Hand
-from ..rules import RulesLike, as_rules
-from ..states import as_seed, copy_of, new_games
-from ..view import View, observation_of
+from ..core.games import Games
+from ..encoding import ENCODINGS
+from ..game import Game, Hand, View, integer_actions
+from ..game.game import game_at
+from ..game.rules import RulesLike, as_rules
+from . import episodes, spaces
 from . import options as given
-from . import spaces
 from .rendering import render
 
 AGENTS = ("player_0", "player_1", "player_2", "player_3")
@@ -48,12 +47,16 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         self.rules, self.render_mode = as_rules(rules), given.checked_render_mode(render_mode)
         self._mode, self._forfeits = given.episode_mode(episode, reward), given.forfeits(on_illegal)
         self._flat, self._skip_forced = flat, bool(skip_forced)
+        encoding = self._encoding = ENCODINGS[1]
         self.possible_agents, self.agents = list(AGENTS), list[str]()
         self.agent_selection: str = AGENTS[0]
-        self.observation_spaces = {agent: spaces.observation_space(flat) for agent in AGENTS}
-        self.action_spaces = {agent: spaces.action_space() for agent in AGENTS}
-        self.state_space = spaces.state_space()
-        self._states = new_games(self.rules, np.array([as_seed(None)]))
+        self.observation_spaces = {
+            agent: spaces.observation_space(encoding, flat) for agent in AGENTS
+        }
+        self.action_spaces = {agent: spaces.action_space(encoding) for agent in AGENTS}
+        self.state_space = spaces.state_space(encoding)
+        self._games = Games.new(self.rules, np.array([as_seed(None)]))
+        self._action, self._code = np.zeros(1, np.int64), np.zeros(1, np.int64)
         self._finished: tuple[Hand, ...] = ()
 
     def observation_space(self, agent: str) -> Space[Any]:
@@ -63,13 +66,12 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        states = copy_of(self._states)
+        games = self._games.copy()
         if seed is not None:
-            engine.seed_streams(states[0], as_seed(seed))
-        engine.start_game(states[0])
-        if options:
-            given.apply_reset_options(states, np.arange(1), options)
-        self._states, self._finished = states, ()
+            games.seed(games.rows, np.array([as_seed(seed)]))
+        games.start(games.rows)
+        given.apply_reset_options(games, games.rows, options)
+        self._games, self._finished = games, ()
         self.agents = list(AGENTS)
         self.rewards = dict.fromkeys(AGENTS, 0.0)
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
@@ -78,11 +80,10 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         self._show(self._first_to_act())
 
     def _first_to_act(self) -> int:
-        state = self._states[0]
         if self._skip_forced:
-            engine.take_forced(state)
-        self._score = state["score"].tolist()
-        return int(state["to_act"])
+            self._games.play_forced(self._games.rows)
+        self._score = self._games.score[0].tolist()
+        return int(self._games.to_act[0])
 
     def step(self, action: Any) -> None:
         if not self.agents:
@@ -93,10 +94,12 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
             if self.agents:
                 self.agent_selection = self.agents[0]
             return
-        action = given.as_action(action)
-        seat = episodes.step_first(self._states, action, self._skip_forced)
+        games, encoding = self._games, self._encoding
+        self._action[0] = action = integer_actions.as_action(action)
+        encoding.decode(games.records, games.rows, self._action, self._code)
+        seat = episodes.step_first(games.records, self._code[0], self._skip_forced)
         if seat == episodes.ILLEGAL and not self._forfeits:
-            raise given.illegal_action(self._states[0], action, f"{agent}: ")
+            raise integer_actions.illegal_action(encoding, games[0], action, f"{agent}: ")
         self._cumulative_rewards[agent] = 0.0
         if seat >= 0:
             self.rewards = dict.fromkeys(AGENTS, 0.0)
@@ -106,10 +109,13 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
 
     def _end_hand(self, forfeited: bool) -> int:
         if forfeited:
-            reward, status = episodes.forfeit(self._states[0], self._mode), episodes.TERMINATED
+            reward, status = (
+                episodes.forfeit(self._games.records[0], self._mode),
+                episodes.TERMINATED,
+            )
         else:
-            self._finished += (Hand(copy_of(self._states)),)
-            reward, status = episodes.settle(self._states[0], self._mode)
+            self._finished += (Hand(self._games[0].copy()),)
+            reward, status = episodes.settle(self._games.records[0], self._mode)
         self.rewards = dict(zip(AGENTS, [float(reward), float(-reward)] * 2, strict=True))
         self._accumulate_rewards()
         self.terminations = dict.fromkeys(AGENTS, status == episodes.TERMINATED)
@@ -127,37 +133,39 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         }
         if self._flat:
             for agent, info in self.infos.items():
-                info["action_mask"] = observation_of(self._states, _SEATS[agent])["action_mask"]
+                info["action_mask"] = self._observe(agent)[1]
         if self.render_mode == "human":
             self.render()
 
     def observe(self, agent: str) -> Any:
-        observation = observation_of(self._states, _SEATS[agent])
-        return observation["observation"] if self._flat else observation
+        observation, mask = self._observe(agent)
+        return observation if self._flat else {"observation": observation, "action_mask": mask}
+
+    def _observe(self, agent: str) -> tuple[Array, Array]:
+        observations, masks = self._encoding.observations(self._games, seat=_SEATS[agent])
+        return observations[0], masks[0]
 
     def state(self) -> Array:
         """Every card, for a centralised critic."""
-        state = np.empty(STATE_SIZE, np.float32)
-        write_state(self._states[0], state)
-        return state
+        return self._encoding.states(self._games).ravel()
 
     def view(self, agent: str | None = None) -> View:
         """What an `Agent` needs in order to act for that seat; by default the one selected."""
-        return View._of(self._states, _SEATS[agent or self.agent_selection])
+        return View(self._games[0], _SEATS[agent or self.agent_selection])
 
     @property
     def game(self) -> Game:
         """A copy of this episode's game, with its finished hands."""
-        return Game._of(copy_of(self._states), self._finished)
+        return game_at(self._games[0], self._finished, Game)
 
     def action_to_text(self, action: int) -> str:
-        return given.action_to_text(self._states[0], action)
+        return integer_actions.action_to_text(self._encoding, self._games[0], action)
 
     def action_from_text(self, text: str) -> int:
-        return given.action_from_text(self._states[0], text)
+        return integer_actions.action_from_text(self._encoding, self._games[0], text)
 
     def render(self) -> Any:
-        return render(Hand(self._states), self.render_mode)
+        return render(Hand(self._games[0]), self.render_mode)
 
     def close(self) -> None:
         """There is nothing to release."""

@@ -7,15 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._util.arrays import Array
+from .._util.errors import ConfigError
+from .._util.seeds import as_seed
 from ..agents import Agent, Player, as_agent
-from ..core import bulk, episodes
-from ..core.frame import ACTIONS
-from ..core.layout import OBSERVATION_SIZE, STATE_SIZE
-from ..core.state import Array
-from ..errors import ConfigError
-from ..rules import RulesLike, as_rules
-from ..states import as_seed, new_games, take
-from ..view import View
+from ..agents.base import choices
+from ..core.cards import NONE
+from ..core.games import Games
+from ..encoding import ENCODINGS
+from ..game import View
+from ..game.integer_actions import as_actions, check_legal
+from ..game.rules import RulesLike, as_rules
+from . import episodes
 from . import options as given
 
 
@@ -55,38 +58,37 @@ class Batch:
             raise ConfigError(f"threads must be from 1 to 1024, not {threads}")
         self._shares = [slice(*ends) for ends in pairwise(np.arange(threads + 1) * size // threads)]
         self._pool: ThreadPoolExecutor | None = None
-        self._games = new_games(self.rules, as_seed(None) + np.arange(size))
-        self._all_going = np.full(size, episodes.GOING, np.int8)
+        self._encoding = ENCODINGS[1]
+        self._games = Games.new(self.rules, as_seed(None) + np.arange(size))
         self._last: BatchStep | None = None
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> BatchStep:
-        rows = np.arange(self.size)
-        if seed is None:
-            games = take(self._games, rows)
-            episodes.restart_games(games, rows)
-        else:
-            games = new_games(self.rules, as_seed(seed) + rows)
-        given.apply_reset_options(games, rows, options)
+        games = self._games.copy()
+        if seed is not None:
+            games.seed(games.rows, as_seed(seed) + games.rows)
+        games.start(games.rows)
+        given.apply_reset_options(games, games.rows, options)
         self._games = games
         return self._step(np.empty(0, np.int64))
 
     def step(self, actions: Any) -> BatchStep:
         """One action per game. If any is illegal and `on_illegal="raise"`, no game changes."""
-        actions = given.as_actions(actions, self.size)
-        games, going = self._games, self._all_going
+        games, rows, actions = self._games, self._games.rows, as_actions(actions, self.size)
+        codes = np.empty(self.size, np.int64)
 
-        def has_illegal(share: slice) -> bool:
-            return episodes.first_illegal(games[share], actions[share], going[share]) >= 0
+        def decode(share: slice) -> bool:
+            self._encoding.decode(games.records, rows[share], actions[share], codes[share])
+            return self._forfeits or games.first_illegal(rows[share], codes[share]) == NONE
 
-        if not self._forfeits and any(self._spread(has_illegal)):
-            given.check_legal(games, actions, going)
-        return self._step(actions)
+        if not all(self._spread(decode)):
+            check_legal(self._encoding, games, rows, actions, codes)
+        return self._step(codes)
 
-    def _step(self, actions: Array) -> BatchStep:
-        size = self.size
+    def _step(self, codes: Array) -> BatchStep:
+        size, games, encoding = self.size, self._games, self._encoding
         out = self._last or BatchStep(
-            np.empty((size, OBSERVATION_SIZE), np.float32),
-            np.empty((size, ACTIONS), np.int8),
+            np.empty((size, encoding.size), np.float32),
+            np.empty((size, encoding.actions), np.int8),
             np.empty(size, np.int8),
             np.empty((size, 4), np.float32),
             np.empty(size, bool),
@@ -95,15 +97,15 @@ class Batch:
         self._last = None if self._copy else out
 
         def step_share(share: slice) -> None:
-            parts = tuple(array[share] for array in out)
-            episodes.step_batch(
-                self._games[share], actions[share], self._mode, self._skip_forced, parts
-            )
+            observations, masks, *rest = (array[share] for array in out)
+            records = games.take(share).records
+            episodes.step_batch(records, codes[share], self._mode, self._skip_forced, tuple(rest))
+            encoding.observe(games.records, games.rows[share], NONE, observations, masks)
 
         self._spread(step_share)
         return out
 
-    def _spread(self, work: Callable[[slice], object]) -> list[object]:
+    def _spread(self, work: Callable[[slice], Any]) -> list[Any]:
         mine, *others = self._shares
         futures = []
         if others:
@@ -113,25 +115,30 @@ class Batch:
 
     def random_actions(self) -> Array:
         """A uniformly drawn legal action for each game."""
-        actions = np.empty(self.size, np.int64)
-        self._spread(lambda share: episodes.random_actions(self._games[share], actions[share]))
-        return actions
+        games = self._games
+
+        def draw(share: slice) -> Array:
+            codes = games.take(share).random_codes()
+            return self._encoding.actions_of(games, games.rows[share], codes)
+
+        return np.concatenate(self._spread(draw))
 
     def actions_from(self, agent: Agent | Player) -> Array:
         """What the agent would do in each game, given only the view of the seat to act."""
-        rows = np.arange(self.size)
-        codes = as_agent(agent)._choose(bulk.views_of(self._games, rows))
-        return bulk.actions_of(self._games, rows, codes)
+        games = self._games
+        codes = choices(as_agent(agent), games.views(games.rows))
+        return self._encoding.actions_of(games, games.rows, codes)
 
     def state(self) -> Array:
         """Every card of every game, for a centralised critic."""
-        states = np.empty((self.size, STATE_SIZE), np.float32)
-        self._spread(lambda share: episodes.write_states(self._games[share], states[share]))
+        games, write = self._games, self._encoding.write_states
+        states = np.empty((self.size, self._encoding.state_size), np.float32)
+        self._spread(lambda share: write(games.records, games.rows[share], states[share]))
         return states
 
     def view(self, index: int) -> View:
         """Of the seat to act in one game."""
-        return View._of(take(self._games, np.array([index])), int(self._games["to_act"][index]))
+        return View(game := self._games[index], game.to_act)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_pool": None}

@@ -6,11 +6,11 @@ from typing import Any
 from gymnasium import Space
 from pettingzoo import ParallelEnv
 
-from ..core.cards import PASS
-from ..core.state import Array
-from ..errors import IllegalActionError
+from .._util.arrays import Array
+from .._util.errors import IllegalActionError
+from ..encoding import ENCODINGS
 from ..game import Game
-from ..rules import RulesLike
+from ..game.rules import RulesLike
 from .aec import AGENTS, EuchreAEC
 
 PerAgent = dict[str, Any]
@@ -23,6 +23,7 @@ class EuchreParallel(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no 
 
     def __init__(self, rules: RulesLike = None, **options: Any) -> None:
         turns = self._turns = EuchreAEC(rules, **options)
+        self._pass = ENCODINGS[1].pass_action
         self.possible_agents, self.agents = list(AGENTS), list[str]()
         self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
         self.state_space, self.render_mode = turns.state_space, turns.render_mode
@@ -62,7 +63,7 @@ class EuchreParallel(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no 
         for agent, info in infos.items():
             mask = (info if "action_mask" in info else observations[agent])["action_mask"]
             info["is_to_act"] = int(mask.any())
-            mask[PASS] |= not info["is_to_act"]
+            mask[self._pass] |= not info["is_to_act"]
         return observations, infos
 
     @property

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import gymnasium
 import numpy as np
 
-from ..core.state import Array
+from .._util.arrays import Array
 from ..game import Hand
-from ..narration import contract, pretty
-from ..notation import SEAT_NAMES, SEATS, sorted_for_display
+from ..game.narration import contract, pretty
+from ..game.notation import SEAT_NAMES, SEATS, sorted_for_display
+from ..game.position import state_of
 
 if TYPE_CHECKING:
     from PIL.ImageDraw import ImageDraw
@@ -48,7 +49,7 @@ def _seats(hand: Hand) -> list[tuple[str, str, list[str]]]:
         marks = {"dealer": hand.dealer, "to act": hand.to_act}
         notes = [mark for mark, whose in marks.items() if whose == seat]
         notes += ["sits out"] * (seat in hand.sitting_out)
-        cards = sorted_for_display(hand._state["hands"][index], hand._state["trump"])
+        cards = sorted_for_display(state_of(hand).hands[index], state_of(hand).trump)
         seats.append((seat, ", ".join([SEAT_NAMES[index], *notes]), cards))
     return seats
 

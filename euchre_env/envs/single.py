@@ -5,16 +5,14 @@ from typing import Any
 import numpy as np
 from gymnasium import Env
 
-from ..core import episodes
-from ..core.state import Array
-from ..errors import IllegalActionError
-from ..game import Game, Hand
-from ..states import copy_of
-from ..view import View
+from .._util.arrays import Array
+from .._util.errors import IllegalActionError
+from ..game import Game, Hand, View, integer_actions
+from ..game.game import game_at
+from . import episodes, spaces
 from . import options as given
-from . import spaces
+from .learning_seat import LearningSeat, Pool, one_of
 from .rendering import render
-from .seats import Pool, Seats, one_of
 
 
 class EuchreEnv(Env[Any, Any]):
@@ -24,22 +22,22 @@ class EuchreEnv(Env[Any, Any]):
 
     def __init__(self, *, render_mode: str | None = None, **options: Any) -> None:
         self.render_mode = given.checked_render_mode(render_mode)
-        self._seats = Seats(1, **options)
-        self._seats.on_hand_end = self._keep_hand
+        self._seat = LearningSeat(1, **options)
+        self._seat.on_hand_end = self._keep_hand
         self._finished: list[Hand] = []
         self._is_under_way = False
-        self.observation_space = spaces.observation_space(self._seats.flat)
-        self.action_space = spaces.action_space()
+        self.observation_space = spaces.observation_space(self._seat.encoding, self._seat.flat)
+        self.action_space = spaces.action_space(self._seat.encoding)
 
     def _keep_hand(self) -> None:
-        self._finished.append(Hand(copy_of(self._seats.games)))
+        self._finished.append(Hand(self._seat.games[0].copy()))
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         earlier = len(self._finished)
-        self._seats.reset(np.arange(1), [seed], options)
+        self._seat.reset(np.arange(1), [seed], options)
         del self._finished[:earlier]
         self._is_under_way = True
         return self._observe()
@@ -49,7 +47,9 @@ class EuchreEnv(Env[Any, Any]):
             raise IllegalActionError("no episode is under way; call reset()")
         earlier = len(self._finished)
         try:
-            rewards, terminated, truncated = self._seats.step(np.array([given.as_action(action)]))
+            rewards, terminated, truncated = self._seat.step(
+                np.array([integer_actions.as_action(action)])
+            )
         except BaseException:
             del self._finished[earlier:]
             raise
@@ -60,37 +60,37 @@ class EuchreEnv(Env[Any, Any]):
     def _observe(self) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        observations, infos = self._seats.observe()
+        observations, infos = self._seat.observe()
         return one_of(observations, 0), one_of(infos, 0)
 
     def action_masks(self) -> Array:
-        mask: Array = self._seats.masks()[0]
+        mask: Array = self._seat.masks()[0]
         return mask
 
     def set_opponents(self, opponents: Pool) -> None:
         """From the next episode on."""
-        self._seats.set_pool(episodes.OPPONENT, opponents)
+        self._seat.set_pool(episodes.OPPONENT, opponents)
 
     def set_partner(self, partner: Pool) -> None:
         """From the next episode on."""
-        self._seats.set_pool(episodes.PARTNER, partner)
+        self._seat.set_pool(episodes.PARTNER, partner)
 
     def view(self) -> View:
-        return View._of(self._seats.games, self._seats.seat)
+        return View(self._seat.games[0], self._seat.seat)
 
     @property
     def game(self) -> Game:
         """A copy of this episode's game, with its finished hands."""
-        return Game._of(copy_of(self._seats.games), tuple(self._finished))
+        return game_at(self._seat.games[0], self._finished, Game)
 
     def action_to_text(self, action: int) -> str:
-        return given.action_to_text(self._seats.games[0], action)
+        return integer_actions.action_to_text(self._seat.encoding, self._seat.games[0], action)
 
     def action_from_text(self, text: str) -> int:
-        return given.action_from_text(self._seats.games[0], text)
+        return integer_actions.action_from_text(self._seat.encoding, self._seat.games[0], text)
 
     def render(self) -> Any:
-        return render(Hand(self._seats.games), self.render_mode)
+        return render(Hand(self._seat.games[0]), self.render_mode)
 
     def close(self) -> None:
-        self._seats.close()
+        self._seat.close()

@@ -5,14 +5,15 @@ from os import PathLike
 
 import numpy as np
 
-from ..core.frame import ACTIONS, action_of
-from ..core.layout import OBSERVATION_SIZE
-from ..core.state import Array
-from .record import Record, read_record
+from .._util.arrays import Array
+from ..encoding import ENCODINGS
+from ..encoding.base import FIRST
+from ..game.position import state_of
+from .record import Record, contents_of, read_record
 
 _COLUMNS = {
-    "observation": (np.float32, (OBSERVATION_SIZE,)),
-    "action_mask": (np.int8, (ACTIONS,)),
+    "observation": (np.float32, (ENCODINGS[1].size,)),
+    "action_mask": (np.int8, (ENCODINGS[1].actions,)),
     "action": (np.int64, ()),
     "points": (np.float32, ()),
     "seat": (np.int8, ()),
@@ -29,15 +30,15 @@ def to_arrays(
     rows = []
     for index, given in enumerate([records] if isinstance(records, str) else records):
         record = given if isinstance(given, Record) else read_record(given)
-        for number, deal in enumerate(record._deals):
+        for number, deal in enumerate(contents_of(record).deals):
             for move, view in deal.decisions():
-                seat = view._seat
+                seat, code = state_of(view).to_act, np.array([deal.codes[move]])
                 if player in (None, record.players[seat]):
                     points = np.array(deal.points or (np.nan, np.nan))
                     rows.append(
                         {
                             **view.observation(),
-                            "action": action_of(view._state, deal.codes[move]),
+                            "action": ENCODINGS[1].actions_of(state_of(view), FIRST, code)[0],
                             "points": points[seat & 1] - points[1 - (seat & 1)],
                             "seat": seat,
                             "record": index,

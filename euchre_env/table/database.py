@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from ..errors import StorageError
+from .._util.errors import StorageError
 
 DATABASE_FORMAT = 1
 _APPLICATION = 0x45554348  # "EUCH"

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import NamedTuple
 
+from .._util.errors import ConfigError
 from ..agents import Agent, load_agent
-from ..errors import ConfigError
-from ..view import View
+from ..agents.base import traits_of
+from ..game import View
 
 
 class Level(NamedTuple):
@@ -57,7 +58,7 @@ class Players:
         agent = self._agents[key]
         if len(view.legal) == 1:
             return view.legal[0]
-        with nullcontext() if agent._is_pure else self._locks[key]:
+        with nullcontext() if traits_of(agent).is_pure else self._locks[key]:
             return agent.act(view)
 
     def close(self) -> None:

@@ -3,22 +3,23 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..core import engine
-from ..core.cards import DISCARD, NONE
+from ..core.bits import members
+from ..core.cards import NONE
+from ..core.one_game import OneGame
 from ..core.state import DISCARDING, PLAYING
 from ..game import Hand
-from ..legality import why_illegal
-from ..narration import contract, in_symbols, outcome, side_of
-from ..notation import ACTION_TEXT, CARD_TEXT, SEATS, is_card, members, sorted_for_display, texts
-from ..states import copy_of
-from .sitting import HUMAN, Sitting
+from ..game.narration import contract, in_symbols, outcome, side_of
+from ..game.notation import CARD_TEXT, SEATS, is_card, sorted_for_display
+from ..game.position import state_of
+from ..game.refusals import why_illegal
+from .table_game import HUMAN, TableGame
 
 Json = dict[str, Any]
 
 
 def _bids(hand: Hand) -> dict[str, str]:
     """Each seat's last word, in the round that is being bid or that made trump."""
-    said, passes = dict[str, str](), int(hand._state["passes"])
+    said, passes = dict[str, str](), state_of(hand).passes
     for move, (seat, action) in enumerate(hand.history):
         if move == 4 and passes >= 4:
             said.clear()
@@ -38,13 +39,11 @@ def _role(hand: Hand, seat: str) -> str | None:
 
 
 def scene(hand: Hand, shown: Iterable[str]) -> Json:
-    game, bids, seats = hand._state, _bids(hand), {}
+    game, bids, seats = state_of(hand), _bids(hand), {}
     for index, seat in enumerate(SEATS):
-        held = int(game["hands"][index])
-        picking_up = game["phase"] == DISCARDING and game["to_act"] == index
         seats[seat] = {
-            "count": 5 + int(picking_up) - int(game["played"][index]).bit_count(),
-            "cards": sorted_for_display(held, game["trump"]) if seat in shown else None,
+            "count": game.hand_size(index),
+            "cards": sorted_for_display(game.hands[index], game.trump) if seat in shown else None,
             "bid": bids.get(seat),
             "role": _role(hand, seat),
             "sitting_out": seat in hand.sitting_out,
@@ -55,8 +54,8 @@ def scene(hand: Hand, shown: Iterable[str]) -> Json:
         "to_act": hand.to_act,
         "dealer": hand.dealer,
         "upcard": hand.upcard,
-        "turned_down": bool(game["passes"] >= 4),
-        "taker": None if game["taker"] == NONE else SEATS[int(game["taker"])],
+        "turned_down": game.passes >= 4,
+        "taker": None if game.taker == NONE else SEATS[game.taker],
         "trump": hand.trump,
         "contract": contract(hand),
         "score": hand.score,
@@ -71,43 +70,31 @@ def scene(hand: Hand, shown: Iterable[str]) -> Json:
 
 def _refusals(hand: Hand) -> dict[str, str]:
     """Why each dimmed card of the seat to act cannot be chosen."""
-    game = hand._state
-    if game["phase"] not in (DISCARDING, PLAYING):
+    game = state_of(hand)
+    if game.phase not in (DISCARDING, PLAYING):
         return {}
-    base, legal = DISCARD if game["phase"] == DISCARDING else 0, engine.legal(game)
     return {
-        CARD_TEXT[card]: in_symbols(why_illegal(game, base + card))
-        for card in members(game["hands"][game["to_act"]])
-        if not legal >> (base + card) & 1
+        CARD_TEXT[card]: in_symbols(why_illegal(game, card))
+        for card in members(game.hands[game.to_act] & ~game.legal)
     }
 
 
-def table_state(sitting: Sitting) -> Json:
-    hand, my_turn = sitting.hand, sitting.is_humans_turn
+def table_state(table: TableGame) -> Json:
+    hand, my_turn = table.hand, table.is_humans_turn
     names = "id", "version", "kind", "partner", "opponents", "origin"
-    return {name: getattr(sitting, name) for name in names} | {
+    return {name: getattr(table, name) for name in names} | {
         "rules": hand.rules.to_dict(),
-        "hand_number": len(sitting.hands) - 1,
-        "is_won": sitting.is_won,
-        "scene": scene(hand, SEATS if sitting.kind == "watch" else HUMAN),
-        "legal": texts(engine.legal(hand._state)) if my_turn else [],
+        "hand_number": len(table.hands) - 1,
+        "is_won": table.is_won,
+        "scene": scene(hand, SEATS if table.kind == "watch" else HUMAN),
+        "legal": table.view().legal if my_turn else [],
         "refusals": _refusals(hand) if my_turn else {},
     }
 
 
-def replay(positions: Iterable[Hand]) -> list[Json]:
+def replay(positions: Iterable[OneGame]) -> list[Json]:
     """A frame per position with every hand open, each with the move that led to it."""
     return [
-        scene(hand, SEATS) | {"move": next(iter(hand.history[-1:]), None)} for hand in positions
+        scene(hand, SEATS) | {"move": next(iter(hand.history[-1:]), None)}
+        for hand in map(Hand, positions)
     ]
-
-
-def positions_of(finished: Hand) -> list[Hand]:
-    states = copy_of(finished._states)
-    states["score"] = list(finished.score_before.values())
-    engine.start_hand(states[0])
-    positions = [Hand(copy_of(states))]
-    for action in finished.actions:
-        engine.apply(states[0], ACTION_TEXT.index(action))
-        positions.append(Hand(copy_of(states)))
-    return positions

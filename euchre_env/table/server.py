@@ -12,13 +12,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from ..errors import ConfigError, EuchreError, StorageError
+from .._util.errors import ConfigError, EuchreError, StorageError
+from .._util.progress import progress_bar, warn
 from ..game import Game
-from ..progress import progress_bar, warn
 from .guard import Guard, is_loopback
-from .history import history_routes
+from .history_routes import history_routes
 from .levels import LEVELS, Players
-from .playing import playing_routes, settings_routes
+from .play_routes import playing_routes, settings_routes
 from .store import StaleError, Store, UnknownGameError
 
 _STATUS: dict[type[Exception], int] = {UnknownGameError: 404, StaleError: 409, StorageError: 503}

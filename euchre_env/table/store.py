@@ -4,12 +4,12 @@ import json
 import sqlite3
 from typing import Any
 
-from ..errors import EuchreError
+from .._util.errors import EuchreError
 from ..game import Game, Hand
-from ..narration import partner_of
-from ..rules import Rules
+from ..game.position import state_of
+from ..game.rules import Rules
 from .database import Database
-from .sitting import Sitting, now
+from .table_game import TableGame, now
 
 _LISTED_GAMES = 200
 
@@ -22,22 +22,22 @@ class StaleError(EuchreError):
     """The game has changed since the request was made."""
 
 
-def _save_hand(sql: sqlite3.Connection, sitting: Sitting) -> None:
-    hand, is_over = sitting.hand, sitting.hand.phase == "over"
+def _save_hand(sql: sqlite3.Connection, table: TableGame) -> None:
+    hand, is_over = table.hand, table.hand.phase == "over"
     score = hand.score_before
     deal = {"hands": hand.dealt, "upcard": hand.upcard, "dealer": hand.dealer, "score": score}
     sql.execute(
         "INSERT OR REPLACE INTO hands VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
-            sitting.id,
-            len(sitting.hands) - 1,
+            table.id,
+            len(table.hands) - 1,
             json.dumps(deal),
             json.dumps(hand.actions),
             hand.points["NS"] - hand.points["EW"] if is_over else None,
             hand.maker,
-            bool(hand.maker and partner_of(hand.maker) in hand.sitting_out),
+            state_of(hand).alone,
             hand.tricks_won["NS"],
-            is_over and sitting.kind == "play",
+            is_over and table.kind == "play",
         ),
     )
 
@@ -46,12 +46,12 @@ def _hand_from(row: sqlite3.Row, rules: Rules) -> Hand:
     game = Game.from_deal(**json.loads(row["deal"]), rules=rules, seed=0)
     for action in json.loads(row["actions"]):
         game.apply(action)
-    return game.finished_hands[0] if game.finished_hands else Hand(game._states)
+    return game.finished_hands[0] if game.finished_hands else Hand(state_of(game))
 
 
 class Store(Database):
-    def add(self, sitting: Sitting, in_browser: bool) -> None:
-        fields = vars(sitting) | {"rules": json.dumps(sitting.hand.rules.to_dict())}
+    def add(self, table: TableGame, in_browser: bool) -> None:
+        fields = vars(table) | {"rules": json.dumps(table.hand.rules.to_dict())}
         with self.transaction() as sql:
             sql.execute(
                 """INSERT INTO games
@@ -60,28 +60,28 @@ class Store(Database):
                     :origin, :started)""",
                 fields | {"in_browser": in_browser},
             )
-            _save_hand(sql, sitting)
+            _save_hand(sql, table)
 
-    def save(self, sitting: Sitting) -> None:
+    def save(self, table: TableGame) -> None:
         """After one change, unless someone else has made one first."""
         with self.transaction() as sql:
             changed = sql.execute(
                 """UPDATE games SET version = ?, our_score = ?, their_score = ?, ended = ?,
                 counted = ? WHERE id = ? AND version = ?""",
                 (
-                    sitting.version,
-                    *sitting.hand.score.values(),
-                    now() if sitting.is_won else None,
-                    sitting.is_won and sitting.kind == "play",
-                    sitting.id,
-                    sitting.version - 1,
+                    table.version,
+                    *table.hand.score.values(),
+                    now() if table.is_won else None,
+                    table.is_won and table.kind == "play",
+                    table.id,
+                    table.version - 1,
                 ),
             )
             if not changed.rowcount:
                 raise StaleError("the game has moved on")
-            _save_hand(sql, sitting)
+            _save_hand(sql, table)
 
-    def load(self, game_id: str) -> Sitting:
+    def load(self, game_id: str) -> TableGame:
         with self.transaction() as sql:
             game = sql.execute("SELECT * FROM games WHERE id = ?", (game_id,)).fetchone()
             query = "SELECT deal, actions FROM hands WHERE game = ? ORDER BY number"
@@ -94,7 +94,7 @@ class Store(Database):
         except (ValueError, TypeError) as error:
             raise self.damaged(f"game {game_id}: {error}") from None
         names = "kind", "partner", "opponents", "seed", "id", "version", "started", "origin"
-        return Sitting(hands=hands, **{name: game[name] for name in names})
+        return TableGame(hands=hands, **{name: game[name] for name in names})
 
     def latest_in_browser(self) -> str | None:
         query = (

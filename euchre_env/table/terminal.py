@@ -7,16 +7,17 @@ from collections.abc import Mapping
 from rich.console import Console
 from rich.text import Text
 
+from .._util.errors import EuchreError
+from .._util.progress import printable
 from ..agents import Agent
-from ..agents.advice import advise
-from ..agents.models import champion
-from ..errors import EuchreError
+from ..agents.model import champion
+from ..agents.search.advice import advise
 from ..game import Hand
-from ..narration import SEAT_NAME, SUIT_NAME, contract, in_symbols, outcome, pretty
-from ..notation import sorted_for_display
-from ..progress import printable
-from .sitting import HUMAN, Sitting
+from ..game.narration import SEAT_NAME, SUIT_NAME, contract, in_symbols, outcome, pretty
+from ..game.notation import sorted_for_display
+from ..game.position import state_of
 from .store import Store
+from .table_game import HUMAN, TableGame
 
 _PAUSE = 0.5  # seconds before a computer's move
 _HINT_DEALS = 500
@@ -26,9 +27,9 @@ _QUESTIONS = {"lone defence": "Defend alone?", "discard": "Discard", "play": "Yo
 
 class Terminal:
     def __init__(
-        self, sitting: Sitting, agents: Mapping[str, Agent], store: Store, console: Console
+        self, table: TableGame, agents: Mapping[str, Agent], store: Store, console: Console
     ) -> None:
-        self._sitting, self._agents, self._store, self._console = sitting, agents, store, console
+        self._table, self._agents, self._store, self._console = table, agents, store, console
 
     def _say(self, line: str = "", style: str = "") -> None:
         text = Text(line, style)
@@ -36,42 +37,42 @@ class Terminal:
         self._console.print(text, soft_wrap=True)
 
     def play(self) -> None:
-        sitting = self._sitting
-        self._store.add(sitting, in_browser=False)
-        players = f"You are South with {sitting.partner} as partner, against {sitting.opponents}."
-        self._say(printable(f"{players} Rules: {sitting.hand.rules}."))
+        table = self._table
+        self._store.add(table, in_browser=False)
+        players = f"You are South with {table.partner} as partner, against {table.opponents}."
+        self._say(printable(f"{players} Rules: {table.hand.rules}."))
         self._say("Type a choice or its number, hint, or quit.", "dim")
         try:
             while self._play_hand():
-                sitting.deal_next()
-                self._store.save(sitting)
+                table.deal_next()
+                self._store.save(table)
         except EOFError:
             self._say("\nYou left the game. Its finished hands are in your statistics.")
 
     def _play_hand(self) -> bool:
-        sitting, hand = self._sitting, self._sitting.hand
+        table, hand = self._table, self._table.hand
         self._say()
         self._console.rule(
-            f"Hand {len(sitting.hands)}: us {hand.score['NS']}, them {hand.score['EW']}"
+            f"Hand {len(table.hands)}: us {hand.score['NS']}, them {hand.score['EW']}"
         )
         deals = "deal" if hand.dealer == HUMAN else "deals"
         self._say(f"{_NAMES[hand.dealer]} {deals}; the upcard is {pretty(hand.upcard)}.")
         while (seat := hand.to_act) is not None:
             phase = hand.phase
-            if sitting.computer_to_act is None:
+            if table.computer_to_act is None:
                 self._ask()
             else:
                 time.sleep(_PAUSE * self._console.is_terminal)
-                sitting.apply(self._agents[sitting.computer_to_act].act(sitting.view()))
-            self._store.save(sitting)
+                table.apply(self._agents[table.computer_to_act].act(table.view()))
+            self._store.save(table)
             self._narrate(hand, seat, phase)
         self._say(outcome(hand), "bold")
-        if sitting.is_won:
+        if table.is_won:
             ours, theirs = hand.score.values()
             self._say(
                 f"\n{'You win' if ours > theirs else 'You lose'}, {ours} to {theirs}.", "bold"
             )
-        return not sitting.is_won
+        return not table.is_won
 
     def _narrate(self, hand: Hand, seat: str, phase: str) -> None:
         action = hand.actions[-1]
@@ -90,8 +91,9 @@ class Terminal:
             self._say(f"{winner} took the trick: us {ours}, them {theirs}.", "dim")
 
     def _ask(self) -> None:
-        view = self._sitting.view()
-        cards = sorted_for_display(view._state["hands"][view._seat], view._state["trump"])
+        view = self._table.view()
+        game = state_of(view)
+        cards = sorted_for_display(game.hands[game.to_act], game.trump)
         place = {card: index for index, card in enumerate(cards)}
         choices = sorted(view.legal, key=lambda action: place.get(action[-2:], 0))
         trump = f"   ({SUIT_NAME[view.trump]} are trump)" if view.trump else ""
@@ -107,7 +109,7 @@ class Terminal:
                 self._say(f"Hint: {pretty(best.action)}, worth {best.points:+.2f} points.")
                 continue
             try:
-                return self._sitting.apply(_action_from(answer, choices))
+                return self._table.apply(_action_from(answer, choices))
             except EuchreError as error:
                 self._say(in_symbols(printable(str(error))), "yellow")
 

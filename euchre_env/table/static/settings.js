@@ -8,19 +8,6 @@ const PRESETS = {
   redeal: ["Redeal", "If all pass twice, the same dealer deals again."],
   "maker-takes": ["Maker takes", "The caller takes the upcard; defenders may go alone."],
 };
-const SWITCHES = {
-  stick_the_dealer: "Stick the dealer: the dealer may not pass in round two",
-  name_turned_down: "The turned-down suit may be named in round two",
-  discard_upcard: "The upcard itself may be discarded",
-  canadian_loner: "Canadian loner: the dealer's partner may order up only alone",
-  natural_trump: "Calling needs a card printed in that suit",
-};
-const CHOICES = {
-  after_pass_out: ["If everyone passes twice", { "next-dealer": "the deal moves on", "same-dealer": "the dealer deals again" }],
-  pick_up: ["The upcard goes to", { dealer: "the dealer", maker: "whoever calls it" }],
-  defend_alone: ["Defending alone", { never: "is not allowed", "against-loner": "only against a loner", always: "is always allowed" }],
-  lone_lead: ["With a loner, the lead is", { "left-of-dealer": "left of the dealer", "left-of-loner": "left of the loner" }],
-};
 const PACES = { slow: "Slow", normal: "Normal", fast: "Fast", instant: "No waiting" };
 
 function menu(label, options, target, key, changed) {
@@ -34,6 +21,21 @@ function menu(label, options, target, key, changed) {
       html("option", { value, selected: value === target[key] }, text))));
 }
 
+/** The control for one row of the server's table of settings. */
+function ruleField(rules, key, { meaning, choices }, changed) {
+  if (!Array.isArray(choices)) return menu(meaning, choices, rules, key, changed);
+  if (typeof rules[key] === "boolean") {
+    return html("label", { class: "switch" }, html("input", {
+      type: "checkbox", checked: rules[key], "data-key": key,
+      onchange: (event) => changed(rules[key] = event.target.checked),
+    }), meaning);
+  }
+  return html("label", { class: "field" }, meaning, html("input", {
+    type: "number", min: choices[0], max: choices.at(-1), required: true, value: rules[key],
+    oninput: (event) => (rules[key] = event.target.valueAsNumber),
+  }));
+}
+
 function ruleFields(rules, setup, changed) {
   const presets = Object.entries(PRESETS).map(([name, [title, summary]]) => {
     const isSet = Object.entries(setup.presets[name]).every(([key, value]) => rules[key] === value);
@@ -43,15 +45,7 @@ function ruleFields(rules, setup, changed) {
   });
   return html("fieldset", {}, html("legend", {}, "Rules"),
     html("div", { class: "presets" }, presets),
-    html("label", { class: "field" }, "Points to win", html("input", {
-      type: "number", min: 1, max: setup.most_target, required: true, value: rules.target,
-      oninput: (event) => (rules.target = event.target.valueAsNumber),
-    })),
-    Object.entries(CHOICES).map(([key, [label, options]]) => menu(label, options, rules, key, changed)),
-    Object.entries(SWITCHES).map(([key, label]) => html("label", { class: "switch" }, html("input", {
-      type: "checkbox", checked: rules[key], "data-key": key,
-      onchange: (event) => changed(rules[key] = event.target.checked),
-    }), label)));
+    Object.entries(setup.form).map(([key, row]) => ruleField(rules, key, row, changed)));
 }
 
 export function openSettings(table) {

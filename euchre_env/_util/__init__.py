@@ -1,0 +1,1 @@
+"""Errors, files, progress and intervals: nothing here knows about Euchre."""

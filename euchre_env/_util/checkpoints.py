@@ -1,0 +1,78 @@
+"""Reading run folders and checkpoints. This needs no torch, as each checkpoint holds its export."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from .errors import StorageError
+
+CHECKPOINT_FORMAT = 2
+MANIFEST, POLICY, STATE = "checkpoint.json", "policy.onnx", "state.safetensors"
+CHECKPOINTS = "checkpoints"
+
+
+class Manifest(BaseModel):
+    format: int = CHECKPOINT_FORMAT
+    updates: int
+    hands: int
+    seconds: float
+    ranks: int
+    config: dict[str, Any]
+    sha256: dict[str, str] = {}
+
+    def checksum(self) -> str:
+        """Of the manifest itself, so that a changed digit in it is noticed too."""
+        fields = self.model_dump(exclude={"sha256": {MANIFEST}})
+        return sha256(json.dumps(fields, sort_keys=True).encode())
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def checkpoints_of(run: Path, folder: str = CHECKPOINTS) -> list[Path]:
+    """Oldest first."""
+    folders = [path for path in (run / folder).glob("*") if path.name.isdecimal()]
+    return sorted(folders, key=lambda path: int(path.name))
+
+
+def is_checkpoint(path: Path) -> bool:
+    return (path / MANIFEST).exists() or (path / STATE).exists()
+
+
+def _read(checkpoint: Path, name: str) -> bytes:
+    try:
+        return (checkpoint / name).read_bytes()
+    except OSError as error:
+        raise StorageError(
+            f"checkpoint {checkpoint} is damaged: {name}: {error.strerror}"
+        ) from None
+
+
+def read_manifest(checkpoint: Path) -> Manifest:
+    damaged = StorageError(f"checkpoint {checkpoint} is damaged: {MANIFEST} is not as it was saved")
+    try:
+        manifest = Manifest.model_validate_json(_read(checkpoint, MANIFEST))
+    except ValidationError:
+        raise damaged from None
+    if not 1 <= manifest.format <= CHECKPOINT_FORMAT:
+        raise StorageError(
+            f"checkpoint {checkpoint} has format {manifest.format}, but this release reads "
+            f"1 to {CHECKPOINT_FORMAT}; upgrade euchre-env"
+        )
+    if manifest.sha256.get(MANIFEST) != manifest.checksum():
+        raise damaged
+    return manifest
+
+
+def read_checkpoint(checkpoint: Path) -> tuple[Manifest, dict[str, bytes]]:
+    """The manifest and the files, all checked: safetensors and ONNX load a flipped bit silently."""
+    manifest = read_manifest(checkpoint)
+    contents = {name: _read(checkpoint, name) for name in (POLICY, STATE)}
+    for name, content in contents.items():
+        if sha256(content) != manifest.sha256.get(name):
+            raise StorageError(f"checkpoint {checkpoint} is damaged: {name} fails its checksum")
+    return manifest, contents

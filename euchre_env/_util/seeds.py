@@ -1,0 +1,34 @@
+"""Seeds, and the families into which they are spread."""
+
+import operator
+import secrets
+from enum import IntEnum
+
+import numpy as np
+
+from .arrays import Array
+from .errors import ConfigError
+
+SEEDS = 2**62
+
+
+class Purpose(IntEnum):
+    """The first part of a seed's key. It keeps matches off the deals that training has seen."""
+
+    TRAINING = 1
+    VALIDATION = 2
+    MATCH = 3
+
+
+def as_seed(seed: int | None) -> int:
+    """A seed that the core can hold; a fresh one for `None`."""
+    if seed is None:
+        return secrets.randbelow(SEEDS)
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise ConfigError(f"a seed must be a whole number, 0 or more, not {seed!r}")
+    return operator.index(seed) % SEEDS
+
+
+def spread_seeds(count: int, *key: int) -> Array:
+    """Seeds for many games. Different keys give unrelated games; a longer run extends a shorter."""
+    return np.random.default_rng(key).integers(SEEDS, size=count)

@@ -1,0 +1,43 @@
+"""`rules`: a sound club player. Its kernels read only what the seat to act has seen."""
+
+import numpy as np
+
+from ..._util.arrays import Array
+from ...core.bits import count_bits, lowest_bit
+from ...core.engine import legal
+from ...core.games import Games
+from ...core.jit import kernel
+from ...core.knowledge import unseen_cards
+from ...core.state import DEFENDING, PLAYING, ROUND_TWO, State, States
+from ..base import BuiltInAgent
+from .bidding import choose_bid, choose_defence
+from .play import choose_follow, choose_lead, throw_away
+
+
+@kernel
+def club_choice(game: State) -> int:
+    options, seat = legal(game), game.to_act
+    if count_bits(options) == 1:
+        return lowest_bit(options)
+    if game.phase <= ROUND_TWO:
+        return choose_bid(game, options)
+    if game.phase == DEFENDING:
+        return choose_defence(game)
+    unseen = unseen_cards(game, seat)
+    if game.phase != PLAYING:
+        return throw_away(options, game.hands[seat], game.trump, unseen)
+    return (
+        choose_follow(game, options, unseen) if game.table else choose_lead(game, options, unseen)
+    )
+
+
+@kernel
+def _club_choices(views: States, codes: Array) -> None:
+    for row in range(len(views)):
+        codes[row] = club_choice(views[row])
+
+
+class RulesAgent(BuiltInAgent):
+    def _choose(self, views: Games) -> Array:
+        _club_choices(views.records, codes := np.empty(len(views), np.int64))
+        return codes

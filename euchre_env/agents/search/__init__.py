@@ -1,0 +1,1 @@
+"""Search on a model: beliefs about the unseen cards, `master`, and advice."""

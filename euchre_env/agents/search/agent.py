@@ -1,0 +1,100 @@
+"""`master`: try each action on believed deals, with the policy playing all four seats after it."""
+
+import numpy as np
+
+from ..._util.arrays import Array
+from ...core.games import Games
+from ...core.one_game import OneGame
+from ...core.win_chances import chances_by_points, payoffs_from, typical_table
+from ..base import BuiltInAgent, Traits, check_deals
+from ..model import Model
+from .belief import believed_deals
+
+DEFAULT_DEALS = 384
+_EFFORT = (1, 1.5, 3, 3, 1)  # by trick: later searches cost less, and find more
+_STAGES = (0.125, 0.375, 1)  # shares of the deals after which hopeless actions are dropped
+_UNTHINKABLE = 12  # logits below the best
+_CAUTION = 0.5  # standard errors by which an action must beat the policy's choice
+_CAUTION_PER_LOGIT = 0.2
+_LEAST_GAIN = 0.008  # in points: below this the policy's choice is kept, as it looks natural
+
+
+def roll_out(model: Model, deals: Games, codes: Array) -> Array:
+    """`[code, deal]`: the points for N-S when that action is taken and the policy plays on."""
+    games = deals.take(np.tile(deals.rows, len(codes)))
+    games.apply(rows := games.rows, np.repeat(codes, len(deals)))
+    while len(rows := games.score_settled(games.play_forced(rows))):
+        firsts, places = games.distinct_views(rows)
+        actions = model.logits_of(games, rows[firsts]).argmax(1)[places]
+        games.apply(rows, model.encoding.codes_of(games, rows, actions))
+    return games.points.astype(int).reshape(len(codes), -1)
+
+
+def weighted_mean(values: Array, weights: Array) -> tuple[Array, Array]:
+    """Along the last axis, with its standard error."""
+    weights = weights / weights.sum()
+    mean = values @ weights
+    return mean, np.sqrt((values - mean[..., None]) ** 2 @ weights**2)
+
+
+def ranked_actions(model: Model, view: OneGame) -> tuple[Array, Array]:
+    """The legal codes, the policy's choice first, and each one's logit relative to that."""
+    logits = model.logits_of(Games.of([view]), np.zeros(1, int))[0]
+    actions = np.argsort(-logits, kind="stable")[: np.isfinite(logits).sum()]
+    codes = model.encoding.codes_of(view, np.zeros_like(actions), actions)
+    return codes, logits[actions] - logits.max()
+
+
+def payoffs_for_actor(view: OneGame) -> Array:
+    """By N-S's points: what the hand is worth to the seat to act, towards the game."""
+    games = Games.of([view])
+    payoffs: Array = payoffs_from(chances_by_points(typical_table(), games), games)[0]
+    return -payoffs if view.to_act & 1 else payoffs
+
+
+def chances_for_actor(view: OneGame) -> Array:
+    """By N-S's points: the chance that the seat to act then wins the game."""
+    chances: Array = chances_by_points(typical_table(), Games.of([view]))[0]
+    return 1 - chances if view.to_act & 1 else chances
+
+
+def margins(payoffs: Array, weights: Array, logits: Array) -> tuple[Array, Array]:
+    """By how much each action clears the bar for replacing the first, and the standard error."""
+    gains, errors = weighted_mean(payoffs - payoffs[0], weights)
+    cleared = gains - errors * (_CAUTION - _CAUTION_PER_LOGIT * logits) - _LEAST_GAIN
+    cleared[0] = 0
+    return cleared, errors
+
+
+def best_action(model: Model, view: OneGame, count: int, random: np.random.Generator) -> int:
+    codes, logits = ranked_actions(model, view)
+    codes, logits = codes[logits > -_UNTHINKABLE], logits[logits > -_UNTHINKABLE]
+    if len(codes) == 1 or view.is_settled:
+        return int(codes[0])
+    count = int(count * _EFFORT[sum(view.tricks)])
+    deals, weights = believed_deals(model, view, count, random)
+    worth, payoffs = payoffs_for_actor(view), np.empty((len(codes), 0))
+    for share in _STAGES:
+        start, stop = payoffs.shape[1], max(int(share * len(deals)), min(len(deals), 32))
+        if stop > start:
+            points = roll_out(model, deals.take(slice(start, stop)), codes)
+            payoffs = np.hstack([payoffs, worth[points]])
+        cleared, errors = margins(payoffs, weights[:stop], logits)
+        # With all the deals the bar drops, and the mean may still move.
+        hopeful = cleared + (1 - share) * (2.5 * errors + 2 / stop) >= 0
+        codes, logits, payoffs = codes[hopeful], logits[hopeful], payoffs[hopeful]
+        if len(codes) == 1:
+            break
+    return int(codes[cleared[hopeful].argmax()])
+
+
+class SearchAgent(BuiltInAgent):
+    traits = Traits(is_pure=True, chunk=4)
+
+    def __init__(self, model: Model, seed: int | None = None, deals: int = DEFAULT_DEALS) -> None:
+        super().__init__(seed)
+        self.model, self._deals = model, check_deals(deals)
+
+    def _choose(self, views: Games) -> Array:
+        randoms = enumerate(map(np.random.default_rng, views.luck))
+        return np.array([best_action(self.model, views[row], self._deals, r) for row, r in randoms])

@@ -1,0 +1,70 @@
+"""Deals that fit a view, weighted by how likely the policy finds the other seats' moves in each."""
+
+import numpy as np
+
+from ..._util.arrays import Array
+from ...core.games import Games
+from ...core.one_game import OneGame
+from ...core.sampling import sampled
+from ...core.state import PLAYING
+from ..model import Model
+from ..policy import softmax
+
+_DRAWN_PER_KEPT = 8
+_WEIGHED_PER_KEPT = 4  # for cards, whose network costs more than that for bids
+# Each other seat is, at even odds, a copy of the policy or a stranger who only resembles it; its
+# own moves tell which. Any move may be a slip, so no deal is ruled out.
+_TEMPERATURES = np.array([0.4, 1.5], np.float32)
+_SLIPS = np.array([0.01, 0.1])
+
+
+def believed_deals(
+    model: Model, view: OneGame, count: int, random: np.random.Generator
+) -> tuple[Games, Array]:
+    """At most `count` deals for a redacted game's seat to act, and weights that sum to one."""
+    seat, drawn = view.to_act, count * (_DRAWN_PER_KEPT if view.moves else 1)
+    deals = sampled(view, seat, drawn, int(random.integers(2**62)))
+    replays, rows, weights = deals.copy(), deals.rows, np.ones(len(deals))
+    replays.restart_hands()
+    is_copy = np.full((4, len(deals)), 0.5)
+    for move, (phase, actor, _) in enumerate(view.moves_made()):
+        if actor != seat and phase == PLAYING:
+            rows, weights = _thin(rows, weights, count * _WEIGHED_PER_KEPT, random)
+        codes = deals.history[rows, move].astype(np.int64)
+        if actor != seat:
+            as_copy, as_stranger = _likelihoods(model, replays, rows, codes)
+            odds = is_copy[actor, rows]
+            likelihoods = odds * as_copy + (1 - odds) * as_stranger
+            is_copy[actor, rows] = odds * as_copy / likelihoods
+            weights = weights * likelihoods
+        replays.apply(rows, codes)
+    rows, weights = _thin(rows, weights, count, random)
+    return deals.take(rows), weights / weights.sum()
+
+
+def _likelihoods(model: Model, games: Games, rows: Array, codes: Array) -> Array:
+    """`[kind of player, row]`."""
+    firsts, places = games.distinct_views(rows)
+    observations, masks = model.encoding.observations(games, rows[firsts])
+    choices = masks.sum(1)
+    logits = np.where(masks, np.float32(0), -np.inf)
+    if len(free := np.flatnonzero(choices > 1)):
+        logits[free] = model.logits(observations[free], masks[free])
+    policies = softmax(logits / _TEMPERATURES[:, None, None])
+    taken = policies[:, places, model.encoding.actions_of(games, rows, codes)]
+    likelihoods: Array = (1 - _SLIPS[:, None]) * taken + _SLIPS[:, None] / choices[places]
+    return likelihoods
+
+
+def _thin(
+    rows: Array, weights: Array, most: int, random: np.random.Generator
+) -> tuple[Array, Array]:
+    """Keep heavy deals as they are, and light ones by lot with their weight raised to match."""
+    if len(rows) <= most:
+        return rows, weights
+    ordered = np.sort(weights)
+    cutoffs = np.cumsum(ordered)[::-1][:most] / np.arange(most, 0, -1)
+    cutoff = cutoffs.min()
+    tickets = np.floor(np.cumsum(np.minimum(weights / cutoff, 1)) + random.random())
+    kept = np.diff(tickets, prepend=0) > 0
+    return rows[kept], np.maximum(weights[kept], cutoff)

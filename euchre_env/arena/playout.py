@@ -1,0 +1,61 @@
+"""Play many hands or games to their end at once, with an agent in each seat."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from .._util.arrays import Array
+from ..agents.base import Agent, take_turns
+from ..core.games import Games
+from ..game import Rules
+
+Watcher = Callable[[Games, Array], None]
+
+
+def play_out(
+    games: Games,
+    agents: Sequence[Agent],
+    seating: Array,
+    before_turn: Watcher | None = None,
+    after_hand: Watcher | None = None,
+    whole_games: bool = False,
+    points_only: bool = False,
+) -> None:
+    """Finish every hand, or every game. `seating[game, seat]` indexes `agents`.
+
+    With `points_only`, a single hand stops as soon as its points are certain.
+    """
+    playing = games.rows
+    while len(rows := playing):
+        while len(rows := games.play_forced(rows)):
+            if before_turn:
+                before_turn(games, rows)
+            take_turns(games, rows, agents, seating[rows, games.to_act[rows]])
+            if points_only:
+                rows = games.score_settled(rows)
+        if after_hand:
+            after_hand(games, playing)
+        playing = games.deal_next_hands(playing) if whole_games else rows
+
+
+def duplicate_tables(rules: Rules, seeds: Array, lineup: Sequence[int]) -> tuple[Games, Array]:
+    """Each seed's game twice: with `lineup` seated from North, then from East."""
+    seating = np.tile([lineup, np.roll(lineup, 1)], (len(seeds), 1))
+    return Games.new(rules, np.repeat(seeds, 2)), seating
+
+
+def pair_results(games: Games, whole_games: bool) -> Array:
+    """Per pair of tables, the first side's points a hand, or its share of the two games."""
+    if not whole_games:
+        points: Array = (games.points[::2] - games.points[1::2]) / 2
+        return points
+    won = (games.score >= games.target[:, None]).astype(int)
+    lead = won[:, 0] - won[:, 1]  # a game given up after endless pass-outs is a draw
+    shares: Array = 0.5 + (lead[::2] - lead[1::2]) / 4
+    return shares
+
+
+def duplicate_points(first: Agent, second: Agent, rules: Rules, seeds: Array) -> Array:
+    games, seating = duplicate_tables(rules, seeds, [0, 1, 0, 1])
+    play_out(games, [first, second], seating, points_only=True)
+    return pair_results(games, whole_games=False)

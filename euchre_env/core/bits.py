@@ -1,0 +1,85 @@
+"""The bit and random-number primitives that kernels share."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+
+from .jit import kernel
+
+_as_int: Callable[[Any], int] = numba.int64
+
+
+def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int], int]:
+    def define(context: Any, bits: Any) -> Any:
+        return numba.int64(numba.int64), lambda _, builder, __, args: emit(builder, args[0])
+
+    return cast(Callable[[int], int], intrinsic(define))
+
+
+def _highest(builder: Any, bits: Any) -> Any:
+    return builder.sub(bits.type(63), builder.ctlz(bits, numba.core.cgutils.false_bit))
+
+
+count_bits = _instruction(lambda builder, bits: builder.ctpop(bits))
+lowest_bit = _instruction(lambda builder, bits: builder.cttz(bits, numba.core.cgutils.false_bit))
+highest_bit = _instruction(_highest)
+
+
+def _define_copy(context: Any, out: Any, start: Any, values: Any) -> Any:
+    def emit(target: Any, builder: Any, _: Any, arguments: Any) -> None:
+        to = target.make_array(out)(target, builder, arguments[0])
+        source = target.make_array(values)(target, builder, arguments[2])
+        place = builder.gep(to.data, [arguments[1]])
+        numba.core.cgutils.raw_memcpy(builder, place, source.data, source.nitems, 4)
+
+    fits = all(array.dtype == numba.float32 and array.layout == "C" for array in (out, values))
+    return (numba.void(out, numba.int64, values), emit) if fits else None
+
+
+# `out[start:start + len(values)] = values`. numba unrolls a short loop instead of vectorising it.
+copy_floats: Callable[[Any, int, Any], None] = intrinsic(_define_copy)
+
+
+@kernel
+def nth_bit(bits: int, n: int) -> int:
+    """The position of the set bit that has `n` set bits below it."""
+    position = 0
+    for width in (32, 16, 8, 4, 2, 1):
+        below = count_bits((bits >> position) & ((1 << width) - 1))
+        skip = n >= below
+        n -= below * skip
+        position += width * skip
+    return position
+
+
+@kernel
+def draw(stream: Any) -> int:
+    """53 random bits from a SplitMix64 stream, which is an array of one uint64."""
+    stream[0] += np.uint64(0x9E3779B97F4A7C15)
+    mixed = stream[0]
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return _as_int((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(11))
+
+
+@kernel
+def uniform(stream: Any) -> float:
+    return draw(stream) * 2.0**-53
+
+
+@kernel
+def random_bit(stream: Any, bits: int) -> int:
+    """The position of one set bit, each equally likely."""
+    return nth_bit(bits, (draw(stream) * count_bits(bits)) >> 53)
+
+
+def members(bits: int) -> list[int]:
+    """The positions of the set bits: the cards of a bitboard, or the codes of a set of actions."""
+    found = []
+    while bits:
+        found.append((bits & -bits).bit_length() - 1)
+        bits &= bits - 1
+    return found

@@ -1,0 +1,143 @@
+"""Many games, as Python code holds them. `rows` picks some, and results follow its order."""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+import numpy as np
+
+from .._util.arrays import Array
+from . import bulk
+from .bits import draw
+from .one_game import OneGame
+from .settings import Settings
+from .state import GAME, States
+
+
+class _Field:
+    """One field of every record, as an array that can be written to."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, games: "Games", owner: type) -> Array:
+        return games.setting(self._name)
+
+
+class Games:
+    phase, to_act, dealer, passes = _Field(), _Field(), _Field(), _Field()
+    maker, alone, lone_defender = _Field(), _Field(), _Field()
+    tricks, points, score, target = _Field(), _Field(), _Field(), _Field()
+    dealt, history, luck = _Field(), _Field(), _Field()
+
+    def __init__(self, data: Array) -> None:
+        # numpy copies records field by field, which is many times slower than copying their bytes.
+        self.data = data
+        self._array = np.frombuffer(data, GAME)
+        self.records: States = self._array  # for kernels
+
+    @classmethod
+    def empty(cls, count: int) -> Self:
+        return cls(np.empty((count, GAME.itemsize), np.uint8))
+
+    @classmethod
+    def of(cls, games: Iterable[OneGame]) -> Self:
+        """Copies of these."""
+        data = bytearray().join(game.data for game in games)
+        return cls(np.frombuffer(data, np.uint8).reshape(-1, GAME.itemsize))
+
+    @classmethod
+    def new(cls, settings: Settings, seeds: Array) -> Self:
+        games = cls.of([OneGame.blank(settings)]).take(np.zeros(len(seeds), int))
+        games.seed(games.rows, seeds)
+        games.start(games.rows)
+        return games
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __getitem__(self, row: int) -> OneGame:
+        """Not a copy: a change to it is a change here."""
+        return OneGame.over(self.data[row])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.data.copy(),)
+
+    @functools.cached_property
+    def rows(self) -> Array:
+        return np.arange(len(self))
+
+    def setting(self, name: str) -> Array:
+        """Of every game, as the record stores it."""
+        return self._array[name]
+
+    def take(self, rows: Array | slice) -> Self:
+        """Copies for an array of rows; the games themselves for a slice."""
+        return type(self)(self.data[rows])
+
+    def copy(self) -> Self:
+        return type(self)(self.data.copy())
+
+    def seed(self, rows: Array, seeds: Array) -> None:
+        bulk.seed_games(self.records, rows, seeds)
+
+    def start(self, rows: Array) -> None:
+        bulk.start_games(self.records, rows)
+
+    def restart_hands(self) -> None:
+        bulk.restart_hands(self.records)
+
+    def first_illegal(self, rows: Array, codes: Array) -> int:
+        """An index into `rows`, or NONE."""
+        return bulk.first_illegal(self.records, rows, codes)
+
+    def apply(self, rows: Array, codes: Array) -> None:
+        bulk.apply_codes(self.records, rows, codes)
+
+    def _kept(self, step: Callable[[States, Array, Array], None], rows: Array) -> Array:
+        going = np.empty(len(rows), bool)
+        step(self.records, rows, going)
+        return rows[going]
+
+    def play_forced(self, rows: Array) -> Array:
+        """Move each game to its next real choice, and give the rows that have one."""
+        return self._kept(bulk.play_forced, rows)
+
+    def score_settled(self, rows: Array) -> Array:
+        """Give hands whose result is certain their points, and return the other rows."""
+        return self._kept(bulk.score_settled, rows)
+
+    def deal_next_hands(self, rows: Array) -> Array:
+        """Deal again where the game goes on, and give those rows."""
+        return self._kept(bulk.deal_next_hands, rows)
+
+    def redealers(self) -> Array:
+        """Who would deal after a pass-out."""
+        bulk.write_redealers(self.records, seats := np.empty(len(self), np.int64))
+        return seats
+
+    def views(self, rows: Array) -> Self:
+        """What the seats to act have seen, each with a fresh random stream drawn from its game."""
+        bulk.write_views(self.records, rows, (views := self.empty(len(rows))).records)
+        return views
+
+    def distinct_views(self, rows: Array) -> tuple[Array, Array]:
+        """Among deals with one upcard, dealer and score, many look alike to the seat to act.
+
+        Gives one index into `rows` for each different view, and each row's place among those.
+        """
+        bulk.write_view_keys(self.records, rows, keys := np.empty(len(rows), np.int64))
+        return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
+    def random_codes(self) -> Array:
+        """A legal action for each game. This and the other draws use each game's own stream."""
+        bulk.draw_codes(self.records, codes := np.empty(len(self), np.int64))
+        return codes
+
+    def draw_columns(self, rows: Array, probabilities: Array) -> Array:
+        columns = np.zeros(len(rows), np.int64)
+        bulk.draw_columns(self.records, rows, probabilities, columns)
+        return columns
+
+    def draw_below(self, row: int, limit: int) -> int:
+        return draw(self.luck[row]) % limit

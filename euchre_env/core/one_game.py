@@ -1,0 +1,109 @@
+"""A single game, as Python code holds it: the record's fields, and the kernels as methods."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from . import bulk, dealing, engine, knowledge, scoring
+from .settings import SETTINGS, Settings
+from .state import GAME, State, States
+
+
+class Move(NamedTuple):
+    phase: int
+    seat: int
+    code: int
+
+
+@functools.cache
+def _blank(settings: Settings) -> bytes:
+    record = np.zeros(1, GAME)
+    for name, row in SETTINGS.items():
+        record[name] = row.stored(getattr(settings, name))
+    return record.tobytes()
+
+
+class OneGame(State):
+    data: memoryview
+    records: States  # of length one, for kernels
+
+    @classmethod
+    def over(cls, buffer: Any) -> Self:
+        game: Self = cls.from_buffer(buffer)  # type: ignore[attr-defined]
+        game.data, game.records = memoryview(buffer), np.frombuffer(buffer, GAME)
+        return game
+
+    @classmethod
+    def blank(cls, settings: Settings) -> Self:
+        return cls.over(bytearray(_blank(settings)))
+
+    @classmethod
+    def new(cls, settings: Settings, seed: int) -> Self:
+        game = cls.blank(settings)
+        game.seed(seed)
+        dealing.start_game(game.records[0])
+        return game
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.over, (bytearray(self.data),)
+
+    def copy(self) -> Self:
+        return self.over(bytearray(self.data))
+
+    def seen_by(self, seat: int) -> Self:
+        bulk.redact_first((view := self.copy()).records, seat)
+        return view
+
+    def seed(self, seed: int) -> None:
+        dealing.seed_streams(self.records[0], seed)
+
+    def start_hand(self) -> None:
+        dealing.start_hand(self.records[0])
+
+    def next_hand(self) -> None:
+        dealing.next_hand(self.records[0])
+
+    def apply(self, code: int) -> None:
+        bulk.apply_to_first(self.records, code)
+
+    @property
+    def legal(self) -> int:
+        return bulk.legal_in_first(self.records)
+
+    @property
+    def deck(self) -> int:
+        return dealing.deck_of(self.records[0])
+
+    @property
+    def upcard_suit(self) -> int:
+        return engine.upcard_suit(self.records[0])
+
+    @property
+    def is_won(self) -> bool:
+        return scoring.is_won(self.records[0])
+
+    @property
+    def is_settled(self) -> bool:
+        return scoring.is_settled(self.records[0])
+
+    def unseen_by(self, seat: int) -> int:
+        return knowledge.unseen_cards(self.records[0], seat)
+
+    def hand_size(self, seat: int) -> int:
+        return knowledge.hand_size(self.records[0], seat)
+
+    def moves_made(self) -> list[Move]:
+        made = zip(self.turns[: self.moves], self.history[: self.moves], strict=True)
+        return [Move(turn >> 2, turn & 3, code) for turn, code in made]
+
+    def replay(self) -> Iterator[Self]:
+        """This hand as it stood before each move, and after the last."""
+        game = self.copy()
+        game.score[self.points < 0] -= abs(self.points)
+        game.start_hand()
+        yield game.copy()
+        for move in self.moves_made():
+            game.apply(move.code)
+            yield game.copy()

@@ -1,0 +1,62 @@
+"""What a hand scores, and when a game ends."""
+
+import numpy as np
+
+from .cards import NONE
+from .jit import kernel
+from .state import HAND_OVER, MOST_PASS_OUTS, PLAYING, State
+
+MOST_POINTS = 4
+# All that a hand can pay. Losses come last, so that a table in this order is indexed by the points.
+POINTS = np.r_[: MOST_POINTS + 1, -MOST_POINTS:0]
+
+
+@kernel
+def points_for(game: State, north_south_tricks: int) -> int:
+    """What the contract pays N-S if they end with this many tricks."""
+    makers_are_north_south = game.maker & 1 == 0
+    tricks = north_south_tricks if makers_are_north_south else 5 - north_south_tricks
+    if tricks == 5:
+        points = 4 if game.alone else 2
+    elif tricks >= 3:
+        points = 1
+    else:
+        points = -2 if game.lone_defender == NONE else -4
+    return points if makers_are_north_south else -points
+
+
+@kernel
+def most_points(game: State) -> int:
+    return MOST_POINTS
+
+
+@kernel
+def is_settled(game: State) -> bool:
+    """Whether the tricks still to come can no longer change the points."""
+    least, most = game.tricks[0], 5 - game.tricks[1]
+    return game.phase == PLAYING and points_for(game, least) == points_for(game, most)
+
+
+@kernel
+def end_hand(game: State, points: int) -> None:
+    game.phase = HAND_OVER
+    game.to_act = NONE
+    game.points = points
+    game.score[0 if points > 0 else 1] += abs(points)
+    game.pass_outs = 0 if points else min(game.pass_outs + 1, MOST_PASS_OUTS)
+
+
+@kernel
+def need_of(game: State, seat: int) -> int:
+    """The points that this seat's side lacks."""
+    return max(game.target - game.score[seat & 1], 0)
+
+
+@kernel
+def is_won(game: State) -> bool:
+    return max(game.score[0], game.score[1]) >= game.target
+
+
+@kernel
+def is_stalled(game: State) -> bool:
+    return game.pass_outs >= MOST_PASS_OUTS

@@ -1,0 +1,71 @@
+"""The table of settings. Checks, the game record, training and the page's form follow from it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
+
+MOST_TARGET = 100
+
+
+class Setting(NamedTuple):
+    default: Any
+    group: str  # where the page's form shows it
+    meaning: str
+    choices: Mapping[Any, str] | Sequence[Any] = (False, True)  # a mapping gives each in words
+
+    def stored(self, value: Any) -> int:
+        """As the game record holds it: a named choice is its place in the list."""
+        return list(self.choices).index(value) if isinstance(value, str) else int(value)
+
+    def value(self, stored: int) -> Any:
+        is_named = isinstance(self.default, str)
+        return list(self.choices)[stored] if is_named else type(self.default)(stored)
+
+
+def _row(default: Any, *rest: Any) -> Any:
+    return field(default=default, metadata={"row": Setting(default, *rest)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    target: int = _row(10, "Scoring", "Points to win", tuple(range(1, MOST_TARGET + 1)))
+    stick_the_dealer: bool = _row(
+        True, "Bidding", "Stick the dealer: the dealer may not pass in round two"
+    )
+    after_pass_out: str = _row(
+        "next-dealer",
+        "Bidding",
+        "If everyone passes twice",
+        {"next-dealer": "the deal moves on", "same-dealer": "the dealer deals again"},
+    )
+    name_turned_down: bool = _row(
+        False, "Bidding", "The turned-down suit may be named in round two"
+    )
+    pick_up: str = _row(
+        "dealer", "Bidding", "The upcard goes to", {"dealer": "the dealer", "maker": "the caller"}
+    )
+    discard_upcard: bool = _row(True, "Bidding", "The upcard itself may be discarded")
+    defend_alone: str = _row(
+        "never",
+        "Loners",
+        "Defending alone is allowed",
+        {"never": "never", "against-loner": "only against a loner", "always": "always"},
+    )
+    lone_lead: str = _row(
+        "left-of-dealer",
+        "Loners",
+        "With a loner, the lead is",
+        {"left-of-dealer": "left of the dealer", "left-of-loner": "left of the loner"},
+    )
+    canadian_loner: bool = _row(
+        False, "Loners", "Canadian loner: the dealer's partner may order up only alone"
+    )
+    natural_trump: bool = _row(False, "Bidding", "Calling needs a card printed in that suit")
+
+
+SETTINGS: dict[str, Setting] = {row.name: row.metadata["row"] for row in fields(Settings)}
+
+
+def choice(name: str, value: str) -> Any:
+    """What a kernel finds in the game record when a setting has this named choice."""
+    return SETTINGS[name].stored(value)

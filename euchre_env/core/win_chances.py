@@ -1,0 +1,74 @@
+"""The chance of winning the game from each score, given how hands tend to end."""
+
+import functools
+
+import numpy as np
+
+from .._util.arrays import Array
+from .games import Games
+from .scoring import POINTS
+from .settings import MOST_TARGET
+from .state import SIGNS
+
+STANDARD_POINTS = np.array([-4, -2, -1, 0, 1, 2, 4])
+# How often the dealing side nets each of POINTS in the champion's self-play under standard rules.
+TYPICAL_OUTCOMES = np.zeros(len(POINTS))
+TYPICAL_OUTCOMES[STANDARD_POINTS] = 0.017, 0.153, 0.159, 0, 0.453, 0.164, 0.054
+_TYPICAL_SWING = 1.5  # a hand's spread in points
+_PRIDE = 0.05  # per point up to two, so that a march is tried for even when one point wins
+
+
+@functools.cache
+def typical_table() -> Array:
+    return win_table(np.tile(TYPICAL_OUTCOMES, (MOST_TARGET + 1, MOST_TARGET + 1, 1)))
+
+
+def win_table(outcomes: Array) -> Array:
+    """`[a, b]`: the chance that the dealing side wins when it needs `a` and the other side `b`.
+
+    `outcomes[a, b]` holds the chance of each of POINTS for the dealing side at that score.
+    Pass-outs are left out: they change little but who deals.
+    """
+    scoring = outcomes * (POINTS != 0)
+    scoring /= scoring.sum(-1, keepdims=True)
+    size = len(outcomes)
+    table = np.zeros((size, size))
+    table[0] = 1
+    for total in range(2, 2 * size - 1):
+        ours = np.arange(max(1, total - size + 1), min(size, total))[:, None]
+        theirs = total - ours
+        after = _after(table, ours, theirs, POINTS)
+        table[ours, theirs] = (scoring[ours[:, 0], theirs[:, 0]] * after).sum(-1, keepdims=True)
+    return table
+
+
+def _after(table: Array, dealers_need: Array, others_need: Array, points: Array) -> Array:
+    """The dealing side's chance once it has gained these points and the deal has moved on."""
+    ours = np.maximum(dealers_need - np.maximum(points, 0), 0)
+    theirs = np.maximum(others_need - np.maximum(-points, 0), 0)
+    chance: Array = 1 - table[theirs, ours]
+    return chance
+
+
+def needs(games: Games) -> tuple[Array, Array]:
+    """What the dealing side and the other side still need, in games whose hand is not over."""
+    need, side = np.maximum(games.target[:, None].astype(int) - games.score, 0), games.dealer & 1
+    return need[games.rows, side], need[games.rows, 1 - side]
+
+
+def chances_by_points(table: Array, games: Games) -> Array:
+    """`[game, points]`: the chance that N-S win the game if this hand pays them those points."""
+    (dealers, others), signs = needs(games), SIGNS[games.dealer, None]
+    chances = _after(table, dealers[:, None], others[:, None], signs * POINTS)
+    redealt = games.redealers() == games.dealer
+    chances[redealt, 0] = table[dealers, others][redealt]
+    return np.where(signs > 0, chances, 1 - chances)
+
+
+def payoffs_from(chances: Array, games: Games, outcomes: Array = TYPICAL_OUTCOMES) -> Array:
+    """`chances_by_points`, scaled so that a hand swings as much at a lopsided score as at 0-0."""
+    weights = outcomes[SIGNS[games.dealer, None] * POINTS]
+    change = chances - (chances * weights).sum(1, keepdims=True)
+    spread = np.sqrt((change**2 * weights).sum(1, keepdims=True))
+    payoffs: Array = _TYPICAL_SWING * change / (spread + 1e-12) + _PRIDE * POINTS.clip(-2, 2)
+    return payoffs

@@ -1,0 +1,115 @@
+"""Kernels for the environments: rewards, endings, and whose turn it is."""
+
+from .._util.arrays import Array
+from ..core.bits import lowest_bit
+from ..core.cards import NONE
+from ..core.dealing import next_hand, start_game
+from ..core.engine import apply, is_forced, legal, take_forced
+from ..core.jit import kernel
+from ..core.scoring import is_stalled, is_won, most_points, need_of
+from ..core.state import DISCARDING, HAND_OVER, State, States
+
+HAND, GAME_FOR_WIN, GAME_FOR_POINTS = range(3)  # what an episode is, and what it pays
+GOING, TERMINATED, TRUNCATED = range(3)
+ILLEGAL = -2
+LEARNER, HELPER, PARTNER, OPPONENT, HAND_ENDED = range(5)
+CALLS, PLAYS = 1, 2  # bits: the parts that a learner does itself
+
+
+@kernel
+def _step_game(game: State, code: int, skip_forced: bool) -> int:
+    """The next seat to act, NONE if the hand has ended, or ILLEGAL with the game unchanged."""
+    if code == NONE or not legal(game) >> code & 1:
+        return ILLEGAL
+    apply(game, code)
+    if skip_forced:
+        take_forced(game)
+    return game.to_act
+
+
+@kernel
+def step_first(games: States, code: int, skip_forced: bool) -> int:
+    return _step_game(games[0], code, skip_forced)
+
+
+@kernel
+def settle(game: State, mode: int) -> tuple[int, int]:
+    """After a hand: the reward to N-S and the episode's status. If it goes on, deal again."""
+    points = game.points
+    if mode == HAND or (mode == GAME_FOR_POINTS and is_won(game)):
+        return points, TERMINATED
+    if is_won(game):
+        return (1 if points > 0 else -1), TERMINATED
+    if is_stalled(game):
+        return 0, TRUNCATED
+    next_hand(game)
+    return (points if mode == GAME_FOR_POINTS else 0), GOING
+
+
+@kernel
+def forfeit(game: State, mode: int) -> int:
+    """End the episode with the worst reward that the side to act could get; return N-S's."""
+    side = game.to_act & 1
+    loss = 1 if mode == GAME_FOR_WIN else most_points(game)
+    if mode == GAME_FOR_POINTS:
+        loss += need_of(game, 1 - side) - 1
+    game.phase, game.to_act = HAND_OVER, NONE
+    return loss if side else -loss
+
+
+@kernel
+def step_batch(
+    games: States, codes: Array, mode: int, skip_forced: bool, out: tuple[Array, ...]
+) -> None:
+    """Step every game, if there are codes, and restart those that end."""
+    to_act, rewards, terminated, truncated = out
+    for row in range(len(games)):
+        game, reward, status = games[row], 0, GOING
+        seat = _step_game(game, codes[row], skip_forced) if len(codes) else game.to_act
+        if seat == ILLEGAL:
+            reward, status = forfeit(game, mode), TERMINATED
+        elif seat == NONE:
+            reward, status = settle(game, mode)
+        if status != GOING:
+            start_game(game)
+        if skip_forced:
+            take_forced(game)
+        to_act[row] = game.to_act
+        rewards[row, 0] = rewards[row, 2] = reward
+        rewards[row, 1] = rewards[row, 3] = -reward
+        terminated[row], truncated[row] = status == TERMINATED, status == TRUNCATED
+
+
+@kernel
+def step_learners(games: States, codes: Array, mode: int, rewards: Array, status: Array) -> None:
+    for row in range(len(games)):
+        if status[row] == GOING and _step_game(games[row], codes[row], False) == ILLEGAL:
+            rewards[row] += forfeit(games[row], mode)
+            status[row] = TERMINATED
+
+
+@kernel
+def find_turns(
+    games: States, rows: Array, seat: int, parts: int, skip_forced: bool, whose: Array
+) -> None:
+    """Play forced moves, other than those the learner wants to see, and say who acts next."""
+    for index, row in enumerate(rows):
+        game = games[row]
+        while True:
+            if game.phase == HAND_OVER:
+                turn = HAND_ENDED
+            elif game.to_act == seat:
+                turn = LEARNER if parts & (CALLS if game.phase < DISCARDING else PLAYS) else HELPER
+            else:
+                turn = PARTNER if game.to_act == seat ^ 2 else OPPONENT
+            if not is_forced(game) or (turn == LEARNER and not skip_forced):
+                break
+            apply(game, lowest_bit(legal(game)))
+        whose[index] = turn
+
+
+@kernel
+def settle_hands(games: States, rows: Array, mode: int, rewards: Array, status: Array) -> None:
+    for row in rows:
+        reward, status[row] = settle(games[row], mode)
+        rewards[row] += reward

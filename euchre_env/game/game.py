@@ -1,0 +1,160 @@
+"""A whole game, and what one seat has seen of it. Each makes the other, so they share a file."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self, TypeVar
+
+from .._util.arrays import Array
+from .._util.errors import ConfigError, ImpossiblePositionError
+from .._util.seeds import as_seed, spread_seeds
+from ..core.one_game import OneGame
+from ..core.sampling import sampled
+from ..core.state import HAND_OVER
+from ..encoding import ENCODINGS
+from .deals import dealt_game
+from .notation import SEATS, SIDES, parse_action, parse_seat, split_list, texts
+from .position import Hand, Position
+from .refusals import legal_code
+from .requests import read_request
+from .rules import RulesLike, as_rules
+
+
+class Game(Hand):
+    """A game to the target score. The next hand is dealt as soon as one ends."""
+
+    _finished: tuple[Hand, ...] = ()
+
+    def __init__(self, rules: RulesLike = None, seed: int | None = None) -> None:
+        super().__init__(OneGame.new(as_rules(rules), as_seed(seed)))
+
+    @classmethod
+    def from_deal(
+        cls,
+        hands: Mapping[str, str | Iterable[str]],
+        upcard: str,
+        dealer: str,
+        score: Mapping[str, int] | None = None,
+        rules: RulesLike = None,
+        seed: int | None = None,
+    ) -> Self:
+        """A game whose first hand is this deal. `seed` decides the later ones."""
+        if not isinstance(hands, Mapping) or sorted(map(parse_seat, hands)) != [0, 1, 2, 3]:
+            raise ImpossiblePositionError("a deal needs one hand for each of N, E, S and W")
+        state = dealt_game(as_rules(rules), hands, upcard, dealer, score)
+        state.seed(as_seed(seed))
+        return game_at(state, (), cls)
+
+    @property
+    def is_over(self) -> bool:
+        return self._state.phase == HAND_OVER
+
+    @property
+    def winner(self) -> str | None:
+        """`NS` or `EW`, once the game is won."""
+        return max(SIDES, key=self.score.__getitem__) if self._state.is_won else None
+
+    @property
+    def finished_hands(self) -> list[Hand]:
+        """Every hand that has ended, pass-outs included, oldest first."""
+        return list(self._finished)
+
+    def legal_actions(self) -> list[str]:
+        return texts(self._state.legal, self._state.phase)
+
+    def apply(self, action: str) -> None:
+        """Take an action for the seat to act, or raise a `ValueError` and change nothing."""
+        state = self._state
+        state.apply(legal_code(state, action))
+        if state.phase == HAND_OVER:
+            self._finished += (Hand(state.copy()),)
+            if not state.is_won:
+                state.next_hand()
+
+    def view(self, seat: str | None = None) -> "View":
+        """All that a seat has seen of this hand; by default the seat to act."""
+        if seat is None and self.is_over:
+            raise ImpossiblePositionError("the game is over and nobody is to act; name a seat")
+        return View(self._state, self._state.to_act if seat is None else parse_seat(seat))
+
+    def copy(self) -> Self:
+        return game_at(self._state, self._finished, type(self))
+
+    __copy__ = copy
+
+    def __repr__(self) -> str:
+        return f"<Game {self.score}, dealer {self.dealer}, actions {self.actions}>"
+
+
+Kind = TypeVar("Kind", bound=Game)
+
+
+def game_at(state: OneGame, finished: Iterable[Hand], kind: type[Kind]) -> Kind:
+    """A game that goes on from a copy of this record."""
+    game = kind.__new__(kind)
+    vars(game).update(_state=state.copy(), _finished=tuple(finished))
+    return game
+
+
+class View(Position):
+    """One seat's knowledge of the hand in play. It holds no other card, and never changes."""
+
+    def __init__(self, state: OneGame, seat: int) -> None:
+        self._state, self._seat = state.seen_by(seat), seat
+
+    @property
+    def seat(self) -> str:
+        return SEATS[self._seat]
+
+    @property
+    def hand(self) -> list[str]:
+        """The five cards as dealt."""
+        return texts(self._state.dealt[self._seat])
+
+    @property
+    def holding(self) -> list[str]:
+        """The cards held now."""
+        return texts(self._state.hands[self._seat])
+
+    @property
+    def legal(self) -> list[str]:
+        """The legal actions; none unless this seat is to act."""
+        state = self._state
+        return texts(state.legal, state.phase) if state.to_act == self._seat else []
+
+    def observation(self) -> dict[str, Array]:
+        """The `observation` and `action_mask` that the environments give this seat."""
+        observations, masks = ENCODINGS[1].observations(self._state, seat=self._seat)
+        return {"observation": observations[0], "action_mask": masks[0]}
+
+    def to_dict(self) -> dict[str, Any]:
+        """A request of the bot protocol."""
+        keys = "seat", "dealer", "score", "upcard", "hand", "actions", "legal"
+        return {"rules": self.rules.to_dict()} | {key: getattr(self, key) for key in keys}
+
+    @classmethod
+    def from_dict(cls, request: Mapping[str, Any]) -> Self:
+        """Rebuild a view from text, refusing one that no game could reach."""
+        view = cls(*read_request(request))
+        claimed = split_list(request.get("legal", view.legal), "legal")
+        if set(map(parse_action, claimed)) != set(view.legal):
+            raise ImpossiblePositionError(
+                f'"legal" does not fit the position, where it is {view.legal}'
+            )
+        return view
+
+    def sample(self, count: int = 1, seed: int | None = None) -> list[Game]:
+        """Games at this point, drawn uniformly from the deals that agree with all that was seen."""
+        if count < 0:
+            raise ConfigError(f"cannot sample {count} deals")
+        seed = as_seed(seed)
+        deals = sampled(self._state, self._seat, count, seed)
+        deals.seed(deals.rows, spread_seeds(count, seed))
+        return [game_at(deals[row], (), Game) for row in range(count)]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, View) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash((self._seat, *self.hand, *self.actions))
+
+    def __repr__(self) -> str:
+        return f"View.from_dict({self.to_dict()})"

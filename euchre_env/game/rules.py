@@ -1,0 +1,100 @@
+"""The settings of a game, and the three presets."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from operator import attrgetter
+from typing import Any
+
+from .._util.errors import ConfigError, check_choice
+from ..core.settings import SETTINGS, Settings
+from ..core.state import State
+
+_stored_settings = attrgetter(*SETTINGS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules(Settings):
+    """The house rules. The defaults are the `standard` preset; docs/rules.md explains each."""
+
+    def __post_init__(self) -> None:
+        for name, (default, _, _, choices) in SETTINGS.items():
+            value = getattr(self, name)
+            if isinstance(default, str):
+                check_choice(name, value, choices)
+            elif type(value) is not type(default) or value not in choices:
+                numbers = f"a whole number from {min(choices)} to {max(choices)}"
+                kind = "true or false" if isinstance(default, bool) else numbers
+                raise ConfigError(f"{name} must be {kind}, not {value!r}")
+
+    @staticmethod
+    def preset(name: str) -> "Rules":
+        """`standard`, `redeal` or `maker-takes`."""
+        check_choice("preset", name, PRESETS)
+        return PRESETS[name]
+
+    @classmethod
+    def from_dict(cls, settings: Mapping[str, Any]) -> "Rules":
+        """Missing settings take their standard value."""
+        for name in settings:
+            check_choice("setting", name, SETTINGS)
+        return cls(**settings)
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def __str__(self) -> str:
+        """The nearest preset and what differs from it, as `--rules` takes them."""
+        spellings = [
+            [name, *(f"{k}={v}".lower() for k, v in vars(self).items() if v != getattr(preset, k))]
+            for name, preset in PRESETS.items()
+        ]
+        return ",".join(sorted(spellings, key=len)[0])
+
+
+PRESETS = {
+    "standard": Rules(),
+    "redeal": Rules(stick_the_dealer=False, after_pass_out="same-dealer"),
+    "maker-takes": Rules(
+        stick_the_dealer=False,
+        name_turned_down=True,
+        pick_up="maker",
+        defend_alone="always",
+        lone_lead="left-of-loner",
+    ),
+}
+
+RulesLike = Rules | str | Mapping[str, Any] | None
+
+
+def as_rules(rules: RulesLike) -> Rules:
+    """Rules from a `Rules`, a mapping, or text such as `redeal` or `redeal,target=5`."""
+    if rules is None:
+        return PRESETS["standard"]
+    if isinstance(rules, Rules):
+        return rules
+    if isinstance(rules, Mapping):
+        return Rules.from_dict(rules)
+    if not isinstance(rules, str):
+        raise ConfigError(f"rules must be a preset's name or a table of settings, not {rules!r}")
+    settings: dict[str, Any] = {}
+    base = PRESETS["standard"]
+    for part in rules.lower().split(","):
+        name, equals, value = (piece.strip() for piece in part.partition("="))
+        if not equals:
+            base = Rules.preset(name)
+        elif value.isdecimal() and len(value) < 10:
+            settings[name] = int(value)
+        else:
+            settings[name] = {"true": True, "false": False}.get(value, value)
+    return Rules.from_dict(asdict(base) | settings)
+
+
+def rules_of(game: State) -> Rules:
+    return _rules_from(_stored_settings(game))
+
+
+@functools.cache
+def _rules_from(stored: tuple[int, ...]) -> Rules:
+    rows = zip(SETTINGS.items(), stored, strict=True)
+    return Rules(**{name: row.value(value) for (name, row), value in rows})

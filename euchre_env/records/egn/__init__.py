@@ -1,0 +1,1 @@
+"""Euchre Game Notation: its shape and spelling, and reading and writing it."""

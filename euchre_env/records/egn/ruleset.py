@@ -1,0 +1,108 @@
+"""Between EGN's `ruleset` and `Rules`."""
+
+import re
+from typing import Any, NamedTuple
+
+from ..._util.errors import StorageError
+from ...core.settings import MOST_TARGET
+from ...game.rules import Rules, as_rules
+from .schema import Metadata
+
+RECORD_FORMAT = 1
+# Settings that EGN has no key for go into the description, in this form.
+_TAG = re.compile(r"\[euchre-env\s+(\d{1,9}):\s*([^\]]*)\]")
+_DEFAULTS = {
+    "std": True,
+    "winning_score": 10,
+    "num_deals": 0,
+    "canadian": False,
+    "defend_alone": False,
+    "loner_lead": "LEFT_OF_DEALER",
+}
+# These change the deck, the seats or the scoring, so no deal could be read safely.
+_FIXED = {
+    "min_rank": 9,
+    "num_players": 4,
+    "joker": False,
+    "loner_march_score": 4,
+    "loner_euchred_score": 2,
+    "fast_break": False,
+    "four_trick_tokens": False,
+}
+# These touch only the deals in which someone uses them.
+_OPTIONAL = dict.fromkeys(["farmers", "partners_best", "go_under", "allow_no_trump"], False)
+_LEADS = {"LEFT_OF_DEALER": "left-of-dealer", "LEFT_OF_LONER": "left-of-loner"}
+
+
+class HouseRules(NamedTuple):
+    rules: Rules
+    fixed_deals: int  # the game's length, where it has no target
+    notes: list[str]
+
+
+def ruleset_of(rules: Rules) -> dict[str, Any]:
+    return {
+        "std": rules.stick_the_dealer,
+        "winning_score": rules.target,
+        "canadian": rules.canadian_loner,
+        "defend_alone": rules.defend_alone != "never",
+        "loner_lead": rules.lone_lead.upper().replace("-", "_"),
+    }
+
+
+def description_of(rules: Rules) -> str:
+    return f"[euchre-env {RECORD_FORMAT}: {rules}]"
+
+
+def _checked(given: dict[str, Any]) -> dict[str, Any]:
+    known = _DEFAULTS | _FIXED | _OPTIONAL
+    for name, value in given.items():
+        if name in known and type(value) is not type(known[name]):
+            raise StorageError(f"ruleset.{name} should be like {known[name]}, not {value!r:.40}")
+    unplayed = [
+        f"{name:.40} = {str(value).lower():.20}"
+        for name, value in given.items()
+        if (value != _FIXED[name] if name in _FIXED else value and name not in known)
+    ]
+    if unplayed:
+        raise StorageError(
+            f"it uses house rules that are not played here: {', '.join(unplayed[:9])}"
+        )
+    ruleset: dict[str, Any] = known | given
+    if ruleset["loner_lead"] not in _LEADS:
+        raise StorageError(f"ruleset.loner_lead must be {' or '.join(_LEADS)}")
+    if ruleset["num_deals"] > 0 and given.get("winning_score"):
+        raise StorageError("the ruleset gives both winning_score and num_deals")
+    if ruleset["num_deals"] <= 0 and not 1 <= ruleset["winning_score"] <= MOST_TARGET:
+        raise StorageError(f"ruleset.winning_score must be from 1 to {MOST_TARGET}")
+    return ruleset
+
+
+def house_rules_of(metadata: Metadata) -> HouseRules:
+    ruleset = _checked(metadata.ruleset or {})
+    fixed_deals = max(ruleset["num_deals"], 0)
+    rules = Rules.from_dict(
+        {
+            "target": 10 if fixed_deals else ruleset["winning_score"],
+            "stick_the_dealer": ruleset["std"],
+            "canadian_loner": ruleset["canadian"],
+            "defend_alone": "against-loner" if ruleset["defend_alone"] else "never",
+            "lone_lead": _LEADS[ruleset["loner_lead"]],
+        }
+    )
+    if tag := _TAG.search(metadata.description or ""):
+        if int(tag[1]) != RECORD_FORMAT:
+            raise StorageError(f"it has record format {tag[1]}; upgrade euchre-env")
+        tagged = as_rules(tag[2])
+        if ruleset_of(tagged) != ruleset_of(rules):
+            raise StorageError(f"its ruleset disagrees with its description, {tag[0]:.200}")
+        rules = tagged
+    notes = [
+        f"the house rule {name} is not played here: deals that use it are skipped, "
+        "and the grades take no account of it"
+        for name in _OPTIONAL
+        if ruleset[name]
+    ]
+    if fixed_deals:
+        notes.append(f"the game lasts {fixed_deals} deals (num_deals), so it is graded by points")
+    return HouseRules(rules, fixed_deals, notes)

@@ -1,0 +1,37 @@
+"""EGN's spelling of cards, in which one token can stand for several."""
+
+import re
+
+from ..._util.errors import StorageError
+from ...core.cards import DECKS, JACK, NONE, OF_RANK, PRINTED, SAME_COLOUR, SUIT_CARDS
+from ...game.notation import CARD_TEXT, RANKS, SUITS
+
+_TOKEN = re.compile(r"([9NTJQKAX]|10)([CDHSXTNG])|([RL])")
+
+
+def spell(card: int) -> str:
+    return CARD_TEXT[card].capitalize()
+
+
+def candidates(token: str, trump: int = NONE) -> int:
+    """The cards that a token could be. Suits named from trump need to know it."""
+    match = _TOKEN.fullmatch(token.strip().upper())
+    if not match:
+        raise StorageError(f"{token!r} is not a card of the 24-card deck")
+    rank, suit, bower = match.groups()
+    if bower:
+        rank, suit = RANKS[JACK], "T" if bower == "R" else "N"
+    rank = {"N": "9", "10": "T"}.get(rank, rank)
+    of_rank = int(DECKS[9, 0] if rank == "X" else OF_RANK[RANKS.index(rank)])
+    if suit in SUITS:
+        return of_rank & int(PRINTED[SUITS.index(suit)])
+    if suit == "X" or trump == NONE:
+        return of_rank
+    if suit == "G":
+        return of_rank & int(PRINTED[trump ^ 1] | PRINTED[trump ^ 2])
+    named = trump if suit == "T" else trump ^ SAME_COLOUR
+    return of_rank & int(SUIT_CARDS[trump, named] if rank == "X" else PRINTED[named])
+
+
+def only_card(cards: int) -> int:
+    return cards.bit_length() - 1 if cards.bit_count() == 1 else NONE

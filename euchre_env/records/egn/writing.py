@@ -1,0 +1,117 @@
+"""Write games as EGN."""
+
+import itertools
+import json
+import re
+from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ..._util.errors import ConfigError
+from ..._util.files import write_atomically
+from ...core.bits import members
+from ...core.cards import NONE
+from ...core.state import DEFENDING, PLAYING
+from ...game import Game, Hand
+from ...game.notation import SEAT_NAMES, SUITS
+from ...game.position import state_of
+from . import schema
+from .ruleset import description_of, ruleset_of
+from .spelling import spell
+
+MOST_WRITTEN_DEALS = 100  # the schema's limit
+MOST_RECORDED_PAIRS = 100_000
+_NAME_LENGTH = 64
+
+
+def _deal(hand: Hand, number: int) -> dict[str, Any]:
+    game = state_of(hand)
+    moves, passes = game.moves_made(), game.passes
+    bidding: dict[str, Any] = {
+        "phaseNumber": 0,
+        "type": "EUCHRE_BIDDING",
+        "calls": ["Pass"] * passes,
+    }
+    if game.maker != NONE:
+        bidding["calls"].append("Order" if passes < 4 else SUITS[game.trump].lower())
+        bidding["isAlone"] = bool(game.alone)
+    if any(move.phase == DEFENDING for move in moves) and game.phase != DEFENDING:
+        bidding["aloneDefender"] = game.lone_defender
+    if game.discard != NONE:
+        bidding["discard"] = spell(game.discard)
+    cards = [spell(move.code) for move in moves if move.phase == PLAYING]
+    size = 4 - len(hand.sitting_out)
+    tricks = [cards[start : start + size] for start in range(0, len(cards), size)]
+    play = [{"phaseNumber": 1, "type": "TRICK_PLAY", "tricks": tricks}] if tricks else []
+    return {
+        "dealNumber": number,
+        "initialState": {
+            "dealer": game.dealer,
+            "upCard": spell(game.upcard),
+            "playerCards": [list(map(spell, members(dealt))) for dealt in game.dealt],
+        },
+        "phases": [bidding, *play],
+    }
+
+
+def record_text(hands: Sequence[Hand], players: Sequence[str], date: str | None = None) -> str:
+    if not hands:
+        raise ConfigError("no hand of this game has finished yet")
+    if len(hands) > MOST_WRITTEN_DEALS:
+        raise ConfigError(
+            f"EGN holds at most {MOST_WRITTEN_DEALS} deals; this game has {len(hands)}"
+        )
+    if len(players) != 4 or isinstance(players, str):
+        raise ConfigError("give four players' names, for N, E, S and W")
+    first, last = hands[0], hands[-1]
+    metadata = {
+        "description": description_of(first.rules),
+        **({"date": date} if date else {}),
+        "players": [str(name)[-_NAME_LENGTH:] for name in players],
+        "initialScore": list(first.score_before.values()),
+        "finalScore": list(last.score.values()),
+        "ruleset": ruleset_of(first.rules),
+    }
+    deals = [_deal(hand, number) for number, hand in enumerate(hands)]
+    file = {
+        "fileType": schema.FILE_TYPE,
+        "version": schema.VERSION,
+        "metadata": metadata,
+        "deals": deals,
+    }
+    return as_text(file)
+
+
+def as_text(file: dict[str, Any]) -> str:
+    """Indented, but with a hand or a trick on one line."""
+    text = json.dumps(file, indent=1)
+    return (
+        re.sub(r'\[\n(?: +"\w{1,5}",?\n)+ +\]', lambda m: json.dumps(json.loads(m[0])), text) + "\n"
+    )
+
+
+def write_record(
+    game: Game, path: str | PathLike[str], players: Sequence[str] = SEAT_NAMES
+) -> None:
+    """Save every finished hand, and the one in play if it has begun. Players are N, E, S, W."""
+    hands = game.finished_hands
+    if not hands or (game.actions and not game.is_over):
+        hands.append(game)
+    write_atomically(Path(path), record_text(hands, players))
+
+
+def match_recorder(folder: Path, lineup: Sequence[str], pairs: int) -> Callable[[Game], None]:
+    """Saves the two tables of pair 1 as `000001a.egn` and `000001b.egn`, and so on."""
+    if pairs > MOST_RECORDED_PAIRS:
+        raise ConfigError(f"at most {MOST_RECORDED_PAIRS:,} deals or games can be recorded")
+    if any(folder.glob("*.egn")):
+        raise ConfigError(f"{folder} already holds records; choose another folder")
+    numbers = itertools.count()
+
+    def save(game: Game) -> None:
+        pair, table = divmod(next(numbers), 2)
+        players = [lineup[seat - table] for seat in range(4)]
+        write_record(game, folder / f"{pair + 1:06}{'ab'[table]}.egn", players)
+
+    return save

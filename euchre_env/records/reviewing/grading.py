@@ -1,0 +1,66 @@
+"""Grade one decision from the view of the seat that made it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..._util.intervals import Z95
+from ...agents.model import Model
+from ...agents.search.agent import (
+    best_action,
+    chances_for_actor,
+    payoffs_for_actor,
+    roll_out,
+    weighted_mean,
+)
+from ...agents.search.belief import believed_deals
+from ...core.scoring import POINTS
+from ...core.state import SIGNS
+from ...game import View
+from ...game.notation import ACTION_TEXT
+from ...game.position import state_of
+
+_FINDING_SHARE = 0.3  # of the deals, for the search that proposes an action
+# In points at an even score. A game has some 150 decisions, so noise must be cleared widely.
+_MISTAKE, _BLUNDER, _STANDARD_ERRORS = 0.08, 0.4, 3
+
+
+@dataclass(frozen=True)
+class Grade:
+    grade: Literal["best", "good", "mistake", "blunder"]
+    better: str | None = None
+    points_cost: float = 0
+    points_cost_ci95: float = 0
+    win_chance_cost: float | None = 0
+    win_chance_cost_ci95: float | None = 0
+
+
+def grade(
+    model: Model,
+    view: View,
+    taken: int,
+    deals: int,
+    random: np.random.Generator,
+    by_points: bool = False,
+) -> Grade:
+    """The proposal is measured on fresh deals: on those that chose it, it would look too good."""
+    state = state_of(view)
+    proposed = best_action(model, state, max(2, int(deals * _FINDING_SHARE)), random)
+    no_chances = (None, None) if by_points else (0, 0)
+    if proposed == taken:
+        return Grade("best", None, 0, 0, *no_chances)
+    believed, weights = believed_deals(model, state, deals, random)
+    results = roll_out(model, believed, np.array([proposed, taken]))
+    points = POINTS * SIGNS[state.to_act]
+    worth = points if by_points else payoffs_for_actor(state)
+    scales = np.array([worth, points, chances_for_actor(state)])
+    costs, errors = weighted_mean(scales[:, results[0]] - scales[:, results[1]], weights)
+    is_clear = costs[0] > max(_STANDARD_ERRORS * errors[0], _MISTAKE)
+    return Grade(
+        "good" if not is_clear else "blunder" if costs[0] >= _BLUNDER else "mistake",
+        ACTION_TEXT[state.phase][proposed] if costs[0] > 0 else None,
+        float(costs[1]),
+        float(Z95 * errors[1]),
+        *(no_chances if by_points else (float(costs[2]), float(Z95 * errors[2]))),
+    )

@@ -1,0 +1,50 @@
+"""A review in the terminal."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from ..._util.progress import printable
+from ...game.narration import SEAT_NAME
+from ..record import Record
+from .comments import TAGS, comment_on, luck_and_skill
+from .report import Json
+
+
+def _players(report: Json) -> Table:
+    table = Table("player", "graded", "best", "?", "??", "points lost", "wins lost", box=box.SIMPLE)
+    for player in report["players"]:
+        chance, spread = player["win_chance_cost"], player["win_chance_cost_ci95"]
+        table.add_row(
+            printable(f"{player['seat']} {player['name']}"),
+            *(str(player[key]) for key in ("decisions", "best", "mistakes", "blunders")),
+            f"{player['points_cost']:.2f} ± {player['points_cost_ci95']:.2f}",
+            "" if chance is None else f"{chance:.1%} ± {spread:.1%}",
+        )
+    return table
+
+
+def print_review(record: Record, report: Json, console: Console) -> None:
+    names = {player["seat"]: printable(player["name"]) for player in report["players"]}
+    console.print(f"N-S: {names['N']} and {names['S']}. E-W: {names['E']} and {names['W']}.")
+    for note in record.notes:
+        console.print(f"Note: {printable(note)}", style="yellow")
+    score = record.initial_score
+    for number, deal in enumerate(report["deals"]):
+        result = "not scored"
+        if deal["points"]:
+            score = [before + gain for before, gain in zip(score, deal["points"], strict=True)]
+            result = f"N-S {score[0]}, E-W {score[1]}"
+        console.print(
+            f"\nDeal {number + 1}: {deal['contract'] or 'unread'}; {result}", style="bold"
+        )
+        for problem in (problem for problem in record.problems if problem.deal == number):
+            console.print(f"  {problem.kind}: {printable(str(problem))}", style="yellow")
+        for move in (move for move in deal["moves"] if move["grade"] in TAGS):
+            line = f"  {TAGS[move['grade']]:4} {SEAT_NAME[move['seat']]}: {comment_on(move)}"
+            console.print(line, style="red" if move["grade"] == "blunder" else None)
+    console.print(_players(report))
+    if report["luck_and_skill"]["deals"]:
+        console.print(luck_and_skill(report, "N-S"))
+    ending = "Final score" if record.finished else "The game is unfinished at"
+    console.print(f"{ending}: N-S {score[0]}, E-W {score[1]}", style="bold")

@@ -1,0 +1,135 @@
+"""Go over a record: grade each decision, sum up the players, and part luck from skill."""
+
+import math
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from ..._util.cores import all_cores
+from ..._util.progress import progress_bar
+from ..._util.seeds import as_seed
+from ...agents.base import check_deals
+from ...agents.model import Model, load_model
+from ...game import Hand
+from ...game.narration import contract
+from ...game.notation import SEATS
+from ..record import Record, contents_of, read_record
+from .expectations import expectations
+from .grading import grade
+
+DEFAULT_DEALS = 800
+Json = dict[str, Any]
+
+
+def _review_deal(record: Record, number: int, model: Model, deals: int, seed: int) -> Json:
+    deal, by_points = contents_of(record).deals[number], bool(contents_of(record).fixed_deals)
+    random = np.random.default_rng([seed, number])
+    hands = list(map(Hand, deal.positions()))
+    history = hands[-1].history if hands else []
+    moves: list[Json] = [{"seat": seat, "action": text, "grade": None} for seat, text in history]
+    for move, view in deal.decisions():
+        moves[move] |= asdict(grade(model, view, deal.codes[move], deals, random, by_points))
+        moves[move]["assumed"] = SEATS.index(view.seat) == deal.assumed_by
+    expected = expectations(model, deal, random)
+    return {
+        "dealer": hands[0].dealer if hands else None,
+        "contract": contract(hands[-1]) if hands else None,
+        "points": deal.points,
+        "par": float(expected[0][0]) if expected else None,
+        "win_chances": expected[1].round(4).tolist() if expected and not by_points else None,
+        "moves": moves,
+    }
+
+
+def review_deals(
+    record: Record, model: Model, deals: int, seed: int, workers: int
+) -> Iterator[Json]:
+    pool = ThreadPoolExecutor(workers)
+    try:
+        numbers = range(len(record.points))
+        yield from pool.map(lambda n: _review_deal(record, n, model, deals, seed), numbers)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _total(moves: Sequence[Json], key: str) -> Json:
+    if any(move[key] is None for move in moves):
+        return {key: None, f"{key}_ci95": None}
+    spread = math.hypot(*(move[f"{key}_ci95"] for move in moves))
+    return {key: sum(move[key] for move in moves), f"{key}_ci95": spread}
+
+
+def _graded(deals: Sequence[Json], seats: str) -> list[Json]:
+    return [m for deal in deals for m in deal["moves"] if m["grade"] and m["seat"] in seats]
+
+
+def _player(name: str, seat: str, deals: Sequence[Json]) -> Json:
+    moves = _graded(deals, seat)
+    grades = [move["grade"] for move in moves]
+    return {
+        "name": name,
+        "seat": seat,
+        "decisions": len(moves),
+        "best": grades.count("best"),
+        "mistakes": grades.count("mistake"),
+        "blunders": grades.count("blunder"),
+        **_total(moves, "points_cost"),
+        **_total(moves, "win_chance_cost"),
+    }
+
+
+def _luck_and_skill(deals: Sequence[Json]) -> Json:
+    """N-S's margin over the deals that have a par, as three parts that add up to it."""
+    deals = [deal for deal in deals if deal["par"] is not None]
+    ours, theirs = (_total(_graded(deals, side), "points_cost") for side in ("NS", "EW"))
+    margin = sum(deal["points"][0] - deal["points"][1] for deal in deals)
+    cards, skill = sum(deal["par"] for deal in deals), theirs["points_cost"] - ours["points_cost"]
+    return {
+        "deals": len(deals),
+        "margin": margin,
+        "luck_of_the_deal": cards,
+        "skill": skill,
+        "skill_ci95": math.hypot(ours["points_cost_ci95"], theirs["points_cost_ci95"]),
+        "luck_in_play": margin - cards - skill,
+    }
+
+
+def report_of(record: Record, deals: list[Json]) -> Json:
+    return {
+        "version": 1,
+        "rules": record.rules.to_dict(),
+        "initial_score": record.initial_score,
+        "final_score": record.final_score,
+        "finished": record.finished,
+        "points": record.points,
+        "problems": [asdict(problem) for problem in record.problems],
+        "notes": record.notes,
+        "players": [_player(*player, deals) for player in zip(record.players, SEATS, strict=True)],
+        "luck_and_skill": _luck_and_skill(deals),
+        "deals": deals,
+    }
+
+
+def review(
+    record: Record | str | PathLike[str],
+    *,
+    model: str = "champion",
+    deals: int = DEFAULT_DEALS,
+    seed: int = 0,
+    progress: bool = False,
+) -> Json:
+    """The report that `euchre review --json` prints. `deals` are sampled for each decision."""
+    record = record if isinstance(record, Record) else read_record(record)
+    reviews = review_deals(
+        record, load_model(model), check_deals(deals), as_seed(seed), all_cores()
+    )
+    done = []
+    with progress_bar("reviewing", len(record.points), progress) as show:
+        for deal in reviews:
+            done.append(deal)
+            show(len(done), f"deal {len(done)} of {len(record.points)}")
+    return report_of(record, done)

@@ -1,0 +1,46 @@
+"""The actor, which sees one seat's observation: a network for each part."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from euchre_env.encoding import ENCODINGS
+
+from .networks import network_class
+from .parts import Part, parts_of
+
+ILLEGAL = -1e9
+
+
+class Actor(nn.Module):
+    def __init__(
+        self,
+        calling_layers: list[int],
+        play_layers: list[int],
+        network: str = "perceptron",
+        encoding: int = 1,
+    ) -> None:
+        super().__init__()
+        self.shape: dict[str, Any] = {"calling_layers": calling_layers, "play_layers": play_layers}
+        self.shape |= {"network": network, "encoding": encoding}
+        self.encoding = ENCODINGS[encoding]
+        self.parts = parts_of(self.encoding)
+        for part in self.parts:
+            self.add_module(
+                part.name, network_class(network)(part, self.shape[f"{part.name}_layers"])
+            )
+
+    def log_policy(self, part: Part, observations: Tensor, legal: Tensor) -> Tensor:
+        logits: Tensor = self.get_submodule(part.name)(observations)
+        return torch.where(legal, logits, ILLEGAL).log_softmax(1)
+
+    def forward(self, observation: Tensor, action_mask: Tensor) -> Tensor:
+        """Masked logits. Each network runs on its own rows alone, which pays for the gathering."""
+        mask, logits = action_mask.float(), []
+        for part in reversed(self.parts):
+            blank = mask[:, part.columns]
+            rows = blank.sum(1).nonzero()[:, 0]
+            seen = observation.index_select(0, rows)[:, : part.inputs]
+            logits.append(blank.index_put((rows,), self.get_submodule(part.name)(seen)))
+        return torch.where(mask > 0, torch.cat(logits, 1), ILLEGAL)

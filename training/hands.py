@@ -1,0 +1,41 @@
+"""The hands that training plays."""
+
+import numpy as np
+
+from euchre_env._util.arrays import Array
+from euchre_env.core.games import Games
+from euchre_env.core.one_game import OneGame
+from euchre_env.core.settings import SETTINGS
+from euchre_env.encoding import Encoding
+from euchre_env.game.rules import as_rules
+
+from .config import ANY_RULES, Config
+
+_RANDOM_TARGETS = (5, 7, 10, 10, 10, 10, 11, 15)
+
+
+def draw_from(shares: dict[str, float], count: int, random: np.random.Generator) -> Array:
+    weights = np.array(list(shares.values()))
+    return random.choice(len(weights), count, p=weights / weights.sum())
+
+
+def highest_target(config: Config) -> int:
+    return max(max(_RANDOM_TARGETS) if n == ANY_RULES else as_rules(n).target for n in config.rules)
+
+
+def deal_hands(config: Config, encoding: Encoding, random: np.random.Generator) -> Games:
+    """One update's hands, at drawn settings and scores."""
+    count, names = config.hands_per_update, list(config.rules)
+    blanks = Games.of(OneGame.blank(as_rules(None if n == ANY_RULES else n)) for n in names)
+    games = blanks.take(drawn := draw_from(config.rules, count, random))
+    rows = np.flatnonzero(np.array(names)[drawn] == ANY_RULES)
+    for name in (name for name in SETTINGS if name in encoding.settings):
+        values = _RANDOM_TARGETS if name == "target" else SETTINGS[name].choices
+        stored = list(map(SETTINGS[name].stored, values))
+        games.setting(name)[rows] = random.choice(stored, len(rows))
+    games.seed(games.rows, random.integers(2**62, size=count))
+    games.start(games.rows)
+    under_way = random.random((count, 1)) >= config.fresh_score_share
+    # The square root leans towards the end of the game, where the score changes what is right.
+    games.score[:] = under_way * np.sqrt(random.random((count, 2))) * games.target[:, None]
+    return games

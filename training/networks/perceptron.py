@@ -1,0 +1,11 @@
+"""A multilayer perceptron on the flat observation."""
+
+from ..layers import Tower
+from ..parts import Part
+
+
+class Network(Tower):
+    encodings = (1,)
+
+    def __init__(self, part: Part, widths: list[int]) -> None:
+        super().__init__(part.inputs, widths, part.actions)

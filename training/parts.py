@@ -1,0 +1,26 @@
+"""Calling and card play have networks of their own, so that either can be frozen."""
+
+from typing import NamedTuple
+
+from euchre_env.encoding import Encoding
+
+
+class Part(NamedTuple):
+    name: str
+    encoding: Encoding
+    inputs: int  # it reads this much of the observation
+    first_action: int
+    actions: int
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.first_action, self.first_action + self.actions)
+
+
+def parts_of(encoding: Encoding) -> tuple[Part, Part]:
+    cards = encoding.pass_action
+    calling = Part("calling", encoding, encoding.calling_size, cards, encoding.actions - cards)
+    return calling, Part("play", encoding, encoding.size, 0, cards)

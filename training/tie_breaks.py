@@ -1,0 +1,63 @@
+"""Small charges that break ties as a person would: keep the high card, and take partner along."""
+
+from euchre_env._util.arrays import Array
+from euchre_env.core.bits import count_bits, lowest_bit
+from euchre_env.core.cards import ALONE, BEATERS, HIGHER, SUIT_CARDS, SUIT_OF, WORTH
+from euchre_env.core.engine import legal
+from euchre_env.core.jit import kernel
+from euchre_env.core.knowledge import unseen_cards
+from euchre_env.core.scoring import is_settled, need_of
+from euchre_env.core.state import DISCARDING, State, States
+
+# In units of the config's `thrift`, which is the charge for the dearest card.
+_WASTED_CARD = 3
+_LONER = 2
+_POINTLESS_LONER = 40  # when two points would win the game
+_SETTLED_FACTOR = 20  # once the points are certain, thrift can cost nothing
+_DEAREST = 12  # the right bower
+
+
+@kernel
+def is_wasted(game: State, card: int) -> bool:
+    """Whether a lower card of its suit would do as much for this trick. A lead is never wasted."""
+    if not game.table and game.phase != DISCARDING:
+        return False
+    trump, seat = game.trump, game.to_act
+    suit = SUIT_CARDS[trump, SUIT_OF[trump, card]]
+    lower = suit & ~HIGHER[trump, card] & ~(1 << card)
+    held = lower & legal(game)
+    if not game.table or not BEATERS[trump, game.best_card] >> card & 1:
+        return bool(held)
+    is_last = count_bits(game.table) + count_bits(game.sitting_out) == 3
+    threats = 0 if is_last else lower & unseen_cards(game, seat)
+    held &= BEATERS[trump, game.best_card]
+    while held:
+        if not HIGHER[trump, lowest_bit(held)] & threats:
+            return True
+        held &= held - 1
+    return False
+
+
+@kernel
+def write_charges(
+    games: States,
+    rows: Array,
+    action_maps: Array,
+    first_action: int,
+    score_matters: bool,
+    out: Array,
+) -> None:
+    for index, row in enumerate(rows):
+        game = games[row]
+        codes, charges = legal(game), out[index]
+        needs_little = score_matters and need_of(game, game.to_act) <= 2
+        charges[:] = 0
+        while codes:
+            code = lowest_bit(codes)
+            codes &= codes - 1
+            place = action_maps[index, code] - first_action
+            if game.phase >= DISCARDING:
+                charge = WORTH[game.trump, code] / _DEAREST + _WASTED_CARD * is_wasted(game, code)
+                charges[place] = charge * (_SETTLED_FACTOR if is_settled(game) else 1)
+            elif code >= ALONE:
+                charges[place] = _POINTLESS_LONER if needs_little else _LONER
