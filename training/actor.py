@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from euchre_env.encoding import ENCODINGS
 
+from .layers import run
 from .networks import network_class
 from .parts import Part, parts_of
 
@@ -32,7 +33,7 @@ class Actor(nn.Module):
             )
 
     def log_policy(self, part: Part, observations: Tensor, legal: Tensor) -> Tensor:
-        logits: Tensor = self.get_submodule(part.name)(observations)
+        logits = run(self.get_submodule(part.name), observations)
         return torch.where(legal, logits, ILLEGAL).log_softmax(1)
 
     def forward(self, observation: Tensor, action_mask: Tensor) -> Tensor:

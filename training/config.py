@@ -73,6 +73,9 @@ class Config(BaseModel):
     surprise: Share = _setting(
         0.5, "with `all-actions`, weight of the critic's error on the one taken"
     )
+    focus: Weight = _setting(
+        0, "points at stake below which a decision is learnt from only by lot; 0 learns from all"
+    )
     calling_entropy: Schedule = _setting([0.1, 0.005], "entropy bonus on bids, first and last")
     play_entropy: Schedule = _setting([0.03, 0.003], "entropy bonus on cards, first and last")
     calling_anchor: Schedule = _setting(

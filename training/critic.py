@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from .critic_inputs import Layout
-from .layers import Tower
+from .layers import Tower, run
 from .parts import Part
 
 
@@ -17,7 +17,7 @@ class Critic(nn.Module):
         self.tower = Tower(part.inputs + self.layout.size, widths, part.actions + 3)
 
     def forward(self, observations: Tensor, hidden: Tensor) -> Tensor:
-        outputs: Tensor = self.tower(torch.cat([observations, hidden], 1))
+        outputs = run(self.tower, torch.cat([observations, hidden], 1))
         rewards, tricks_lost = hidden[:, self.layout.results :].float().split(self.actions, 1)
         base, trust, trick_worth = outputs[:, :3].split(1, 1)
         values: Tensor = base + (0.5 + trust) * rewards - trick_worth * tricks_lost + outputs[:, 3:]

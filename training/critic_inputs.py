@@ -49,7 +49,7 @@ def _write_hands(game: State, actions: Array, at: Layout, out: Array) -> None:
 @kernel
 def write_critic_inputs(
     games: States,
-    rows: Array,
+    order: Array,
     action_maps: Array,
     first_action: int,
     seating: Array,
@@ -59,8 +59,8 @@ def write_critic_inputs(
     inputs: Array,
 ) -> None:
     _, _, tricks, points = workspace
-    for index, row in enumerate(rows):
-        game, actions, out = games[row], action_maps[index], inputs[index]
+    for row in order:
+        game, actions, out = games[row], action_maps[row], inputs[row]
         _write_hands(game, actions, at, out)
         out[at.settled] = is_settled(game)
         for offset in range(4):
@@ -74,11 +74,8 @@ def write_critic_inputs(
             out[at.results + actions[code] - first_action] = reward
             tricks[code] = 5 - tricks[code] if game.to_act & 1 else tricks[code]
             best_reward, best_tricks = max(best_reward, reward), max(best_tricks, tricks[code])
-        out[at.best_reward], out[at.best_tricks + best_tricks], codes = (
-            best_reward,
-            1,
-            solvable(game),
-        )
+        codes = solvable(game)
+        out[at.best_reward], out[at.best_tricks + best_tricks] = best_reward * (codes != 0), 1
         while codes:
             code = lowest_bit(codes)
             codes &= codes - 1

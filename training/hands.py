@@ -1,15 +1,19 @@
 """The hands that training plays."""
 
+from typing import Any
+
 import numpy as np
 
 from euchre_env._util.arrays import Array
+from euchre_env._util.errors import ConfigError
 from euchre_env.core.games import Games
 from euchre_env.core.one_game import OneGame
 from euchre_env.core.settings import SETTINGS
-from euchre_env.encoding import Encoding
+from euchre_env.encoding import ENCODINGS, Encoding
 from euchre_env.game.rules import as_rules
 
 from .config import ANY_RULES, Config
+from .networks import network_class
 
 _RANDOM_TARGETS = (5, 7, 10, 10, 10, 10, 11, 15)
 
@@ -39,3 +43,16 @@ def deal_hands(config: Config, encoding: Encoding, random: np.random.Generator) 
     # The square root leans towards the end of the game, where the score changes what is right.
     games.score[:] = under_way * np.sqrt(random.random((count, 2))) * games.target[:, None]
     return games
+
+
+def encoding_for(config: Config, start: dict[str, Any]) -> int:
+    """The first that the network reads and that expresses the rules. `start` is an actor's shape."""
+    versions = [start["encoding"]] if start else network_class(config.network).encodings
+    named = [as_rules(name) for name in config.rules if name != ANY_RULES]
+    for version in versions:
+        if not (lacking := [name for rules in named for name in ENCODINGS[version].lacks(rules)]):
+            return int(version)
+    raise ConfigError(
+        f"{config.init or config.network} reads encoding {version}, which cannot express "
+        f'{lacking[0]}; start from nothing with network = "suits", or from a model that did'
+    )

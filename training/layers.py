@@ -11,6 +11,23 @@ _ROW_BUCKET = 64
 class Head(nn.Linear):
     """A layer that gives logits or values. It starts at zero, and Muon leaves it to Adam."""
 
+    def forward(self, features: Tensor) -> Tensor:
+        if features.dtype != torch.bfloat16:
+            return super().forward(features)
+        # In bfloat16, rounding would swamp the small differences between actions.
+        with torch.autocast(features.device.type, enabled=False):
+            return super().forward(features.float())
+
+
+def run(module: nn.Module, features: Tensor) -> Tensor:
+    """Call a network in the precision of its input."""
+    rows, narrow = len(features), features.dtype == torch.bfloat16
+    if narrow:  # oneDNN compiles a kernel for each new shape, which costs more than padding
+        features = nn.functional.pad(features, (0, 0, 0, -rows % _ROW_BUCKET))
+    with torch.autocast(features.device.type, torch.bfloat16, enabled=narrow):
+        outputs: Tensor = module(features)
+    return outputs[:rows].float()
+
 
 def hidden_weights(module: nn.Module) -> list[Tensor]:
     layers = (layer for layer in module.modules() if isinstance(layer, nn.Linear))
@@ -32,12 +49,7 @@ class Tower(nn.Module):
         initialise(self)
 
     def forward(self, features: Tensor) -> Tensor:
-        rows, narrow = features.shape[0], features.dtype == torch.bfloat16
-        if narrow:  # oneDNN compiles a kernel for each new shape, which costs more than padding
-            features = nn.functional.pad(features, (0, 0, 0, -rows % _ROW_BUCKET))
-        with torch.autocast(features.device.type, torch.bfloat16, enabled=narrow):
-            for layer in self.hidden:
-                features = layer(features).relu_()
-        # In bfloat16, rounding would swamp the small differences between actions.
-        outputs: Tensor = self.out(features[:rows].float() if narrow else features)
+        for layer in self.hidden:
+            features = layer(features).relu_()
+        outputs: Tensor = self.out(features)
         return outputs

@@ -25,7 +25,6 @@ from .hardware import Hardware
 from .layers import hidden_weights
 from .losses import Targets, losses, targets_for
 from .muon import Muon
-from .networks import network_class
 from .parts import Part
 from .rollout import LEARNER, ActorAgent, Decisions, Rollout
 
@@ -40,7 +39,7 @@ class Learner:
     def __init__(self, config: Config, hardware: Hardware, start: Actor | None = None) -> None:
         self.config, self._hardware = config, hardware
         torch.manual_seed(config.seed)
-        encoding = network_class(config.network).encodings[0]
+        encoding = hands.encoding_for(config, start.shape if start else {})
         self.actor = start or Actor(
             config.calling_layers, config.play_layers, config.network, encoding
         )
@@ -91,7 +90,7 @@ class Learner:
 
         ahead = payoffs[games.rows, games.points]
         targets = {
-            part: targets_for(config, self._critics[part], decisions[part], ahead)
+            part: targets_for(config, self._critics[part], decisions[part], ahead, random)
             for part in reversed(self.actor.parts)
         }
         metrics = self._learn(decisions, targets, progress, random)
@@ -128,12 +127,10 @@ class Learner:
         for group in (group for optimizer in self._optimizers for group in optimizer.param_groups):
             group["lr"] = rate * warmth if group["is_policy"] else rate
             weights += group["params"]
-        batches = {
-            part: torch.from_numpy(random.permutation(len(made.hands)))
-            .to(self._hardware.device)
-            .tensor_split(config.minibatches)
-            for part, made in decisions.items()
-        }
+        batches = {}
+        for part in decisions:
+            kept = targets[part].weights.nonzero()[:, 0]
+            batches[part] = kept[random.permutation(len(kept))].tensor_split(config.minibatches)
         totals: Counter[str] = Counter()
         for step in range(config.minibatches):
             self._modules.zero_grad()

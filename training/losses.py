@@ -16,11 +16,16 @@ from .parts import Part
 from .rollout import Decisions
 
 
+_LEAST_CHANCE = 0.15
+_DOUBT = 0.1  # an unlikely action still matters to the anchor
+
+
 @dataclass
 class Targets:
     returns: Tensor  # what the critic should have said of the action taken
     advantages: Tensor  # per action, by the critic
     gains: Tensor  # per action: its advantage times its probability
+    weights: Tensor  # how many decisions each stands for; 0 for those left out
 
 
 @kernel
@@ -44,7 +49,9 @@ def trace_back(
 
 
 @torch.no_grad()
-def targets_for(config: Config, critic: Critic, made: Decisions, ahead: Array) -> Targets:
+def targets_for(
+    config: Config, critic: Critic, made: Decisions, ahead: Array, random: np.random.Generator
+) -> Targets:
     chunks = zip(made.observations.split(2048), made.critic_inputs.split(2048), strict=True)
     values = torch.cat([critic(*chunk) for chunk in chunks])
     policy, actions = made.log_policy.softmax(1), made.actions[:, None]
@@ -65,9 +72,17 @@ def targets_for(config: Config, critic: Critic, made: Decisions, ahead: Array) -
         gains, correction = policy * advantages, config.surprise * (returns - taken)
     else:
         gains, correction = policy * savings, returns - expected
-    return Targets(
-        returns[:, 0], advantages, gains.scatter_add(1, actions, correction * (1 - settled))
-    )
+    gains = gains.scatter_add(1, actions, correction * (1 - settled))
+    stakes = gains.abs().sum(1) + _DOUBT * (advantages * made.legal).abs().amax(1)
+    return Targets(returns[:, 0], advantages, gains, drawn_weights(stakes, config.focus, random))
+
+
+def drawn_weights(stakes: Tensor, focus: float, random: np.random.Generator) -> Tensor:
+    """Most decisions change nothing. Keep those by lot, and weight them so that no bias results."""
+    if not focus:
+        return torch.ones_like(stakes)
+    chances = (stakes / focus).clamp(_LEAST_CHANCE, 1)
+    return (torch.from_numpy(random.random(len(stakes))).to(chances) < chances) / chances
 
 
 def losses(
@@ -91,11 +106,13 @@ def losses(
     # The policy gradient fades with an action's probability, so a rare bid would never come back.
     # This ties every log-probability loosely to its advantage, however small it is.
     misfit = config.anchor_temperature * new - targets.advantages[rows]
-    count = max(len(rows), 1)
-    return {
-        "policy_loss": -torch.minimum(ratio * gains, clipped * gains).sum() / count,
-        "value_loss": errors.square().sum() / count,
-        "entropy": -(new.softmax(1) * new).sum() / count,
-        "anchor_loss": (misfit * legal).square().sum() / count,
-        "kl": (old.softmax(1) * (old - new.detach())).sum() / count,
+    terms = {
+        "policy_loss": -torch.minimum(ratio * gains, clipped * gains),
+        "value_loss": errors[:, None].square(),
+        "entropy": -(new.softmax(1) * new),
+        "anchor_loss": (misfit * legal).square(),
+        "kl": old.softmax(1) * (old - new.detach()),
     }
+    weights = targets.weights[rows, None]
+    count = weights.sum().clamp(min=1)
+    return {name: (term * weights).sum() / count for name, term in terms.items()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -30,11 +31,11 @@ class Decisions:
     hands: Array
     signs: Array  # 1 for N-S and -1 for E-W
     observations: Tensor
-    critic_inputs: Tensor
     legal: Tensor
-    charges: Tensor
     log_policy: Tensor
     actions: Tensor
+    critic_inputs: Tensor
+    charges: Tensor
 
 
 class ActorAgent(BuiltInAgent):
@@ -70,45 +71,43 @@ class Rollout:
                 if part.name == "calling":
                     rows = rows[games.phase[rows] < DISCARDING]
                 whose = seating[rows, games.to_act[rows]]
-                steps.append(self._decide(part, games, rows[whose == LEARNER], seating, payoffs))
+                steps.append(self._decide(part, games, rows[whose == LEARNER]))
                 take_turns(games, rows, others, whose)
                 if not len(rows):
                     break
-            hands, signs, *tensors = zip(*(vars(step).values() for step in steps), strict=True)
-            decisions[part] = Decisions(
-                np.concatenate(hands), np.concatenate(signs), *map(torch.cat, tensors)
-            )
+            all_hands, records, *tensors = zip(*steps, strict=True)
+            hands, faced = np.concatenate(all_hands), Games(np.concatenate(records))
+            inputs = self._for_learning(part, faced, hands, seating[hands], payoffs[hands])
+            decisions[part] = Decisions(hands, SIGNS[faced.to_act], *map(torch.cat, tensors), *inputs)
         return decisions
 
-    def _decide(
-        self, part: Part, games: Games, rows: Array, seating: Array, payoffs: Array
-    ) -> Decisions:
-        encoding, layout, first = part.encoding, Layout.of(part), part.first_action
-        all_observations, masks = encoding.observations(games, rows)
-        maps = encoding.actions_of(games, rows, np.tile(np.arange(CODES), (len(rows), 1)))
-        hidden = np.zeros((len(rows), layout.size), np.float32)
-        write_critic_inputs(
-            games.records, rows, maps, first, seating, payoffs, self._workspace, layout, hidden
-        )
-        charges = np.empty((len(rows), part.actions), np.float32)
-        write_charges(games.records, rows, maps, first, self._score_matters, charges)
+    def _decide(self, part: Part, games: Games, rows: Array) -> tuple[Any, ...]:
+        all_observations, masks = part.encoding.observations(games, rows)
         observations = self._tensor(all_observations[:, : part.inputs], self._dtype)
         legal = self._tensor(masks[:, part.columns], torch.bool)
         log_policy = self._actor.log_policy(part, observations, legal)
         # A policy that is not finite plays any legal action; the loss then stops the run.
         policy = torch.where(log_policy.isnan(), legal, log_policy.softmax(1))
-        actions, signs = games.draw_columns(rows, policy.cpu().numpy()), SIGNS[games.to_act[rows]]
-        games.apply(rows, encoding.codes_of(games, rows, actions + first))
-        return Decisions(
-            rows,
-            signs,
-            observations,
-            self._tensor(hidden, self._dtype),
-            legal,
-            self._tensor(charges, torch.float32),
-            log_policy,
-            self._tensor(actions, torch.int64),
+        actions, faced = games.draw_columns(rows, policy.cpu().numpy()), games.data[rows]
+        games.apply(rows, part.encoding.codes_of(games, rows, actions + part.first_action))
+        return rows, faced, observations, legal, log_policy, self._tensor(actions, torch.int64)
+
+    def _for_learning(
+        self, part: Part, faced: Games, hands: Array, seating: Array, payoffs: Array
+    ) -> tuple[Tensor, Tensor]:
+        """The critic's inputs, and the charges."""
+        layout, first, records = Layout.of(part), part.first_action, faced.records
+        codes = np.tile(np.arange(CODES), (len(faced), 1))
+        maps = part.encoding.actions_of(faced, faced.rows, codes)
+        # Hand by hand, so that the solver still remembers the positions that they share.
+        order = np.argsort(hands, kind="stable")
+        hidden = np.zeros((len(faced), layout.size), np.float32)
+        write_critic_inputs(
+            records, order, maps, first, seating, payoffs, self._workspace, layout, hidden
         )
+        charges = np.empty((len(faced), part.actions), np.float32)
+        write_charges(records, maps, first, self._score_matters, charges)
+        return self._tensor(hidden, self._dtype), self._tensor(charges, torch.float32)
 
     def _tensor(self, array: Array, dtype: torch.dtype) -> Tensor:
         return torch.from_numpy(array).to(self._device, dtype)

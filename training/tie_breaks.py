@@ -2,17 +2,17 @@
 
 from euchre_env._util.arrays import Array
 from euchre_env.core.bits import count_bits, lowest_bit
-from euchre_env.core.cards import ALONE, BEATERS, HIGHER, SUIT_CARDS, SUIT_OF, WORTH
+from euchre_env.core.cards import ALONE, BEATERS, DEFEND_ALONE, HIGHER, SUIT_CARDS, SUIT_OF, WORTH
 from euchre_env.core.engine import legal
 from euchre_env.core.jit import kernel
-from euchre_env.core.knowledge import unseen_cards
+from euchre_env.core.knowledge import unseen_cards, upcard_stops_march
 from euchre_env.core.scoring import is_settled, need_of
-from euchre_env.core.state import DISCARDING, State, States
+from euchre_env.core.state import DISCARDING, PLAYING, State, States
 
 # In units of the config's `thrift`, which is the charge for the dearest card.
 _WASTED_CARD = 3
 _LONER = 2
-_POINTLESS_LONER = 40  # when two points would win the game
+_POINTLESS_LONER = 40  # when two points would win the game, or a march is impossible
 _SETTLED_FACTOR = 20  # once the points are certain, thrift can cost nothing
 _DEAREST = 12  # the right bower
 
@@ -41,23 +41,23 @@ def is_wasted(game: State, card: int) -> bool:
 @kernel
 def write_charges(
     games: States,
-    rows: Array,
     action_maps: Array,
     first_action: int,
     score_matters: bool,
     out: Array,
 ) -> None:
-    for index, row in enumerate(rows):
+    for row in range(len(games)):
         game = games[row]
-        codes, charges = legal(game), out[index]
+        codes, charges = legal(game), out[row]
         needs_little = score_matters and need_of(game, game.to_act) <= 2
+        is_pointless = needs_little or upcard_stops_march(game, game.to_act)
         charges[:] = 0
         while codes:
             code = lowest_bit(codes)
             codes &= codes - 1
-            place = action_maps[index, code] - first_action
-            if game.phase >= DISCARDING:
+            place = action_maps[row, code] - first_action
+            if game.phase in (DISCARDING, PLAYING):
                 charge = WORTH[game.trump, code] / _DEAREST + _WASTED_CARD * is_wasted(game, code)
                 charges[place] = charge * (_SETTLED_FACTOR if is_settled(game) else 1)
-            elif code >= ALONE:
-                charges[place] = _POINTLESS_LONER if needs_little else _LONER
+            elif ALONE <= code <= DEFEND_ALONE:
+                charges[place] = _POINTLESS_LONER if is_pointless else _LONER

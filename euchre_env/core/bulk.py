@@ -103,7 +103,7 @@ def write_views(games: States, rows: Array, out: States) -> None:
 def write_view_keys(games: States, rows: Array, keys: Array) -> None:
     for index, row in enumerate(rows):
         game = games[row]
-        key = game.dealt[game.to_act]
+        key = game.dealt[game.to_act] << 30 ^ game.hands[game.to_act] * 0x9E3779B1
         for move in range(game.moves):
             key = (key ^ key >> 29) * 0x2545F4914F6CDD1D + seen_move(game, move, game.to_act)
         keys[index] = key

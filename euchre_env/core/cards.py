@@ -8,6 +8,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from .jit import kernel
+
 SEVEN, EIGHT, NINE, TEN, JACK, QUEEN, KING, ACE = range(8)
 JOKER, CARDS = 32, 33
 NONE = -1
@@ -16,9 +18,9 @@ NO_TRUMP = 4  # as a trump suit, it holds only the joker
 SAME_COLOUR = 3  # `suit ^ SAME_COLOUR` is the other suit of that colour, which players call "next"
 
 # Action codes. A card is its own, and the phase says what is done with it. Bids add a trump.
-PASS, CALL, ALONE, DEFEND_ALONE = 33, 34, 39, 44
-HIDDEN = 45  # a card that was laid face down
-CODES = 46
+PASS, CALL, ALONE, DEFEND_ALONE, GO_UNDER = 33, 34, 39, 44, 45
+HIDDEN = 46  # a card that was laid face down
+CODES = 47
 
 
 def ranked(suit: int, trump: int) -> list[int]:
@@ -36,6 +38,7 @@ def bitboard(cards: Iterable[int]) -> int:
 ALL_CARDS = bitboard(range(CARDS))
 PRINTED = np.array([255 << (8 * suit) for suit in range(4)])
 OF_RANK = np.array([bitboard(range(rank, JOKER, 8)) for rank in range(8)])
+LOW_CARDS = int(OF_RANK[: TEN + 1].sum())
 # Indexed by the lowest rank, as its number, and by whether there is a joker.
 DECKS = np.zeros((10, 2), np.int64)
 DECKS[7:] = [[OF_RANK[lowest:].sum(), OF_RANK[lowest:].sum() | 1 << JOKER] for lowest in range(3)]
@@ -57,3 +60,9 @@ for _trump, _suit in np.ndindex(5, 5):
         HIGHER[_trump, _card] = bitboard(_cards[:_place])
         BEATERS[_trump, _card] = HIGHER[_trump, _card] | _ruffs
         WORTH[_trump, _card] = _TRUMP_WORTH[_place] if _suit == _trump else _card % 8 - NINE
+
+
+@kernel
+def card_bit(card: int) -> int:
+    """The set of that one card, which is empty for NONE and HIDDEN."""
+    return 1 << (card & 63) & ALL_CARDS

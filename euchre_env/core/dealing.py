@@ -2,19 +2,26 @@
 
 import numpy as np
 
+from .._util.arrays import Array
 from .bits import draw, random_bit
-from .cards import DECKS, NONE
+from .cards import DECKS, JOKER, NONE
 from .jit import kernel
 from .settings import choice
 from .state import MOST_ACTIONS, ROUND_ONE, State
 
+NEVER_UNDER = choice("going_under", "never")
 _SAME_DEALER = choice("after_pass_out", "same-dealer")
 
 
 @kernel
 def deck_of(game: State) -> int:
-    deck: int = DECKS[9, 0]
+    deck: int = DECKS[game.lowest_rank, int(game.joker)]
     return deck
+
+
+@kernel
+def dealer_is_bound(game: State) -> bool:
+    return game.joker_binds_dealer and game.upcard == JOKER
 
 
 @kernel
@@ -26,7 +33,7 @@ def seed_streams(game: State, seed: int) -> None:
 
 @kernel
 def start_hand(game: State) -> None:
-    """Open the bidding on the cards in `dealt` and `upcard`."""
+    """Open the bidding on the cards in `dealt`, `upcard` and `kitty`."""
     for seat in range(4):
         game.hands[seat] = game.dealt[seat]
         game.played[seat] = game.voids[seat] = 0
@@ -36,8 +43,20 @@ def start_hand(game: State) -> None:
     game.moves = game.passes = game.points = game.alone = game.sitting_out = 0
     game.trump = game.maker = game.lone_defender = game.taker = game.discard = NONE
     game.leader = game.led = game.best_card = game.best_seat = NONE
+    game.gift = game.gift_discard = game.under = NONE
+    game.shown[0] = game.shown[1] = game.shown[2] = NONE
     game.phase = ROUND_ONE
-    game.to_act = (game.dealer + 1) & 3
+    game.to_act = (game.dealer + (not dealer_is_bound(game))) & 3
+
+
+@kernel
+def stack_kitty(game: State, spare: int, stream: Array) -> None:
+    """Draw its top cards. Under rules that never show them, the stream is left as it is."""
+    for place in range(3):
+        game.kitty[place] = NONE
+        if game.going_under != NEVER_UNDER:
+            game.kitty[place] = random_bit(stream, spare)
+            spare ^= 1 << game.kitty[place]
 
 
 @kernel
@@ -49,6 +68,7 @@ def deal(game: State) -> None:
             deck ^= 1 << random_bit(game.shuffler, deck)
         game.dealt[seat] = before ^ deck
     game.upcard = random_bit(game.shuffler, deck)
+    stack_kitty(game, deck ^ 1 << game.upcard, game.shuffler)
     start_hand(game)
 
 

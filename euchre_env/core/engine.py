@@ -7,30 +7,52 @@ from .cards import (
     BEATERS,
     CALL,
     DEFEND_ALONE,
+    GO_UNDER,
+    JOKER,
+    LOW_CARDS,
+    NO_TRUMP,
     NONE,
+    OF_RANK,
     PASS,
     PRINTED,
+    SPADES,
     SUIT_CARDS,
     SUIT_OF,
+    TEN,
+    card_bit,
 )
+from .dealing import NEVER_UNDER, dealer_is_bound
 from .jit import kernel
 from .scoring import end_hand, points_for
 from .settings import choice
-from .state import DEFENDING, DISCARDING, PLAYING, ROUND_ONE, ROUND_TWO, State
+from .state import (
+    DEFENDING,
+    DISCARDING,
+    GIVING,
+    HAND_OVER,
+    PLAYING,
+    ROUND_ONE,
+    ROUND_TWO,
+    SHOWING,
+    State,
+)
 
 AGAINST_LONER, ALWAYS = choice("defend_alone", "against-loner"), choice("defend_alone", "always")
 MAKER_TAKES = choice("pick_up", "maker")
 _LEFT_OF_LONER = choice("lone_lead", "left-of-loner")
+_THREE_OF_A_KIND = choice("going_under", "three-of-a-kind")
+_ANY_TRUMP = 31
 
 
 @kernel
 def upcard_suit(game: State) -> int:
-    return game.upcard >> 3
+    return SPADES if game.upcard == JOKER else game.upcard >> 3
 
 
 @kernel
-def is_stuck(game: State, seat: int) -> bool:
-    return game.stick_the_dealer and game.passes == 7 and seat == game.dealer
+def _must_call(game: State, seat: int) -> bool:
+    is_stuck = game.stick_the_dealer and game.passes == 7
+    return seat == game.dealer and (is_stuck or dealer_is_bound(game))
 
 
 @kernel
@@ -47,17 +69,46 @@ def wins_so_far(beaters: Array, best: int, card: int) -> bool:
 
 
 @kernel
-def _legal_bids(game: State) -> int:
-    seat, turned = game.to_act, 1 << upcard_suit(game)
-    suits = turned if game.phase == ROUND_ONE else 15 if game.name_turned_down else 15 ^ turned
-    if is_stuck(game, seat):
+def natural_suits(game: State, seat: int, hand: int) -> int:
+    """A bit for each trump that `natural_trump` lets a seat name with these five cards."""
+    if not game.natural_trump or _must_call(game, seat):
+        return _ANY_TRUMP
+    suits = 1 << NO_TRUMP
+    for suit in range(4):
+        suits |= (hand & PRINTED[suit] != 0) << suit
+    return suits
+
+
+@kernel
+def three_cards(cards: list[int]) -> int:
+    """The kitty's top cards, or those shown, as a set."""
+    return card_bit(cards[0]) | card_bit(cards[1]) | card_bit(cards[2])
+
+
+@kernel
+def _showable(game: State, hand: int) -> int:
+    """The cards in hand that belong to a farmer's set of three, with those already shown."""
+    shown, showable = three_cards(game.shown), 0
+    for rank in range(TEN + 1):
+        kind = OF_RANK[rank] if game.going_under == _THREE_OF_A_KIND else LOW_CARDS
+        if not shown & ~kind and count_bits((hand | shown) & kind) >= 3:
+            showable |= hand & kind
+    return showable
+
+
+@kernel
+def _legal_bids(game: State, hand: int) -> int:
+    seat, suits = game.to_act, 1 << upcard_suit(game)
+    if game.phase == ROUND_TWO:
+        suits = (15 if game.name_turned_down else 15 ^ suits) | game.no_trump << NO_TRUMP
+    suits &= natural_suits(game, seat, hand)
+    if _must_call(game, seat):
         return suits << CALL | suits << ALONE
-    if game.natural_trump:
-        for suit in range(4):
-            if not game.hands[seat] & PRINTED[suit]:
-                suits &= ~(1 << suit)
     must_go_alone = game.canadian_loner and game.phase == ROUND_ONE and seat == game.dealer ^ 2
-    return 1 << PASS | (0 if must_go_alone else suits << CALL) | suits << ALONE
+    bids = 1 << PASS | (0 if must_go_alone else suits << CALL) | suits << ALONE
+    if game.going_under != NEVER_UNDER and game.phase == ROUND_ONE and game.under == NONE:
+        bids |= (_showable(game, hand) != 0) << GO_UNDER
+    return bids
 
 
 @kernel
@@ -67,12 +118,14 @@ def legal(game: State) -> int:
     if game.phase == PLAYING:
         return playable(hand, SUIT_CARDS[game.trump, game.led]) if game.table else hand
     if game.phase <= ROUND_TWO:
-        return _legal_bids(game)
+        return _legal_bids(game, hand)
+    if game.phase == SHOWING:
+        return _showable(game, hand)
     if game.phase == DEFENDING:
         return 1 << PASS | 1 << DEFEND_ALONE
-    if game.phase == DISCARDING:
-        return hand if game.discard_upcard else hand & ~(1 << game.upcard)
-    return 0
+    if game.phase == DISCARDING and game.gift == NONE and not game.discard_upcard:
+        return hand & ~(1 << game.upcard)
+    return 0 if game.phase == HAND_OVER else hand
 
 
 @kernel
@@ -95,10 +148,18 @@ def _start_play(game: State) -> None:
 
 
 @kernel
+def _ask_for_gift(game: State) -> None:
+    if game.partners_best and game.alone:
+        game.phase, game.to_act = GIVING, game.maker ^ 2
+    else:
+        _start_play(game)
+
+
+@kernel
 def _pick_up(game: State) -> None:
     taker = game.maker if game.pick_up == MAKER_TAKES else game.dealer
     if game.passes >= 4 or game.sitting_out >> taker & 1:
-        _start_play(game)
+        _ask_for_gift(game)
     else:
         game.hands[taker] |= 1 << game.upcard
         game.phase = DISCARDING
@@ -114,6 +175,9 @@ def _first_defender(game: State) -> int:
 @kernel
 def _bid(game: State, action: int) -> None:
     seat = game.to_act
+    if action == GO_UNDER:
+        game.phase, game.under = SHOWING, seat
+        return
     if action == PASS:
         game.passes += 1
         game.to_act = (seat + 1) & 3
@@ -145,10 +209,32 @@ def _defend(game: State, action: int) -> None:
 
 
 @kernel
-def _discard(game: State, card: int) -> None:
-    game.discard = card
+def _show(game: State, card: int) -> None:
+    place = count_bits(three_cards(game.shown))
+    game.shown[place] = card
     game.hands[game.to_act] &= ~(1 << card)
-    _start_play(game)
+    if place == 2:
+        game.hands[game.to_act] |= three_cards(game.kitty)
+        game.phase = ROUND_ONE
+
+
+@kernel
+def _discard(game: State, card: int) -> None:
+    game.hands[game.to_act] &= ~card_bit(card)
+    if game.gift == NONE:
+        game.discard = card
+        _ask_for_gift(game)
+    else:
+        game.gift_discard = card
+        _start_play(game)
+
+
+@kernel
+def _give(game: State, card: int) -> None:
+    game.gift = card
+    game.hands[game.to_act] &= ~card_bit(card)
+    game.hands[game.maker] |= card_bit(card)
+    game.phase, game.to_act = DISCARDING, game.maker
 
 
 @kernel
@@ -185,8 +271,12 @@ def apply(game: State, action: int) -> None:
         _bid(game, action)
     elif game.phase == DEFENDING:
         _defend(game, action)
-    else:
+    elif game.phase == DISCARDING:
         _discard(game, action)
+    elif game.phase == SHOWING:
+        _show(game, action)
+    else:
+        _give(game, action)
 
 
 @kernel

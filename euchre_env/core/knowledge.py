@@ -3,10 +3,11 @@
 import numpy as np
 
 from .bits import count_bits
-from .cards import HIDDEN, NONE
+from .cards import HIDDEN, HIGHER, NONE, card_bit
 from .dealing import deck_of
+from .engine import MAKER_TAKES, three_cards, upcard_suit
 from .jit import kernel
-from .state import DISCARDING, State
+from .state import DISCARDING, GIVING, ROUND_ONE, SHOWING, State
 
 
 @kernel
@@ -17,15 +18,23 @@ def played_cards(game: State) -> int:
 @kernel
 def hand_size(game: State, seat: int) -> int:
     """How many cards a seat holds, as anyone can count."""
-    has_extra = game.phase == DISCARDING and game.to_act == seat
-    return 5 + has_extra - count_bits(game.played[seat])
+    size = 5 - count_bits(game.played[seat]) - (game.gift != NONE and seat == game.maker ^ 2)
+    if game.to_act == seat and game.phase == SHOWING:
+        return size - count_bits(three_cards(game.shown))
+    return size + (game.to_act == seat and game.phase == DISCARDING)
+
+
+@kernel
+def took_kitty(game: State, seat: int) -> bool:
+    return game.under == seat and game.shown[2] != NONE
 
 
 @kernel
 def seen_move(game: State, move: int, seat: int) -> int:
     """The code of an earlier move, as this seat saw it."""
     phase, actor = game.turns[move] >> 2, game.turns[move] & 3
-    return HIDDEN if phase == DISCARDING and actor != seat else game.history[move]
+    is_hidden = (phase == DISCARDING and actor != seat) or (phase == GIVING and (actor ^ seat) & 1)
+    return HIDDEN if is_hidden else game.history[move]
 
 
 @kernel
@@ -38,6 +47,12 @@ def redact(game: State, seat: int) -> None:
             game.hands[other] = game.dealt[other] = 0
     if game.discard != NONE and game.taker != seat:
         game.discard = HIDDEN
+    if game.gift != NONE and (game.maker ^ seat) & 1:
+        game.gift = HIDDEN
+    if game.gift_discard != NONE and game.maker != seat:
+        game.gift_discard = HIDDEN
+    if not took_kitty(game, seat):
+        game.kitty[0] = game.kitty[1] = game.kitty[2] = NONE
     for move in range(game.moves - count_bits(played_cards(game))):
         game.history[move] = seen_move(game, move, seat)
 
@@ -45,7 +60,20 @@ def redact(game: State, seat: int) -> None:
 @kernel
 def unseen_cards(game: State, seat: int) -> int:
     """The cards that another seat might hold, for all this one knows."""
-    seen = game.dealt[seat] | played_cards(game)
+    seen = game.dealt[seat]
+    if game.under != NONE:
+        seen |= three_cards(game.shown) | three_cards(game.kitty) * took_kitty(game, seat)
+    if game.gift != NONE and not (game.maker ^ seat) & 1:
+        seen ^= card_bit(game.gift)  # it leaves the giver's sight, and comes into the maker's
     if game.taker == NONE or game.taker == seat:
         seen |= 1 << game.upcard
-    return deck_of(game) & ~seen
+    return deck_of(game) & ~seen & ~played_cards(game)
+
+
+@kernel
+def upcard_stops_march(game: State, seat: int) -> bool:
+    """Whether ordering up would hand an opponent a trump that this seat cannot hope to top."""
+    to_opponent = game.pick_up != MAKER_TAKES and (seat ^ game.dealer) & 1
+    mine = deck_of(game) if game.partners_best else game.hands[seat]
+    tops = HIGHER[upcard_suit(game), game.upcard] & mine
+    return bool(game.phase == ROUND_ONE and to_opponent and not tops)

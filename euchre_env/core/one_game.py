@@ -59,6 +59,11 @@ class OneGame(State):
     def seed(self, seed: int) -> None:
         dealing.seed_streams(self.records[0], seed)
 
+    def stack_kitty(self) -> None:
+        """From the cards that were not dealt."""
+        spare = self.deck & ~sum(self.dealt) & ~(1 << self.upcard)
+        dealing.stack_kitty(self.records[0], spare, np.frombuffer(self.shuffler, np.uint64))
+
     def start_hand(self) -> None:
         dealing.start_hand(self.records[0])
 
@@ -87,6 +92,10 @@ class OneGame(State):
     @property
     def is_settled(self) -> bool:
         return scoring.is_settled(self.records[0])
+
+    @property
+    def dealer_is_bound(self) -> bool:
+        return dealing.dealer_is_bound(self.records[0])
 
     def unseen_by(self, seat: int) -> int:
         return knowledge.unseen_cards(self.records[0], seat)

@@ -6,7 +6,8 @@ from .cards import NONE
 from .jit import kernel
 from .state import HAND_OVER, MOST_PASS_OUTS, PLAYING, State
 
-MOST_POINTS = 4
+MOST_POINTS = 5
+_LONE_DEFENCE = 4
 # All that a hand can pay. Losses come last, so that a table in this order is indexed by the points.
 POINTS = np.r_[: MOST_POINTS + 1, -MOST_POINTS:0]
 
@@ -17,17 +18,19 @@ def points_for(game: State, north_south_tricks: int) -> int:
     makers_are_north_south = game.maker & 1 == 0
     tricks = north_south_tricks if makers_are_north_south else 5 - north_south_tricks
     if tricks == 5:
-        points = 4 if game.alone else 2
+        points = game.lone_march_points if game.alone else 2
     elif tricks >= 3:
         points = 1
+    elif game.lone_defender != NONE:
+        points = -_LONE_DEFENCE
     else:
-        points = -2 if game.lone_defender == NONE else -4
+        points = -game.lone_euchre_points if game.alone else -2
     return points if makers_are_north_south else -points
 
 
 @kernel
 def most_points(game: State) -> int:
-    return MOST_POINTS
+    return max(_LONE_DEFENCE, game.lone_march_points)
 
 
 @kernel

@@ -61,9 +61,34 @@ class Settings:
         False, "Loners", "Canadian loner: the dealer's partner may order up only alone"
     )
     natural_trump: bool = _row(False, "Bidding", "Calling needs a card printed in that suit")
+    lowest_rank: int = _row(
+        9,
+        "Deck",
+        "The deck",
+        {9: "24 cards, from nine", 8: "28 cards, from eight", 7: "32 cards, from seven"},
+    )
+    joker: bool = _row(False, "Deck", "A joker is the highest trump")
+    joker_binds_dealer: bool = _row(False, "Deck", "A turned-up joker makes the dealer the maker")
+    no_trump: bool = _row(False, "Bidding", "No trump may be called in round two")
+    going_under: str = _row(
+        "never",
+        "Bidding",
+        "Farmer's hand: going under is allowed",
+        {
+            "never": "never",
+            "three-of-a-kind": "with three low cards of one rank",
+            "any-three": "with any three low cards",
+        },
+    )
+    partners_best: bool = _row(False, "Loners", "Partner's best: a lone maker is given a card")
+    lone_march_points: int = _row(4, "Scoring", "Points for a loner's five tricks", (2, 3, 4, 5))
+    lone_euchre_points: int = _row(2, "Scoring", "Points for euchring a loner", (2, 3, 4))
 
 
 SETTINGS: dict[str, Setting] = {row.name: row.metadata["row"] for row in fields(Settings)}
+
+# Every bot and every encoding knows these. The others are house rules, named only where they are on.
+BASIC_SETTINGS = tuple(SETTINGS)[: list(SETTINGS).index("lowest_rank")]
 
 
 def choice(name: str, value: str) -> Any:

@@ -9,8 +9,8 @@ import numpy as np
 from .._util.arrays import Array
 from .settings import SETTINGS, Settings
 
-ROUND_ONE, ROUND_TWO, DEFENDING, DISCARDING, PLAYING, HAND_OVER = range(6)
-MOST_ACTIONS = 31  # eight bids, two defenders' answers, a discard and twenty cards
+ROUND_ONE, ROUND_TWO, SHOWING, DEFENDING, DISCARDING, GIVING, PLAYING, HAND_OVER = range(8)
+MOST_ACTIONS = 37  # 8 bids, 4 to go under, 2 defenders' answers, 3 cards face down and 20 played
 MOST_PASS_OUTS = 50  # in a row, before environments and matches give the game up
 SIGNS = np.array([1, -1, 1, -1])  # by seat: turns what N-S gain into what that seat gains
 
@@ -57,6 +57,11 @@ class State(_Base):
     sitting_out: Small  # a bit per seat
     taker: Small
     discard: Small
+    gift: Small  # to a lone maker
+    gift_discard: Small
+    under: Small  # the seat that went under
+    shown: Annotated[list[int], c_int8 * 3]  # the cards that it laid out
+    kitty: Annotated[list[int], c_int8 * 3]  # the top cards, where a seat may go under
     leader: Small
     led: Small  # the suit to follow
     best_card: Small

@@ -1,6 +1,6 @@
 """What a network sees and says. Each version is one module, frozen once it is released."""
 
-from . import v1
+from . import v1, v2
 from .base import ENCODINGS, Encoding
 
-__all__ = ["ENCODINGS", "Encoding", "v1"]
+__all__ = ["ENCODINGS", "Encoding", "v1", "v2"]

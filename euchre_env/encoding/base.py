@@ -11,7 +11,8 @@ from .._util.arrays import Array
 from ..core.cards import NONE
 from ..core.games import Games
 from ..core.one_game import OneGame
-from ..core.state import States
+from ..core.settings import SETTINGS, Settings
+from ..core.state import State, States
 
 SEAT_LABELS = ("me", "left", "partner", "right")
 SUIT_LABELS = ("trump", "next", "off1", "off2")
@@ -71,6 +72,21 @@ class Encoding:
     @property
     def pass_action(self) -> int:
         return self.action_labels.index("pass")
+
+    def lacks(self, rules: Settings) -> list[str]:
+        """The settings of these rules that it cannot express."""
+        changed = (name for name, row in SETTINGS.items() if getattr(rules, name) != row.default)
+        return [name for name in changed if name not in self.settings]
+
+    @functools.cached_property
+    def _fixed_bytes(self) -> tuple[Array, Array]:
+        places = [getattr(State, name).offset for name in SETTINGS if name not in self.settings]
+        return np.array(places, int), np.array(OneGame.blank(Settings()).data)[places]
+
+    def misfits(self, games: Games) -> Array:
+        """The rows whose rules it cannot express."""
+        places, defaults = self._fixed_bytes
+        return np.flatnonzero((games.data[:, places] != defaults).any(1))
 
     def observations(
         self, games: Games | OneGame, rows: Array = FIRST, seat: int = NONE

@@ -23,9 +23,10 @@ from ..core.cards import (
     SUIT_OF,
     ranked,
 )
-from ..core.engine import AGAINST_LONER, ALWAYS, legal, upcard_suit
+from ..core.engine import legal, upcard_suit
 from ..core.jit import kernel
 from ..core.knowledge import played_cards, unseen_cards
+from ..core.settings import BASIC_SETTINGS
 from ..core.slots import as_slots, slot_table
 from ..core.state import (
     DEFENDING,
@@ -39,10 +40,12 @@ from ..core.state import (
 )
 from .base import SEAT_LABELS, SUIT_LABELS, Blocks, Encoding
 from .writers import (
+    BASIC_SETTING_LABELS,
     BYTES,
     NEED_LABELS,
     NIBBLES,
     TRICK_LABELS,
+    write_basic_settings,
     write_needs,
     write_passes,
     write_seat,
@@ -63,20 +66,6 @@ _ACTION_LABELS = (
     "defend alone",
 )
 _PHASES = ("round one", "round two", "lone defence", "discard", "play")
-_SETTINGS = "stick_the_dealer after_pass_out name_turned_down pick_up discard_upcard defend_alone"
-_SETTINGS += " lone_lead canadian_loner natural_trump target"
-_FLAGS = (
-    "stick_the_dealer",
-    "same-dealer",
-    "name_turned_down",
-    "maker picks up",
-    "discard_upcard",
-    "may defend alone against a loner",
-    "may always defend alone",
-    "left-of-loner",
-    "canadian_loner",
-    "natural_trump",
-)
 
 
 def _per_seat(labels: tuple[str, ...]) -> tuple[str, ...]:
@@ -98,7 +87,7 @@ OUR_NEED = _BLOCKS.add(
     "our_need", NEED_LABELS, "points we need: at most 1, ..., at most 10; then over 100"
 )
 _BLOCKS.add("their_need", NEED_LABELS, "the same for them")
-RULES = _BLOCKS.add("settings", _FLAGS, "a flag per setting, two for `defend_alone`")
+RULES = _BLOCKS.add("settings", BASIC_SETTING_LABELS, "a flag per setting, two for `defend_alone`")
 CALLING_SIZE = _BLOCKS.size  # a bid depends on nothing after this
 
 TO_ACT = _BLOCKS.add("to_act", SEAT_LABELS, "whose turn it is")
@@ -186,11 +175,7 @@ def _write_calling(game: State, me: int, frame: int, held: int, out: Array) -> N
         if place:
             out[MY_VOIDS + place - 1] = length == 0
     write_needs(out, OUR_NEED, me, game)
-    out[RULES], out[RULES + 1] = game.stick_the_dealer, game.after_pass_out
-    out[RULES + 2], out[RULES + 3] = game.name_turned_down, game.pick_up
-    out[RULES + 4], out[RULES + 5] = game.discard_upcard, game.defend_alone >= AGAINST_LONER
-    out[RULES + 6], out[RULES + 7] = game.defend_alone == ALWAYS, game.lone_lead
-    out[RULES + 8], out[RULES + 9] = game.canadian_loner, game.natural_trump
+    write_basic_settings(out, RULES, game)
 
 
 @kernel
@@ -287,7 +272,7 @@ def _encode(games: States, rows: Array, codes: Array, actions: Array) -> None:
 
 ENCODING = Encoding(
     version=1,
-    settings=tuple(_SETTINGS.split()),
+    settings=BASIC_SETTINGS,
     blocks=_BLOCKS,
     calling_size=CALLING_SIZE,
     state_size=_SIZE + 5 * _CARDS,

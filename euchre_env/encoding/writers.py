@@ -5,12 +5,25 @@ import numpy as np
 from .._util.arrays import Array
 from ..core.bits import copy_floats
 from ..core.cards import NONE
+from ..core.engine import AGAINST_LONER, ALWAYS
 from ..core.jit import kernel
 from ..core.scoring import need_of
 from ..core.state import State
 
 NEED_LABELS = (*(f"at most {points}" for points in range(1, 11)), "hundredths")
 TRICK_LABELS = tuple(f"at least {tricks}" for tricks in range(1, 6))
+BASIC_SETTING_LABELS = (
+    "stick_the_dealer",
+    "same-dealer",
+    "name_turned_down",
+    "maker picks up",
+    "discard_upcard",
+    "may defend alone against a loner",
+    "may always defend alone",
+    "left-of-loner",
+    "canadian_loner",
+    "natural_trump",
+)
 BYTES = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.float32)
 NIBBLES = BYTES[:16, :4].copy()
 _AT_LEAST = (np.arange(8)[:, None] > np.arange(5)).astype(np.float32)
@@ -47,3 +60,12 @@ def write_tricks(out: Array, start: int, me: int, game: State) -> None:
     """Our block, then theirs."""
     copy_floats(out, start, _AT_LEAST[game.tricks[me & 1] & 7])
     copy_floats(out, start + len(TRICK_LABELS), _AT_LEAST[game.tricks[~me & 1] & 7])
+
+
+@kernel
+def write_basic_settings(out: Array, start: int, game: State) -> None:
+    out[start], out[start + 1] = game.stick_the_dealer, game.after_pass_out
+    out[start + 2], out[start + 3] = game.name_turned_down, game.pick_up
+    out[start + 4], out[start + 5] = game.discard_upcard, game.defend_alone >= AGAINST_LONER
+    out[start + 6], out[start + 7] = game.defend_alone == ALWAYS, game.lone_lead
+    out[start + 8], out[start + 9] = game.canadian_loner, game.natural_trump

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._util.errors import ImpossiblePositionError
-from ..core.cards import bitboard
+from ..core.cards import NONE, bitboard
 from ..core.one_game import OneGame
 from .notation import CARD_TEXT, SEATS, SIDES, parse_card, parse_cards, parse_seat
+from .refusals import why_not_in_deck
 from .rules import Rules
 
 
@@ -34,6 +35,7 @@ def dealt_game(
     upcard: str,
     dealer: str,
     score: Mapping[str, int] | None,
+    kitty: str | Iterable[str] | None,
 ) -> OneGame:
     """A record at the start of the bidding. Seats that `hands` leaves out hold nothing."""
     game = OneGame.blank(rules)
@@ -44,15 +46,26 @@ def dealt_game(
         seat, cards = parse_seat(name), parse_cards(hand)
         if len(cards) != 5:
             raise ImpossiblePositionError(f"{SEATS[seat]} must be dealt 5 cards, not {len(cards)}")
-        for card in cards:
-            if card in places:
-                raise ImpossiblePositionError(
-                    f"{CARD_TEXT[card]} is dealt twice: {places[card]} and in {SEATS[seat]}'s hand"
-                )
-            places[card] = f"in {SEATS[seat]}'s hand"
+        _note_places(places, cards, f"in {SEATS[seat]}'s hand")
         game.dealt[seat] = bitboard(cards)
+    game.kitty[:] = [NONE] * 3
+    if kitty is not None:
+        _note_places(places, cards := parse_cards(kitty), "in the kitty")
+        if len(cards) < 3:
+            raise ImpossiblePositionError(f"a kitty needs its top 3 cards, not {len(cards)}")
+        if rules.going_under != "never":
+            game.kitty[:] = cards[:3]
     for card in places:
         if not game.deck >> card & 1:
-            raise ImpossiblePositionError(f"{CARD_TEXT[card]} is not in the deck under these rules")
+            raise ImpossiblePositionError(f"{CARD_TEXT[card]} {why_not_in_deck(card)}")
     game.start_hand()
     return game
+
+
+def _note_places(places: dict[int, str], cards: list[int], place: str) -> None:
+    for card in cards:
+        if card in places:
+            raise ImpossiblePositionError(
+                f"{CARD_TEXT[card]} is dealt twice: {places[card]} and {place}"
+            )
+        places[card] = place

@@ -35,12 +35,18 @@ class Game(Hand):
         score: Mapping[str, int] | None = None,
         rules: RulesLike = None,
         seed: int | None = None,
+        kitty: str | Iterable[str] | None = None,
     ) -> Self:
-        """A game whose first hand is this deal. `seed` decides the later ones."""
+        """A game whose first hand is this deal, with its `kitty` from the top.
+
+        `seed` decides the later deals, and the kitty's order if that is not given.
+        """
         if not isinstance(hands, Mapping) or sorted(map(parse_seat, hands)) != [0, 1, 2, 3]:
             raise ImpossiblePositionError("a deal needs one hand for each of N, E, S and W")
-        state = dealt_game(as_rules(rules), hands, upcard, dealer, score)
+        state = dealt_game(as_rules(rules), hands, upcard, dealer, score, kitty)
         state.seed(as_seed(seed))
+        if kitty is None:
+            state.stack_kitty()
         return game_at(state, (), cls)
 
     @property
@@ -127,7 +133,8 @@ class View(Position):
 
     def to_dict(self) -> dict[str, Any]:
         """A request of the bot protocol."""
-        keys = "seat", "dealer", "score", "upcard", "hand", "actions", "legal"
+        keys: tuple[str, ...] = "seat", "dealer", "score", "upcard", "hand", "actions", "legal"
+        keys += ("kitty",) * bool(self.kitty)
         return {"rules": self.rules.to_dict()} | {key: getattr(self, key) for key in keys}
 
     @classmethod

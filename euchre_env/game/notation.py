@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from .._util.errors import NotationError
 from ..core.bits import members
 from ..core.cards import JOKER, NO_TRUMP, NONE, ranked
-from ..core.state import DISCARDING, HAND_OVER, PLAYING
+from ..core.state import DISCARDING, GIVING, HAND_OVER, PLAYING, SHOWING
 
 SEATS = ("N", "E", "S", "W")
 SIDES = ("NS", "EW")
@@ -14,28 +14,36 @@ SUITS = ("C", "D", "H", "S")
 RANKS = "789TJQKA"
 SEAT_NAMES = ("North", "East", "South", "West")
 SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
+TRUMPS, TRUMP_NAMES = (*SUITS, "N"), (*SUIT_NAMES, "no trump")
 SUIT_SYMBOLS = "♣♦♥♠"
 RANK_NAMES = ("seven", "eight", "nine", "ten", "jack", "queen", "king", "ace")
 
 CARD_TEXT = (*(rank + suit for suit in SUITS for rank in RANKS), "B")
 _BIDS = (
     "pass",
-    *(f"{bid} {s}" for bid in ("call", "alone") for s in (*SUITS, "N")),
+    *(f"{bid} {s}" for bid in ("call", "alone") for s in TRUMPS),
     "defend alone",
+    "go under",
 )
-VERBS = {DISCARDING: "discard"}  # what is done with a card in each phase, other than playing it
+# What is done with a card in each phase, other than playing it.
+VERBS = {SHOWING: "show", DISCARDING: "discard", GIVING: "give"}
 # Indexed by phase and action code. A card laid face down leaves the bare verb.
 ACTION_TEXT = [
     [*(f"{verb} {card}".strip() for card in CARD_TEXT), *_BIDS, verb]
     for verb in (VERBS.get(phase, "") for phase in range(HAND_OVER + 1))
 ]
-CODE_OF = {text: code for row in ACTION_TEXT for code, text in enumerate(row) if text}
+CODE_OF = {
+    text: code for row in ACTION_TEXT for code, text in enumerate(row) if text not in ("", "show")
+}
 
 _SUIT_WORDS = {
     word: suit
     for suit, name in enumerate(SUIT_NAMES)
     for word in (name[0], name, name[:-1], SUIT_SYMBOLS[suit], "♧♢♡♤"[suit])
 }
+_TRUMP_WORDS = _SUIT_WORDS | dict.fromkeys(
+    ["n", "nt", "no trump", "no trumps", "no-trump", "notrump"], NO_TRUMP
+)
 _RANK_WORDS = {"10": RANKS.index("T")} | {
     word: rank for rank, name in enumerate(RANK_NAMES) for word in (name, RANKS[rank].lower())
 }
@@ -46,10 +54,11 @@ def _any_of(words: Iterable[str]) -> str:
     return "|".join(sorted(words, key=len, reverse=True))
 
 
-_CARD = re.compile(rf"({_any_of(_RANK_WORDS)}) ?(?:of )?({_any_of(_SUIT_WORDS)})")
-_BID = re.compile(rf"(call|alone) ?({_any_of(_SUIT_WORDS)})")
+_CARD = re.compile(rf"({_any_of(_RANK_WORDS)}) ?(?:of )?({_any_of(_SUIT_WORDS)})|joker|benny|b")
+_BID = re.compile(rf"(call|alone) ?({_any_of(_TRUMP_WORDS)})")
 _ONE_ACTION = re.compile(
-    rf"(?:pass|defend alone|(?:discard )?{_CARD.pattern}|{_BID.pattern}|discard)(?![a-z])"
+    rf"(?:pass|defend alone|go under|(?:(?:discard|show|give) )?(?:{_CARD.pattern})"
+    rf"|{_BID.pattern}|discard|give)(?![a-z])"
 )
 
 
@@ -64,9 +73,10 @@ def parse_card(text: str) -> int:
     match = _CARD.fullmatch(_tidy(text, "a card"))
     if not match:
         raise NotationError(
-            f"{text!r:.40} is not a card; give a rank (9 T J Q K A) then a suit (C D H S), as in JH"
+            f"{text!r:.40} is not a card; give a rank (7 8 9 T J Q K A) then a suit (C D H S), "
+            "as in JH, or B for the joker"
         )
-    return 8 * _SUIT_WORDS[match[2]] + _RANK_WORDS[match[1]]
+    return 8 * _SUIT_WORDS[match[2]] + _RANK_WORDS[match[1]] if match[1] else JOKER
 
 
 def parse_seat(text: str) -> int:
@@ -84,7 +94,7 @@ def parse_action(text: str) -> str:
     if tidy in CODE_OF:
         return tidy
     if bid := _BID.fullmatch(tidy):
-        return f"{bid[1]} {SUITS[_SUIT_WORDS[bid[2]]]}"
+        return f"{bid[1]} {TRUMPS[_TRUMP_WORDS[bid[2]]]}"
     for verb in VERBS.values():
         if tidy.startswith(verb):
             return f"{verb} {CARD_TEXT[parse_card(tidy.removeprefix(verb).strip())]}"

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from ..core.cards import NONE
 from ..core.one_game import OneGame
 from ..core.state import PLAYING
-from .notation import ACTION_TEXT, CARD_TEXT, SEATS, SIDES, SUITS, texts
+from .notation import ACTION_TEXT, CARD_TEXT, SEATS, SIDES, TRUMPS, texts
 from .rules import Rules, rules_of
 
-PHASES = ("round one", "round two", "lone defence", "discard", "play", "over")
+PHASES = ("round one", "round two", "show", "lone defence", "discard", "give", "play", "over")
 
 
 class Trick(NamedTuple):
@@ -30,7 +30,7 @@ class Position:
 
     @property
     def phase(self) -> str:
-        """`round one`, `round two`, `lone defence`, `discard`, `play` or `over`."""
+        """`round one`, `round two`, `show`, `lone defence`, `discard`, `give`, `play` or `over`."""
         return PHASES[self._state.phase]
 
     @property
@@ -52,11 +52,18 @@ class Position:
     @property
     def trump(self) -> str | None:
         trump = self._state.trump
-        return None if trump == NONE else SUITS[trump]
+        return None if trump == NONE else TRUMPS[trump]
 
     @property
     def maker(self) -> str | None:
         return _seat(self._state.maker)
+
+    @property
+    def kitty(self) -> list[str] | None:
+        """Its top three cards, where a seat may go under. A view has them only if it took them."""
+        return (
+            None if NONE in self._state.kitty else [CARD_TEXT[card] for card in self._state.kitty]
+        )
 
     @property
     def sitting_out(self) -> list[str]:

@@ -4,13 +4,23 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._util.errors import EuchreError, IllegalActionError, ImpossiblePositionError
-from ..core.cards import ALL_CARDS, HIDDEN, SUIT_OF
+from ..core.cards import CARDS, HIDDEN, NONE, SUIT_OF
 from ..core.one_game import OneGame
 from ..core.sampling import sampled
-from ..core.state import DISCARDING, HAND_OVER, PLAYING
+from ..core.state import DISCARDING, GIVING, HAND_OVER, PLAYING, SHOWING
 from .deals import dealt_game
-from .notation import CODE_OF, SEATS, SUIT_NAMES, is_card, parse_action, parse_seat, split_list
-from .refusals import legal_code
+from .notation import (
+    ACTION_TEXT,
+    CARD_TEXT,
+    CODE_OF,
+    SEATS,
+    TRUMP_NAMES,
+    VERBS,
+    parse_action,
+    parse_seat,
+    split_list,
+)
+from .refusals import legal_code, why_not_in_deck
 from .rules import as_rules
 
 
@@ -23,44 +33,56 @@ def read_request(request: Mapping[str, Any]) -> tuple[OneGame, int]:
             raise ImpossiblePositionError(f'the view has no "{key}"')
     seat, hands = parse_seat(request["seat"]), {request["seat"]: request["hand"]}
     rules = as_rules(request.get("rules"))
-    game = dealt_game(rules, hands, request["upcard"], request["dealer"], request.get("score"))
+    deal = request["upcard"], request["dealer"], request.get("score"), request.get("kitty")
+    game = dealt_game(rules, hands, *deal)
     for number, action in enumerate(split_list(request.get("actions", []), "actions"), 1):
         try:
             game.apply(_seen_code(game, seat, parse_action(action)))
         except EuchreError as error:
             raise ImpossiblePositionError(f"action {number}: {error}") from None
+    if request.get("kitty") is not None and (game.under != seat or game.shown[2] == NONE):
+        raise ImpossiblePositionError('a view has a "kitty" only once its seat has gone under')
     sampled(game.seen_by(seat), seat, 1, 0)
     return game, seat
 
 
 def _seen_code(game: OneGame, viewer: int, action: str) -> int:
     if game.to_act == viewer or game.phase == HAND_OVER:
+        if game.phase == SHOWING and game.shown[1] != NONE and game.kitty[0] == NONE:
+            raise IllegalActionError('give the three cards that you took as "kitty"')
         return legal_code(game, action)
-    actor = SEATS[game.to_act]
-    if game.phase == DISCARDING:
-        if action != "discard":
-            raise IllegalActionError(f'{actor} discards face down here: write just "discard"')
+    actor, verb, code = SEATS[game.to_act], VERBS.get(game.phase, "play"), CODE_OF[action]
+    is_gift_to_viewer = game.phase == GIVING and game.maker == viewer
+    if game.phase in (DISCARDING, GIVING) and not is_gift_to_viewer:
+        if action != verb:
+            raise IllegalActionError(f'{actor} {verb}s face down here: write just "{verb}"')
         return HIDDEN
-    if game.phase != PLAYING:
-        game.hands[game.to_act] = ALL_CARDS  # for all the viewer knows, it has a natural trump
-        return legal_code(game, action)
-    if not is_card(action):
-        raise IllegalActionError(f"{actor} has to play a card here")
-    if reason := _why_not_held(game, viewer, CODE_OF[action]):
-        raise IllegalActionError(f"{actor} cannot play {action}: {reason}")
-    return CODE_OF[action]
+    if game.phase in (SHOWING, GIVING, PLAYING):
+        if code >= CARDS or action != ACTION_TEXT[game.phase][code]:
+            raise IllegalActionError(f"{actor} has to {verb} a card here")
+        if reason := _why_not_held(game, viewer, code):
+            raise IllegalActionError(f"{actor} cannot {verb} {CARD_TEXT[code]}: {reason}")
+        if game.phase != SHOWING:
+            return code
+    game.hands[game.to_act] = game.unseen_by(viewer)  # for all the viewer knows, it holds any
+    return legal_code(game, action)
 
 
 def _why_not_held(game: OneGame, viewer: int, card: int) -> str | None:
-    suit = SUIT_OF[game.trump, card]
     if sum(game.played) >> card & 1:
         return "it has been played"
+    if card in game.shown:
+        return "it was shown, and is out of play"
     if card == game.upcard and game.to_act != game.taker:
         return "it is the upcard, which that seat did not pick up"
+    if card == game.gift and game.to_act != game.maker:
+        return f"it was given to {SEATS[game.maker]}"
     if not game.deck >> card & 1:
-        return "it is not in the deck under these rules"
+        return f"it {why_not_in_deck(card)}"
     if not game.unseen_by(viewer) >> card & 1:
-        return f"it was dealt to {SEATS[viewer]}"
-    if game.voids[game.to_act] >> suit & 1:
-        return f"it failed to follow {SUIT_NAMES[suit]} earlier"
+        return (
+            f"it was {'dealt to' if game.dealt[viewer] >> card & 1 else 'taken by'} {SEATS[viewer]}"
+        )
+    if game.phase == PLAYING and game.voids[game.to_act] >> (suit := SUIT_OF[game.trump, card]) & 1:
+        return f"it failed to follow {TRUMP_NAMES[suit]} earlier"
     return None

@@ -1,4 +1,4 @@
-"""The settings of a game, and the three presets."""
+"""The settings of a game, and the presets."""
 
 import functools
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 from .._util.errors import ConfigError, check_choice
-from ..core.settings import SETTINGS, Settings
+from ..core.settings import BASIC_SETTINGS, SETTINGS, Settings
 from ..core.state import State
 
 _stored_settings = attrgetter(*SETTINGS)
@@ -29,7 +29,7 @@ class Rules(Settings):
 
     @staticmethod
     def preset(name: str) -> "Rules":
-        """`standard`, `redeal` or `maker-takes`."""
+        """`standard`, `redeal`, `maker-takes`, `british` or `anything-goes`."""
         check_choice("preset", name, PRESETS)
         return PRESETS[name]
 
@@ -41,7 +41,9 @@ class Rules(Settings):
         return cls(**settings)
 
     def to_dict(self) -> dict[str, Any]:
-        return dict(vars(self))
+        """A house rule is left out while it has its default, so that older readers still work."""
+        settings = vars(self).items()
+        return {k: v for k, v in settings if k in BASIC_SETTINGS or v != SETTINGS[k].default}
 
     def __str__(self) -> str:
         """The nearest preset and what differs from it, as `--rules` takes them."""
@@ -62,6 +64,14 @@ PRESETS = {
         defend_alone="always",
         lone_lead="left-of-loner",
     ),
+    "british": Rules(
+        joker=True,
+        joker_binds_dealer=True,
+        defend_alone="always",
+        target=11,
+        stick_the_dealer=False,
+    ),
+    "anything-goes": Rules(no_trump=True, going_under="any-three", partners_best=True),
 }
 
 RulesLike = Rules | str | Mapping[str, Any] | None

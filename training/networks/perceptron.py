@@ -5,7 +5,7 @@ from ..parts import Part
 
 
 class Network(Tower):
-    encodings = (1,)
+    encodings = (1, 2)
 
     def __init__(self, part: Part, widths: list[int]) -> None:
         super().__init__(part.inputs, widths, part.actions)

@@ -11,7 +11,7 @@ from ...core.knowledge import unseen_cards
 from ...core.state import DEFENDING, PLAYING, ROUND_TWO, State, States
 from ..base import BuiltInAgent
 from .bidding import choose_bid, choose_defence
-from .play import choose_follow, choose_lead, throw_away
+from .play import choose_exchange, choose_follow, choose_lead
 
 
 @kernel
@@ -23,9 +23,9 @@ def club_choice(game: State) -> int:
         return choose_bid(game, options)
     if game.phase == DEFENDING:
         return choose_defence(game)
-    unseen = unseen_cards(game, seat)
     if game.phase != PLAYING:
-        return throw_away(options, game.hands[seat], game.trump, unseen)
+        return choose_exchange(game, options)
+    unseen = unseen_cards(game, seat)
     return (
         choose_follow(game, options, unseen) if game.table else choose_lead(game, options, unseen)
     )

@@ -8,8 +8,11 @@ from ...core.cards import (
     ALONE,
     CALL,
     DEFEND_ALONE,
+    GO_UNDER,
     HIGHER,
+    JOKER,
     KING,
+    NO_TRUMP,
     NONE,
     PASS,
     SAME_COLOUR,
@@ -27,6 +30,9 @@ _TRUMP_TRICKS = np.array([1.1, 1.05, 0.84, 0.7, 0.62, 0.56, 0.52, 0.5, 0.48, 0.4
 # The strength needed to call, by round and by seat from the dealer's left.
 _CALL_AT = np.array([[2.3, 2.15, 2.65, 2.05], [1.95, 2.0, 2.05, 1.95]])
 _ALONE_AT = 3.2
+_ALONE_BY_MARCH = np.array([0, 0, 1.2, 0.3, 0, -0.1])  # added to that, by what a lone march pays
+_GIFT = 0.55  # what partner's best card adds
+_HOPELESS = 2.0  # in every suit, for going under
 _DEFEND_ALONE_AT = 3.7
 
 
@@ -36,8 +42,23 @@ def _trump_tricks(card: int, trump: int) -> float:
 
 
 @kernel
+def _no_trump_strength(hand: int) -> float:
+    """Top cards in a run take tricks, but only while the other suits are stopped."""
+    strength = float(hand >> JOKER & 1)
+    for suit in range(4):
+        cards, run = hand >> 8 * suit & 255, 0
+        while cards >> (ACE - run) & 1:
+            run += 1
+        is_guarded = cards >> KING & 1 and count_bits(cards) > 1
+        strength += 0.2 + 0.6 * run if run else 0.35 if is_guarded else -0.1
+    return strength
+
+
+@kernel
 def hand_strength(hand: int, trump: int) -> float:
     """About how many tricks five cards take with this trump."""
+    if trump == NO_TRUMP:
+        return _no_trump_strength(hand)
     trumps = count_bits(hand & SUIT_CARDS[trump, trump])
     strength = 0.0
     for suit in range(4):
@@ -70,14 +91,14 @@ def bidding_strength(game: State, suit: int) -> float:
 
 
 @kernel
-def choose_bid(game: State, options: int) -> int:
+def _choose_contract(game: State, options: int) -> int:
     seat, turned = game.to_act, upcard_suit(game)
     position = (seat - game.dealer - 1) & 3
     best_suit, best = NONE, -9.0
-    for suit in range(4):
+    for suit in range(5):
         if options >> (ALONE + suit) & 1:
             strength = bidding_strength(game, suit)
-            if game.phase != ROUND_ONE:
+            if game.phase != ROUND_ONE and suit != NO_TRUMP:
                 # The dealer's side turned down this colour, so its bowers are likelier ours.
                 strength += 0.12 if (suit == turned ^ SAME_COLOUR) != (position & 1) else -0.05
             if strength > best:
@@ -86,7 +107,8 @@ def choose_bid(game: State, options: int) -> int:
         return PASS
     our_need, their_need = need_of(game, seat), need_of(game, seat + 1)
     may_call = options >> (CALL + best_suit) & 1
-    alone_at = _ALONE_AT - (0.25 if their_need <= 2 else 0.0)
+    alone_at = _ALONE_AT - (0.25 if their_need <= 2 else 0.0) - _GIFT * game.partners_best
+    alone_at += _ALONE_BY_MARCH[game.lone_march_points] + 0.1 * (game.lone_euchre_points - 2)
     if best >= alone_at and (our_need > 2 or not may_call):
         return ALONE + best_suit
     call_at = _CALL_AT[game.phase, position]
@@ -99,6 +121,17 @@ def choose_bid(game: State, options: int) -> int:
     if may_call and (best >= call_at or not options >> PASS & 1):
         return CALL + best_suit
     return PASS
+
+
+@kernel
+def choose_bid(game: State, options: int) -> int:
+    bid = _choose_contract(game, options)
+    if bid != PASS or not options >> GO_UNDER & 1:
+        return bid
+    for suit in range(4):
+        if hand_strength(game.hands[game.to_act], suit) >= _HOPELESS:
+            return PASS
+    return GO_UNDER
 
 
 @kernel

@@ -2,9 +2,10 @@
 
 from ...core.bits import count_bits, lowest_bit
 from ...core.cards import BEATERS, HIGHER, NONE, SUIT_CARDS, SUIT_OF, WORTH
-from ...core.engine import next_active
+from ...core.engine import next_active, upcard_suit
 from ...core.jit import kernel
-from ...core.state import State
+from ...core.knowledge import unseen_cards
+from ...core.state import GIVING, SHOWING, State
 
 
 @kernel
@@ -141,3 +142,12 @@ def choose_follow(game: State, cards: int, unseen: int) -> int:
         if game.led != trump:
             return _dearest(winners, trump)
     return _cheapest(winners, trump)
+
+
+@kernel
+def choose_exchange(game: State, options: int) -> int:
+    """A card to show, discard or give."""
+    if game.phase == GIVING:
+        return _dearest(options, game.trump)
+    trump = upcard_suit(game) if game.phase == SHOWING else game.trump
+    return throw_away(options, game.hands[game.to_act], trump, unseen_cards(game, game.to_act))

@@ -1,0 +1,64 @@
+"""A network that knows two facts about Euchre.
+
+Side suits are alike, so one small layer reads each with the same weights. A trunk sees trump, their
+pool and the suit led, and hands its summary back to each suit to score that suit's cards. And a
+card's worth is its place among those still live, by which encoding 2 orders inputs and outputs.
+
+Bids gain nothing from either, and have a perceptron.
+"""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from euchre_env.encoding.v2 import FACT_LABELS, PLACE_COUNTS, PUBLIC, SECTIONS
+
+from ..layers import Head, Tower, initialise
+from ..parts import Part
+
+_TRUMP, _SIDES, _END = (int(SECTIONS[suit]) for suit in (0, 1, 4))
+_SIDE_SIZE = (_END - _SIDES) // 3
+_TO_FOLLOW = _SIDE_SIZE - len(FACT_LABELS) + FACT_LABELS.index("to follow")
+
+
+class _Cards(nn.Module):
+    def __init__(self, units: int, widths: list[int]) -> None:
+        super().__init__()
+        self.read = nn.Linear(_SIDE_SIZE, units)
+        sizes = pairwise([_SIDES - PUBLIC + 2 * units, *widths])
+        self.trunk = nn.ModuleList(nn.Linear(*pair) for pair in sizes)
+        self.summary, self.own = nn.Linear(widths[-1], units), nn.Linear(units, units)
+        self.trump_out, self.side_out = (
+            Head(widths[-1], PLACE_COUNTS[0]),
+            Head(units, PLACE_COUNTS[1]),
+        )
+        initialise(self)
+
+    def forward(self, observation: Tensor) -> Tensor:
+        sides = observation[:, _SIDES:_END].reshape(-1, 3, _SIDE_SIZE)
+        suits = self.read(sides).relu_()
+        led = (suits * sides[:, :, _TO_FOLLOW, None]).sum(1)
+        features = torch.cat([observation[:, PUBLIC:_SIDES], suits.sum(1) * 0.5, led], 1)
+        features = self.trunk[0](features).relu_()
+        for layer in self.trunk[1:]:
+            features = layer(features).relu_()
+        scored = (self.own(suits) + self.summary(features)[:, None]).relu_()
+        return torch.cat([self.trump_out(features), self.side_out(scored).flatten(1)], 1)
+
+
+class Network(nn.Module):
+    """For card play, the first width is that of each side suit, and the rest are the trunk's."""
+
+    encodings = (2,)
+
+    def __init__(self, part: Part, widths: list[int]) -> None:
+        super().__init__()
+        if part.name == "calling":
+            self.layers: nn.Module = Tower(part.inputs, widths, part.actions)
+        else:
+            self.layers = _Cards(widths[0], widths[1:] or widths)
+
+    def forward(self, observation: Tensor) -> Tensor:
+        logits: Tensor = self.layers(observation)
+        return logits
