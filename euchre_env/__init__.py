@@ -16,6 +16,9 @@ from .envs.registration import register_environments as _register_environments
 
 if TYPE_CHECKING:
     from .agents import Agent, Player, load_agent
+    from .agents.policy import Policy
+    from .agents.search.advice import advise
+    from .agents.solving import solve
     from .arena.matches import MatchResult, Sequential, evaluate
     from .envs.batch import Batch, BatchStep
     from .envs.spaces import describe
@@ -35,14 +38,17 @@ __all__ = [
     "ImpossiblePositionError",
     "MatchResult",
     "Player",
+    "Policy",
     "Rules",
     "Sequential",
     "StorageError",
     "View",
     "__version__",
+    "advise",
     "describe",
     "evaluate",
     "load_agent",
+    "solve",
 ]
 
 _register_environments()
@@ -50,6 +56,9 @@ _register_environments()
 # Imported on first use, so that `euchre --help` does not wait for numba.
 _HOMES = {
     "agents": ("Agent", "Player", "load_agent"),
+    "agents.policy": ("Policy",),
+    "agents.search.advice": ("advise",),
+    "agents.solving": ("solve",),
     "arena.matches": ("MatchResult", "Sequential", "evaluate"),
     "envs.batch": ("Batch", "BatchStep"),
     "envs.spaces": ("describe",),

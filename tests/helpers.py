@@ -6,12 +6,13 @@ from pathlib import Path
 from hypothesis import strategies
 
 from euchre_env import Game, Rules, load_agent
-from euchre_env.core.settings import SETTINGS
+from euchre_env.core.settings import BASIC_SETTINGS, SETTINGS
 from euchre_env.game.notation import texts
 from euchre_env.game.position import state_of
 
 ROOT = Path(__file__).parent.parent
-PRESETS = ["standard", "redeal", "maker-takes"]
+BASIC_PRESETS = ["standard", "redeal", "maker-takes"]
+PRESETS = [*BASIC_PRESETS, "british", "anything-goes"]
 EUCHRE = [sys.executable, "-m", "euchre_env"]
 TINY = [
     "seconds=0",
@@ -28,20 +29,38 @@ any_rules = strategies.builds(
     target=strategies.integers(1, 12),
     **{name: strategies.sampled_from(list(SETTINGS[name].choices)) for name in list(SETTINGS)[1:]},
 )
+basic_rules = any_rules.map(lambda rules: Rules(**{n: getattr(rules, n) for n in BASIC_SETTINGS}))
+HOUSE_RULES = [
+    "lowest_rank=8",
+    "lowest_rank=7",
+    "joker=true",
+    "joker=true,joker_binds_dealer=true",
+    "no_trump=true",
+    "going_under=three-of-a-kind",
+    "going_under=any-three",
+    "partners_best=true",
+    "lone_march_points=2",
+    "lone_march_points=5",
+    "lone_euchre_points=4",
+]
 
 
 def deck(rules=None):
     return texts(state_of(Game(rules, 0)).deck)
 
 
-def position(actions="", upcard="9H", dealer="W", score=None, rules=None, **named):
+def position(actions="", upcard="9H", dealer="W", score=None, rules=None, kitty=None, **named):
     """A game after these actions. Seats that are not named get the remaining cards in order."""
     hands = {name[0].upper(): cards.split() for name, cards in named.items()}
-    spare = [c for c in deck(rules) if c != upcard and not any(c in h for h in hands.values())]
+    spare = [
+        c
+        for c in deck(rules)
+        if c != upcard and c not in (kitty or "") and not any(c in h for h in hands.values())
+    ]
     for seat in "NESW":
         if seat not in hands:
             hands[seat], spare = spare[:5], spare[5:]
-    game = Game.from_deal(hands, upcard, dealer, score, rules, seed=0)
+    game = Game.from_deal(hands, upcard, dealer, score, rules, seed=0, kitty=kitty)
     for action in filter(None, actions.split(", ")):
         game.apply(action)
     return game
@@ -50,6 +69,8 @@ def position(actions="", upcard="9H", dealer="W", score=None, rules=None, **name
 def steered(game, chance):
     """A random action that passes often enough for round two and pass-outs to occur."""
     legal = game.legal_actions()
+    if "go under" in legal and chance.random() < 0.4:
+        return "go under"
     return "pass" if "pass" in legal and chance.random() < 0.75 else chance.choice(legal)
 
 

@@ -12,7 +12,7 @@ from helpers import EUCHRE, PRESETS, any_rules, bot, position, seeds, somewhere
 from hypothesis import given, settings
 
 from euchre_env import AgentError, Game, View, evaluate, load_agent
-from euchre_env.agents.model import champion
+from euchre_env.agents.model import shipped
 from euchre_env.agents.outside import answer_requests
 from euchre_env.agents.search.belief import believed_deals
 from euchre_env.core.sampling import sampled
@@ -62,7 +62,7 @@ def test_partners_winning_ace_is_not_ruffed(name):
 @settings(max_examples=40)
 @given(any_rules, seeds)
 def test_sampled_deals_share_a_network_call_only_if_they_look_alike(rules, seed):
-    view, encoding = somewhere(rules, seed).view(), ENCODINGS[1]
+    view, encoding = somewhere(rules, seed).view(), ENCODINGS[2]
     deals, rows = sampled(view._state, view._seat, 300, 0), np.arange(300)
     while len(rows := deals.play_forced(rows)):
         observations, masks = encoding.observations(deals, rows)
@@ -73,7 +73,7 @@ def test_sampled_deals_share_a_network_call_only_if_they_look_alike(rules, seed)
 
 def test_a_loner_makes_master_believe_in_a_strong_hand():
     view = position("alone H", west="9S TS AS KS 9D").view()
-    deals, weights = believed_deals(champion(), view._state, 500, np.random.default_rng(0))
+    deals, weights = believed_deals(shipped(), view._state, 500, np.random.default_rng(0))
     holds_right_bower = deals.dealt[:, 0] >> CARD_TEXT.index("JH") & 1
     assert weights @ holds_right_bower > 0.5
 
@@ -95,7 +95,7 @@ def test_a_wrong_name_says_what_is_wrong(name, reason):
 
 @pytest.mark.parametrize("length", [0, 10, 100_000])
 def test_a_truncated_model_is_named(tmp_path, length):
-    (tmp_path / "cut.onnx").write_bytes(champion().content[:length])
+    (tmp_path / "cut.onnx").write_bytes(shipped().content[:length])
     with pytest.raises(AgentError, match=r"cut\.onnx is not a readable ONNX model"):
         load_agent(tmp_path / "cut.onnx")
 

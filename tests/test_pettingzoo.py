@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pettingzoo
 import pytest
-from helpers import PRESETS, ROOT, position
+from helpers import BASIC_PRESETS, ROOT, position
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test
 
 from euchre_env import IllegalActionError, euchre_v0
@@ -24,7 +24,7 @@ def play_out(env, choose=lambda legal: legal[-1]):
     return list(totals.values())
 
 
-@pytest.mark.parametrize("rules", PRESETS)
+@pytest.mark.parametrize("rules", BASIC_PRESETS)
 @pytest.mark.parametrize("options", [{}, {"episode": "hand", "skip_forced": True}, {"flat": True}])
 def test_pettingzoos_own_tests_pass(rules, options):
     api_test(euchre_v0.env(rules, **options), num_cycles=300)
@@ -96,7 +96,7 @@ def test_rendering(capsys):
 
 
 def playthrough():
-    for rules in PRESETS:
+    for rules in BASIC_PRESETS:
         env = euchre_v0.env(f"{rules},target=5", reward="points")
         env.reset(seed=7)
         for step, agent in enumerate(env.agent_iter()):

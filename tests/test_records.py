@@ -6,10 +6,10 @@ import random
 import gymnasium
 import numpy as np
 import pytest
-from helpers import PRESETS, any_rules, played, position, seeds, somewhere, steered
+from helpers import BASIC_PRESETS, PRESETS, any_rules, played, position, seeds, somewhere, steered
 from hypothesis import given, settings, strategies
 
-from euchre_env import EuchreError, Game, euchre_v0, evaluate
+from euchre_env import EuchreError, Game, euchre_v0, euchre_v1, evaluate
 from euchre_env.records import read_record, to_arrays, write_record
 from euchre_env.records.egn.writing import record_text
 from euchre_env.records.record import parse_record
@@ -167,7 +167,9 @@ def test_an_impossible_card_is_placed(file, card, reason):
 
 
 @pytest.mark.parametrize(
-    "ruleset", [{"min_rank": 7}, {"joker": True}, {"loner_march_score": 5}, {"screw_all": True}]
+    "ruleset",
+    [{"min_rank": 2}, {"num_players": 3}, {"loner_march_score": 8}, {"screw_all": True}]
+    + [{key: True} for key in ("fast_break", "four_trick_tokens")],
 )
 def test_a_house_rule_that_is_not_played_is_named(file, ruleset):
     file["metadata"]["ruleset"] |= ruleset
@@ -175,8 +177,57 @@ def test_a_house_rule_that_is_not_played_is_named(file, ruleset):
         read(file)
 
 
-def test_a_house_rule_that_touches_one_deal_skips_only_that(file):
-    file["metadata"]["ruleset"]["allow_no_trump"] = True
+def test_house_rules_are_written_in_the_formats_own_terms():
+    rules = "anything-goes,lowest_rank=7,joker=true,lone_march_points=5,lone_euchre_points=3"
+    actions = (
+        "go under, show 7C, show 8D, show TS, pass, pass, pass, pass, alone N, give B, discard AS"
+    )
+    game = position(
+        actions, rules=rules, north="7C 8D TS AS KS", south="B AC KC QC JC", kitty="JH JD AH"
+    )
+    file = json.loads(record_text([game], NAMES))
+    keys = (
+        "min_rank joker allow_no_trump go_under partners_best loner_march_score loner_euchred_score"
+    )
+    assert [file["metadata"]["ruleset"][key] for key in keys.split()] == [7, *[True] * 4, 5, 3]
+    assert file["deals"][0]["phases"][0]["calls"][-1] == "n"
+    assert file["deals"][0]["phases"][0]["cardExchanges"] == [
+        {"sender": 0, "receiver": 0, "cards": ["7c", "8d", "Ts"]},
+        {"receiver": 0, "cards": ["Jh", "Jd", "Ah"]},
+        {"sender": 2, "receiver": 0, "cards": ["B"]},
+        {"sender": 0, "receiver": 0, "cards": ["As"]},
+    ]
+    del file["metadata"]["description"]
+    assert read(file).rules == game.rules
+
+
+@settings(max_examples=60)
+@given(any_rules, seeds, strategies.sets(strategies.sampled_from(["hands", "discard", "gift"])))
+def test_a_record_that_leaves_out_hidden_cards_is_scored_and_blames_nobody(rules, seed, left_out):
+    game = whole_game(rules, seed)
+    for deal in (file := egn_of(game))["deals"]:
+        bidding = deal["phases"][0]
+        if "hands" in left_out:
+            del deal["initialState"]["playerCards"]
+        if "discard" in left_out:
+            bidding.pop("discard", None)
+        if "gift" in left_out:
+            exchanges = bidding.get("cardExchanges", [])
+            bidding["cardExchanges"] = [each for each in exchanges if len(each["cards"]) == 3]
+    record = read(file)
+    assert (record.problems, record.final_score) == ([], list(game.score.values()))
+    arrays = to_arrays(record)
+    assert arrays["action_mask"][np.arange(len(arrays["action"])), arrays["action"]].all()
+
+
+def test_a_game_of_over_a_hundred_deals_is_saved():
+    game = Game("redeal", 0)
+    while len(game.finished_hands) < 120:
+        game.apply("pass")
+    assert story(read(egn_of(game)).to_game()) == story(game)
+
+
+def test_a_call_that_the_ruleset_does_not_allow_skips_only_that_deal(file):
     parts(file)[1]["calls"] = ["Pass"] * 4 + ["n"]
     record = read(file)
     assert record.points == [None, [1, 0]]
@@ -266,9 +317,9 @@ def test_a_damaged_file_is_read_in_part_or_refused_clearly(rules, seed):
 
 @pytest.mark.parametrize("rules", PRESETS)
 def test_arrays_hold_what_each_seat_saw_and_did(rules):
-    game = played("champion", "rules", rules)
+    game = played("rules", rules=rules)
     arrays = to_arrays([read(egn_of(game))], player="e")
-    env, expected = euchre_v0.env(rules), []
+    env, expected = (euchre_v0 if rules in BASIC_PRESETS else euchre_v1).env(rules), []
     env.reset(seed=0)
     for action in (action for hand in game.finished_hands for action in hand.actions):
         observation = env.last()[0]

@@ -147,7 +147,8 @@ def test_any_settings_give_a_whole_game(rules, seed):
         assert len({card for _, card in plays}) == 5 * (4 - len(hand.sitting_out)) * bool(
             hand.maker
         )
-        assert all(card in [*hand.dealt[seat], hand.upcard] for seat, card in plays)
+        extra = [hand.upcard, *(hand.kitty or ()), *(a[5:] for a in hand.actions if "give" in a)]
+        assert all(card in [*hand.dealt[seat], *extra] for seat, card in plays)
         assert not {seat for seat, _ in plays} & set(hand.sitting_out)
         assert hand.maker or not rules.stick_the_dealer
         stays = not hand.maker and rules.after_pass_out == "same-dealer"

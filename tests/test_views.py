@@ -5,49 +5,68 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import any_rules, deck, position, seeds, somewhere
+from helpers import any_rules, basic_rules, deck, position, seeds, somewhere
 from hypothesis import given
-from scipy.stats import chisquare
+from scipy.stats import chi2_contingency, chisquare
 
-from euchre_env import Game, ImpossiblePositionError, Rules, View, describe, euchre_v0
+from euchre_env import (
+    Batch,
+    Game,
+    ImpossiblePositionError,
+    Rules,
+    View,
+    describe,
+    euchre_v0,
+    euchre_v1,
+)
 
 
-def replayed(game, hands, discard=None):
-    """The same public actions on other cards, or None if they would be illegal."""
-    other = Game.from_deal(hands, game.upcard, game.dealer, game.score, game.rules)
+def replayed(game, hands, actions, kitty=None):
+    """These actions on other cards, or None if they would be illegal."""
+    other = Game.from_deal(hands, game.upcard, game.dealer, game.score, game.rules, 0, kitty)
     try:
-        for action in game.actions:
-            other.apply(discard if discard and action.startswith("discard") else action)
+        for action in actions:
+            other.apply(action)
     except ValueError:
         return None
     return other
 
 
 def seen_by(seat, game):
-    env = euchre_v0.env(game.rules, flat=True)
-    deal = {"hands": game.dealt, "upcard": game.upcard, "dealer": game.dealer, "score": game.score}
-    env.reset(options=deal)
-    for action in game.actions:
-        env.step(env.action_from_text(action))
-    agent = f"player_{'NESW'.index(seat)}"
-    info = {key: np.asarray(value).tolist() for key, value in env.infos[agent].items()}
-    view = env.view(agent)
-    return env.observe(agent).tolist(), info, view.to_dict(), view._state.data.tobytes()
+    deal = {key: getattr(game, key) for key in ("upcard", "dealer", "score", "kitty", "actions")}
+    agent, seen = f"player_{'NESW'.index(seat)}", []
+    for version in [euchre_v1] + [euchre_v0] * (len(game.rules.to_dict()) == 10):
+        env = version.env(game.rules, flat=True)
+        env.reset(options=deal | {"hands": game.dealt})
+        info = {key: np.asarray(value).tolist() for key, value in env.infos[agent].items()}
+        view = env.view(agent)
+        seen += [env.observe(agent).tolist(), info, view.to_dict(), view._state.data.tobytes()]
+    return seen, game.to_act == seat and Batch.from_games([game]).history().tolist()
 
 
-@given(any_rules, seeds)
+@given(any_rules | basic_rules, seeds)
 def test_exchanging_unseen_cards_changes_nothing_that_a_seat_is_given(rules, seed):
     game, chance = somewhere(rules, seed), random.Random(seed)
-    discard = next((action for action in game.actions if action.startswith("discard")), "")
     for seat in "NESW":
-        unseen = sorted(set(deck(game.rules)) - {game.upcard, *game.dealt[seat], *game.actions})
+        view = game.view(seat)
+        seen = {view.upcard, *view.hand, *(view.kitty or ()), *" ".join(view.actions).split()}
         for _ in range(4):
-            one, other = chance.sample(unseen, 2)
-            swap = {one: other, other: one}
-            hands = {s: [swap.get(card, card) for card in cards] for s, cards in game.dealt.items()}
-            buried = discard and f"discard {swap.get(discard[-2:], discard[-2:])}"
-            if twin := replayed(game, hands, buried):
+            one, other = chance.sample(sorted(set(deck(rules)) - seen), 2)
+
+            def swapped(words, swap={one: other, other: one}):  # noqa: B006
+                return words and [swap.get(word, word) for word in words]
+
+            hands = {each: swapped(cards) for each, cards in game.dealt.items()}
+            actions = [" ".join(swapped(action.split())) for action in game.actions]
+            if twin := replayed(game, hands, actions, swapped(game.kitty)):
                 assert seen_by(seat, twin) == seen_by(seat, game)
+
+
+def test_nothing_shows_who_could_have_gone_under():
+    hands = ["9C 9D 9S AS KS", "JC JD JS AS KS"]
+    rest = {"east": "AC KC QC AD KD", "rules": "anything-goes", "actions": "pass"}
+    could, could_not = (position(north=hand, **rest) for hand in hands)
+    assert seen_by("E", could) == seen_by("E", could_not)
 
 
 @given(any_rules, seeds)
@@ -78,7 +97,8 @@ def every_ending(game, seat):
         hands = {other: held[other] + gone[other] for other in others} | {seat: game.dealt[seat]}
         hands[game.dealer] = [c for c in [*hands[game.dealer], cards[-1]] if c != game.upcard]
         if all(len(hand) == 5 and game.upcard not in hand for hand in hands.values()):
-            endings.add(replayed(game, hands, f"discard {cards[-1]}"))
+            actions = [f"discard {cards[-1]}" if "discard" in a else a for a in game.actions]
+            endings.add(replayed(game, hands, actions))
     return {ending_of(ending) for ending in endings - {None}}
 
 
@@ -99,6 +119,36 @@ def test_sampled_deals_are_uniform(seed):
     assert chisquare(list(counts.values())).pvalue > 0.001
 
 
+def test_samples_match_true_deals_after_going_under_and_a_gift():
+    """The truth is by rejection: deal at random, choose at random, and keep what looks the same."""
+    public = "go under, show 9C, show 9D, show 9S, pass, alone H"
+    game = position(public, rules="anything-goes", north="9C 9D 9S AS KS", south="AH KH AC KC AD")
+    for _ in range(2):
+        game.apply(game.legal_actions()[0])
+    chance, view = random.Random(0), game.view("S")
+    unseen = sorted(set(deck()) - {*view.hand, "9H", "9C", "9D", "9S"})
+
+    def true_deal():
+        cards = chance.sample(unseen, 15)
+        hands = {"N": ["9C", "9D", "9S", *cards[:2]], "E": cards[2:7], "W": cards[7:12]}
+        twin = replayed(game, hands | {"S": view.hand}, public.split(", "), cards[12:])
+        for _ in range(2):
+            twin.apply(chance.choice(twin.legal_actions()))
+        return twin
+
+    def fate(deal):
+        """Of the right bower: where it began, and whether it was given and thrown."""
+        start = next((seat for seat, cards in deal.dealt.items() if "JH" in cards), "kitty")
+        return start, "give JH" in deal.actions, "discard JH" in deal.actions
+
+    true, drawn = (
+        Counter(fate(true_deal()) for _ in range(6000)),
+        Counter(map(fate, view.sample(6000, 0))),
+    )
+    assert set(true) == set(drawn)
+    assert chi2_contingency([[true[key], drawn[key]] for key in true]).pvalue > 0.001
+
+
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
@@ -107,6 +157,7 @@ def test_sampled_deals_are_uniform(seed):
         ({"actions": "call H, discard, AS"}, "it was dealt to E"),
         ({"actions": "call H, discard, 9H"}, "did not pick up"),
         ({"actions": "call H, discard 9D"}, "face down"),
+        ({"action": "pass"}, 'did you mean "actions"'),
         ({"actions": "pass", "legal": ["pass"]}, "does not fit"),
     ],
 )

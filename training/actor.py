@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from euchre_env._util.python_names import PREFIX
 from euchre_env.encoding import ENCODINGS
 
 from .layers import run
@@ -26,7 +27,8 @@ class Actor(nn.Module):
         self.shape: dict[str, Any] = {"calling_layers": calling_layers, "play_layers": play_layers}
         self.shape |= {"network": network, "encoding": encoding}
         self.encoding = ENCODINGS[encoding]
-        self.parts = parts_of(self.encoding)
+        self._is_own = network.startswith(PREFIX)
+        self.parts = parts_of(self.encoding, self._is_own)
         for part in self.parts:
             self.add_module(
                 part.name, network_class(network)(part, self.shape[f"{part.name}_layers"])
@@ -39,6 +41,9 @@ class Actor(nn.Module):
     def forward(self, observation: Tensor, action_mask: Tensor) -> Tensor:
         """Masked logits. Each network runs on its own rows alone, which pays for the gathering."""
         mask, logits = action_mask.float(), []
+        if self._is_own:  # not every module can be exported for a number of rows that may be zero
+            logits = [self.get_submodule(part.name)(observation) for part in reversed(self.parts)]
+            return torch.where(mask > 0, torch.cat(logits, 1), ILLEGAL)
         for part in reversed(self.parts):
             blank = mask[:, part.columns]
             rows = blank.sum(1).nonzero()[:, 0]

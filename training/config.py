@@ -1,7 +1,7 @@
 """The training config: one flat table of settings, read from TOML."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from euchre_env._util.errors import ConfigError, unknown
+from euchre_env._util.python_names import PREFIX
 from euchre_env.game.rules import as_rules
 
 from .networks import network_class
@@ -54,7 +55,8 @@ class Config(BaseModel):
     partners: dict[str, Weight] = _setting({"self": 1.0}, "the same for the learner's partner")
     past_every: int = _setting(100, "updates between snapshots for `past`; four are kept", ge=1)
 
-    network: str = _setting("perceptron", "the name of a file in `training/networks/`")
+    network: str = _setting("perceptron", "`perceptron`, `suits`, or your own as `py:FILE:NAME`")
+    encoding: int = _setting(0, "0 takes the first that suits the network and the rules", ge=0)
     calling_layers: Widths = _setting([192, 192, 192], "hidden widths of the calling network")
     play_layers: Widths = _setting([256, 256, 256], "hidden widths of the card-play network")
     critic_layers: Widths = _setting([128, 128], "hidden widths of both critics")
@@ -114,7 +116,8 @@ class Config(BaseModel):
             raise ValueError(f'learn = "{self.learn}" freezes the other part, so it needs "init"')
         for name in self.rules.keys() - {ANY_RULES}:
             as_rules(name)
-        network_class(self.network)
+        if not self.network.startswith(PREFIX):  # which runs code, so only once it is needed
+            network_class(self.network)
         return self
 
 
@@ -125,6 +128,10 @@ def shipped_configs() -> list[str]:
 
 def load_config(source: str | PathLike[str], overrides: Iterable[str] = ()) -> Config:
     """A shipped config by name or a TOML file by path, with `key=value` overrides."""
+    return validated(read_settings(source) | parse_overrides(overrides), Path(source).name)
+
+
+def read_settings(source: str | PathLike[str]) -> dict[str, Any]:
     path = Path(source)
     if str(source) in shipped_configs():
         path = Path(str(files("euchre_configs") / f"{source}.toml"))
@@ -133,17 +140,22 @@ def load_config(source: str | PathLike[str], overrides: Iterable[str] = ()) -> C
     try:
         if path.stat().st_size > MOST_CONFIG_BYTES:
             raise ConfigError(f"{path.name} is over the limit of 1 MiB for a config")
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise ConfigError(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
     except (OSError, tomllib.TOMLDecodeError, RecursionError) as error:
         raise ConfigError(f"{path.name}: {error}") from None
-    return validated(settings | dict(map(_parse_override, overrides)), path.name)
 
 
 def with_changes(config: Config, changes: dict[str, Any], overrides: Iterable[str]) -> Config:
-    settings = config.model_dump() | changes | dict(map(_parse_override, overrides))
+    settings = config.model_dump() | changes | parse_overrides(overrides)
     return validated(settings, "the options")
+
+
+def parse_overrides(overrides: Iterable[str]) -> dict[str, Any]:
+    if isinstance(overrides, Mapping):
+        return dict(overrides)
+    return dict(map(_parse_override, [overrides] if isinstance(overrides, str) else overrides))
 
 
 def _parse_override(text: str) -> tuple[str, Any]:

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -17,57 +18,52 @@ import torch
 from torch import Tensor, nn
 
 from euchre_env import __version__
+from euchre_env._util.arguments import checked
 from euchre_env._util.arrays import Array
 from euchre_env._util.errors import AgentError
-from euchre_env._util.files import write_atomically
+from euchre_env._util.files import check_writable, write_atomically
+from euchre_env._util.python_names import PREFIX
 from euchre_env._util.seeds import spread_seeds
 from euchre_env.agents.club import RulesAgent
-from euchre_env.agents.model import MODEL_FORMAT, Model
+from euchre_env.agents.model import MODEL_FORMAT, RECURRENT_FORMAT, Model
 from euchre_env.arena.playout import play_out
 from euchre_env.core.games import Games
-from euchre_env.encoding import ENCODINGS, Encoding
+from euchre_env.encoding import Encoding
 from euchre_env.game import Rules
+from euchre_env.game.rules import encoding_for
 
-from .actor import ILLEGAL, Actor
+from .actor import Actor
+from .as_policy import Recurrent, as_policy
+
+_OPSET = 20  # so that a newer torch still writes what the oldest ONNX Runtime that we allow reads
 
 
+@checked("module", "path")
 def export_policy(
     module: nn.Module,
     path: str | PathLike[str],
     *,
-    forward: Callable[[nn.Module, Tensor], Tensor] | None = None,
+    forward: Callable[..., Any] | None = None,
     metadata: Mapping[str, str] | None = None,
+    encoding: int | None = None,
+    initial_state: Any = None,
 ) -> Path:
     """Save any torch module as an opponent, after checking the file against the module.
 
-    `module(observation)` must give a logit or value for each integer action. For a module with
-    another signature, pass `forward(module, observation)`.
+    `module(observation)` must give a logit or value for each integer action or, if it has a memory,
+    `module(observation, state)` must give those and the next state. For a module with another
+    signature, pass `forward(module, ...)`. `initial_state` is one seat's; by default it is zeros.
     """
-    encoding = ENCODINGS[1]
-    policy = _Masked(copy.deepcopy(module).cpu().float(), forward, encoding.actions).eval()
+    check_writable(Path(path))
+    chosen = encoding_for([], encoding)
+    module = copy.deepcopy(module).cpu().float().eval()
+    policy = as_policy(module, forward, chosen, initial_state)
     provenance = {"source": type(module).__name__, **(metadata or {})}
-    write_atomically(Path(path), _sealed(_traced(policy, encoding), policy, encoding, provenance))
+    write_atomically(Path(path), _sealed(_traced(policy, chosen), policy, chosen, provenance))
     return Path(path)
 
 
-class _Masked(nn.Module):
-    def __init__(
-        self, module: nn.Module, call: Callable[[nn.Module, Tensor], Tensor] | None, actions: int
-    ) -> None:
-        super().__init__()
-        self.module, self._call, self._actions = module, call, actions
-
-    def forward(self, observation: Tensor, action_mask: Tensor) -> Tensor:
-        logits = self._call(self.module, observation) if self._call else self.module(observation)
-        if not isinstance(logits, Tensor) or logits.shape[1:] != (self._actions,):
-            gave = list(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
-            raise AgentError(
-                f"the module must give a tensor [batch, {self._actions}], not {gave}; "
-                "pass forward=lambda module, observation: ... to pick out the logits"
-            )
-        return torch.where(action_mask != 0, logits, ILLEGAL)
-
-
+@functools.cache
 def _real_positions(encoding: Encoding) -> tuple[Array, ...]:
     games, seen = Games.new(Rules.preset("maker-takes"), spread_seeds(16, 0)), []
     seating = np.zeros((len(games), 4), int)
@@ -75,8 +71,16 @@ def _real_positions(encoding: Encoding) -> tuple[Array, ...]:
     return tuple(map(np.concatenate, zip(*seen, strict=True)))
 
 
+def _example(policy: nn.Module, encoding: Encoding) -> tuple[Tensor, ...]:
+    seen = tuple(map(torch.from_numpy, _real_positions(encoding)))
+    if not isinstance(policy, Recurrent):
+        return seen
+    with torch.no_grad():  # a state that has seen something, so that the check covers its use
+        return *seen, policy(*seen, policy.initial.repeat(len(seen[0]), 1))[1]
+
+
 def _traced(policy: nn.Module, encoding: Encoding, optimize: bool = True) -> onnx.ModelProto:
-    example = tuple(map(torch.from_numpy, _real_positions(encoding)))
+    example = _example(policy, encoding)
     with torch.no_grad():
         policy(*example)  # so that a wrong module fails with its own error, not the exporter's
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -84,9 +88,10 @@ def _traced(policy: nn.Module, encoding: Encoding, optimize: bool = True) -> onn
         program = torch.onnx.export(
             policy,
             example,
-            input_names=["observation", "action_mask"],
-            output_names=["logits"],
-            dynamic_shapes=({0: "batch"}, {0: "batch"}),
+            input_names=["observation", "action_mask", "state"][: len(example)],
+            output_names=["logits", "next_state"][: len(example) - 1],
+            dynamic_shapes=({0: "batch"},) * len(example),
+            opset_version=_OPSET,
             optimize=optimize,
         )
     assert program is not None
@@ -100,19 +105,23 @@ def _sealed(
     model: onnx.ModelProto, policy: nn.Module, encoding: Encoding, provenance: Mapping[str, str]
 ) -> bytes:
     versions = {"model_format": str(MODEL_FORMAT), "observation_version": str(encoding.version)}
+    if isinstance(policy, Recurrent):
+        state = json.dumps(policy.initial.tolist())
+        versions |= {"model_format": str(RECURRENT_FORMAT), "state": state}
     onnx.helper.set_model_props(model, {**provenance, **versions, "euchre_env": __version__})
     content: bytes = model.SerializeToString()
-    observations, masks = _real_positions(encoding)
+    example = _example(policy, encoding)
     with torch.no_grad():
-        expected = policy(torch.from_numpy(observations), torch.from_numpy(masks)).numpy()
-    got = Model(content, "the export").logits(observations, masks)
-    if not np.allclose(got[masks != 0], expected[masks != 0], rtol=1e-3, atol=1e-3):
-        raise AgentError("the export's logits differ from the module's; is its output random?")
+        expected = policy(*example)
+    got = Model(content, "the export").run(*(tensor.numpy() for tensor in example))
+    for ours, theirs in zip(got, expected, strict=True) if len(example) > 2 else [(got, expected)]:
+        if not np.allclose(ours, theirs.numpy(), rtol=1e-3, atol=1e-3):
+            raise AgentError("the export's logits differ from the module's; is its output random?")
     return content
 
 
 @functools.cache
-def _graph_of(shape: str) -> onnx.ModelProto:
+def _graph_of(shape: str, _layers: str) -> onnx.ModelProto:
     """Tracing takes seconds, so it is done once. Unoptimized, it keeps each weight by its name."""
     with torch.random.fork_rng([]):
         actor = Actor(**json.loads(shape)).eval()
@@ -121,20 +130,33 @@ def _graph_of(shape: str) -> onnx.ModelProto:
 
 def actor_to_onnx(actor: Actor, provenance: Mapping[str, str]) -> bytes:
     actor, shape = copy.deepcopy(actor).cpu().eval(), json.dumps(actor.shape)
-    model, weights = copy.deepcopy(_graph_of(shape)), actor.state_dict()
+    model, weights = copy.deepcopy(_graph_of(shape, repr(actor))), actor.state_dict()
     for stored in model.graph.initializer:
         if stored.name in weights:
             stored.CopyFrom(onnx.numpy_helper.from_array(weights[stored.name].numpy(), stored.name))
     return _sealed(model, actor, actor.encoding, {**provenance, "actor": shape})
 
 
-def actor_from_onnx(model: Model) -> Actor:
+def actor_from_onnx(model: Model, network: str = "") -> Actor:
     if "actor" not in model.metadata:
         raise AgentError(f"{model.name} did not come from `euchre train`, which cannot continue it")
-    actor = Actor(**json.loads(model.metadata["actor"]))
+    shape = json.loads(model.metadata["actor"])
+    if shape.get("network", "").startswith(PREFIX):  # a file must never choose code to run
+        if not network.startswith(PREFIX):
+            raise AgentError(
+                f"{model.name} was trained with {shape['network']:.200}; set network to that"
+            )
+        shape["network"] = network
+    actor = Actor(**shape)
     stored = {  # some files have underscores for the dots
         tensor.name.replace(".", "_"): torch.tensor(onnx.numpy_helper.to_array(tensor))
         for tensor in onnx.load_model_from_string(model.content).graph.initializer
     }
-    actor.load_state_dict({name: stored[name.replace(".", "_")] for name in actor.state_dict()})
+    weights = actor.state_dict().items()  # the export leaves out those that it never uses
+    try:
+        actor.load_state_dict(
+            {name: stored.get(name.replace(".", "_"), own) for name, own in weights}
+        )
+    except RuntimeError:
+        raise AgentError(f"the weights of {model.name} do not fit {shape['network']}") from None
     return actor

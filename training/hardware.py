@@ -3,6 +3,8 @@
 import ctypes
 import os
 import platform
+from collections.abc import Mapping
+from datetime import timedelta
 
 import torch
 from torch import Tensor
@@ -11,6 +13,17 @@ from torch import distributed as dist
 from euchre_env._util.errors import ConfigError
 
 from .config import Config
+
+# The others wait while the leader evaluates, however slow the opponent. torchrun notices a death.
+_PATIENCE = timedelta(days=7)
+
+
+def placement(name: str, gpus: int, environment: Mapping[str, str]) -> tuple[torch.device, str]:
+    """This rank's device, and the backend. NCCL refuses ranks that share a GPU."""
+    if name != "cuda":
+        return torch.device(name), "gloo"
+    rank, ranks = int(environment.get("LOCAL_RANK", 0)), int(environment.get("LOCAL_WORLD_SIZE", 1))
+    return torch.device(f"cuda:{rank % gpus}"), "nccl" if ranks <= gpus else "gloo"
 
 
 def _has_bfloat16(device: torch.device) -> bool:
@@ -33,9 +46,7 @@ class Hardware:
         name = config.device if config.device != "auto" else "cuda" if has_cuda else "cpu"
         if name.startswith("cuda") and not has_cuda:
             raise ConfigError(f'device is "{name}", but torch finds no CUDA device; use "cpu"')
-        self.device = torch.device(
-            f"cuda:{os.getenv('LOCAL_RANK', '0')}" if name == "cuda" else name
-        )
+        self.device, backend = placement(name, torch.cuda.device_count(), os.environ)
         if self.device.type == "cuda":
             torch.cuda.set_device(self.device)
         if config.precision == "bfloat16" and not _has_bfloat16(self.device):
@@ -46,7 +57,7 @@ class Hardware:
         _keep_freed_memory()
         self.rank, self.ranks = int(os.getenv("RANK", "0")), int(os.getenv("WORLD_SIZE", "1"))
         if self.ranks > 1:
-            dist.init_process_group("nccl" if self.device.type == "cuda" else "gloo")
+            dist.init_process_group(backend, timeout=_PATIENCE)
 
     def total(self, values: Tensor) -> Tensor:
         """The sum over all processes. The argument may be overwritten."""

@@ -51,6 +51,7 @@ class Learner:
             {"actor": self.actor, "average": self.average, "past": nn.ModuleList(self._past)}
             | {f"{part.name}_critic": critic for part, critic in self._critics.items()}
         ).to(hardware.device)
+        self._modules.eval()  # dropout would make the policy that learns differ from that which played
         self._fixed = {n: load_agent(n) for n in dict.fromkeys(names) if n not in ("self", "past")}
         self._rollout = Rollout(self.actor, hardware, score_matters=config.reward == "win-chance")
         self._optimizers = self._new_optimizers()
@@ -100,6 +101,13 @@ class Learner:
         self.updates += 1
         self._follow_actor()
         return metrics | _bid_rates(games)
+
+    def rehearse(self) -> None:
+        """Run a small update on copies, which compiles every kernel."""
+        alone = {"self": 1.0, "rules": 1.0}
+        small = {"hands_per_update": 32, "minibatches": 1, "opponents": alone, "partners": alone}
+        config = self.config.model_copy(update=small)
+        Learner(config, self._hardware, copy.deepcopy(self.actor)).update(0)
 
     def _seat_players(self, random: np.random.Generator) -> tuple[Array, list[Agent]]:
         """South always learns; North is its partner. The deal is random, so no seat is special."""

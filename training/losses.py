@@ -15,7 +15,6 @@ from .critic import Critic
 from .parts import Part
 from .rollout import Decisions
 
-
 _LEAST_CHANCE = 0.15
 _DOUBT = 0.1  # an unlikely action still matters to the anchor
 

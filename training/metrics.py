@@ -1,7 +1,13 @@
-"""A run's metrics, in `metrics.csv` and TensorBoard, and the picture of its learning curves."""
+"""A run's metrics, and the picture of its learning curves.
 
+`metrics.jsonl` is the log. `metrics.csv` is a copy for people, who may have it open or save it in
+another dialect, so training never depends on it.
+"""
+
+import contextlib
 import csv
 import io
+import json
 import time
 from pathlib import Path
 
@@ -11,9 +17,13 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from euchre_env._util.files import write_atomically
+from euchre_env._util.errors import StorageError
+from euchre_env._util.files import unused_path, write_atomically
+from euchre_env._util.progress import warn
 
+Row = dict[str, float]
 STRENGTH, INTERVAL = "eval/points_per_hand", "eval/ci95"
+_HEADING = '{"version": 1}\n'
 _PANELS = {
     "Share of hands with each contract": "bids/",
     "Entropy (nats)": "/entropy",
@@ -21,18 +31,51 @@ _PANELS = {
 }
 
 
+def _logged(run: Path) -> dict[int, Row]:
+    """By update. A run from before the log existed has only the CSV."""
+    rows: dict[int, Row] = {}
+    log, copy = run / "metrics.jsonl", run / "metrics.csv"
+    path = log if log.exists() else copy
+    lines = path.read_text("utf-8-sig", "replace").splitlines() if path.exists() else []
+    for line in lines[1:]:
+        with contextlib.suppress(ValueError, KeyError, TypeError):  # a kill can cut a line short
+            cells = (
+                f'"{k}": {v}'
+                for k, v in zip(lines[0].split(","), line.split(","), strict=True)
+                if v
+            )
+            row = json.loads(line if path == log else f"{{{', '.join(cells)}}}")
+            rows.setdefault(int(row["updates"]), {}).update(row)
+    return rows
+
+
+def _as_csv(rows: dict[int, Row]) -> str:
+    columns = dict.fromkeys(key for row in rows.values() for key in row if "eval/" not in key)
+    writer = csv.DictWriter(
+        text := io.StringIO(), [*columns, STRENGTH, INTERVAL], lineterminator="\n"
+    )
+    writer.writeheader()
+    writer.writerows(rows.values())
+    return text.getvalue()
+
+
 class Metrics:
     def __init__(self, run: Path, resumed_at: int) -> None:
-        self._run, self._path = run, run / "metrics.csv"
-        self._pending: list[dict[str, float]] = []
-        lines = self._path.read_text().splitlines(keepends=True) if self._path.exists() else []
-        whole = [line for line in lines if line.endswith("\n")]  # a kill can cut the last one short
-        kept = [line for line in whole[1:] if int(line.partition(",")[0]) <= resumed_at]
-        write_atomically(self._path, "".join(whole[:1] + kept))
-        self._has_header = bool(whole)
+        self._run, self._pending, self._has_warned = run, list[Row](), False
+        rows = _logged(run)
+        self._keep_if_edited(run / "metrics.csv", rows)
+        self.rows = {updates: row for updates, row in rows.items() if updates <= resumed_at}
+        lines = (json.dumps(row) + "\n" for row in self.rows.values())
+        write_atomically(run / "metrics.jsonl", _HEADING + "".join(lines))
         self._events = run / f"events.out.tfevents.{len(list(run.glob('events.out.*'))):04}"
         self._write_event(Event(file_version="brain.Event:2"))
         self._write_event(Event(step=resumed_at + 1, session_log=SessionLog(status="START")))
+
+    def _keep_if_edited(self, path: Path, rows: dict[int, Row]) -> None:
+        with contextlib.suppress(OSError):
+            if not _as_csv(rows).encode().startswith(path.read_bytes()):
+                kept = path.rename(unused_path(path.with_name("metrics-edited.csv")))
+                warn(f"{path} was changed by another program, and is kept as {kept.name}")
 
     def _write_event(self, event: Event) -> None:
         # SummaryWriter writes on a thread, where a full disk could not stop the run cleanly.
@@ -43,24 +86,44 @@ class Metrics:
     def add(self, values: dict[str, float]) -> None:
         self._pending.append(values)
 
-    def write(self, clock: dict[str, float], evaluation: dict[str, float]) -> None:
+    def write(self, clock: Row) -> None:
         """One row: the mean of the updates since the last. `clock` starts with `updates`."""
-        means = {key: np.mean([row[key] for row in self._pending]) for key in self._pending[0]}
-        self._pending.clear()
-        row = clock | {key: float(f"{value:.5g}") for key, value in (means | evaluation).items()}
-        with self._path.open("a", newline="") as file:
-            writer = csv.DictWriter(file, [*clock, *means, STRENGTH, INTERVAL], lineterminator="\n")
-            if not self._has_header:
-                writer.writeheader()
-            writer.writerow(row)
-        self._has_header = True
-        values = [Summary.Value(tag=key, simple_value=value) for key, value in row.items()]
-        self._write_event(Event(step=int(clock["updates"]), summary=Summary(value=values[1:])))
+        pending, self._pending = self._pending, []
+        self.extend(
+            clock, {key: float(np.mean([row[key] for row in pending])) for key in pending[0]}
+        )
 
-    def draw(self, opponent: str) -> None:
-        with self._path.open(newline="") as file:
-            rows = list(csv.DictReader(file))
-        columns = {key: np.array([float(row[key] or "nan") for row in rows]) for key in rows[0]}
+    def extend(self, clock: Row, values: Row) -> None:
+        row, step = (
+            clock | {key: float(f"{x:.5g}") for key, x in values.items()},
+            int(clock["updates"]),
+        )
+        self.rows.setdefault(step, {}).update(row)
+        with (self._run / "metrics.jsonl").open("a") as file:
+            file.write(json.dumps(row) + "\n")
+        scalars = values if STRENGTH in values else row
+        summary = [
+            Summary.Value(tag=k, simple_value=x) for k, x in scalars.items() if k != "updates"
+        ]
+        self._write_event(Event(step=step, summary=Summary(value=summary)))
+
+    def publish(self, opponent: str) -> None:
+        """Write the files that are for people."""
+        for name, content in (
+            ("metrics.csv", _as_csv(self.rows)),
+            ("curves.png", self._curves(opponent)),
+        ):
+            try:
+                write_atomically(self._run / name, content)
+            except StorageError as error:
+                if not self._has_warned:
+                    warn(f"{error}; training goes on, and metrics.jsonl has every row")
+                self._has_warned = True
+
+    def _curves(self, opponent: str) -> bytes:
+        rows = self.rows.values()
+        keys = dict.fromkeys(key for row in rows for key in row)
+        columns = {key: np.array([row.get(key, np.nan) for row in rows]) for key in keys}
         minutes, measured = columns["seconds"] / 60, ~np.isnan(columns[STRENGTH])
         figure = Figure(figsize=(11, 7), layout="constrained")
         strength, *panels = figure.subplots(2, 2, sharex=True).flat
@@ -74,10 +137,11 @@ class Metrics:
                 label = key.replace(mark, "").replace("_", " ")
                 axes.plot(minutes, columns[key], label=label, linewidth=0.8)
             axes.set_title(title)
-            axes.legend(fontsize="small")
+            if axes.lines:
+                axes.legend(fontsize="small")
         for axes in figure.axes:
             axes.grid(alpha=0.3)
         figure.supxlabel("minutes of training")
         picture = io.BytesIO()
         figure.savefig(picture, format="png", dpi=100)
-        write_atomically(self._run / "curves.png", picture.getvalue())
+        return picture.getvalue()

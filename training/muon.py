@@ -39,6 +39,7 @@ class Muon(torch.optim.Optimizer):
     def step(self) -> None:  # type: ignore[override]
         hardware = self._hardware
         pairs = [(weight, group) for group in self.param_groups for weight in group["params"]]
+        pairs = [pair for pair in pairs if pair[0].grad is not None]
         pairs.sort(key=lambda pair: pair[0].numel())
         directions = []
         for number, (weight, _) in enumerate(pairs):

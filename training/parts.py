@@ -20,7 +20,7 @@ class Part(NamedTuple):
         return slice(self.first_action, self.first_action + self.actions)
 
 
-def parts_of(encoding: Encoding) -> tuple[Part, Part]:
-    cards = encoding.pass_action
-    calling = Part("calling", encoding, encoding.calling_size, cards, encoding.actions - cards)
+def parts_of(encoding: Encoding, read_all: bool = False) -> tuple[Part, Part]:
+    cards, inputs = encoding.pass_action, encoding.size if read_all else encoding.calling_size
+    calling = Part("calling", encoding, inputs, cards, encoding.actions - cards)
     return calling, Part("play", encoding, encoding.size, 0, cards)

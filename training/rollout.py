@@ -9,11 +9,12 @@ import torch
 from torch import Tensor
 
 from euchre_env._util.arrays import Array
-from euchre_env.agents.base import Agent, BuiltInAgent, take_turns
+from euchre_env.agents.base import Agent, BuiltInAgent, show_endings, take_turns
 from euchre_env.agents.open_hands import new_workspace
 from euchre_env.core.cards import CODES
 from euchre_env.core.games import Games
 from euchre_env.core.state import DISCARDING, SIGNS
+from euchre_env.game.views import Memory, Seated
 
 from .actor import Actor
 from .critic_inputs import Layout, write_critic_inputs
@@ -46,7 +47,8 @@ class ActorAgent(BuiltInAgent):
         self._actor = actor
 
     @torch.no_grad()
-    def _choose(self, views: Games) -> Array:
+    def _choose(self, seated: Seated) -> Array:
+        views = seated.games
         encoding, device = self._actor.encoding, next(self._actor.parameters()).device
         seen = (torch.from_numpy(a).to(device) for a in encoding.observations(views, views.rows))
         return encoding.codes_of(views, views.rows, self._actor(*seen).argmax(1).cpu().numpy())
@@ -63,7 +65,7 @@ class Rollout:
         self, games: Games, seating: Array, others: Sequence[Agent], payoffs: Array
     ) -> dict[Part, Decisions]:
         """Finish every hand: all the bidding first, so that each network gets full batches."""
-        decisions = {}
+        decisions, memory = {}, Memory(len(games))
         for part in self._actor.parts:
             rows, steps = games.rows, []
             while True:
@@ -72,13 +74,15 @@ class Rollout:
                     rows = rows[games.phase[rows] < DISCARDING]
                 whose = seating[rows, games.to_act[rows]]
                 steps.append(self._decide(part, games, rows[whose == LEARNER]))
-                take_turns(games, rows, others, whose)
+                take_turns(games, rows, others, whose, memory)
                 if not len(rows):
                     break
             all_hands, records, *tensors = zip(*steps, strict=True)
             hands, faced = np.concatenate(all_hands), Games(np.concatenate(records))
             inputs = self._for_learning(part, faced, hands, seating[hands], payoffs[hands])
-            decisions[part] = Decisions(hands, SIGNS[faced.to_act], *map(torch.cat, tensors), *inputs)
+            columns = *map(torch.cat, tensors), *inputs
+            decisions[part] = Decisions(hands, SIGNS[faced.to_act], *columns)
+        show_endings(games, games.rows, others, seating, memory)
         return decisions
 
     def _decide(self, part: Part, games: Games, rows: Array) -> tuple[Any, ...]:

@@ -2,7 +2,16 @@
 
 from euchre_env._util.arrays import Array
 from euchre_env.core.bits import count_bits, lowest_bit
-from euchre_env.core.cards import ALONE, BEATERS, DEFEND_ALONE, HIGHER, SUIT_CARDS, SUIT_OF, WORTH
+from euchre_env.core.cards import (
+    ALONE,
+    BEATERS,
+    CALL,
+    DEFEND_ALONE,
+    HIGHER,
+    SUIT_CARDS,
+    SUIT_OF,
+    WORTH,
+)
 from euchre_env.core.engine import legal
 from euchre_env.core.jit import kernel
 from euchre_env.core.knowledge import unseen_cards, upcard_stops_march
@@ -50,6 +59,7 @@ def write_charges(
         game = games[row]
         codes, charges = legal(game), out[row]
         needs_little = score_matters and need_of(game, game.to_act) <= 2
+        pays_no_more = game.lone_march_points == 2 and not game.partners_best
         is_pointless = needs_little or upcard_stops_march(game, game.to_act)
         charges[:] = 0
         while codes:
@@ -59,5 +69,7 @@ def write_charges(
             if game.phase in (DISCARDING, PLAYING):
                 charge = WORTH[game.trump, code] / _DEAREST + _WASTED_CARD * is_wasted(game, code)
                 charges[place] = charge * (_SETTLED_FACTOR if is_settled(game) else 1)
-            elif ALONE <= code <= DEFEND_ALONE:
-                charges[place] = _POINTLESS_LONER if is_pointless else _LONER
+            elif code == DEFEND_ALONE:
+                charges[place] = _POINTLESS_LONER if needs_little else _LONER
+            elif ALONE <= code < DEFEND_ALONE and legal(game) >> (code - ALONE + CALL) & 1:
+                charges[place] = _POINTLESS_LONER if is_pointless or pays_no_more else _LONER

@@ -39,6 +39,12 @@ def checkpoints_of(run: Path, folder: str = CHECKPOINTS) -> list[Path]:
     return sorted(folders, key=lambda path: int(path.name))
 
 
+def runs_in(folder: Path) -> list[Path]:
+    """The runs of `train --seeds`, or any others that share a folder, in natural order."""
+    runs = (path.parent for path in folder.glob(f"*/{POLICY}") if not is_checkpoint(path.parent))
+    return sorted(runs, key=lambda run: (len(run.name), run.name))
+
+
 def is_checkpoint(path: Path) -> bool:
     return (path / MANIFEST).exists() or (path / STATE).exists()
 

@@ -9,6 +9,7 @@ from .errors import StorageError
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
+    check_writable(path)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -22,6 +23,12 @@ def write_atomically(path: Path, content: bytes | str) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise StorageError(f"cannot write {path}: {error.strerror}") from None
+
+
+def check_writable(path: Path) -> None:
+    """The mistakes that can be told before the work is done."""
+    if os.path.isdir(path) or path.name in ("", ".."):  # noqa: PTH112  never raises
+        raise StorageError(f"cannot write {path}: it is a folder; give a file's name")
 
 
 def check_new(path: Path | None) -> None:

@@ -1,5 +1,6 @@
 """Means with 95% intervals, for a fixed number of samples or for a match that may stop early."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -40,3 +41,29 @@ def anytime_half_width(samples: Array, error_rate: float) -> float:
     # Agents that seldom differ would seem to have no spread at all: allow for one unseen swing.
     variance = float(np.var(samples, ddof=1)) + 1 / count
     return math.sqrt(variance * boundary) / count
+
+
+def crossed_estimate(samples: Array) -> Estimate:
+    """Where every axis is a sample of its own, as of seeds by seeds by deals.
+
+    The variance is that of a crossed random-effects model, and the degrees of freedom are
+    Satterthwaite's. An axis of length one is a fixed thing, and adds none.
+    """
+    samples = samples.squeeze()
+    terms = {}
+    for size in range(1, samples.ndim + 1):
+        for axes in itertools.combinations(range(samples.ndim), size):
+            effects = samples.mean(tuple(set(range(samples.ndim)) - set(axes)))
+            for axis in range(size):
+                effects = effects - effects.mean(axis, keepdims=True)
+            degrees = math.prod(length - 1 for length in effects.shape)
+            terms[axes] = float((effects**2).mean() / degrees), degrees
+    total = sum(-((-1) ** len(axes)) * part for axes, (part, _) in terms.items())
+    mains = [term for axes, term in terms.items() if len(axes) == 1]
+    variance = max(total, *(part for part, _ in mains))
+    if not variance:
+        return Estimate(float(samples.mean()), 0.0)
+    freedom = sum(part for part, _ in mains) ** 2 / sum(
+        part**2 / degrees for part, degrees in mains
+    )
+    return Estimate(float(samples.mean()), _student(freedom) * math.sqrt(variance))

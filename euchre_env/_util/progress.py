@@ -22,6 +22,11 @@ def warn(message: str) -> None:
     _console.print(f"warning: {printable(message)}")
 
 
+def shout(message: str) -> None:
+    """A warning that cannot be missed."""
+    _console.print(f"{'!' * 72}\nwarning: {printable(message)}\n{'!' * 72}", style="bold red")
+
+
 @contextmanager
 def progress_bar(title: str, total: float, visible: bool = True) -> Iterator[Show]:
     """Gives `show(done, note)`."""

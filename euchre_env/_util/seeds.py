@@ -1,11 +1,11 @@
 """Seeds, and the families into which they are spread."""
 
-import operator
 import secrets
 from enum import IntEnum
 
 import numpy as np
 
+from .arguments import converted
 from .arrays import Array
 from .errors import ConfigError
 
@@ -18,15 +18,16 @@ class Purpose(IntEnum):
     TRAINING = 1
     VALIDATION = 2
     MATCH = 3
+    DATASET = 4
 
 
 def as_seed(seed: int | None) -> int:
     """A seed that the core can hold; a fresh one for `None`."""
     if seed is None:
         return secrets.randbelow(SEEDS)
-    if not isinstance(seed, int | np.integer) or seed < 0:
+    if (whole := int(converted("seed", int, seed))) < 0:
         raise ConfigError(f"a seed must be a whole number, 0 or more, not {seed!r}")
-    return operator.index(seed) % SEEDS
+    return whole % SEEDS
 
 
 def spread_seeds(count: int, *key: int) -> Array:

@@ -1,25 +1,27 @@
-"""The one grammar that names an agent: `NAME[:option=value,...]`, `CALLER+PLAYER`, `exec:COMMAND`."""
+"""The one grammar that names an agent, and the objects that stand for one."""
 
-import hashlib
+import functools
+import inspect
 import os
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .._util.errors import AgentError, unknown
+from .._util.errors import AgentError, ConfigError, unknown
+from .._util.python_names import PREFIX, python_object
 from .._util.release import VERSION
 from .base import Agent, AgentLike, BuiltInAgent, Guest
 from .club import RulesAgent
-from .combined import ScoreBlindAgent, SplitAgent
-from .model import load_model
+from .combined import OnePerSeat, ScoreBlindAgent, SplitAgent
+from .model import SHIPPED, load_model
 from .outside import DEFAULT_SECONDS, OutsideAgent
 from .pimc import PimcAgent
-from .policy import PolicyAgent
+from .policy import ModelAgent
 from .random_agent import RandomAgent
 from .search.agent import SearchAgent
 
-BUILT_IN = ("random", "rules", "pimc", "champion", "master")
+BUILT_IN = ("random", "rules", "pimc", *SHIPPED, "master")
 _WITH_OPTIONS = re.compile(r"(.+):(\w+=[^:/\\]*)")
 _EXEC = re.compile(r"exec:(?:seconds=(\d{1,5}(?:\.\d+)?):)?(.*)", re.DOTALL)
 _OPTION_TYPES: dict[str, Callable[[str], Any]] = {
@@ -37,13 +39,20 @@ _OPTIONS = {
 
 def load_agent(name: str | os.PathLike[str], seed: int | None = None) -> Agent:
     """Build an agent from its name; docs/agents.md has the grammar. `seed` fixes its own chance."""
+    if not isinstance(name, str | os.PathLike):
+        return as_agent(name)
     name = os.fspath(name).strip()
     agent: Agent
     caller, plus, player = name.partition("+")
     if outside := _EXEC.fullmatch(name):
         agent = OutsideAgent(outside[2], float(outside[1] or DEFAULT_SECONDS))
-    elif plus and not os.path.exists(_split_options(name)[0]):  # noqa: PTH110  never raises
+    elif plus and not os.path.exists(_file_in(name)):  # noqa: PTH110  never raises
         agent = SplitAgent(load_agent(caller, seed), load_agent(player, seed), seed)
+    elif name.startswith(PREFIX):
+        try:
+            agent = as_agent(python_object(name), seed)
+        except ConfigError as error:
+            raise AgentError(str(error)) from error.__cause__
     else:
         agent = _load_one(name, seed)
     agent.name = name
@@ -55,12 +64,19 @@ def _split_options(name: str) -> tuple[str, str]:
     return (match[1], match[2]) if match else (name, "")
 
 
+def _file_in(name: str) -> str:
+    is_python = name.startswith(PREFIX)
+    return name.removeprefix(PREFIX).rpartition(":")[0] if is_python else _split_options(name)[0]
+
+
 def _load_one(name: str, seed: int | None) -> Agent:
     base, text = _split_options(name)
     if base not in BUILT_IN and not os.path.exists(os.path.expanduser(base)):  # noqa: PTH110, PTH111
         if Path(base).suffix or len(Path(base).parts) > 1:
             raise AgentError(f"there is no model, checkpoint or run folder at {base:.200}")
-        raise AgentError(unknown("agent", base, BUILT_IN) + " (or give a path, or exec:COMMAND)")
+        raise AgentError(
+            unknown("agent", base, BUILT_IN) + " (or give a path, py:FILE:NAME or exec:COMMAND)"
+        )
     options = _parse_options(base, text)
     is_blind, content = options.pop("blind", False), base
     agent: BuiltInAgent
@@ -75,8 +91,8 @@ def _load_one(name: str, seed: int | None) -> Agent:
         searches = base == "master" or "deals" in options
         if searches and "temperature" in options:
             raise AgentError(f"{name}: an agent that searches takes no temperature")
-        agent = (SearchAgent if searches else PolicyAgent)(model, seed, **options)
-        content = hashlib.sha256(model.content).hexdigest()
+        agent = (SearchAgent if searches else ModelAgent)(model, seed, **options)
+        content = model.digest()
     fingerprint = f"{VERSION} {type(agent).__name__} {content} {options} {is_blind}"
     agent = ScoreBlindAgent(agent, seed) if is_blind else agent
     agent.traits = agent.traits._replace(fingerprint=fingerprint)
@@ -99,13 +115,37 @@ def _parse_options(base: str, text: str) -> dict[str, Any]:
 
 
 def as_agent(agent: AgentLike, seed: int | None = None) -> Agent:
-    """An agent from a name, a path, or any object with `act(view)`."""
+    """An agent from a name, a path, any object with `act(view)`, or a class or factory of those."""
     if isinstance(agent, Agent):
         return agent
     if isinstance(agent, str | os.PathLike):
         return load_agent(agent, seed)
-    if not callable(getattr(agent, "act", None)):
+    if not isinstance(agent, type) and callable(getattr(agent, "act", None)):
+        return Guest(agent)  # type: ignore[arg-type]
+    if not callable(agent) or _needs_arguments(agent):
         raise AgentError(
-            f"an agent is a name, a path or an object with act(view), not {agent!r:.60}"
+            "an agent is a name, an object with act(view), or a class or function that makes one "
+            f"from no arguments, not {agent!r:.60}; for a network, use euchre_env.Policy"
         )
-    return Guest(agent)
+    # One that plays many tables at once keeps its own memory, if it has any.
+    first = None if isinstance(agent, type) else _made_by(agent)
+    kind = agent if first is None else type(first)
+    if getattr(kind, "act_batch", Agent.act_batch) is not Agent.act_batch or kind is OutsideAgent:
+        return first or _made_by(agent)
+    name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
+    return OnePerSeat(functools.partial(_made_by, agent), str(name))
+
+
+def _needs_arguments(make: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(make).bind()
+    except (TypeError, ValueError):
+        return True
+    return hasattr(make, "forward")  # a torch module, which takes anything
+
+
+def _made_by(make: Callable[[], Any]) -> Agent:
+    made = make()
+    if not isinstance(made, str | os.PathLike) and not callable(getattr(made, "act", None)):
+        raise AgentError(f"{make!r:.60} made {made!r:.60}, which has no act(view)")
+    return as_agent(made)

@@ -1,106 +1,176 @@
 """A network in an `.onnx` file, and the names and paths that stand for one."""
 
 import functools
+import hashlib
+import json
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from .._util.arrays import Array
 from .._util.checkpoints import POLICY, is_checkpoint, read_checkpoint
-from .._util.errors import AgentError
+from .._util.errors import AgentError, unknown
 from ..core.games import Games
-from ..encoding import ENCODINGS
+from ..encoding import ENCODINGS, Encoding
+from ..game.rules import rules_of
 
-MODEL_FORMAT = 1
+MODEL_FORMAT, RECURRENT_FORMAT = 1, 2
+SHIPPED = ("champion", "champion-1")
 MOST_MODEL_BYTES = 2**30
-_CHUNK = 1024  # rows per call, so that the activations stay in cache
+CHUNK = 1024  # rows per call, so that the activations stay in cache
 _TYPES = {
     "tensor(int8)": np.int8,
     "tensor(bool)": np.bool_,
     "tensor(float)": np.float32,
     "tensor(int64)": np.int64,
 }
+_OTHER_FILES = {".zip": "a Stable-Baselines3 model or another archive"} | dict.fromkeys(
+    [".pt", ".pth", ".ckpt", ".safetensors"], "a file of PyTorch weights"
+)
+
+
+def masked(name: str, logits: Any, masks: Array) -> Array:
+    """With minus infinity for illegal actions."""
+    shape = type(logits).__name__ if isinstance(logits, tuple) else tuple(np.shape(logits))
+    if shape != masks.shape:
+        raise AgentError(f"{name} gives logits of shape {shape}, not {masks.shape}")
+    result = np.where(masks, logits, -np.inf)
+    if not np.isfinite(result.max(1)).all():
+        raise AgentError(f"{name} gives logits that are not finite; its weights are damaged")
+    return result
 
 
 class Model:
     """An ONNX model: `observation` and `action_mask` in, `logits` out. Safe to share by threads."""
 
-    def __init__(self, content: bytes, name: str) -> None:
-        import onnxruntime
-
-        self.content, self.name = content, name
-        options = onnxruntime.SessionOptions()
-        # Callers spread work over cores themselves, and results must not depend on thread count.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4
-        try:
-            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-        except Exception as error:  # onnxruntime's errors share no narrower base
-            raise AgentError(
-                f"{name} is not a readable ONNX model; it may be truncated or damaged ({_brief(error)})"
-            ) from None
+    def __init__(self, content: bytes, name: str, folder: Path | None = None) -> None:
+        """`folder` is where weights that the file keeps outside itself would be."""
+        self.content, self.name, self._folder = content, name, folder
+        self._session = _session(content, name, folder)
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
-        for key, known in (
-            ("observation_version", list(ENCODINGS)),
-            ("model_format", [MODEL_FORMAT]),
-        ):
-            if key not in self.metadata:
-                raise AgentError(
-                    f'{name} has no "{key}" in its metadata; export it with euchre_training.export_policy'
-                )
-            if self.metadata[key] not in map(str, known):
-                raise AgentError(
-                    f"{name} has {key} {self.metadata[key]:.20}, but this release reads "
-                    f"{' and '.join(map(str, known))}; upgrade euchre-env"
-                )
-        encoding = self.encoding = ENCODINGS[int(self.metadata["observation_version"])]
+        self.encoding = ENCODINGS[self._version("observation_version", list(ENCODINGS))]
         self._types = {i.name: _TYPES.get(i.type, np.float32) for i in self._session.get_inputs()}
-        self.logits(
-            np.zeros((2, encoding.size), np.float32), np.ones((2, encoding.actions), np.int8)
-        )
+        self.initial_state, states = None, []
+        if self._version("model_format", [MODEL_FORMAT, RECURRENT_FORMAT]) == RECURRENT_FORMAT:
+            try:
+                self.initial_state = np.array(json.loads(self.metadata["state"]), np.float32)
+            except (KeyError, TypeError, ValueError):
+                raise AgentError(f'{name} is damaged: its metadata has no sound "state"') from None
+            states = [np.stack([self.initial_state] * 2)]
+        masks = np.ones((2, self.encoding.actions), np.int8)
+        answer = self.run(np.zeros((2, self.encoding.size), np.float32), masks, *states)
+        masked(name, answer[0] if states else answer, masks)
+
+    def _version(self, key: str, known: list[int]) -> int:
+        if key not in self.metadata:
+            raise AgentError(
+                f'{self.name} has no "{key}" in its metadata; '
+                "export it with euchre_training.export_policy"
+            )
+        if self.metadata[key] not in map(str, known):
+            raise AgentError(
+                f"{self.name} has {key} {self.metadata[key]:.20}, but this release reads "
+                f"{' and '.join(map(str, known))}; upgrade euchre-env"
+            )
+        return int(self.metadata[key])
 
     @classmethod
     def read(cls, path: Path) -> "Model":
+        if kind := _OTHER_FILES.get(path.suffix.lower()):
+            raise AgentError(
+                f"{path} is {kind}, not an ONNX model; load it in your own code, and save it with "
+                "euchre_training.export_policy or wrap it in euchre_env.Policy and name it py:FILE:NAME"
+            )
         try:
             if path.stat().st_size > MOST_MODEL_BYTES:
                 raise AgentError(f"{path} is over the limit of 1 GiB for a model")
-            return cls(path.read_bytes(), str(path))
+            return cls(path.read_bytes(), str(path), path.absolute().parent)
         except OSError as error:
             raise AgentError(f"cannot read {path}: {error.strerror}") from None
 
-    def logits(self, observations: Array, masks: Array) -> Array:
-        """Logits, with minus infinity for illegal actions."""
-        given = {"observation": observations, "action_mask": masks}
+    @functools.cached_property
+    def outside_files(self) -> list[Path]:
+        """Those that hold its weights, where it does not."""
+        beside = self._folder.iterdir() if self._folder and b"location" in self.content else ()
+        named = (path for path in beside if b"%c%s" % _spelt(path.name) in self.content)
+        return sorted(path for path in named if path.is_file())
+
+    def digest(self) -> str:
+        contents = [self.content, *(path.read_bytes() for path in self.outside_files)]
+        return hashlib.sha256(b"".join(contents)).hexdigest()
+
+    def run(self, observations: Array, masks: Array, states: Array | None = None) -> Any:
+        """As a `Policy` calls its function."""
+        given = {"observation": observations, "action_mask": masks, "state": states}
         try:
             feed: dict[str, Array] = {
-                name: given[name].astype(kind, copy=False) for name, kind in self._types.items()
+                name: np.asarray(given[name], kind) for name, kind in self._types.items()
             }
-            (logits,) = self._session.run(["logits"], feed)
+            if states is None:
+                return self._session.run(["logits"], feed)[0]
+            return self._session.run(["logits", "next_state"], feed)
         except Exception as error:
             raise AgentError(
                 f"{self.name} must take observation [batch, {self.encoding.size}] and action_mask "
                 f"[batch, {self.encoding.actions}] and give logits ({_brief(error)})"
             ) from None
-        if logits.shape != masks.shape:
-            raise AgentError(f"{self.name} gives logits of shape {logits.shape}, not {masks.shape}")
-        masked = np.where(masks, logits, -np.inf)
-        if not np.isfinite(masked.max(1)).all():
+
+    def for_search(self) -> "Model":
+        if self.initial_state is not None:
+            raise AgentError(f"{self.name} has a memory, and search needs a model without one")
+        return self
+
+    def logits(self, observations: Array, masks: Array) -> Array:
+        """Logits, with minus infinity for illegal actions."""
+        return masked(self.name, self.for_search().run(observations, masks), masks)
+
+    def encoding_of(self, games: Games) -> Encoding:
+        """Its own, unless that cannot express the rules of these games."""
+        for row in self.encoding.misfits(games)[:1]:
             raise AgentError(
-                f"{self.name} gives logits that are not finite; its weights are damaged"
+                f"{self.name} reads encoding {self.encoding.version}, which cannot express the "
+                f"setting {', '.join(self.encoding.lacks(rules_of(games[row])))}; "
+                "use champion, or a model trained with encoding 2"
             )
-        return masked
+        return self.encoding
 
     def logits_of(self, games: Games, rows: Array) -> Array:
-        """The logits of the seats to act, each from its own observation."""
-        out = np.empty((len(rows), self.encoding.actions), np.float32)
-        for start in range(0, len(rows), _CHUNK):
-            chunk = slice(start, start + _CHUNK)
-            out[chunk] = self.logits(*self.encoding.observations(games, rows[chunk]))
+        """The logits of the seats to act, each from its own observation. All share their rules."""
+        encoding = self.encoding_of(games.take(slice(1)))
+        out = np.empty((len(rows), encoding.actions), np.float32)
+        for start in range(0, len(rows), CHUNK):
+            chunk = slice(start, start + CHUNK)
+            out[chunk] = self.logits(*encoding.observations(games, rows[chunk]))
         return out
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[bytes, str]]:
-        return Model, (self.content, self.name)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.content, self.name, self._folder)
+
+
+def _spelt(name: str) -> tuple[int, bytes]:
+    """As ONNX stores a short string: its length, then its bytes."""
+    return len(encoded := name.encode(errors="replace")) & 255, encoded
+
+
+def _session(content: bytes, name: str, folder: Path | None) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Callers spread work over cores themselves, and results must not depend on thread count.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    if folder:
+        key = "session.model_external_initializers_file_folder_path"
+        options.add_session_config_entry(key, str(folder))
+    try:
+        return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise AgentError(
+            f"{name} is not a readable ONNX model; it may be truncated or damaged, or lack the "
+            f".data file that was saved beside it ({_brief(error)})"
+        ) from None
 
 
 def _brief(error: Exception) -> str:
@@ -108,15 +178,17 @@ def _brief(error: Exception) -> str:
 
 
 @functools.cache
-def champion() -> Model:
-    return Model.read(Path(str(files("euchre_models") / "champion.onnx")))
+def shipped(name: str = "champion") -> Model:
+    return Model((files("euchre_models") / f"{name}.onnx").read_bytes(), name)
 
 
 def load_model(name: str | Path) -> Model:
-    """`champion`, an `.onnx` file, a checkpoint, or a run folder's latest policy."""
-    if name == "champion":
-        return champion()
+    """A shipped model, an `.onnx` file, a checkpoint, or a run folder's latest policy."""
+    if name in SHIPPED:
+        return shipped(name)
     path = Path(name).expanduser()
+    if not path.exists() and path.name == str(name) and not path.suffix:
+        raise AgentError(f"{unknown('model', name, SHIPPED)} (or give a path)")
     if not path.is_dir():
         return Model.read(path)
     if is_checkpoint(path):

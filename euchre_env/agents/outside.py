@@ -12,9 +12,11 @@ import weakref
 from collections import deque
 from typing import IO
 
+import psutil
+
 from .._util.errors import AgentError, EuchreError
 from ..game import View
-from .base import Agent, Player
+from .base import Agent, Player, traits_of
 
 MOST_LINE_BYTES = 2**16
 DEFAULT_SECONDS = 10.0
@@ -109,16 +111,24 @@ def _listen(stderr: IO[bytes], last_words: deque[bytes]) -> None:
 
 
 def _stop(process: subprocess.Popen[bytes], requests: queue.SimpleQueue[bytes]) -> None:
+    family = []
+    with contextlib.suppress(psutil.Error):  # Windows has no process groups to end
+        family = psutil.Process(process.pid).children(recursive=True)
     requests.put(b"")
     with contextlib.suppress(subprocess.TimeoutExpired):
         process.wait(0.2)  # a bot that is well ends when its input does
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
+    for child in family:
+        with contextlib.suppress(psutil.Error):
+            child.kill()
     process.wait()
 
 
 def answer_requests(player: Player, requests: IO[bytes], answers: IO[str]) -> None:
     """The other end of the protocol. A bad request is answered with `error`, and play goes on."""
+    if isinstance(player, Agent) and traits_of(player).remembers:
+        raise AgentError(f"{player.name} has a memory, but requests do not say which table asks")
     while line := requests.readline(MOST_LINE_BYTES + 1):
         if len(line) > MOST_LINE_BYTES:
             raise AgentError(f"a request is over the limit of {MOST_LINE_BYTES} bytes")

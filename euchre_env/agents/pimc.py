@@ -10,6 +10,7 @@ from ..core.games import Games
 from ..core.jit import kernel
 from ..core.sampling import new_ways, sample_deals
 from ..core.state import DISCARDING, SIGNS, States
+from ..game.views import Seated
 from .base import BuiltInAgent, Traits, check_deals, choices
 from .club import RulesAgent
 from .open_hands import Workspace, new_workspace, open_hand_results
@@ -46,14 +47,17 @@ def _improve(
 class PimcAgent(BuiltInAgent):
     """Bids as `rules` does: open-hand results overrate a bid, as they assume perfect guesses."""
 
-    traits = Traits(is_pure=True, chunk=128)
+    traits = Traits(is_pure=True, chunk=128, watches=False)
 
     def __init__(self, seed: int | None = None, deals: int = 20) -> None:
         super().__init__(seed)
         self._deals, self._club = check_deals(deals), RulesAgent(0)
 
-    def _choose(self, views: Games) -> Array:
-        codes = choices(self._club, views)  # it also settles ties, which are many
+    def _choose(self, seated: Seated) -> Array:
+        views, codes = (
+            seated.games,
+            choices(self._club, seated),
+        )  # it also settles ties, which are many
         deals, totals = Games.empty(self._deals), np.empty(CODES, np.int64)
         _improve(views.records, new_ways(), deals.records, new_workspace(), totals, codes)
         return codes

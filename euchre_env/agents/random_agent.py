@@ -1,12 +1,22 @@
 """The `random` agent."""
 
+import numpy as np
+
 from .._util.arrays import Array
-from ..core.games import Games
+from ..core.cards import CODES
+from ..game.views import Seated
 from .base import BuiltInAgent
 
 
 class RandomAgent(BuiltInAgent):
     """Every legal action is equally likely."""
 
-    def _choose(self, views: Games) -> Array:
-        return views.random_codes()
+    traits = BuiltInAgent.traits._replace(has_odds=True)
+
+    def _choose(self, seated: Seated) -> Array:
+        return seated.games.random_codes()
+
+    def _odds(self, seated: Seated) -> Array:
+        legal = np.array([seated.games[row].legal for row in seated.games.rows])
+        chances = legal[:, None] >> np.arange(CODES) & 1
+        return np.asarray(chances / chances.sum(1, keepdims=True))

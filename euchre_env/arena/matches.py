@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from pydantic import InstanceOf, StrictBool
 
+from .._util.arguments import Flag, checked, converted
 from .._util.arrays import Array
 from .._util.errors import ConfigError
 from .._util.intervals import Estimate, anytime_half_width, estimate
@@ -18,7 +20,7 @@ from ..game.rules import RulesLike, as_rules
 from .workers import play_duplicates
 
 DEFAULT_DEALS = 10_000
-MOST_PAIRS = 10**8
+MOST_PAIRS = 10**8  # 16 bytes each
 _FIRST_LOOK = 100  # pairs; before this the spread is too poorly known
 
 
@@ -33,6 +35,7 @@ class Sequential:
     error_rate: float = 0.05
 
     def __post_init__(self) -> None:
+        vars(self).update({name: converted(name, float, x) for name, x in vars(self).items()})
         if not 0 < self.error_rate <= 0.5:
             raise ConfigError(f"error rate must be above 0 and at most 0.5, not {self.error_rate}")
         if not 0 <= self.margin <= 4:
@@ -72,11 +75,12 @@ class MatchResult:
 
 
 def match_seeds(count: int, seed: int, unit: str = "deals") -> Array:
-    if not 2 <= count <= MOST_PAIRS:
+    if not 2 <= (count := converted(unit, int, count)) <= MOST_PAIRS:
         raise ConfigError(f"{unit} must be from 2 to {MOST_PAIRS:,}, not {count}")
     return spread_seeds(count, Purpose.MATCH, as_seed(seed))
 
 
+@checked("deals", "games", "sequential", "workers", "on_game", "progress")
 def evaluate(
     first: AgentLike,
     second: AgentLike,
@@ -87,15 +91,16 @@ def evaluate(
     seed: int = 0,
     first_partner: AgentLike | None = None,
     second_partner: AgentLike | None = None,
-    sequential: Sequential | None = None,
+    sequential: InstanceOf[Sequential] | StrictBool | None = None,
     workers: int | None = None,
     on_game: Callable[[Game], None] | None = None,
-    progress: bool = False,
+    progress: Flag = False,
 ) -> MatchResult:
     """Play `deals` hands at 0-0, or `games` whole games, each from both sides.
 
     `on_game` is given every table when it is done; `first` sits North at one, then East at the next.
     """
+    rule = Sequential() if sequential is True else sequential
     if deals is not None and games is not None:
         raise ConfigError("give a number of deals or of games, not both")
     whole_games, unit = games is not None, "deals" if games is None else "games"
@@ -112,13 +117,13 @@ def evaluate(
                 assert on_game
                 on_game(game)
             show(done, f"{done:,} {unit}, {total / done:+.3f}")
-            if sequential and done >= min(max(next_look, 2), count):
-                next_look, verdict = done + done // 50, sequential.verdict(samples[:done] - even)
+            if rule and done >= min(max(next_look, 2), count):
+                next_look, verdict = done + done // 50, rule.verdict(samples[:done] - even)
                 if verdict != "undecided":
                     break
     mean, ci95 = estimate(samples[:done])
     if whole_games and mean in (0, 1):  # a shut-out has no spread: the rule of three
         ci95 = min(3 / done, 1)
-    if sequential:  # stopping on a lead would make the ordinary interval too narrow
+    if rule:  # stopping on a lead would make the ordinary interval too narrow
         ci95 = anytime_half_width(samples[:done], 0.05)
     return MatchResult(mean, ci95, done, whole_games, verdict, samples[:done])

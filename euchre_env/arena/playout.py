@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from .._util.arrays import Array
-from ..agents.base import Agent, take_turns
+from ..agents.base import Agent, show_endings, take_turns, traits_of
 from ..core.games import Games
 from ..game import Rules
+from ..game.views import Memory
 
 Watcher = Callable[[Games, Array], None]
 
@@ -23,16 +24,18 @@ def play_out(
 ) -> None:
     """Finish every hand, or every game. `seating[game, seat]` indexes `agents`.
 
-    With `points_only`, a single hand stops as soon as its points are certain.
+    With `points_only`, a single hand stops once its points are certain, unless an agent watches.
     """
-    playing = games.rows
+    points_only &= not whole_games and not any(traits_of(agent).watches for agent in agents)
+    playing, memory = games.rows, Memory(len(games))
     while len(rows := playing):
         while len(rows := games.play_forced(rows)):
             if before_turn:
                 before_turn(games, rows)
-            take_turns(games, rows, agents, seating[rows, games.to_act[rows]])
+            take_turns(games, rows, agents, seating[rows, games.to_act[rows]], memory)
             if points_only:
                 rows = games.score_settled(rows)
+        show_endings(games, playing, agents, seating[playing], memory)
         if after_hand:
             after_hand(games, playing)
         playing = games.deal_next_hands(playing) if whole_games else rows

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from .._util.arrays import Array
-from .._util.checkpoints import checkpoints_of, read_manifest
-from .._util.errors import ConfigError, EuchreError
+from .._util.checkpoints import checkpoints_of, is_checkpoint, read_manifest, runs_in
+from .._util.errors import ConfigError, EuchreError, StorageError
 from .._util.files import write_atomically
 from .._util.intervals import estimate
 from .._util.progress import progress_bar, warn
@@ -40,19 +40,19 @@ def _entrant(name: str) -> Entrant:
 
 
 def find_entrants(names: Sequence[str]) -> list[Entrant]:
-    """A run folder stands for its checkpoints, and any other folder for the models in it."""
+    """A run folder stands for its checkpoints, and any other folder for its models and runs."""
     entrants = []
     for name in dict.fromkeys(names):
         folder = Path(name)
         inside = checkpoints_of(folder) or checkpoints_of(folder.parent, folder.name)
         if not inside and not (folder / "policy.onnx").exists():
-            inside = sorted(folder.glob("*.onnx"))
+            inside = sorted(folder.glob("*.onnx")) + runs_in(folder)
         if not inside:
             entrants.append(_entrant(name))
         for path in inside:
             try:
                 entrant = _entrant(str(path))
-                if path.is_dir():
+                if is_checkpoint(path):
                     saved = read_manifest(path)
                     entrant = Entrant(
                         str(path), entrant.fingerprint, name, saved.seconds, saved.hands
@@ -80,7 +80,10 @@ def _read_cached(path: Path | None) -> Array:
 def _write_cached(path: Path | None, points: Array) -> None:
     if path:
         content = (2 * points).astype(np.int8).tobytes()
-        write_atomically(path, hashlib.sha256(content).digest() + content)
+        try:
+            write_atomically(path, hashlib.sha256(content).digest() + content)
+        except StorageError as error:
+            warn(f"{error}; this match is not cached")
 
 
 def rate(

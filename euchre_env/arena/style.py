@@ -12,7 +12,7 @@ from .._util.progress import progress_bar
 from ..agents import Agent, load_agent
 from ..agents.base import traits_of
 from ..agents.club.bidding import bidding_strength
-from ..core.cards import NONE, PASS
+from ..core.cards import GO_UNDER, NONE, PASS
 from ..core.games import Games
 from ..core.state import ROUND_ONE, SIGNS
 from ..game import Rules
@@ -69,11 +69,12 @@ def _play(agent: Agent, games: Games) -> list[tuple[int, float, bool]]:
         for row in rows[games.phase[rows] == ROUND_ONE]:
             game = games[row]
             strength = bidding_strength(games.records[row], game.upcard_suit)
-            turns.append((row, game.moves, strength))
+            turns.append((row, game.moves, game.passes, strength))
 
     play_out(games, [agent], np.zeros((len(games), 4), int), note_bidders)
     history = games.history
-    return [(move, strength, history[row, move] != PASS) for row, move, strength in turns]
+    bids = ((place, strength, history[row, move]) for row, move, place, strength in turns)
+    return [(place, strength, code != PASS) for place, strength, code in bids if code != GO_UNDER]
 
 
 def study(names: Sequence[str], rules: Rules, seeds: Array) -> list[Style]:

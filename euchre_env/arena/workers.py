@@ -11,6 +11,7 @@ from typing import NamedTuple
 from .._util.arrays import Array
 from .._util.cores import all_cores
 from .._util.errors import ConfigError
+from .._util.python_names import PREFIX
 from ..agents import Agent, AgentLike, as_agent
 from ..agents.base import traits_of
 from ..core.games import Games
@@ -67,11 +68,8 @@ def play_duplicates(
 
         agents = idle.get()
         try:
-            points_only = (
-                not whole_games and not keep_games and all(traits_of(a).is_pure for a in agents)
-            )
             after_hand = keep if keep_games else None
-            play_out(games, agents, seating, check_stopped, after_hand, whole_games, points_only)
+            play_out(games, agents, seating, check_stopped, after_hand, whole_games, not keep_games)
         finally:
             idle.put(agents)
         kept = [game_at(state_of(some[-1]), some, Game) for some in hands.values()]
@@ -84,7 +82,7 @@ def play_duplicates(
         size = max(1, size // 4) if whole_games else size
         workers = min(workers, -(-len(seeds) // size))
         for agent, player in zip(first, players, strict=True):
-            if not traits_of(agent).is_pure and not isinstance(player, str):
+            if not traits_of(agent).is_pure and (not isinstance(player, str) or PREFIX in player):
                 workers = 1  # a user's object cannot be copied, and may not be thread-safe
         idle.put(first)
         for _ in range(workers - 1):

@@ -1,14 +1,33 @@
 """The `euchre` command. Each command imports what it needs when it runs, so that help is quick."""
 
+import io
 import os
 import signal
 import sys
 
 import typer
+from threadpoolctl import threadpool_limits
 
 from .._util.errors import EuchreError
 from .._util.progress import printable
-from . import advise, bot, evaluate, exploit, export, play, rate, review, serve, stats, style, train
+from . import (
+    advise,
+    bot,
+    chart,
+    compare,
+    crossplay,
+    dataset,
+    evaluate,
+    exploit,
+    export,
+    play,
+    rate,
+    review,
+    serve,
+    stats,
+    style,
+    train,
+)
 
 _TRAIN_EXTRA = {"torch", "onnx", "onnxscript", "safetensors", "tensorboard", "filelock"}
 
@@ -22,6 +41,7 @@ app = typer.Typer(
 for _command in (
     *(play.play, serve.serve, stats.stats, advise.advise, review.review),
     *(train.train, export.export, exploit.exploit, rate.rate, style.style, bot.bot),
+    *(chart.chart, compare.compare, crossplay.crossplay, dataset.dataset),
 ):
     app.command()(_command)
 app.command("eval")(evaluate.evaluate)
@@ -29,7 +49,11 @@ app.command("eval")(evaluate.evaluate)
 
 def main(arguments: list[str] | None = None) -> int:
     # The matrices here are small: extra BLAS threads only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if "OPENBLAS_NUM_THREADS" not in os.environ:
+        threadpool_limits(1, "blas")
+    for stream in sys.stdout, sys.stderr:  # a pipe on Windows cannot take every character
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that outside bots are stopped
     arguments = sys.argv[1:] if arguments is None else arguments
     try:

@@ -15,5 +15,7 @@ def export(
 
     if out.suffix != ".onnx":
         raise ConfigError(f"{out} should end in .onnx")
-    write_atomically(out, load_model(checkpoint).content)
+    if (model := load_model(checkpoint)).outside_files:
+        raise ConfigError(f"{checkpoint} keeps its weights in {model.outside_files[0]}; copy both")
+    write_atomically(out, model.content)
     print(f"Saved {out}")

@@ -9,11 +9,16 @@ from rich.console import Console
 console = Console(markup=False, highlight=False, emoji=False)
 
 AGENT_HELP = (
-    "random, rules, pimc, champion, master, an .onnx file, a checkpoint, a run, or exec:COMMAND"
+    "random, rules, pimc, champion, champion-1, master, an .onnx file, a checkpoint, a run, "
+    "py:FILE:NAME or exec:COMMAND"
 )
 AgentName = Annotated[str, typer.Argument(help=AGENT_HELP)]
 RulesOption = Annotated[
-    str, typer.Option(help="standard, redeal or maker-takes, with any changes: redeal,target=5")
+    str,
+    typer.Option(
+        help="standard, redeal, maker-takes, british or anything-goes, with any changes: "
+        "redeal,target=5,joker=true"
+    ),
 ]
 Seed = Annotated[int, typer.Option(help="Decides the deals.", min=0)]
 DealSeed = Annotated[int | None, typer.Option(help="Repeats the same deals.", min=0)]
@@ -24,3 +29,5 @@ Data = Annotated[Path | None, typer.Option(help="Folder of the statistics databa
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key.")
 ]
+Upcard = Annotated[str, typer.Option(help="The card turned up.")]
+Score = Annotated[str, typer.Option(help="Your side's points, then theirs.")]

@@ -14,12 +14,13 @@ def style(
     rules: RulesOption = "standard",
 ) -> None:
     """Show how agents bid and play, side by side, in one HTML file."""
-    from .._util.files import write_atomically
+    from .._util.files import check_writable, write_atomically
     from ..arena.matches import match_seeds
     from ..arena.style import study
     from ..arena.style_page import style_page
     from ..game.rules import as_rules
 
+    check_writable(out)
     styles = study(agents, as_rules(rules), match_seeds(deals, seed))
     write_atomically(out, style_page(styles, as_rules(rules)))
     print(f"Saved {out}")

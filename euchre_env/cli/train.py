@@ -11,12 +11,15 @@ from .options import Overrides
 
 
 def train(
-    config: Annotated[str, typer.Argument(help="quick, champion, or a TOML file")],
+    config: Annotated[str, typer.Argument(help="quick, champion, champion-1, or a TOML file")],
     out: Annotated[
         Path | None, typer.Option(help="The run folder; by default a new one under runs/.")
     ] = None,
     overrides: Overrides = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
+    seeds: Annotated[
+        int | None, typer.Option(min=1, max=32, help="Make this many runs, each in a subfolder.")
+    ] = None,
 ) -> None:
     """Train a player by self-play."""
     import euchre_training
@@ -28,6 +31,13 @@ def train(
     if resume and not out:
         raise ConfigError("--resume needs --out, the run to continue")
     out = out or unused_path(Path("runs") / Path(config).stem)
+    if seeds:
+        from euchre_training.seeds import train_seeds
+
+        for policy in train_seeds(config, out, seeds, overrides or [], resume):
+            print(f"Saved {policy}; against rules: {evaluate(policy, 'rules', deals=5000)}")
+        print(f"Measure them together: {_command()} compare {shlex.quote(str(out))} rules")
+        return
     policy = euchre_training.train(config, out, overrides=overrides or (), resume=resume)
     if os.getenv("RANK", "0") == "0":
         print(f"Saved {policy}; the learning curves are in {out / 'curves.png'}")

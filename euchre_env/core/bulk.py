@@ -6,9 +6,9 @@ from .._util.arrays import Array
 from .bits import draw, random_bit, uniform
 from .cards import NONE
 from .dealing import deal, next_dealer, next_hand, seed_streams, start_game, start_hand
-from .engine import apply, legal, take_forced
+from .engine import apply, is_forced, legal, take_forced, three_cards
 from .jit import kernel
-from .knowledge import redact, seen_move
+from .knowledge import redact, seen_move, took_kitty
 from .scoring import is_settled, is_stalled, is_won, points_for
 from .state import HAND_OVER, States
 
@@ -69,6 +69,12 @@ def play_forced(games: States, rows: Array, going: Array) -> None:
 
 
 @kernel
+def write_has_choice(games: States, rows: Array, flags: Array) -> None:
+    for index, row in enumerate(rows):
+        flags[index] = not is_forced(games[row])
+
+
+@kernel
 def score_settled(games: States, rows: Array, going: Array) -> None:
     for index, row in enumerate(rows):
         game = games[row]
@@ -104,6 +110,8 @@ def write_view_keys(games: States, rows: Array, keys: Array) -> None:
     for index, row in enumerate(rows):
         game = games[row]
         key = game.dealt[game.to_act] << 30 ^ game.hands[game.to_act] * 0x9E3779B1
+        if took_kitty(game, game.to_act):
+            key ^= three_cards(game.kitty) * 0x5851F42D4C957F2D
         for move in range(game.moves):
             key = (key ^ key >> 29) * 0x2545F4914F6CDD1D + seen_move(game, move, game.to_act)
         keys[index] = key

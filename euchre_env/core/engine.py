@@ -285,6 +285,12 @@ def is_forced(game: State) -> bool:
 
 
 @kernel
+def is_last_card(game: State) -> bool:
+    is_last_trick = game.tricks[0] + game.tricks[1] == 4
+    return is_last_trick and next_active(game.sitting_out, game.to_act) == game.leader
+
+
+@kernel
 def take_forced(game: State) -> None:
     while is_forced(game):
         apply(game, lowest_bit(legal(game)))

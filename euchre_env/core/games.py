@@ -28,7 +28,8 @@ class Games:
     phase, to_act, dealer, passes = _Field(), _Field(), _Field(), _Field()
     maker, alone, lone_defender = _Field(), _Field(), _Field()
     tricks, points, score, target = _Field(), _Field(), _Field(), _Field()
-    dealt, history, luck = _Field(), _Field(), _Field()
+    dealt, history, turns, luck = _Field(), _Field(), _Field(), _Field()
+    hands, kitty = _Field(), _Field()
 
     def __init__(self, data: Array) -> None:
         # numpy copies records field by field, which is many times slower than copying their bytes.
@@ -81,6 +82,10 @@ class Games:
     def seed(self, rows: Array, seeds: Array) -> None:
         bulk.seed_games(self.records, rows, seeds)
 
+    def stir_luck(self, amounts: Array) -> None:
+        """So that copies of a game draw different chances. Their later deals stay alike."""
+        self.luck[:, 0] += amounts.astype(np.uint64) * np.uint64(0xD1B54A32D192ED03)
+
     def start(self, rows: Array) -> None:
         bulk.start_games(self.records, rows)
 
@@ -102,6 +107,11 @@ class Games:
     def play_forced(self, rows: Array) -> Array:
         """Move each game to its next real choice, and give the rows that have one."""
         return self._kept(bulk.play_forced, rows)
+
+    def have_choices(self, rows: Array) -> Array:
+        """A flag for each row."""
+        bulk.write_has_choice(self.records, rows, flags := np.empty(len(rows), bool))
+        return flags
 
     def score_settled(self, rows: Array) -> Array:
         """Give hands whose result is certain their points, and return the other rows."""

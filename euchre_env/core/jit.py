@@ -2,11 +2,15 @@
 
 import functools
 import hashlib
-from collections.abc import Callable
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -14,21 +18,59 @@ _LAYERS = ("core", "encoding", "agents")  # those whose kernels are inlined in o
 
 
 @functools.cache
-def _cache_folder(layers: tuple[str, ...]) -> str:
+def _cache_folder(layers: tuple[str, ...]) -> str | None:
     # numba notices edits to a kernel's own file, but not to what it inlined from others.
     package = Path(__file__).parent.parent
     files = (path for layer in layers for path in sorted((package / layer).rglob("*.py")))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
-    return str(Path(numba.config.CACHE_DIR or user_cache_path("euchre-env")) / digest[:16])
+    return _writable(Path(numba.config.CACHE_DIR or user_cache_path("euchre-env")), digest[:16])
+
+
+def _writable(root: Path, name: str) -> str | None:
+    try:
+        (root / name).mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=root / name).close()
+    except OSError:
+        warnings.warn(
+            f"{root} cannot be written, so euchre-env compiles its rules at every start; "
+            "set NUMBA_CACHE_DIR to a folder that can",
+            stacklevel=1,
+        )
+        return None
+    return str(root / name)
+
+
+@contextmanager
+def _configured(**settings: Any) -> Iterator[None]:
+    users = {name: getattr(numba.config, name) for name in settings}
+    vars(numba.config).update(settings)
+    try:
+        yield
+    finally:
+        vars(numba.config).update(users)
+
+
+class _WhileCompiling(event.Listener):  # type: ignore[misc]
+    """Lifts NUMBA_DISABLE_JIT for our kernels: numpy's 8-bit scalars would overflow in Python."""
+
+    depth = 0
+
+    def on_start(self, _: Any) -> None:
+        self.depth, numba.config.DISABLE_JIT = self.depth + 1, 0
+
+    def on_end(self, _: Any) -> None:
+        self.depth -= 1
+        numba.config.DISABLE_JIT = int(not self.depth)
+
+
+if numba.config.DISABLE_JIT:
+    event.register("numba:compiler_lock", _WhileCompiling())
 
 
 def kernel(function: Function) -> Function:
     """Compile and cache a function. It releases the GIL, and cannot allocate: pass it buffers."""
     own = [depth for depth, layer in enumerate(_LAYERS, 1) if f".{layer}." in function.__module__]
-    users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = _cache_folder(_LAYERS[: min(own, default=None)])
-    try:
-        jit = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False, forceinline=True)
-        return cast(Function, jit(function))
-    finally:
-        numba.config.CACHE_DIR = users_folder
+    folder = _cache_folder(_LAYERS[: min(own, default=None)])
+    options = {"nogil": True, "error_model": "numpy", "_nrt": False, "forceinline": True}
+    with _configured(CACHE_DIR=folder or "", DISABLE_JIT=0):
+        return cast(Function, numba.njit(cache=bool(folder), **options)(function))

@@ -54,6 +54,8 @@ class Encoding:
     write_states: Callable[[States, Array, Array], None]
     decode: Callable[[States, Array, Array, Array], None]  # NONE for an action with no meaning
     encode: Callable[[States, Array, Array, Array], None]  # a row of codes for each game
+    # As `encode`, where a card's action does not say which card it is. Symbols are below 64.
+    write_symbols: Callable[[States, Array, Array, Array], None] | None = None
 
     def __post_init__(self) -> None:
         ENCODINGS[self.version] = self

@@ -99,7 +99,9 @@ _LENGTHS = _BLOCKS.add("suit_lengths", SUIT_LABELS, "my cards in each suit, over
 _MY_VOIDS = _BLOCKS.add("my_voids", SUIT_LABELS, "the suits in which I hold nothing")
 PUBLIC = _BLOCKS.add("phase", _PHASES, ", ".join(_PHASES))
 _NO_TRUMP = _BLOCKS.add("no_trump", ("called",), "the contract is no trump")
-_NO_MARCH = _BLOCKS.add("no_march", ("round one",), "an opponent would get an upcard above all mine")
+_NO_MARCH = _BLOCKS.add(
+    "no_march", ("round one",), "an opponent would get an upcard above all mine"
+)
 _DEALER = _BLOCKS.add("dealer", SEAT_LABELS, "who dealt")
 _PASSED = _BLOCKS.add("passed_once", SEAT_LABELS, "who passed in round one")
 _BLOCKS.add("passed_twice", SEAT_LABELS, "who passed in round two")
@@ -389,6 +391,15 @@ def _encode(games: States, rows: Array, codes: Array, actions: Array) -> None:
             actions[index, column] = _action_of(game, frame, live, codes[index, column])
 
 
+@kernel
+def _write_symbols(games: States, rows: Array, codes: Array, symbols: Array) -> None:
+    for index, row in enumerate(rows):
+        frame = _frame_of(games[row], games[row].to_act & 3)
+        for column, code in enumerate(codes[index]):
+            is_card = code < CARDS
+            symbols[index, column] = _SLOT_OF[frame, code] if is_card else _ACTION_OF[frame, code]
+
+
 ENCODING = Encoding(
     version=2,
     settings=(*BASIC_SETTINGS, *_HOUSE_RULES),
@@ -400,4 +411,5 @@ ENCODING = Encoding(
     write_states=_write_states,
     decode=_decode,
     encode=_encode,
+    write_symbols=_write_symbols,
 )

@@ -6,15 +6,14 @@ import numpy as np
 from gymnasium import Space
 from pettingzoo import AECEnv
 
+from .._util.arguments import Flag, checked
 from .._util.arrays import Array
 from .._util.errors import IllegalActionError
 from .._util.seeds import as_seed
 from ..core.cards import NONE
-from ..core.games import Games
-from ..encoding import ENCODINGS
 from ..game import Game, Hand, View, integer_actions
 from ..game.game import game_at
-from ..game.rules import RulesLike, as_rules
+from ..game.rules import RulesLike, as_rules, encoding_for
 from . import episodes, spaces
 from . import options as given
 from .rendering import render
@@ -33,21 +32,24 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         "is_parallelizable": False,
     }
 
+    _version = 1
+
+    @checked("flat", "skip_forced")
     def __init__(
         self,
         rules: RulesLike = None,
         *,
         episode: given.Episode = "game",
         reward: given.Reward = None,
-        flat: bool = False,
-        skip_forced: bool = False,
+        flat: Flag = False,
+        skip_forced: Flag = False,
         on_illegal: given.OnIllegal = "raise",
         render_mode: str | None = None,
     ) -> None:
         self.rules, self.render_mode = as_rules(rules), given.checked_render_mode(render_mode)
         self._mode, self._forfeits = given.episode_mode(episode, reward), given.forfeits(on_illegal)
-        self._flat, self._skip_forced = flat, bool(skip_forced)
-        encoding = self._encoding = ENCODINGS[1]
+        self._flat, self._skip_forced = flat, skip_forced
+        encoding = self._encoding = encoding_for([self.rules], self._version)
         self.possible_agents, self.agents = list(AGENTS), list[str]()
         self.agent_selection: str = AGENTS[0]
         self.observation_spaces = {
@@ -55,7 +57,8 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         }
         self.action_spaces = {agent: spaces.action_space(encoding) for agent in AGENTS}
         self.state_space = spaces.state_space(encoding)
-        self._games = Games.new(self.rules, np.array([as_seed(None)]))
+        self._games = given.new_games([self.rules], 1)
+        self._is_seeded = False  # until the first reset, so that earlier copies deal differently
         self._action, self._code = np.zeros(1, np.int64), np.zeros(1, np.int64)
         self._finished: tuple[Hand, ...] = ()
 
@@ -67,11 +70,10 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         games = self._games.copy()
-        if seed is not None:
+        if seed is not None or not self._is_seeded:
             games.seed(games.rows, np.array([as_seed(seed)]))
-        games.start(games.rows)
-        given.apply_reset_options(games, games.rows, options)
-        self._games, self._finished = games, ()
+        given.start_games(games, games.rows, options)
+        self._games, self._finished, self._is_seeded = games, (), True
         self.agents = list(AGENTS)
         self.rewards = dict.fromkeys(AGENTS, 0.0)
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
@@ -81,7 +83,7 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
 
     def _first_to_act(self) -> int:
         if self._skip_forced:
-            self._games.play_forced(self._games.rows)
+            episodes.skip_to_choices(self._games.records)
         self._score = self._games.score[0].tolist()
         return int(self._games.to_act[0])
 
@@ -169,3 +171,10 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
 
     def close(self) -> None:
         """There is nothing to release."""
+
+
+class EuchreAECv1(EuchreAEC):
+    """With encoding 2, for every setting."""
+
+    metadata: ClassVar[dict[str, Any]] = EuchreAEC.metadata | {"name": "euchre_v1"}
+    _version = 2

@@ -1,23 +1,31 @@
 """Thousands of games that step and are observed in one compiled call."""
 
-from collections.abc import Callable
+import functools
+import os
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
-from typing import Any, NamedTuple
+from copy import copy as shallow_copy
+from itertools import pairwise, product
+from types import FunctionType
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from .._util.arguments import Flag, checked, converted
 from .._util.arrays import Array
-from .._util.errors import ConfigError
+from .._util.errors import ConfigError, ImpossiblePositionError
 from .._util.seeds import as_seed
-from ..agents import Agent, Player, as_agent
-from ..agents.base import choices
+from ..agents import Agent, AgentLike, as_agent
+from ..agents.base import choices, show_ending
 from ..core.cards import NONE
 from ..core.games import Games
-from ..encoding import ENCODINGS
-from ..game import View
-from ..game.integer_actions import as_actions, check_legal
-from ..game.rules import RulesLike, as_rules
+from ..core.state import HAND_OVER
+from ..encoding.history import histories
+from ..game import Game, Rules, View
+from ..game.integer_actions import as_actions, check_legal, from_texts
+from ..game.position import state_of
+from ..game.rules import RulesLike, as_rules, encoding_for, rules_of
+from ..game.views import Actions, Memory, Seated
 from . import episodes
 from . import options as given
 
@@ -39,40 +47,98 @@ class Batch:
     With `copy=False`, each call overwrites the arrays that the last one returned.
     """
 
+    @checked("skip_forced", "threads", "copy")
     def __init__(
         self,
         size: int,
-        rules: RulesLike = None,
+        rules: RulesLike | Sequence[RulesLike] = None,
         *,
         episode: given.Episode = "game",
         reward: given.Reward = None,
-        skip_forced: bool = False,
+        skip_forced: Flag = False,
         on_illegal: given.OnIllegal = "raise",
         threads: int = 1,
-        copy: bool = True,
+        copy: Flag = True,
+        encoding: int | None = None,
     ) -> None:
-        self.size, self.rules = given.checked_count(size), as_rules(rules)
+        is_list = isinstance(rules, list | tuple)
+        each: list[Rules] = list(map(as_rules, rules if is_list else [rules]))  # type: ignore[arg-type]
+        self._encoding = encoding_for(each, encoding)
+        size = given.checked_count(size, self._encoding)
+        if is_list and len(each) != size:
+            raise ConfigError(f"give one set of rules or {size}, not {len(each)}")
         self._mode, self._forfeits = given.episode_mode(episode, reward), given.forfeits(on_illegal)
-        self._skip_forced, self._copy = bool(skip_forced), copy
         if not 1 <= threads <= 1024:
             raise ConfigError(f"threads must be from 1 to 1024, not {threads}")
-        self._shares = [slice(*ends) for ends in pairwise(np.arange(threads + 1) * size // threads)]
-        self._pool: ThreadPoolExecutor | None = None
-        self._encoding = ENCODINGS[1]
-        self._games = Games.new(self.rules, as_seed(None) + np.arange(size))
+        self._skip_forced, self._copy, self._threads = skip_forced, copy, threads
+        self._is_mixed, self._is_seeded = len(set(each)) > 1, False
+        self._made: dict[Any, Agent] = {}
+        self._hold(given.new_games(each, size), Memory(size))
+
+    def _hold(self, games: Games, memory: Memory) -> None:
+        self._games, self._memory, self.size = games, memory, len(games)
+        ends = (share * self.size // self._threads for share in range(self._threads + 1))
+        self._shares = [slice(*pair) for pair in pairwise(ends)]
         self._last: BatchStep | None = None
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> BatchStep:
-        games = self._games.copy()
-        if seed is not None:
-            games.seed(games.rows, as_seed(seed) + games.rows)
-        games.start(games.rows)
-        given.apply_reset_options(games, games.rows, options)
-        self._games = games
+    @classmethod
+    def from_games(cls, games: Iterable[Game], **options: Any) -> Self:
+        """A batch that goes on from copies of these. Options are those of `Batch`, but for rules."""
+        positions: list[Game] = converted("games", list[Game], games)
+        if over := [index for index, game in enumerate(positions) if game.is_over]:
+            raise ImpossiblePositionError(f"game {over[0]} is over, so it cannot be played on")
+        batch = cls(len(positions), [game.rules for game in positions], **options)
+        batch._hold(copies := Games.of(map(state_of, positions)), Memory(len(positions)))
+        copies.stir_luck(copies.rows)
+        batch._is_seeded = True
+        if batch._skip_forced:
+            episodes.skip_to_choices(copies.records)
+        return batch
+
+    @property
+    def rules(self) -> Any:
+        """The `Rules`, or a list with each game's if they differ."""
+        each = [rules_of(self._games[row]) for row in range(self.size if self._is_mixed else 1)]
+        return each if self._is_mixed else each[0]
+
+    def take(self, indices: Any) -> Self:
+        """A new batch of copies of these games, which may repeat."""
+        self._seed_once()
+        try:
+            rows = self._games.rows[np.asarray(indices)].reshape(-1)
+        except IndexError as error:
+            raise ConfigError(f"indices must pick among the {self.size} games: {error}") from None
+        if len(rows) > self.size or not len(rows):
+            given.checked_count(len(rows), self._encoding)
+        other = shallow_copy(self)
+        other._hold(games := self._games.take(rows), self._memory.copy(rows))  # noqa: SLF001
+        games.stir_luck(games.rows - rows)
+        return other
+
+    def _seed_once(self) -> None:
+        """Not before the first use, so that copies of a batch that was never seeded differ."""
+        if not self._is_seeded:
+            self.reset()
+
+    def reset(self, seed: int | None = None, options: given.Options = None) -> BatchStep:
+        """`options` is one set for all games, or a list with a set for each."""
+        games, (chosen, options) = self._games.copy(), given.reset_mask(self.size, options)
+        rows = np.flatnonzero(chosen | (not self._is_seeded))
+        if seed is not None or not self._is_seeded:
+            games.seed(rows, as_seed(seed) + rows)
+        given.start_games(games, rows, options)
+        self._memory.forget(rows)
+        self._games, self._is_seeded = games, True
+        return self.current()
+
+    def current(self) -> BatchStep:
+        """The observations as the games stand, with no reward."""
+        self._seed_once()
         return self._step(np.empty(0, np.int64))
 
     def step(self, actions: Any) -> BatchStep:
         """One action per game. If any is illegal and `on_illegal="raise"`, no game changes."""
+        self._seed_once()
         games, rows, actions = self._games, self._games.rows, as_actions(actions, self.size)
         codes = np.empty(self.size, np.int64)
 
@@ -82,7 +148,21 @@ class Batch:
 
         if not all(self._spread(decode)):
             check_legal(self._encoding, games, rows, actions, codes)
-        return self._step(codes)
+        if not self._memory.kept:
+            return self._step(codes)
+        self._show_endings(codes)
+        step = self._step(codes)
+        self._memory.forget(step.terminated | step.truncated)
+        return step
+
+    def _show_endings(self, codes: Array) -> None:
+        """To the agents that remember. The step itself deals again at once, so this looks ahead."""
+        after = self._games.copy()
+        episodes.look_ahead(after.records, codes, self._skip_forced)
+        ended = np.flatnonzero(after.phase == HAND_OVER)
+        for (agent, kept), seat in product(list(self._memory.kept.items()), range(4)):
+            if rows := [row for row in ended if kept[4 * row + seat] is not None]:
+                show_ending(agent, after, np.array(rows), seat, self._memory)
 
     def _step(self, codes: Array) -> BatchStep:
         size, games, encoding = self.size, self._games, self._encoding
@@ -107,14 +187,12 @@ class Batch:
 
     def _spread(self, work: Callable[[slice], Any]) -> list[Any]:
         mine, *others = self._shares
-        futures = []
-        if others:
-            self._pool = self._pool or ThreadPoolExecutor(len(others))
-            futures = [self._pool.submit(work, share) for share in others]
+        futures = [_pool(os.getpid(), len(others)).submit(work, share) for share in others]
         return [work(mine), *(future.result() for future in futures)]
 
     def random_actions(self) -> Array:
         """A uniformly drawn legal action for each game."""
+        self._seed_once()
         games = self._games
 
         def draw(share: slice) -> Array:
@@ -123,22 +201,47 @@ class Batch:
 
         return np.concatenate(self._spread(draw))
 
-    def actions_from(self, agent: Agent | Player) -> Array:
+    def actions_from(self, agent: AgentLike) -> Array:
         """What the agent would do in each game, given only the view of the seat to act."""
+        self._seed_once()
+        if isinstance(agent, type | FunctionType):  # their instances must outlast this call
+            agent = self._made[agent] = self._made.get(agent) or as_agent(agent)
         games = self._games
-        codes = choices(as_agent(agent), games.views(games.rows))
+        codes = choices(as_agent(agent), Seated.to_act(games, games.rows, self._memory))
         return self._encoding.actions_of(games, games.rows, codes)
+
+    def action_to_text(self, actions: Any) -> list[str]:
+        """What a legal action for each game means."""
+        self._seed_once()
+        games, actions = self._games, as_actions(actions, self.size)
+        codes = self._encoding.codes_of(games, games.rows, actions)
+        check_legal(self._encoding, games, games.rows, actions, codes)
+        return list(Actions(games, codes))
+
+    def action_from_text(self, texts: Sequence[str]) -> Array:
+        self._seed_once()
+        return from_texts(self._encoding, self._games, texts)
 
     def state(self) -> Array:
         """Every card of every game, for a centralised critic."""
+        self._seed_once()
         games, write = self._games, self._encoding.write_states
         states = np.empty((self.size, self._encoding.state_size), np.float32)
         self._spread(lambda share: write(games.records, games.rows[share], states[share]))
         return states
 
+    def history(self) -> Array:
+        """`[game, token]`: what each seat to act has seen in this hand, padded with zeros."""
+        self._seed_once()
+        return histories(self._encoding, self._games)
+
     def view(self, index: int) -> View:
         """Of the seat to act in one game."""
+        self._seed_once()
         return View(game := self._games[index], game.to_act)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_pool": None}
+
+@functools.cache
+def _pool(_process: int, threads: int) -> ThreadPoolExecutor:
+    """One for each process, since a forked child has its parent's pool but not its threads."""
+    return ThreadPoolExecutor(threads)

@@ -4,7 +4,7 @@ from .._util.arrays import Array
 from ..core.bits import lowest_bit
 from ..core.cards import NONE
 from ..core.dealing import next_hand, start_game
-from ..core.engine import apply, is_forced, legal, take_forced
+from ..core.engine import apply, is_forced, is_last_card, legal, take_forced
 from ..core.jit import kernel
 from ..core.scoring import is_stalled, is_won, most_points, need_of
 from ..core.state import DISCARDING, HAND_OVER, State, States
@@ -30,6 +30,25 @@ def _step_game(game: State, code: int, skip_forced: bool) -> int:
 @kernel
 def step_first(games: States, code: int, skip_forced: bool) -> int:
     return _step_game(games[0], code, skip_forced)
+
+
+@kernel
+def look_ahead(games: States, codes: Array, skip_forced: bool) -> None:
+    for row in range(len(games)):
+        _step_game(games[row], codes[row], skip_forced)
+
+
+@kernel
+def skip_to_choice(game: State) -> None:
+    """A hand that starts with no choice left keeps its last card, so that a step can pay for it."""
+    while is_forced(game) and not is_last_card(game):
+        apply(game, lowest_bit(legal(game)))
+
+
+@kernel
+def skip_to_choices(games: States) -> None:
+    for row in range(len(games)):
+        skip_to_choice(games[row])
 
 
 @kernel
@@ -73,7 +92,7 @@ def step_batch(
         if status != GOING:
             start_game(game)
         if skip_forced:
-            take_forced(game)
+            skip_to_choice(game)
         to_act[row] = game.to_act
         rewards[row, 0] = rewards[row, 2] = reward
         rewards[row, 1] = rewards[row, 3] = -reward

@@ -1,15 +1,23 @@
 """Arguments that all the environments check in the same way."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
+import numpy as np
+import psutil
+
+from .._util.arguments import converted
 from .._util.arrays import Array
 from .._util.errors import ConfigError, ImpossiblePositionError, check_choice
 from ..core.games import Games
-from ..game import Game
+from ..core.one_game import OneGame
+from ..core.state import HAND_OVER
+from ..encoding import Encoding
+from ..game import Game, Rules
 from ..game.deals import set_score
-from ..game.notation import parse_seat
+from ..game.notation import parse_seat, split_list
 from ..game.position import state_of
+from ..game.refusals import legal_code
 from ..game.rules import rules_of
 from . import episodes
 
@@ -17,7 +25,9 @@ Episode = Literal["game", "hand"]
 Reward = Literal["win", "points"] | None
 OnIllegal = Literal["raise", "forfeit"]
 RENDER_MODES = ["ansi", "human", "rgb_array"]
+Options = Mapping[str, Any] | Sequence[Mapping[str, Any] | None] | None
 MOST_GAMES = 2**24
+_DEAL = ("hands", "upcard", "kitty")
 
 
 def episode_mode(episode: Episode, reward: Reward) -> int:
@@ -40,30 +50,64 @@ def checked_render_mode(mode: str | None) -> str | None:
     return mode
 
 
-def checked_count(count: int) -> int:
-    if not 1 <= count <= MOST_GAMES:
+def checked_count(count: int, encoding: Encoding) -> int:
+    if not 1 <= (count := converted("the number of games", int, count)) <= MOST_GAMES:
         raise ConfigError(f"the number of games must be from 1 to {MOST_GAMES:,}, not {count}")
+    # A step makes its observations while the caller still holds the last ones.
+    needed, there = count * (8 * encoding.size + 1024), psutil.virtual_memory().total
+    if needed > there:
+        raise ConfigError(
+            f"{count:,} games need {needed / 1e9:.0f} GB, and this machine has {there / 1e9:.0f}"
+        )
     return count
 
 
-def apply_reset_options(games: Games, rows: Array, options: Mapping[str, Any] | None) -> None:
-    """Give fresh games a chosen `score`, `dealer`, or whole deal (`hands`, `upcard`, `dealer`)."""
-    # PettingZoo's own tests pass {"options": 1}.
-    chosen = {key: value for key, value in (options or {}).items() if key != "options"}
-    for key in chosen:
-        check_choice("reset option", key, ("hands", "upcard", "dealer", "score"))
-    deal = None
-    if "hands" in chosen or "upcard" in chosen:
+def new_games(rules: Sequence[Rules], count: int) -> Games:
+    """With one of `rules` for all, or for each. Their deals stand in until the first reset."""
+    games = Games.of(map(OneGame.blank, rules)).take(np.arange(count) % len(rules))
+    games.start(games.rows)
+    return games
+
+
+def reset_mask(count: int, options: Options) -> tuple[Array, Options]:
+    """Which games to reset, and the other options."""
+    chosen = np.ones(count, bool)
+    if isinstance(options, Mapping):
+        chosen = np.asarray((options := dict(options)).pop("reset_mask", chosen))
+    if chosen.shape != (count,) or chosen.dtype != bool:
+        raise ConfigError(f"reset_mask must be {count} booleans")
+    return chosen, options
+
+
+def start_games(games: Games, rows: Array, options: Options) -> None:
+    """Start them afresh, with one set of reset options for all or a list with one for each."""
+    games.start(rows)
+    if not isinstance(options, list | tuple):
+        each: Sequence[Any] = [options] * len(rows) if options else ()
+    elif len(each := options) != len(rows):
+        raise ConfigError(f"give one set of reset options or {len(rows)}, not {len(options)}")
+    for row, chosen in zip(rows, each, strict=False):
+        _apply_options(games[row], converted("options", dict[str, Any] | None, chosen) or {})
+
+
+def _apply_options(game: OneGame, chosen: dict[str, Any]) -> None:
+    for key in chosen.keys() - {"options"}:  # PettingZoo's own tests pass {"options": 1}
+        check_choice("reset option", key, ("dealer", "score", "actions", *_DEAL))
+    set_score(game, chosen.get("score"))
+    if "dealer" in chosen:
+        game.dealer = parse_seat(chosen["dealer"])
+    if any(chosen.get(key) is not None for key in _DEAL):
         if missing := {"hands", "upcard", "dealer"} - set(chosen):
             raise ImpossiblePositionError(
                 f"a chosen deal also needs {' and '.join(sorted(missing))}"
             )
-        deal = state_of(Game.from_deal(**chosen, rules=rules_of(games[0])))
-    for row in rows if chosen else ():
-        game = games[row]
-        set_score(game, chosen.get("score"))
-        if "dealer" in chosen:
-            game.dealer = parse_seat(chosen["dealer"])
-        if deal is not None:
-            game.dealt, game.upcard = deal.dealt, deal.upcard
-        game.start_hand()
+        parts = {key: chosen.get(key) for key in ("dealer", *_DEAL)}
+        deal = state_of(Game.from_deal(**parts, rules=rules_of(game), seed=0))  # type: ignore[arg-type]
+        game.dealt, game.upcard, game.kitty = deal.dealt, deal.upcard, deal.kitty
+        if parts["kitty"] is None:
+            game.stack_kitty()
+    game.start_hand()
+    for action in split_list(chosen.get("actions", []), "actions"):
+        game.apply(legal_code(game, action))
+        if game.phase == HAND_OVER:
+            raise ImpossiblePositionError("these actions end the hand; an episode needs a move")

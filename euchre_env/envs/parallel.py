@@ -8,10 +8,9 @@ from pettingzoo import ParallelEnv
 
 from .._util.arrays import Array
 from .._util.errors import IllegalActionError
-from ..encoding import ENCODINGS
-from ..game import Game
+from ..game import Game, View
 from ..game.rules import RulesLike
-from .aec import AGENTS, EuchreAEC
+from .aec import AGENTS, EuchreAEC, EuchreAECv1
 
 PerAgent = dict[str, Any]
 
@@ -19,11 +18,11 @@ PerAgent = dict[str, Any]
 class EuchreParallel(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no types
     """Takes the arguments of the AEC environment. Waiting seats are offered only `pass`."""
 
-    metadata = EuchreAEC.metadata
+    metadata, _turn_by_turn = EuchreAEC.metadata, EuchreAEC
 
     def __init__(self, rules: RulesLike = None, **options: Any) -> None:
-        turns = self._turns = EuchreAEC(rules, **options)
-        self._pass = ENCODINGS[1].pass_action
+        turns = self._turns = self._turn_by_turn(rules, **options)
+        self._pass = turns._encoding.pass_action  # noqa: SLF001
         self.possible_agents, self.agents = list(AGENTS), list[str]()
         self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
         self.state_space, self.render_mode = turns.state_space, turns.render_mode
@@ -70,8 +69,24 @@ class EuchreParallel(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no 
     def game(self) -> Game:
         return self._turns.game
 
+    def view(self, agent: str | None = None) -> View:
+        return self._turns.view(agent)
+
+    def action_to_text(self, action: int) -> str:
+        """For the seat to act."""
+        return self._turns.action_to_text(action)
+
+    def action_from_text(self, text: str) -> int:
+        return self._turns.action_from_text(text)
+
     def state(self) -> Array:
         return self._turns.state()
 
     def render(self) -> Any:
         return self._turns.render()
+
+
+class EuchreParallelv1(EuchreParallel):
+    """With encoding 2, for every setting."""
+
+    metadata, _turn_by_turn = EuchreAECv1.metadata, EuchreAECv1

@@ -1,18 +1,25 @@
 """Put the environments in Gymnasium's and PettingZoo's registries, without importing them."""
 
+import itertools
+import warnings
+
 import gymnasium
 import pettingzoo
 
 
 def register_environments() -> None:
     # Registered environments forfeit on an illegal action, since checkers sample without the mask.
-    for name, episode in ("Euchre-v0", "game"), ("EuchreHand-v0", "hand"):
-        name, settings = f"euchre_env/{name}", {"episode": episode, "on_illegal": "forfeit"}
+    kinds = {"Euchre": "game", "EuchreHand": "hand"}
+    for (kind, episode), version in itertools.product(kinds.items(), (0, 1)):
+        name, module = f"euchre_env/{kind}-v{version}", f"euchre_env.euchre_v{version}"
+        settings = {"episode": episode, "on_illegal": "forfeit"}
         gymnasium.register(
             name,
             "euchre_env.envs.single:EuchreEnv",
             vector_entry_point="euchre_env.envs.vector:EuchreVectorEnv",
-            kwargs=settings,
+            kwargs=settings | {"encoding": version + 1},
         )
-        pettingzoo.register("aec", name, "euchre_env.euchre_v0:env", kwargs=settings)
-        pettingzoo.register("parallel", name, "euchre_env.euchre_v0:parallel_env", kwargs=settings)
+        pettingzoo.register("aec", name, f"{module}:env", kwargs=settings)
+        pettingzoo.register("parallel", name, f"{module}:parallel_env", kwargs=settings)
+    # Version 0 is not out of date: it is the smaller encoding, and stays.
+    warnings.filterwarnings("ignore", r".*euchre_env/\w+-v0 is out of date")

@@ -9,8 +9,8 @@ import numpy as np
 
 from .._util.arrays import Array
 from ..game import Hand
-from ..game.narration import contract, pretty
-from ..game.notation import SEAT_NAMES, SEATS, sorted_for_display
+from ..game.narration import contract, encodable, pretty
+from ..game.notation import SEAT_NAMES, SEATS, is_card, sorted_for_display
 from ..game.position import state_of
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def render(hand: Hand, mode: str | None) -> str | Array | None:
     if mode == "ansi":
         return _text(hand)
     if mode == "human":
-        print(_text(hand), end="\n\n")
+        print(encodable(_text(hand)), end="\n\n")
     else:
         gymnasium.logger.warn("render() does nothing without a render_mode")
     return None
@@ -57,7 +57,7 @@ def _seats(hand: Hand) -> list[tuple[str, str, list[str]]]:
 def _text(hand: Hand) -> str:
     lines = [_headline(hand)]
     lines += [f"  {label:24} {' '.join(map(pretty, cards))}" for _, label, cards in _seats(hand)]
-    bids = [f"{seat} {pretty(action)}" for seat, action in hand.history if len(action) > 2]
+    bids = [f"{seat} {pretty(action)}" for seat, action in hand.history if not is_card(action)]
     lines += [f"  bids: {', '.join(bids)}"] * bool(bids)
     for number, trick in enumerate(hand.tricks, 1):
         lines.append(f"  trick {number}: " + ", ".join(f"{s} {pretty(c)}" for s, c in trick.plays))
@@ -76,7 +76,10 @@ def _draw_card(canvas: "ImageDraw", card: str, x: float, y: float) -> None:
     width, height = _CARD
     box = (x - width / 2, y - height / 2, x + width / 2, y + height / 2)
     canvas.rounded_rectangle(box, 5, "white", "#333")
-    colour, face = "#c01c28" if card[1] in "DH" else "black", pretty(card)
+    colour, face = (
+        "#c01c28" if card[-1] in "DH" else "black",
+        "Jkr★" if card == "B" else pretty(card),
+    )
     canvas.text((x, y - 12), face[:-1], colour, _font(19), "mm")
     canvas.text((x, y + 11), face[-1], colour, _font(24), "mm")
 

@@ -1,6 +1,6 @@
 """The compiled batch as a Stable-Baselines3 `VecEnv`. Importing this imports that library."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
@@ -8,7 +8,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvObs, VecEnvStepReturn
 
 from .._util.arrays import Array
-from .vector import EuchreVectorEnv
+from .vector import EuchreVectorEnv, info_of
 
 
 class EuchreVecEnv(VecEnv):
@@ -17,16 +17,17 @@ class EuchreVecEnv(VecEnv):
     def __init__(self, num_envs: int, **options: Any) -> None:
         options = {"flat": True, "render_mode": "rgb_array", **options}
         self._env = EuchreVectorEnv(num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options)
-        self._actions = np.zeros(num_envs, int)
+        self._actions = np.zeros(self._env.num_envs, int)
         super().__init__(
-            num_envs, self._env.single_observation_space, self._env.single_action_space
+            self._env.num_envs, self._env.single_observation_space, self._env.single_action_space
         )
 
     def reset(self) -> VecEnvObs:
-        observations: VecEnvObs = self._env.reset(seed=self._seeds, options=self._options[0])[0]
+        observations, info = self._env.reset(seed=self._seeds, options=list(self._options))
+        self.reset_infos = _infos(info)
         self._reset_seeds()
         self._reset_options()
-        return observations
+        return cast(VecEnvObs, observations)
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
@@ -34,10 +35,15 @@ class EuchreVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, terminated, truncated, batch_info = self._env.step(self._actions)
         done = terminated | truncated
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for row in np.flatnonzero(done):
-            infos[row]["terminal_observation"] = batch_info["final_obs"][row]
-            infos[row]["TimeLimit.truncated"] = bool(truncated[row])
+        infos = _infos(batch_info)
+        for info in infos:
+            info["TimeLimit.truncated"] = False
+        for row in np.flatnonzero(done).tolist():
+            self.reset_infos[row] = info_of(batch_info, row)
+            infos[row] = info_of(batch_info["final_info"], row) | {
+                "terminal_observation": batch_info["final_obs"][row],
+                "TimeLimit.truncated": bool(truncated[row] and not terminated[row]),
+            }
         return observations, rewards.astype(np.float32), done, infos
 
     def action_masks(self) -> Array:
@@ -46,15 +52,19 @@ class EuchreVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **options: Any
     ) -> list[Any]:
-        result = getattr(self._env, method_name)(*arguments, **options)
-        is_per_game = method_name in ("action_masks", "render")
-        return [result[row] if is_per_game else result for row in self._get_indices(indices)]
+        rows = list(self._get_indices(indices))
+        if method_name == "action_masks":  # asked for at every step
+            return list(self.action_masks()[rows])
+        if method_name in ("set_opponents", "set_partner") and indices is None:  # loaded only once
+            return [getattr(self._env, method_name)(*arguments, **options)] * len(rows)
+        return [method(*arguments, **options) for method in self.get_attr(method_name, rows)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self._env, attr_name) for _ in self._get_indices(indices)]
+        return [getattr(table, attr_name) for table in self._env.tables(self._get_indices(indices))]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        setattr(self._env, attr_name, value)
+        for table in self._env.tables(self._get_indices(indices)):
+            setattr(table, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
@@ -64,3 +74,8 @@ class EuchreVecEnv(VecEnv):
 
     def close(self) -> None:
         self._env.close()
+
+
+def _infos(info: dict[str, Any]) -> list[dict[str, Any]]:
+    keys = list(info_of(info, 0))
+    return [dict(zip(keys, row, strict=True)) for row in zip(*map(info.get, keys), strict=True)]

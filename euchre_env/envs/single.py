@@ -4,18 +4,19 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Env
+from pydantic import NonNegativeInt
 
+from .._util.arguments import converted
 from .._util.arrays import Array
 from .._util.errors import IllegalActionError
-from ..game import Game, Hand, View, integer_actions
-from ..game.game import game_at
-from . import episodes, spaces
+from ..game import Hand, integer_actions
 from . import options as given
-from .learning_seat import LearningSeat, Pool, one_of
-from .rendering import render
+from . import spaces
+from .learning_seat import LearningSeat, one_of
+from .one_table import OneTable
 
 
-class EuchreEnv(Env[Any, Any]):
+class EuchreEnv(OneTable, Env[Any, Any]):
     """docs/environment.md explains the options."""
 
     metadata = {"render_modes": given.RENDER_MODES, "render_fps": 1}  # noqa: RUF012
@@ -24,21 +25,30 @@ class EuchreEnv(Env[Any, Any]):
         self.render_mode = given.checked_render_mode(render_mode)
         self._seat = LearningSeat(1, **options)
         self._seat.on_hand_end = self._keep_hand
-        self._finished: list[Hand] = []
         self._is_under_way = False
         self.observation_space = spaces.observation_space(self._seat.encoding, self._seat.flat)
         self.action_space = spaces.action_space(self._seat.encoding)
+        self.state_space = spaces.state_space(self._seat.encoding)
 
-    def _keep_hand(self) -> None:
-        self._finished.append(Hand(self._seat.games[0].copy()))
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, random: np.random.Generator) -> None:
+        """The next episode takes its seed from it."""
+        self._np_random, self._np_random_seed, self._seat.unseeded[:] = random, -1, True
+
+    def _keep_hand(self, _: Array) -> None:
+        self._finished += (Hand(self._seat.games[0].copy()),)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        super().reset(seed=seed)
+        super().reset(seed=None if seed is None else converted("seed", NonNegativeInt, seed))
         earlier = len(self._finished)
-        self._seat.reset(np.arange(1), [seed], options)
-        del self._finished[:earlier]
+        self._seat.reset(np.arange(1), lambda: self.np_random, [seed], options)
+        self._finished = self._finished[earlier:]
         self._is_under_way = True
         return self._observe()
 
@@ -51,7 +61,7 @@ class EuchreEnv(Env[Any, Any]):
                 np.array([integer_actions.as_action(action)])
             )
         except BaseException:
-            del self._finished[earlier:]
+            self._finished = self._finished[:earlier]
             raise
         self._is_under_way = not (terminated[0] or truncated[0])
         observation, info = self._observe()
@@ -62,35 +72,6 @@ class EuchreEnv(Env[Any, Any]):
             self.render()
         observations, infos = self._seat.observe()
         return one_of(observations, 0), one_of(infos, 0)
-
-    def action_masks(self) -> Array:
-        mask: Array = self._seat.masks()[0]
-        return mask
-
-    def set_opponents(self, opponents: Pool) -> None:
-        """From the next episode on."""
-        self._seat.set_pool(episodes.OPPONENT, opponents)
-
-    def set_partner(self, partner: Pool) -> None:
-        """From the next episode on."""
-        self._seat.set_pool(episodes.PARTNER, partner)
-
-    def view(self) -> View:
-        return View(self._seat.games[0], self._seat.seat)
-
-    @property
-    def game(self) -> Game:
-        """A copy of this episode's game, with its finished hands."""
-        return game_at(self._seat.games[0], self._finished, Game)
-
-    def action_to_text(self, action: int) -> str:
-        return integer_actions.action_to_text(self._seat.encoding, self._seat.games[0], action)
-
-    def action_from_text(self, text: str) -> int:
-        return integer_actions.action_from_text(self._seat.encoding, self._seat.games[0], text)
-
-    def render(self) -> Any:
-        return render(Hand(self._seat.games[0]), self.render_mode)
 
     def close(self) -> None:
         self._seat.close()

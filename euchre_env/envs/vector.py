@@ -1,20 +1,22 @@
 """The native Gymnasium vector environment, which `gymnasium.make_vec` builds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from pydantic import PositiveInt
 
+from .._util.arguments import checked
 from .._util.arrays import Array
 from .._util.errors import ConfigError, IllegalActionError, check_choice
-from ..game import Hand
-from ..game.integer_actions import as_actions
+from .._util.seeds import as_seed
+from ..game.integer_actions import as_actions, from_texts
 from . import episodes, spaces
 from . import options as given
 from .learning_seat import LearningSeat, Pool, one_of
-from .rendering import render
+from .one_table import OneTable
 
 
 class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
@@ -22,20 +24,25 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
 
     metadata = {"render_modes": given.RENDER_MODES, "render_fps": 1}  # noqa: RUF012
 
+    @checked("max_episode_steps")
     def __init__(
         self,
         num_envs: int = 1,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        max_episode_steps: PositiveInt | None = None,
         **options: Any,
     ) -> None:
         if not isinstance(autoreset_mode, AutoresetMode):
             check_choice("autoreset_mode", autoreset_mode, (mode.value for mode in AutoresetMode))
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self.num_envs, self.render_mode = num_envs, given.checked_render_mode(render_mode)
         self._seat = LearningSeat(num_envs, **options)
+        num_envs = self.num_envs = len(self._seat.games)
+        self.render_mode = given.checked_render_mode(render_mode)
+        self._most_steps, self._steps = max_episode_steps or np.inf, np.zeros(num_envs, int)
+        self._tables: dict[int, _SubEnvironment] = {}
         self._done: Array | None = None
         self.single_observation_space = spaces.observation_space(
             self._seat.encoding, self._seat.flat
@@ -43,42 +50,65 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_action_space = spaces.action_space(self._seat.encoding)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
+        self.single_state_space = spaces.state_space(self._seat.encoding)
+        self.state_space = batch_space(self.single_state_space, num_envs)
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, random: np.random.Generator) -> None:
+        """Each game's next episode takes its seed from it."""
+        self._np_random, self._np_random_seed, self._seat.unseeded[:] = random, -1, True
 
     def reset(
         self,
         *,
         seed: int | Sequence[int | None] | None = None,
-        options: dict[str, Any] | None = None,
+        options: Any = None,
     ) -> tuple[Any, dict[str, Any]]:
-        options = dict(options or {})
-        chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
-        if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
-            raise ConfigError(f"reset_mask must be {self.num_envs} booleans")
-        if isinstance(seed, int | np.integer):
-            super().reset(seed=int(seed))
+        """`options` may also be a list, with a set for each game."""
+        chosen, options = given.reset_mask(self.num_envs, options)
+        if seed is not None and not isinstance(seed, Sized):
+            super().reset(seed=(seed := as_seed(seed)))
             seed = range(seed, seed + self.num_envs)
         if seed is not None and len(seed) != self.num_envs:
             raise ConfigError(f"give one seed or {self.num_envs}, not {len(seed)}")
         rows = np.flatnonzero(chosen)
-        self._seat.reset(rows, () if seed is None else [seed[int(row)] for row in rows], options)
+        self._restart(rows, () if seed is None else [seed[int(row)] for row in rows], options)
         self._done = ~chosen if self._done is None else self._done & ~chosen
+        return self._observe(chosen)
+
+    def _restart(self, rows: Array, *choices: Any) -> None:
+        self._seat.reset(rows, lambda: self.np_random, *choices)
+        self._steps[rows] = 0
+
+    def _observe(self, chosen: Array) -> tuple[Any, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
         observations, info = self._seat.observe()
-        return observations, _for_rows(info, np.ones(self.num_envs, bool))
+        for values in info.values():
+            values[~chosen] = 0
+        return observations, _for_rows(info, chosen)
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         waiting, mode = self._done, self.autoreset_mode
         if waiting is None or (mode == AutoresetMode.DISABLED and waiting.any()):
             raise IllegalActionError("some games have no episode under way; call reset()")
         rewards, terminated, truncated = self._seat.step(as_actions(actions, self.num_envs))
+        self._steps += 1
+        if (late := self._steps >= self._most_steps).any():
+            self._seat.stop(late)
+            truncated |= late
         terminated, truncated = terminated & ~waiting, truncated & ~waiting
         done, finals = terminated | truncated, {}
         if mode == AutoresetMode.SAME_STEP and done.any():
             finals, waiting = self._finals(done), done
         if waiting.any():
-            self._seat.reset(np.flatnonzero(waiting))
+            self._restart(np.flatnonzero(waiting))
         self._done = done & ~waiting
-        observations, info = self._seat.observe()
-        info = _for_rows(info, np.ones(self.num_envs, bool))
+        observations, info = self._observe(np.ones(self.num_envs, bool))
         return observations, rewards, terminated, truncated, info | finals
 
     def _finals(self, done: Array) -> dict[str, Any]:
@@ -103,12 +133,68 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
         """From each game's next episode on."""
         self._seat.set_pool(episodes.PARTNER, partner)
 
+    def state(self) -> Array:
+        """Every card of every game, for a centralised critic."""
+        return self._seat.encoding.states(self._seat.games, self._seat.games.rows)
+
+    def action_to_text(self, actions: Any) -> list[str]:
+        pairs = zip(self.tables(), as_actions(actions, self.num_envs), strict=True)
+        return [table.action_to_text(action) for table, action in pairs]
+
+    def action_from_text(self, texts: Sequence[str]) -> Array:
+        return from_texts(self._seat.encoding, self._seat.games, texts)
+
     def render(self) -> tuple[Any, ...] | None:
-        games = self._seat.games
-        return tuple(render(Hand(games[row]), self.render_mode) for row in range(len(games)))
+        return self.call("render")
+
+    def tables(self, rows: Iterable[int] | None = None) -> list["_SubEnvironment"]:
+        """Each game, with the attributes of a single environment."""
+        rows = self._seat.games.rows[slice(None) if rows is None else list(rows)].tolist()
+        for row in set(rows) - self._tables.keys():
+            self._tables[row] = _SubEnvironment(self, self._seat, row)
+        return [self._tables[row] for row in rows]
+
+    def call(self, name: str, *arguments: Any, **options: Any) -> tuple[Any, ...]:
+        """A method's result, or an attribute, for each game."""
+        found = (getattr(table, name) for table in self.tables())
+        return tuple(each(*arguments, **options) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ConfigError(f"give one value or {self.num_envs}, not {len(values)}")
+        for table, value in zip(self.tables(), values, strict=True):
+            setattr(table, name, value)
 
     def close_extras(self, **_: Any) -> None:
         self._seat.close()
+
+
+class _SubEnvironment(OneTable):
+    def __init__(self, vector: EuchreVectorEnv, seat: LearningSeat, row: int) -> None:
+        self._vector, self._seat, self._row = vector, seat, row
+        self.render_mode, self.metadata, self.spec = (
+            vector.render_mode,
+            vector.metadata,
+            vector.spec,
+        )
+        self.observation_space = vector.single_observation_space
+        self.action_space, self.state_space = vector.single_action_space, vector.single_state_space
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, Any]:
+        mask = self._seat.games.rows == self._row
+        observations, info = self._vector.reset(
+            seed=[seed] * len(mask), options=(options or {}) | {"reset_mask": mask}
+        )
+        return one_of(observations, self._row), info_of(info, self._row)
+
+
+def info_of(info: dict[str, Any], row: int) -> dict[str, Any]:
+    """One game's info, as a single environment gives it."""
+    return {key: info[key][row] for key in info if f"_{key}" in info and "final" not in key}
 
 
 def _for_rows(info: dict[str, Any], rows: Array) -> dict[str, Any]:

@@ -3,19 +3,22 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Self, TypeVar
 
+from .._util.arguments import checked
 from .._util.arrays import Array
-from .._util.errors import ConfigError, ImpossiblePositionError
+from .._util.errors import ConfigError, IllegalActionError, ImpossiblePositionError
 from .._util.seeds import as_seed, spread_seeds
 from ..core.one_game import OneGame
 from ..core.sampling import sampled
 from ..core.state import HAND_OVER
-from ..encoding import ENCODINGS
 from .deals import dealt_game
+from .integer_actions import action_from_text, action_to_text
 from .notation import SEATS, SIDES, parse_action, parse_seat, split_list, texts
 from .position import Hand, Position
 from .refusals import legal_code
 from .requests import read_request
-from .rules import RulesLike, as_rules
+from .rules import RulesLike, as_rules, encoding_for
+
+MOST_SAMPLES = 100_000
 
 
 class Game(Hand):
@@ -126,10 +129,27 @@ class View(Position):
         state = self._state
         return texts(state.legal, state.phase) if state.to_act == self._seat else []
 
-    def observation(self) -> dict[str, Array]:
-        """The `observation` and `action_mask` that the environments give this seat."""
-        observations, masks = ENCODINGS[1].observations(self._state, seat=self._seat)
+    def observation(self, encoding: int | None = None) -> dict[str, Array]:
+        """The `observation` and `action_mask` that the environments give this seat.
+
+        The encoding is 1 by default, or 2 under rules that 1 cannot express.
+        """
+        chosen = encoding_for([self.rules], encoding)
+        observations, masks = chosen.observations(self._state, seat=self._seat)
         return {"observation": observations[0], "action_mask": masks[0]}
+
+    def action_to_text(self, action: int, encoding: int | None = None) -> str:
+        """What an index of `action_mask` means here."""
+        return action_to_text(encoding_for([self.rules], encoding), self._acting(), action)
+
+    def action_from_text(self, text: str, encoding: int | None = None) -> int:
+        """The index in `action_mask` of a legal action."""
+        return action_from_text(encoding_for([self.rules], encoding), self._acting(), text)
+
+    def _acting(self) -> OneGame:
+        if self._state.to_act != self._seat:
+            raise IllegalActionError(f"{self.seat} is not to act, so actions have no meaning")
+        return self._state
 
     def to_dict(self) -> dict[str, Any]:
         """A request of the bot protocol."""
@@ -148,12 +168,21 @@ class View(Position):
             )
         return view
 
-    def sample(self, count: int = 1, seed: int | None = None) -> list[Game]:
-        """Games at this point, drawn uniformly from the deals that agree with all that was seen."""
-        if count < 0:
-            raise ConfigError(f"cannot sample {count} deals")
+    @checked("count")
+    def sample(self, count: int = 1, seed: int | None = None, policy: Any = None) -> list[Game]:
+        """Games at this point, drawn from the deals that agree with all that was seen.
+
+        They are drawn uniformly or, given a model's name, by how likely it makes the others' moves.
+        """
+        if not 0 <= count <= MOST_SAMPLES:
+            raise ConfigError(f"count must be from 0 to {MOST_SAMPLES:,}, not {count}")
         seed = as_seed(seed)
-        deals = sampled(self._state, self._seat, count, seed)
+        if policy is None:
+            deals = sampled(self._state, self._seat, count, seed)
+        else:
+            from ..agents.search.belief import equally_believed  # the one import against the layers
+
+            deals = equally_believed(policy, self._state, self._seat, count, seed)
         deals.seed(deals.rows, spread_seeds(count, seed))
         return [game_at(deals[row], (), Game) for row in range(count)]
 

@@ -1,6 +1,7 @@
 """An encoding's integer actions: to and from text, and why one is refused."""
 
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,13 @@ def action_to_text(encoding: Encoding, game: OneGame, action: int) -> str:
 
 def action_from_text(encoding: Encoding, game: OneGame, text: str) -> int:
     return int(encoding.actions_of(game, FIRST, np.array([legal_code(game, text)]))[0])
+
+
+def from_texts(encoding: Encoding, games: Games, texts: Sequence[str]) -> Array:
+    """One for each game."""
+    if isinstance(texts, str) or len(texts) != len(games):
+        raise IllegalActionError(f"give a list of {len(games)} actions, not {texts!r:.60}")
+    return np.array([action_from_text(encoding, games[row], t) for row, t in enumerate(texts)])
 
 
 def illegal_action(

@@ -54,12 +54,23 @@ def _any_of(words: Iterable[str]) -> str:
     return "|".join(sorted(words, key=len, reverse=True))
 
 
-_CARD = re.compile(rf"({_any_of(_RANK_WORDS)}) ?(?:of )?({_any_of(_SUIT_WORDS)})|joker|benny|b")
-_BID = re.compile(rf"(call|alone) ?({_any_of(_TRUMP_WORDS)})")
+_RANK, _SUIT, _TRUMP = map(_any_of, (_RANK_WORDS, _SUIT_WORDS, _TRUMP_WORDS))
+_CARD = re.compile(
+    rf"(?P<rank>{_RANK}) ?(?:of )?(?P<suit>{_SUIT})|(?P<first>{_SUIT})(?P<last>{_RANK})|joker|benny|b"
+)
+_ORDER = "(?:order|pick)(?: it| him| her| them)?(?: up)?|assist|call|(?:go |play )?alone"
+_BID = re.compile(rf"(?P<verb>{_ORDER})(?: ?(?:in )?(?P<trump>{_TRUMP}))?(?P<alone> alone)?")
 _ONE_ACTION = re.compile(
     rf"(?:pass|defend alone|go under|(?:(?:discard|show|give) )?(?:{_CARD.pattern})"
-    rf"|{_BID.pattern}|discard|give)(?![a-z])"
+    rf"|{_BID.pattern}|discard|give)(?![a-z0-9])"
 )
+# Several cards in one word, with their suit after them or before: `JdJhAs`, `KQs`, `HJ9`.
+_MARK, _SIGN = "(?:10|[789tjqka])", f"[cdhs{SUIT_SYMBOLS}♧♢♡♤]"
+_RUNS = [
+    re.compile(rf"(?P<ranks>{_MARK}+)(?P<suit>{_SIGN})|b"),
+    re.compile(rf"(?P<suit>{_SIGN})(?P<ranks>{_MARK}+)|b"),
+]
+_RELATIVE_SEATS = {"me": 0, "you": 0, "self": 0, "left": 1, "partner": 2, "right": 3}
 
 
 def _tidy(text: object, kind: str) -> str:
@@ -76,25 +87,32 @@ def parse_card(text: str) -> int:
             f"{text!r:.40} is not a card; give a rank (7 8 9 T J Q K A) then a suit (C D H S), "
             "as in JH, or B for the joker"
         )
-    return 8 * _SUIT_WORDS[match[2]] + _RANK_WORDS[match[1]] if match[1] else JOKER
+    rank, suit = match["rank"] or match["last"], match["suit"] or match["first"]
+    return 8 * _SUIT_WORDS[suit] + _RANK_WORDS[rank] if rank else JOKER
 
 
-def parse_seat(text: str) -> int:
-    seat = _SEAT_WORDS.get(_tidy(text, "a seat").upper())
-    if seat is None:
-        raise NotationError(f"{text!r:.40} is not a seat; use N, E, S or W")
+def parse_seat(text: str, mine: int = NONE) -> int:
+    """Given one's own seat, also `me`, `left`, `partner` or `right`."""
+    word = _tidy(text, "a seat")
+    if mine != NONE and word.removeprefix("my ") in _RELATIVE_SEATS:
+        return (mine + _RELATIVE_SEATS[word.removeprefix("my ")]) & 3
+    if (seat := _SEAT_WORDS.get(word.upper())) is None:
+        others = "" if mine == NONE else ", or me, left, partner or right"
+        raise NotationError(f"{text!r:.40} is not a seat; use N, E, S or W{others}")
     return seat
 
 
-def parse_action(text: str) -> str:
-    """The action as it is spelt in output."""
+def parse_action(text: str, turned: int = NONE) -> str:
+    """The action as it is spelt in output. `turned` is the suit meant by a bid that names none."""
     if isinstance(text, str) and text in CODE_OF:
         return text
     tidy = _tidy(text, "an action")
     if tidy in CODE_OF:
         return tidy
     if bid := _BID.fullmatch(tidy):
-        return f"{bid[1]} {TRUMPS[_TRUMP_WORDS[bid[2]]]}"
+        if (trump := _TRUMP_WORDS.get(bid["trump"], turned)) == NONE:
+            raise NotationError(f"{text!r:.40} names no suit, as any bid after round one must")
+        return f"{'alone' if 'alone' in tidy else 'call'} {TRUMPS[trump]}"
     for verb in VERBS.values():
         if tidy.startswith(verb):
             return f"{verb} {CARD_TEXT[parse_card(tidy.removeprefix(verb).strip())]}"
@@ -119,12 +137,32 @@ def split_list(items: str | Iterable[str], kind: str) -> list[str]:
     """The cards or actions in a list, or in one line with spaces or commas between them."""
     if isinstance(items, list | tuple | set | frozenset):
         return list(items)
+    parts = re.split("[,;]", _tidy(items, f"{kind}, if not a list,"))
+    return [piece for part in parts for piece in _pieces(part.strip())]
+
+
+def _cards_in(word: str) -> list[str]:
+    """Those that a word runs together, if that is what it does."""
+    for pattern in _RUNS:
+        if not pattern.sub("", word):
+            runs = ((run["ranks"], run["suit"]) for run in pattern.finditer(word))
+            return [
+                r + (s or "") for ranks, s in runs for r in re.findall(f"{_MARK}|b", ranks or "b")
+            ]
+    return []
+
+
+def _pieces(text: str) -> list[str]:
+    # Spaces could stand on either side of a suit, as in "S K H A", so the whole text decides.
+    if len(text) < 200 and (cards := _cards_in(text.replace(" ", ""))):
+        by_word = [_cards_in(word) for word in text.split()]
+        if not all(by_word) or sum(map(len, by_word)) != len(cards):
+            return cards
     pieces = []
-    for part in re.split("[,;]", _tidy(items, f"{kind}, if not a list,")):
-        while part := part.strip():
-            match = _ONE_ACTION.match(part)
-            pieces.append(match[0] if match else part.split()[0])
-            part = part[len(pieces[-1]) :]
+    while text := text.strip():
+        word = match[0] if (match := _ONE_ACTION.match(text)) else text.split()[0]
+        pieces += (not match and len(word) < 200 and _cards_in(word)) or [word]
+        text = text[len(word) :]
     return pieces
 
 

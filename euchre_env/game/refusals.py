@@ -1,7 +1,7 @@
 """Say why an action is illegal. Whether it is, only the core decides."""
 
 from .._util.errors import IllegalActionError
-from ..core.cards import ALONE, CALL, CARDS, DEFEND_ALONE, GO_UNDER, JOKER, NO_TRUMP, PASS
+from ..core.cards import ALONE, CALL, CARDS, DEFEND_ALONE, GO_UNDER, JOKER, NO_TRUMP, NONE, PASS
 from ..core.one_game import OneGame
 from ..core.state import (
     DEFENDING,
@@ -25,9 +25,15 @@ _TASKS = {
 }
 
 
+def action_in(game: OneGame, text: str) -> str:
+    """In round one, "order up" needs no suit."""
+    return parse_action(text, game.upcard_suit if game.phase == ROUND_ONE else NONE)
+
+
 def legal_code(game: OneGame, action: str) -> int:
     """The code of a text action that the seat to act may take."""
-    code = CODE_OF[text := parse_action(action)]
+    text = action if isinstance(action, str) and action in CODE_OF else action_in(game, action)
+    code = CODE_OF[text]
     if text != ACTION_TEXT[game.phase][code] or not game.legal >> code & 1:
         raise IllegalActionError(why_illegal(game, code, text))
     return code

@@ -1,5 +1,6 @@
 """Rebuild what a seat has seen from a request of the bot protocol."""
 
+import difflib
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,34 +17,60 @@ from .notation import (
     SEATS,
     TRUMP_NAMES,
     VERBS,
-    parse_action,
+    is_card,
     parse_seat,
     split_list,
 )
-from .refusals import legal_code, why_not_in_deck
+from .refusals import action_in, legal_code, why_not_in_deck
 from .rules import as_rules
+
+_KEYS = {"rules", "seat", "dealer", "score", "upcard", "hand", "actions", "legal", "kitty"}
 
 
 def read_request(request: Mapping[str, Any]) -> tuple[OneGame, int]:
     """The record and the seat, unless no game could reach them."""
     if not isinstance(request, Mapping):
         raise ImpossiblePositionError("a view must be an object with seat, dealer, upcard, hand")
+    for key in (
+        request.keys() - _KEYS
+    ):  # other programs may add their own, but a slip is no such key
+        if meant := difflib.get_close_matches(str(key).lower(), _KEYS - request.keys(), 1, 0.8):
+            raise ImpossiblePositionError(f'the view has "{key}"; did you mean "{meant[0]}"?')
     for key in ("seat", "dealer", "upcard", "hand"):
         if key not in request:
             raise ImpossiblePositionError(f'the view has no "{key}"')
     seat, hands = parse_seat(request["seat"]), {request["seat"]: request["hand"]}
     rules = as_rules(request.get("rules"))
-    deal = request["upcard"], request["dealer"], request.get("score"), request.get("kitty")
+    dealer = SEATS[parse_seat(request["dealer"], seat)]
+    deal = request["upcard"], dealer, request.get("score"), request.get("kitty")
     game = dealt_game(rules, hands, *deal)
-    for number, action in enumerate(split_list(request.get("actions", []), "actions"), 1):
+    actions = request.get("actions", [])
+    is_typed = isinstance(actions, str)
+    for number, action in enumerate(split_list(actions, "actions"), 1):
         try:
-            game.apply(_seen_code(game, seat, parse_action(action)))
+            text = action_in(game, action)
+            if is_typed:
+                text = _after_unseen(game, seat, text, is_run_on="," not in actions)
+            game.apply(_seen_code(game, seat, text))
         except EuchreError as error:
             raise ImpossiblePositionError(f"action {number}: {error}") from None
     if request.get("kitty") is not None and (game.under != seat or game.shown[2] == NONE):
         raise ImpossiblePositionError('a view has a "kitty" only once its seat has gone under')
     sampled(game.seen_by(seat), seat, 1, 0)
     return game, seat
+
+
+def _after_unseen(game: OneGame, viewer: int, text: str, is_run_on: bool) -> str:
+    """People leave out a card that they did not see laid down, or run it into the next one."""
+    while game.to_act != viewer and game.phase in (DISCARDING, GIVING):
+        if game.phase == GIVING and game.maker == viewer:
+            break
+        rest = text.removeprefix(f"{VERBS[game.phase]} ") if is_run_on else text
+        if not is_card(rest):
+            break
+        game.apply(HIDDEN)
+        text = rest
+    return text
 
 
 def _seen_code(game: OneGame, viewer: int, action: str) -> int:

@@ -1,14 +1,16 @@
 """The settings of a game, and the presets."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from operator import attrgetter
 from typing import Any
 
 from .._util.errors import ConfigError, check_choice
+from ..core.games import Games
 from ..core.settings import BASIC_SETTINGS, SETTINGS, Settings
 from ..core.state import State
+from ..encoding import ENCODINGS, Encoding
 
 _stored_settings = attrgetter(*SETTINGS)
 
@@ -22,10 +24,11 @@ class Rules(Settings):
             value = getattr(self, name)
             if isinstance(default, str):
                 check_choice(name, value, choices)
-            elif type(value) is not type(default) or value not in choices:
+            elif value not in tuple(choices) or (value is True and not isinstance(default, bool)):
                 numbers = f"a whole number from {min(choices)} to {max(choices)}"
                 kind = "true or false" if isinstance(default, bool) else numbers
                 raise ConfigError(f"{name} must be {kind}, not {value!r}")
+            object.__setattr__(self, name, type(default)(value))  # numpy's scalars become Python's
 
     @staticmethod
     def preset(name: str) -> "Rules":
@@ -108,3 +111,29 @@ def rules_of(game: State) -> Rules:
 def _rules_from(stored: tuple[int, ...]) -> Rules:
     rows = zip(SETTINGS.items(), stored, strict=True)
     return Rules(**{name: row.value(value) for (name, row), value in rows})
+
+
+def encoding_for(rules: Iterable[Rules], version: int | None = None) -> Encoding:
+    """That version, unless it cannot express all these rules; by default the first that can."""
+    return _encoding_for(frozenset(rules), version)
+
+
+@functools.lru_cache
+def _encoding_for(rules: frozenset[Rules], version: int | None) -> Encoding:
+    if version is None:
+        return next(each for each in ENCODINGS.values() if not any(map(each.lacks, rules)))
+    if version not in ENCODINGS:
+        raise ConfigError(f"encoding must be {' or '.join(map(str, ENCODINGS))}, not {version!r}")
+    for each in rules:
+        if lacking := ENCODINGS[version].lacks(each):
+            raise ConfigError(
+                f"encoding {version} cannot express the setting {', '.join(lacking)}; "
+                "use euchre_v1, a -v1 environment, or encoding=2"
+            )
+    return ENCODINGS[version]
+
+
+def encoding_of(games: Games, version: int | None = None) -> Encoding:
+    """`encoding_for` the rules of these games."""
+    misfits = ENCODINGS.get(version or 1, ENCODINGS[1]).misfits(games)
+    return encoding_for([rules_of(games[row]) for row in misfits[:1]], version)

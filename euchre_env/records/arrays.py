@@ -5,40 +5,40 @@ from os import PathLike
 
 import numpy as np
 
+from .._util.arguments import converted
 from .._util.arrays import Array
-from ..encoding import ENCODINGS
-from ..encoding.base import FIRST
+from .._util.errors import ConfigError, unknown
+from ..game.notation import ACTION_TEXT
 from ..game.position import state_of
-from .record import Record, contents_of, read_record
+from ..game.rules import encoding_for
+from .record import Record, as_record, contents_of
 
-_COLUMNS = {
-    "observation": (np.float32, (ENCODINGS[1].size,)),
-    "action_mask": (np.int8, (ENCODINGS[1].actions,)),
-    "action": (np.int64, ()),
-    "points": (np.float32, ()),
-    "seat": (np.int8, ()),
-    "record": (np.int64, ()),
-    "deal": (np.int64, ()),
-    "assumed": (np.bool_, ()),
-}
+RecordLike = Record | str | PathLike[str]
 
 
 def to_arrays(
-    records: Iterable[Record | str | PathLike[str]], player: str | None = None
+    records: RecordLike | Iterable[RecordLike],
+    player: str | None = None,
+    encoding: int | None = None,
 ) -> dict[str, Array]:
     """A row for each real choice in the legal deals, by everyone or by the player of that name."""
-    rows = []
-    for index, given in enumerate([records] if isinstance(records, str) else records):
-        record = given if isinstance(given, Record) else read_record(given)
+    is_many = isinstance(records, Iterable) and not isinstance(records, str)
+    read = list(map(as_record, records if is_many else [records]))  # type: ignore[arg-type]
+    names = dict.fromkeys(name for record in read for name in record.players)
+    if read and converted("player", str | None, player) not in (None, *names):
+        raise ConfigError(f"{unknown('player', player, names):.300}")
+    chosen, rows = encoding_for([record.rules for record in read], encoding), []
+    for index, record in enumerate(read):
         for number, deal in enumerate(contents_of(record).deals):
             for move, view in deal.decisions():
-                seat, code = state_of(view).to_act, np.array([deal.codes[move]])
+                seat, phase = state_of(view).to_act, state_of(view).phase
                 if player in (None, record.players[seat]):
                     points = np.array(deal.points or (np.nan, np.nan))
+                    action = ACTION_TEXT[phase][deal.codes[move]]
                     rows.append(
                         {
-                            **view.observation(),
-                            "action": ENCODINGS[1].actions_of(state_of(view), FIRST, code)[0],
+                            **view.observation(chosen.version),
+                            "action": view.action_from_text(action, chosen.version),
                             "points": points[seat & 1] - points[1 - (seat & 1)],
                             "seat": seat,
                             "record": index,
@@ -46,7 +46,17 @@ def to_arrays(
                             "assumed": seat == deal.assumed_by,
                         }
                     )
+    columns = {
+        "observation": (np.float32, (chosen.size,)),
+        "action_mask": (np.int8, (chosen.actions,)),
+        "action": (np.int64, ()),
+        "points": (np.float32, ()),
+        "seat": (np.int8, ()),
+        "record": (np.int64, ()),
+        "deal": (np.int64, ()),
+        "assumed": (np.bool_, ()),
+    }
     return {
         name: np.array([row[name] for row in rows], dtype).reshape(-1, *shape)
-        for name, (dtype, shape) in _COLUMNS.items()
+        for name, (dtype, shape) in columns.items()
     }

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ..core.cards import HIDDEN
 from ..core.one_game import OneGame
 from ..core.state import DISCARDING
 from ..game import View
@@ -30,6 +31,9 @@ class Deal:
     problems: list[Problem] = field(default_factory=list)
     is_sound: bool = False  # legal as far as it goes, and its upcard known
     assumed_by: int | None = None  # the seat that has been given a stand-in for its discard
+    guessed_move: int | None = None  # that discard's place in `codes`
+    knows_upcard: bool = True
+    made_up: int = 0  # the cards that stand in for ones which the record does not name
 
     def positions(self) -> Iterator[OneGame]:
         """Before each move, and after the last."""
@@ -45,5 +49,13 @@ class Deal:
         for move, game in moves:
             is_known = game.dealt[game.to_act].bit_count() == 5
             is_made_up = game.phase == DISCARDING and game.to_act == self.assumed_by
-            if is_known and not is_made_up and game.legal.bit_count() != 1:
+            # Those who saw a card that the record leaves out knew more than any view can hold.
+            is_known &= game.gift != HIDDEN or bool((game.to_act ^ game.maker) & 1)
+            is_known &= game.hands[game.to_act].bit_count() == game.hand_size(game.to_act)
+            if (
+                is_known
+                and not is_made_up
+                and self.codes[move] != HIDDEN
+                and game.legal.bit_count() != 1
+            ):
                 yield move, View(game, game.to_act)

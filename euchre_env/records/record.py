@@ -7,18 +7,22 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from .._util.arguments import checked, converted
 from .._util.errors import EuchreError, StorageError
 from .._util.seeds import as_seed
+from ..core.cards import NONE
 from ..core.one_game import OneGame
 from ..core.state import HAND_OVER
 from ..game import Game, Hand, Rules
 from ..game.game import game_at
+from ..game.notation import SEAT_NAMES
 from ..game.position import state_of
 from .deal import Deal, Problem
 from .egn import schema
 from .egn.checking import read_deal
 from .egn.packed import unpack
 from .egn.ruleset import house_rules_of
+from .egn.writing import hands_of, record_text
 
 MOST_RECORD_BYTES = 4 * 2**20
 
@@ -68,6 +72,8 @@ class Record:
             raise StorageError("a game needs a target score and at least one deal")
         state = state_of(hands[-1]).copy()
         state.seed(as_seed(seed))
+        if state.shown[2] == NONE:  # a record does not hold a kitty that nobody took
+            state.stack_kitty()
         if state.phase != HAND_OVER:
             hands.pop()
         elif not self.finished:
@@ -103,6 +109,7 @@ def _add_deal(record: Record, written: Any, unknown_keys: set[str]) -> None:
         record.final_score[side] += points
 
 
+@checked("path")
 def read_record(path: str | PathLike[str]) -> Record:
     """Faults within a deal become `problems`. A file that cannot be read raises `ValueError`."""
     try:
@@ -118,10 +125,15 @@ def parse_record(content: bytes) -> Record:
     if len(content) > MOST_RECORD_BYTES:
         raise StorageError("it is over the limit of 4 MiB for a record")
     unknown_keys: set[str] = set()
+    if not content.strip():
+        raise StorageError("it is empty, so it is not an EGN file")
     try:
         file = schema.File.model_validate_json(content.decode("utf-8-sig"), context=unknown_keys)
     except UnicodeDecodeError:
-        raise StorageError("it is not UTF-8 text; save it as UTF-8") from None
+        raise StorageError(
+            "it is not UTF-8 text. A record is a text file that ends in .egn: a picture is none, "
+            "a binary .egnb must be converted to .egn first, and other text must be saved as UTF-8"
+        ) from None
     except ValidationError as error:
         raise StorageError(f"it is not an EGN file: {schema.explain(error)}") from None
     if file.version.partition(".")[0] != "1":
@@ -145,3 +157,9 @@ def parse_record(content: bytes) -> Record:
     if unknown_keys:
         notes.append(f"unknown keys are ignored: {', '.join(sorted(unknown_keys)):.200}")
     return record
+
+
+def as_record(record: Record | Game | str | PathLike[str]) -> Record:
+    if isinstance(record, Game):
+        return parse_record(record_text(hands_of(record), SEAT_NAMES).encode())
+    return record if isinstance(record, Record) else read_record(converted("record", Path, record))

@@ -10,9 +10,8 @@ from platformdirs import user_data_path
 
 from .._util.errors import StorageError
 
-DATABASE_FORMAT = 1
 _APPLICATION = 0x45554348  # "EUCH"
-_SCHEMA = """
+_FORMAT_1 = """
 CREATE TABLE games (
     id TEXT PRIMARY KEY,
     kind TEXT NOT NULL,
@@ -43,6 +42,19 @@ CREATE TABLE hands (
 );
 CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT NOT NULL)
 """
+_FORMAT_2 = """
+CREATE TABLE seats (
+    token TEXT PRIMARY KEY,
+    game TEXT NOT NULL REFERENCES games,
+    seat TEXT NOT NULL,
+    name TEXT,
+    UNIQUE (game, seat)
+);
+CREATE TABLE reviews (key TEXT PRIMARY KEY, record BLOB NOT NULL);
+CREATE TABLE reviewed_deals (key TEXT PRIMARY KEY, report TEXT NOT NULL)
+"""
+_STEPS = (_FORMAT_1, _FORMAT_2)  # each makes its format from the one before
+DATABASE_FORMAT = len(_STEPS)
 
 
 class Database:
@@ -62,18 +74,20 @@ class Database:
             raise sqlite3.DatabaseError(verdict)
         application = sql.execute("PRAGMA application_id").fetchone()[0]
         version = sql.execute("PRAGMA user_version").fetchone()[0]
-        if not application and not sql.execute("SELECT 1 FROM sqlite_schema").fetchone():
-            for statement in _SCHEMA.split(";"):
-                sql.execute(statement)
+        if not application and not sql.execute("SELECT 1 FROM sqlite_master").fetchone():
+            version = 0
             sql.execute(f"PRAGMA application_id = {_APPLICATION}")
-            sql.execute(f"PRAGMA user_version = {DATABASE_FORMAT}")
         elif application != _APPLICATION:
             raise StorageError(f"{self.path} belongs to another program; choose another --data")
-        elif version != DATABASE_FORMAT:
+        elif not 1 <= version <= DATABASE_FORMAT:
             raise StorageError(
                 f"{self.path} has format {version}, but this release reads {DATABASE_FORMAT}; "
                 "upgrade euchre-env"
             )
+        for made, step in list(enumerate(_STEPS, 1))[version:]:
+            for statement in step.split(";"):
+                sql.execute(statement)
+            sql.execute(f"PRAGMA user_version = {made}")
 
     def damaged(self, cause: object) -> StorageError:
         return StorageError(
@@ -84,7 +98,10 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         try:
-            with self._lock, closing(sqlite3.connect(self.path, 20, isolation_level=None)) as sql:
+            with (
+                self._lock,
+                closing(sqlite3.connect(self.path, timeout=20, isolation_level=None)) as sql,
+            ):
                 sql.row_factory = sqlite3.Row
                 sql.execute("BEGIN IMMEDIATE")
                 yield sql

@@ -1,20 +1,25 @@
-"""Refuse requests that another site could have made a browser send, and bodies that are too big."""
+"""Refuse requests from other sites, bodies that are too big, and the host's routes to others."""
 
 import ipaddress
+import secrets
 import socket
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..records.record import MOST_RECORD_BYTES
 
 MOST_BODY_BYTES = 2**14
-UPLOAD_PATH = "/api/review"
+_UPLOAD_PATHS = ("/api/review", "/api/reviews")
+_COOKIE, _YEAR = "euchre-host", 365 * 86400
+_FOR_FRIENDS = ("/api/seats/", "/api/reviews/")  # what follows these cannot be guessed
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
 
@@ -32,8 +37,32 @@ def is_loopback(name: str) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, host: str) -> None:
-        self._app, self._host = app, host.lower()
+    def __init__(self, app: ASGIApp, host: str, key: str) -> None:
+        self._app, self._host, self._key = app, host.lower(), key
+
+    def _is_key(self, given: str | None) -> bool:
+        return secrets.compare_digest((given or "").encode(errors="replace"), self._key.encode())
+
+    def _answer(self, request: HTTPConnection) -> Response | None:
+        """The guard's own, where the request goes no further."""
+        path = request.scope["path"]
+        if refusal := self._refusal(request.headers, path):
+            return JSONResponse({"error": refusal[1]}, refusal[0])
+        if path == "/" and self._is_key(request.query_params.get("key")):
+            welcome = RedirectResponse("/", 303)  # which also takes the key out of the address bar
+            welcome.set_cookie(_COOKIE, self._key, _YEAR, httponly=True)
+            return welcome
+        is_private = path.startswith("/api/") and not path.startswith(_FOR_FRIENDS)
+        if (
+            is_private
+            and not is_loopback(self._host)
+            and not self._is_key(request.cookies.get(_COOKIE))
+        ):
+            error = (
+                "this is for the host: open the address, with its key, that euchre serve printed"
+            )
+            return JSONResponse({"error": error}, 401)
+        return None
 
     def _is_our_name(self, header: str) -> bool:
         """DNS rebinding needs a name of the attacker's, so bare addresses are safe."""
@@ -54,7 +83,7 @@ class Guard:
             return 403, "requests from other sites are refused"
         if "transfer-encoding" in headers or not length.isdecimal():
             return 411, "a body needs a Content-Length"
-        most = MOST_RECORD_BYTES if path == UPLOAD_PATH else MOST_BODY_BYTES
+        most = MOST_RECORD_BYTES if path in _UPLOAD_PATHS else MOST_BODY_BYTES
         if len(length) > 12 or int(length) > most:
             return 413, f"the request is over the limit of {most // 1024} KiB"
         return None
@@ -65,9 +94,5 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        app = self._app
-        if scope["type"] == "http" and (
-            refusal := self._refusal(Headers(scope=scope), scope["path"])
-        ):
-            app = JSONResponse({"error": refusal[1]}, refusal[0])
-        await app(scope, receive, send_guarded)
+        own = self._answer(HTTPConnection(scope)) if scope["type"] == "http" else None
+        await (own or self._app)(scope, receive, send_guarded)

@@ -1,50 +1,37 @@
-"""The routes for statistics, past games, their records and reviews."""
+"""The routes for statistics, past games, their records and reviews, and the calling chart."""
 
+import asyncio
+import functools
 import json
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from .._util.cores import all_cores
-from .._util.errors import StorageError
-from ..agents.model import champion
-from ..records.record import Record, contents_of, parse_record
-from ..records.reviewing.comments import comment_on, luck_and_skill
-from ..records.reviewing.report import DEFAULT_DEALS, report_of, review_deals
-from .scenes import Json, replay
+from .._util.errors import ConfigError, EuchreError
+from ..agents.model import shipped
+from ..arena.calling_chart import calling_chart, position_of
+from ..game.rules import as_rules
+from .play_routes import Tables
+from .scenes import Json
 from .statistics import LABELS, reset_statistics, statistics
-from .store import Store
+
+_CHART_DEALS = 400
+Count = Annotated[int, Query(ge=0, lt=2**31)]
 
 
-def _review_lines(record: Record) -> Iterator[str]:
-    """JSON lines: progress after each deal, then the report."""
-    deals: list[Json] = []
-    workers = max(1, all_cores() - 1)  # a core is left for the tables
-    for deal in review_deals(record, champion(), DEFAULT_DEALS, 0, workers):
-        deals.append(deal)
-        yield json.dumps({"done": len(deals), "of": len(record.points)}) + "\n"
-    report = report_of(record, deals)
-    for deal, read in zip(deals, contents_of(record).deals, strict=True):
-        deal["frames"] = replay(read.positions())
-        deal["problems"] = list(map(str, read.problems))
-        for move in deal["moves"]:
-            move["comment"] = comment_on(move) if move.get("better") else None
-    report["summary"] = luck_and_skill(report, "North-South")
-    yield json.dumps({"report": report}) + "\n"
-
-
-def history_routes(store: Store) -> APIRouter:
-    router = APIRouter()
-
-    def streamed(record: Record) -> Response:
-        return StreamingResponse(_review_lines(record), media_type="application/x-ndjson")
+def history_routes(tables: Tables) -> APIRouter:
+    router, store, label = APIRouter(), tables.store, tables.players.label
 
     @router.get("/statistics")
     def read_statistics() -> Json:
-        return statistics(store) | {"labels": LABELS}
+        report = statistics(store)
+        names = {
+            key: "Friends" if key == "friends" else label(key) for key in report["by_opponent"]
+        }
+        return report | {"labels": LABELS, "names": names}
 
     @router.delete("/statistics")
     def reset() -> Json:
@@ -52,25 +39,61 @@ def history_routes(store: Store) -> APIRouter:
         return read_statistics()
 
     @router.get("/games")
-    def past_games(skip: Annotated[int, Query(ge=0, lt=2**31)] = 0) -> list[Json]:
-        return store.past_games(skip)
+    def past_games(skip: Count = 0) -> list[Json]:
+        return [game | {"against": label(game["opponents"])} for game in store.past_games(skip)]
 
     @router.get("/games/{game_id}/record")
     def download(game_id: str) -> Response:
         table = store.load(game_id)
         disposition = f'attachment; filename="euchre-{table.started[:10]}-{table.id[:6]}.egn"'
         headers = {"Content-Disposition": disposition}
-        return Response(table.record(), media_type="application/json", headers=headers)
+        return Response(table.record(label), media_type="application/json", headers=headers)
 
-    @router.post("/games/{game_id}/review")
-    def review_game(game_id: str) -> Response:
-        return streamed(parse_record(store.load(game_id).record().encode()))
+    @router.get("/games/{game_id}/chart")
+    def chart(game_id: str, seat: str, upcard: str, score: str, trump: str = "") -> Json:
+        return _chart(
+            position_of(seat, ""), upcard, score, str(store.load(game_id).hand.rules), trump
+        )
+
+    return router
+
+
+@functools.lru_cache(64)
+def _chart(position: int, upcard: str, score: str, rules: str, trump: str) -> Json:
+    return calling_chart(shipped(), position, upcard, score, as_rules(rules), trump, _CHART_DEALS)
+
+
+def review_routes(tables: Tables) -> APIRouter:
+    router, reviews = APIRouter(), tables.reviews
+
+    @router.post("/reviews")
+    async def upload(request: Request) -> Json:
+        try:
+            return {"key": await run_in_threadpool(reviews.add, await request.body())}
+        except EuchreError as error:
+            raise ConfigError(f"this file cannot be read: {error}") from None
+
+    @router.get("/reviews/{key}")
+    def so_far(key: str, have: Count = 0) -> Json:
+        return reviews.report(key, have)
+
+    async def lines(key: str) -> AsyncIterator[str]:
+        """JSON lines: progress after each deal, then the report."""
+        told = 0
+        while told < (report := await run_in_threadpool(reviews.report, key, 2**31))["of"]:
+            for done in range(told + 1, (told := report["done"]) + 1):
+                yield json.dumps({"done": done, "of": report["of"]}) + "\n"
+            await asyncio.sleep(0.2)
+        yield json.dumps({"report": await run_in_threadpool(reviews.report, key)}) + "\n"
 
     @router.post("/review")
-    async def review_upload(request: Request) -> Response:
-        try:
-            return streamed(await run_in_threadpool(parse_record, await request.body()))
-        except StorageError as error:
-            return Response(json.dumps({"error": f"this file cannot be read: {error}"}), 400)
+    async def stream_upload(request: Request) -> Response:
+        key = (await upload(request))["key"]
+        return StreamingResponse(lines(key), media_type="application/x-ndjson")
+
+    @router.post("/games/{game_id}/review")
+    def stream_game(game_id: str) -> Response:
+        key = reviews.add(tables.store.load(game_id).record(tables.players.label).encode())
+        return StreamingResponse(lines(key), media_type="application/x-ndjson")
 
     return router

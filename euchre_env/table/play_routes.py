@@ -1,37 +1,35 @@
-"""The routes that set up and play games. Each loads the game, changes it once, and saves it."""
+"""The routes of a game in play. Each loads the game, changes it once, and saves it.
 
-import itertools
+The host reaches a game by its id, and a friend by a link's token. Both get the same routes.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any, Literal
+from typing import Annotated
 
-from fastapi import APIRouter
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import APIRouter, Depends
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, Field
 
 from .._util.errors import IllegalActionError
-from ..agents.model import champion
-from ..agents.search.advice import advise
-from ..core.settings import MOST_TARGET, SETTINGS
+from ..agents.model import shipped
+from ..agents.search.advice import options_for
+from ..game import Hand
+from ..game.notation import SEATS
 from ..game.position import state_of
-from ..game.rules import PRESETS, Rules
+from . import invitations
+from .changes import Changes
 from .levels import Players
-from .scenes import Json, replay, table_state
+from .places import Place, public_label, stamp_of, table_state
+from .preferences import saved_settings
+from .reviews import Reviews
+from .scenes import Json, replay
 from .store import StaleError, Store, UnknownGameError
-from .table_game import TableGame
+from .table_game import HINT_DEALS, HUMAN, TableGame
 
-_HINT_DEALS = 500
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    rules: dict[str, Any] = Rules().to_dict()
-    partner: str = "champion"
-    opponents: str = "champion"
-    pace: Literal["slow", "normal", "fast", "instant"] = "normal"
-
-
-class NewGame(BaseModel):
-    kind: Literal["play", "watch"] = "play"
+_LONGEST_WAIT = 20  # seconds, so that a connection which has died silently is noticed
 
 
 class Turn(BaseModel):
@@ -42,117 +40,121 @@ class Move(Turn):
     action: str = Field(max_length=40)
 
 
-def _finished(table: TableGame, number: int) -> int:
+class Decision(BaseModel):
+    review: str = Field(max_length=64)
+    deal: int
+    move: int
+
+
+def _finished(table: TableGame, number: int) -> Hand:
     if not 0 <= number < len(table.finished_hands):
         raise UnknownGameError("only a finished hand can be shown or replayed")
-    return number
+    return table.hands[number]
 
 
-def settings_routes(store: Store, players: Players) -> APIRouter:
-    router = APIRouter()
+class Tables:
+    """What the routes share."""
 
-    @router.get("/setup")
-    def setup() -> Json:
-        return {
-            "settings": saved_settings(store, players).model_dump(),
-            "levels": {
-                key: level._asdict() | {"agent": key} for key, level in players.levels.items()
-            },
-            "presets": {name: rules.to_dict() for name, rules in PRESETS.items()},
-            "form": {name: row._asdict() for name, row in SETTINGS.items()},
-            "most_target": MOST_TARGET,
-            "latest": store.latest_in_browser(),
-        }
+    def __init__(self, store: Store, players: Players, reviews: Reviews, changes: Changes) -> None:
+        self.store, self.players, self.reviews, self.changes = store, players, reviews, changes
 
-    @router.put("/settings")
-    def save_settings(settings: Settings) -> Settings:
-        settings.rules = Rules.from_dict(settings.rules).to_dict()
-        players.check(settings.partner)
-        players.check(settings.opponents)
-        store.set_preference("settings", settings.model_dump_json())
-        return settings
+    def state(self, table: TableGame, place: Place) -> Json:
+        pace = saved_settings(self.store, self.players).pace
+        return table_state(table, place, self.players) | {"pace": pace}
 
-    return router
-
-
-def saved_settings(store: Store, players: Players) -> Settings:
-    """A model that is no longer served gives way to the default."""
-    settings = Settings.model_validate_json(store.preference("settings") or "{}")
-    gone = {
-        role for role in ("partner", "opponents") if getattr(settings, role) not in players.levels
-    }
-    return Settings(**settings.model_dump(exclude=gone))
-
-
-def playing_routes(store: Store, players: Players, seed: int | None) -> APIRouter:
-    router = APIRouter(prefix="/games")
-    seeds = itertools.repeat(None) if seed is None else itertools.count(seed)
-
-    def load(game_id: str, turn: Turn) -> TableGame:
-        table = store.load(game_id)
-        if table.version != turn.version:
+    def load(self, place: Place, turn: Turn | None = None, is_own: bool = False) -> TableGame:
+        table = self.store.load(place.game_id)
+        if turn and table.version != turn.version:
             raise StaleError("the game has moved on")
+        if is_own and not table.is_turn_of(place.seat):
+            raise IllegalActionError("it is not your turn")
         return table
 
-    def added(table: TableGame) -> Json:
-        store.add(table, in_browser=True)
-        return table_state(table)
+    def apply(self, table: TableGame, place: Place, action: str) -> Json:
+        table.apply(action)
+        self.store.save(table)
+        for index, seat in enumerate(SEATS if table.hand.phase == "over" else ()):
+            if computer := table.computer_at(seat):
+                self.players.show_ending(computer, table.hand, index, table.id)
+        return self.state(table, place)
 
-    def saved(table: TableGame) -> Json:
-        store.save(table)
-        return table_state(table)
-
-    @router.post("")
-    def new_game(request: NewGame) -> Json:
-        chosen = saved_settings(store, players)
-        rules = Rules.from_dict(chosen.rules)
-        return added(
-            TableGame.new(request.kind, rules, chosen.partner, chosen.opponents, next(seeds))
+    def practise(self, place: Place, position: Hand, seat: str) -> Json:
+        """The reply has the new game's `address`."""
+        table = self.load(place)
+        computers = (
+            self.players.find(name) or "champion" for name in (table.partner, table.opponents)
         )
+        practice = table.practice(position, seat, *computers)
+        self.store.add(practice, in_browser=True)
+        token = place.token and invitations.offer(self.store, practice.id, HUMAN)
+        state = self.state(practice, Place(practice.id, HUMAN, token))
+        return state | {"address": f"seat/{token}" if token else practice.id}
 
-    @router.get("/{game_id}")
-    def state(game_id: str) -> Json:
-        return table_state(store.load(game_id))
 
-    @router.post("/{game_id}/move")
-    def human_move(game_id: str, move: Move) -> Json:
-        table = load(game_id, move)
-        if not table.is_humans_turn:
-            raise IllegalActionError("it is not your turn")
-        table.apply(move.action)
-        return saved(table)
+def playing_routes(tables: Tables, locate: Callable[[str], Place]) -> APIRouter:
+    router, here = APIRouter(), Depends(locate)
+    store, players = tables.store, tables.players
 
-    @router.post("/{game_id}/step")
-    def computer_move(game_id: str, turn: Turn) -> Json:
-        table = load(game_id, turn)
+    @router.get("")
+    def state(place: Annotated[Place, here]) -> Json:
+        return tables.state(tables.load(place), place)
+
+    @router.get("/next")
+    async def next_state(place: Annotated[Place, here], stamp: str) -> Json:
+        """Once it is no longer the one with this stamp, or after a while."""
+        with tables.changes.watching(place.game_id) as changed, contextlib.suppress(TimeoutError):
+            table = await run_in_threadpool(tables.load, place)
+            if stamp_of(table) == stamp and not tables.changes.is_closed:
+                await asyncio.wait_for(changed.wait(), _LONGEST_WAIT)
+        # The seat may have been taken back meanwhile.
+        return await run_in_threadpool(lambda: state(locate(place.token or place.game_id)))
+
+    @router.post("/move")
+    def human_move(place: Annotated[Place, here], move: Move) -> Json:
+        reply = tables.apply(tables.load(place, move, is_own=True), place, move.action)
+        if not place.token:
+            store.note_latest(place.game_id)
+        return reply
+
+    @router.post("/step")
+    def computer_move(place: Annotated[Place, here], turn: Turn) -> Json:
+        table = tables.load(place, turn)
         if table.computer_to_act is None:
             raise IllegalActionError("no computer player is to act")
-        table.apply(players.act(table.computer_to_act, table.view()))
-        return saved(table)
+        return tables.apply(
+            table, place, players.act(table.computer_to_act, table.view(), table.id)
+        )
 
-    @router.post("/{game_id}/deal")
-    def next_hand(game_id: str, turn: Turn) -> Json:
-        table = load(game_id, turn)
-        table.deal_next()
-        return saved(table)
+    @router.post("/deal")
+    def next_hand(place: Annotated[Place, here], turn: Turn) -> Json:
+        (table := tables.load(place, turn)).deal_next()
+        store.save(table)
+        return tables.state(table, place)
 
-    @router.post("/{game_id}/hint")
-    def hint(game_id: str, turn: Turn) -> list[Json]:
-        table = load(game_id, turn)
-        if not table.is_humans_turn:
-            raise IllegalActionError("it is not your turn")
-        return list(map(asdict, advise(champion(), table.view(), _HINT_DEALS)))
+    @router.post("/hint")
+    def hint(place: Annotated[Place, here], turn: Turn) -> list[Json]:
+        view = tables.load(place, turn, is_own=True).view()
+        return list(map(asdict, options_for(shipped(), view, HINT_DEALS)))
 
-    @router.get("/{game_id}/hands/{number}")
-    def finished_hand(game_id: str, number: int) -> list[Json]:
-        table = store.load(game_id)
-        return replay(state_of(table.hands[_finished(table, number)]).replay())
+    @router.get("/hands/{number}")
+    def finished_hand(place: Annotated[Place, here], number: int) -> list[Json]:
+        positions = state_of(_finished(table := tables.load(place), number)).replay()
+        return replay(positions, place.viewer(table), place.names(table))
 
-    @router.post("/{game_id}/hands/{number}/practice")
-    def practice(game_id: str, number: int) -> Json:
-        table, chosen = store.load(game_id), saved_settings(store, players)
-        partner = table.partner if table.partner in players.levels else chosen.partner
-        opponents = table.opponents if table.opponents in players.levels else chosen.opponents
-        return added(table.practice(_finished(table, number), partner, opponents))
+    @router.post("/hands/{number}/practice")
+    def replay_deal(place: Annotated[Place, here], number: int) -> Json:
+        start = next(state_of(_finished(tables.load(place), number)).replay())
+        return tables.practise(place, Hand(start), place.seat)
+
+    @router.post("/practice")
+    def play_on(place: Annotated[Place, here], decision: Decision) -> Json:
+        return tables.practise(
+            place, *tables.reviews.position(decision.review, decision.deal, decision.move)
+        )
+
+    @router.post("/reviews")
+    def start_review(place: Annotated[Place, here]) -> Json:
+        record = tables.load(place).record(public_label if place.token else players.label)
+        return {"key": tables.reviews.add(record.encode())}
 
     return router

@@ -1,32 +1,29 @@
 """What the page draws. A card goes into a scene only if its seat is among those shown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..core.bits import members
-from ..core.cards import NONE
+from ..core.cards import HIDDEN, NONE
 from ..core.one_game import OneGame
-from ..core.state import DISCARDING, PLAYING
-from ..game import Hand
-from ..game.narration import contract, in_symbols, outcome, side_of
-from ..game.notation import CARD_TEXT, SEATS, is_card, sorted_for_display
-from ..game.position import state_of
+from ..core.state import DEFENDING, DISCARDING, PLAYING, ROUND_ONE, ROUND_TWO, SHOWING
+from ..game import Hand, View
+from ..game.narration import SEAT_NAME, contract, in_symbols, outcome, side_of
+from ..game.notation import ACTION_TEXT, CARD_TEXT, CODE_OF, SEATS, SUITS, sorted_for_display
+from ..game.position import PHASES, state_of
 from ..game.refusals import why_illegal
-from .table_game import HUMAN, TableGame
+from ..records.deal import Deal
 
 Json = dict[str, Any]
 
 
-def _bids(hand: Hand) -> dict[str, str]:
+def _bids(game: OneGame) -> dict[str, str]:
     """Each seat's last word, in the round that is being bid or that made trump."""
-    said, passes = dict[str, str](), state_of(hand).passes
-    for move, (seat, action) in enumerate(hand.history):
-        if move == 4 and passes >= 4:
-            said.clear()
-        if move > passes and action == "pass":
-            continue  # it declined to defend alone
-        if not is_card(action) and not action.startswith("discard"):
-            said[seat] = action
+    said, last_round = {}, ROUND_TWO if game.passes >= 4 else ROUND_ONE
+    for phase, seat, code in game.moves_made():
+        text = ACTION_TEXT[phase][code]
+        if phase == last_round or (phase == DEFENDING and text != "pass"):
+            said[SEATS[seat]] = text
     return said
 
 
@@ -38,17 +35,22 @@ def _role(hand: Hand, seat: str) -> str | None:
     return "maker" if side_of(seat) == side_of(hand.maker) else "defender"
 
 
-def scene(hand: Hand, shown: Iterable[str]) -> Json:
-    game, bids, seats = state_of(hand), _bids(hand), {}
+def scene(
+    hand: Hand, viewer: str | None, names: Mapping[str, str] = SEAT_NAME, is_open: bool = False
+) -> Json:
+    """For a seat, or with every card showing for nobody or if `is_open`."""
+    game, seats, is_open = state_of(hand), {}, is_open or viewer is None
+    seen, bids = game if is_open else game.seen_by(SEATS.index(viewer or "")), _bids(game)
     for index, seat in enumerate(SEATS):
+        is_shown = is_open or seat == viewer
         seats[seat] = {
             "count": game.hand_size(index),
-            "cards": sorted_for_display(game.hands[index], game.trump) if seat in shown else None,
+            "cards": sorted_for_display(seen.hands[index], game.trump) if is_shown else None,
             "bid": bids.get(seat),
             "role": _role(hand, seat),
             "sitting_out": seat in hand.sitting_out,
         }
-    size = 4 - len(hand.sitting_out)
+    size, moves = 4 - len(hand.sitting_out), seen.moves_made()
     return {
         "phase": hand.phase,
         "to_act": hand.to_act,
@@ -57,44 +59,65 @@ def scene(hand: Hand, shown: Iterable[str]) -> Json:
         "turned_down": game.passes >= 4,
         "taker": None if game.taker == NONE else SEATS[game.taker],
         "trump": hand.trump,
-        "contract": contract(hand),
+        "contract": contract(hand, names),
         "score": hand.score,
+        "target": game.target,
         "tricks_won": hand.tricks_won,
         "seats": seats,
+        "before_play": [
+            {"phase": PHASES[phase], "seat": SEATS[seat], "action": ACTION_TEXT[phase][code]}
+            for phase, seat, code in moves
+            if phase != PLAYING
+        ],
         "tricks": [
             trick._asdict() | {"complete": len(trick.plays) == size} for trick in hand.tricks
         ],
-        "outcome": outcome(hand) if hand.phase == "over" else None,
+        "outcome": outcome(hand, viewer, names) if hand.phase == "over" else None,
     }
 
 
-def _refusals(hand: Hand) -> dict[str, str]:
-    """Why each dimmed card of the seat to act cannot be chosen."""
-    game = state_of(hand)
-    if game.phase not in (DISCARDING, PLAYING):
-        return {}
+def choices_for(view: View) -> Json:
+    """The legal actions, why each dimmed card cannot be chosen, and why a usual bid is missing."""
+    game = state_of(view)
+    has_cards = view.legal and (game.phase == SHOWING or game.phase >= DISCARDING)
+    dimmed = members(game.hands[game.to_act] & ~game.legal) if has_cards else []
+    usual = {ROUND_ONE: [f"call {SUITS[game.upcard_suit]}", "pass"]}.get(game.phase, [])
+    if game.phase == ROUND_TWO and game.natural_trump:
+        usual = [f"call {suit}" for suit in SUITS if suit != SUITS[game.upcard_suit]]
+    missing = [CODE_OF[bid] for bid in usual if view.legal and bid not in view.legal]
     return {
-        CARD_TEXT[card]: in_symbols(why_illegal(game, card))
-        for card in members(game.hands[game.to_act] & ~game.legal)
+        "legal": view.legal,
+        "refusals": {CARD_TEXT[card]: in_symbols(why_illegal(game, card)) for card in dimmed},
+        "missing": next((why_illegal(game, code) for code in missing), None),
     }
 
 
-def table_state(table: TableGame) -> Json:
-    hand, my_turn = table.hand, table.is_humans_turn
-    names = "id", "version", "kind", "partner", "opponents", "origin"
-    return {name: getattr(table, name) for name in names} | {
-        "rules": hand.rules.to_dict(),
-        "hand_number": len(table.hands) - 1,
-        "is_won": table.is_won,
-        "scene": scene(hand, SEATS if table.kind == "watch" else HUMAN),
-        "legal": table.view().legal if my_turn else [],
-        "refusals": _refusals(hand) if my_turn else {},
-    }
-
-
-def replay(positions: Iterable[OneGame]) -> list[Json]:
+def replay(
+    positions: Iterable[OneGame], viewer: str | None = None, names: Mapping[str, str] = SEAT_NAME
+) -> list[Json]:
     """A frame per position with every hand open, each with the move that led to it."""
     return [
-        scene(hand, SEATS) | {"move": next(iter(hand.history[-1:]), None)}
+        scene(hand, viewer, names, is_open=True) | {"move": next(iter(hand.history[-1:]), None)}
         for hand in map(Hand, positions)
     ]
+
+
+def recorded_frames(deal: Deal, score: list[int], target: int | None) -> list[Json]:
+    """As `replay`, at the record's own score, and without any card that only stands in for one."""
+    positions = list(deal.positions())
+    played = positions[-1].played[:] if positions else []
+    for index, game in enumerate(positions):
+        for seat in range(4):
+            game.hands[seat] &= ~deal.made_up
+        if deal.guessed_move is not None and index > deal.guessed_move:
+            game.hands[game.taker] &= played[game.taker]
+            game.history[deal.guessed_move] = HIDDEN
+    frames = replay(positions)
+    for frame in frames:
+        gained = deal.points if deal.points and frame["phase"] == "over" else [0, 0]
+        frame |= {
+            "score": {"NS": score[0] + gained[0], "EW": score[1] + gained[1]},
+            "target": target,
+        }
+        frame["upcard"] = frame["upcard"] if deal.knows_upcard else None
+    return frames

@@ -1,31 +1,47 @@
 """The web table: the application, and serving it."""
 
 import errno
+import mimetypes
+import secrets
 import socket
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from .._util.errors import ConfigError, EuchreError, StorageError
+from .._util.errors import ConfigError, EuchreError, IllegalActionError, StorageError
 from .._util.progress import progress_bar, warn
 from ..game import Game
+from ..game.narration import in_symbols
+from .changes import Changes
 from .guard import Guard, is_loopback
-from .history_routes import history_routes
+from .history_routes import history_routes, review_routes
+from .invitations import seat_for
 from .levels import LEVELS, Players
-from .play_routes import playing_routes, settings_routes
+from .places import Place
+from .play_routes import Tables, playing_routes
+from .preferences import settings_routes
+from .reviews import Reviews
+from .seating_routes import seating_routes
 from .store import StaleError, Store, UnknownGameError
 
+_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".html": "text/html",
+}
 _STATUS: dict[type[Exception], int] = {UnknownGameError: 404, StaleError: 409, StorageError: 503}
 
 
 def _refuse(_: Request, error: Exception) -> JSONResponse:
-    message = str(error)
+    message = in_symbols(str(error)) if isinstance(error, IllegalActionError) else str(error)
     if isinstance(error, RequestValidationError):
         problem = error.errors()[0]
         message = f"{'.'.join(map(str, problem['loc'])):.80}: {problem['msg']}"
@@ -33,16 +49,38 @@ def _refuse(_: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"error": text}, _STATUS.get(type(error), 400))
 
 
-def create_app(store: Store, players: Players, host: str, seed: int | None) -> FastAPI:
-    app = FastAPI(openapi_url=None)
-    app.add_middleware(Guard, host=host)
+def create_app(
+    tables: Tables, host: str, key: str, address: str | None, seed: int | None
+) -> FastAPI:
+    app, store = FastAPI(openapi_url=None), tables.store
+    app.add_middleware(Guard, host=host, key=key)
     for kind in EuchreError, RequestValidationError:
         app.add_exception_handler(kind, _refuse)
-    routers = settings_routes(store, players), playing_routes(store, players, seed)
-    for router in (*routers, history_routes(store)):
+
+    def by_id(handle: str) -> Place:
+        return Place(handle)
+
+    def by_link(handle: str) -> Place:
+        return Place(*seat_for(store, handle), handle)
+
+    app.include_router(playing_routes(tables, by_id), prefix="/api/games/{handle}")
+    app.include_router(playing_routes(tables, by_link), prefix="/api/seats/{handle}")
+    routers = settings_routes(store, tables.players, address), seating_routes(tables, seed)
+    for router in (*routers, history_routes(tables), review_routes(tables)):
         app.include_router(router, prefix="/api")
+    for suffix, media_type in _TYPES.items():  # the Windows registry may say otherwise
+        mimetypes.add_type(media_type, suffix)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app
+
+
+def _reachable_name(host: str) -> str:
+    """For an address that stands for all of this machine's, one that others can use."""
+    if host in ("0.0.0.0", "::", ""):
+        found = (each for own in psutil.net_if_addrs().values() for each in own)
+        names = (each.address for each in found if each.family == socket.AF_INET)
+        return next((name for name in names if not is_loopback(name)), "127.0.0.1")
+    return f"[{host}]" if ":" in host else host
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -66,14 +104,31 @@ def _warm_up(players: Players) -> None:
             game.apply(players.act(key, game.view()))
 
 
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, changes: Changes) -> None:
+        super().__init__(config)
+        self._changes = changes
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._changes.close()
+        await super().shutdown(sockets)
+
+
 def serve(host: str, port: int, data: Path | None, models: Sequence[str], seed: int | None) -> None:
     store = Store(data)
     with _listen(host, port) as listener, closing(Players(models, seed)) as players:
         _warm_up(players)
-        if not is_loopback(host):
-            warn("anyone who can reach this address can play here and reset the statistics")
-        name = f"[{host}]" if ":" in host else host
-        print(f"The table is at http://{name}:{listener.getsockname()[1]}/", flush=True)
-        app = create_app(store, players, host, seed)
+        store.set_preference("key", key := store.preference("key") or secrets.token_urlsafe(18))
+        tables = Tables(store, players, Reviews(store, key), Changes())
+        store.on_change = tables.changes.announce  # type: ignore[method-assign]
+        address = f"http://{_reachable_name(host)}:{listener.getsockname()[1]}/"
+        is_shared = not is_loopback(host)
+        print(f"The table is at {address}{f'?key={key}' * is_shared}", flush=True)
+        if is_shared:
+            warn(
+                "that key opens your settings and games; give friends the links under Friends instead"
+            )
+        app = create_app(tables, host, key, address if is_shared else None, seed)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
-        uvicorn.Server(config).run([listener])
+        with closing(tables.reviews):
+            _Server(config, tables.changes).run([listener])

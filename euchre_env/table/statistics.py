@@ -17,8 +17,10 @@ LABELS = {
     "loners": "Your loners",
     "loners_made": "Loners that took all five",
 }
-_HANDS = """
-SELECT opponents, count(*) AS rounds,
+_AGAINST = """CASE WHEN id IN (SELECT game FROM seats WHERE seat IN ('E', 'W') AND name IS NOT NULL)
+    THEN 'friends' ELSE opponents END AS opponents"""
+_HANDS = f"""
+SELECT {_AGAINST}, count(*) AS rounds,
     total(maker IN ('E', 'W') AND points > 0) AS euchres_made,
     total(maker IN ('N', 'S') AND points < 0) AS times_euchred,
     total(maker = 'S') AS calls,
@@ -26,10 +28,10 @@ SELECT opponents, count(*) AS rounds,
     total(maker IN ('N', 'S') AND our_tricks = 5) AS marches,
     total(maker = 'S' AND alone) AS loners,
     total(maker = 'S' AND alone AND our_tricks = 5) AS loners_made
-FROM hands JOIN games ON id = game WHERE hands.counted GROUP BY opponents
+FROM hands JOIN games ON id = game WHERE hands.counted GROUP BY 1
 """
-_GAMES = """
-SELECT opponents, ended, our_score > their_score AS won FROM games
+_GAMES = f"""
+SELECT {_AGAINST}, ended, our_score > their_score AS won FROM games
 WHERE counted ORDER BY ended, rowid
 """
 

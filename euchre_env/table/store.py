@@ -26,6 +26,7 @@ def _save_hand(sql: sqlite3.Connection, table: TableGame) -> None:
     hand, is_over = table.hand, table.hand.phase == "over"
     score = hand.score_before
     deal = {"hands": hand.dealt, "upcard": hand.upcard, "dealer": hand.dealer, "score": score}
+    deal |= {"kitty": hand.kitty} if hand.kitty else {}
     sql.execute(
         "INSERT OR REPLACE INTO hands VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
@@ -42,6 +43,14 @@ def _save_hand(sql: sqlite3.Connection, table: TableGame) -> None:
     )
 
 
+def _note_latest(sql: sqlite3.Connection, game_id: str) -> None:
+    sql.execute(
+        """INSERT OR REPLACE INTO preferences
+        SELECT 'latest', id FROM games WHERE id = ? AND in_browser AND kind = 'play'""",
+        (game_id,),
+    )
+
+
 def _hand_from(row: sqlite3.Row, rules: Rules) -> Hand:
     game = Game.from_deal(**json.loads(row["deal"]), rules=rules, seed=0)
     for action in json.loads(row["actions"]):
@@ -50,6 +59,9 @@ def _hand_from(row: sqlite3.Row, rules: Rules) -> Hand:
 
 
 class Store(Database):
+    def on_change(self, game_id: str) -> None:
+        """The server replaces this, to wake those who wait."""
+
     def add(self, table: TableGame, in_browser: bool) -> None:
         fields = vars(table) | {"rules": json.dumps(table.hand.rules.to_dict())}
         with self.transaction() as sql:
@@ -61,6 +73,7 @@ class Store(Database):
                 fields | {"in_browser": in_browser},
             )
             _save_hand(sql, table)
+            _note_latest(sql, table.id)
 
     def save(self, table: TableGame) -> None:
         """After one change, unless someone else has made one first."""
@@ -80,12 +93,19 @@ class Store(Database):
             if not changed.rowcount:
                 raise StaleError("the game has moved on")
             _save_hand(sql, table)
+        self.on_change(table.id)
+
+    def note_latest(self, game_id: str) -> None:
+        with self.transaction() as sql:
+            _note_latest(sql, game_id)
 
     def load(self, game_id: str) -> TableGame:
         with self.transaction() as sql:
             game = sql.execute("SELECT * FROM games WHERE id = ?", (game_id,)).fetchone()
             query = "SELECT deal, actions FROM hands WHERE game = ? ORDER BY number"
             rows = sql.execute(query, (game_id,)).fetchall()
+            query = "SELECT seat, name FROM seats WHERE game = ? AND seat != 'S'"
+            friends = dict(map(tuple, sql.execute(query, (game_id,))))
         if not game:
             raise UnknownGameError("there is no such game")
         try:
@@ -94,21 +114,23 @@ class Store(Database):
         except (ValueError, TypeError) as error:
             raise self.damaged(f"game {game_id}: {error}") from None
         names = "kind", "partner", "opponents", "seed", "id", "version", "started", "origin"
-        return TableGame(hands=hands, **{name: game[name] for name in names})
+        return TableGame(hands=hands, friends=friends, **{name: game[name] for name in names})
 
     def latest_in_browser(self) -> str | None:
         query = (
             "SELECT id FROM games WHERE in_browser AND kind = 'play' ORDER BY rowid DESC LIMIT 1"
         )
         with self.transaction() as sql:
-            return next((row["id"] for row in sql.execute(query)), None)
+            newest = next((row["id"] for row in sql.execute(query)), None)
+        return self.preference("latest") or newest
 
     def past_games(self, skip: int = 0) -> list[dict[str, Any]]:
         """Newest first."""
         with self.transaction() as sql:
             rows = sql.execute(
                 """SELECT id, kind, in_browser, partner, opponents, started, ended, our_score,
-                their_score FROM games WHERE kind != 'practice' AND our_score + their_score > 0
+                their_score, (SELECT group_concat(name, ', ') FROM seats WHERE game = id AND seat != 'S')
+                AS friends FROM games WHERE version > 0 OR id IN (SELECT game FROM seats)
                 ORDER BY rowid DESC LIMIT ? OFFSET ?""",
                 (_LISTED_GAMES, skip),
             )

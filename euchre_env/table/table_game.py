@@ -1,6 +1,7 @@
 """One game at the table, which waits after each hand until the player asks for the next."""
 
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
@@ -8,14 +9,17 @@ from typing import Literal
 from .._util.errors import IllegalActionError
 from .._util.seeds import as_seed, spread_seeds
 from ..core.one_game import OneGame
-from ..game import Hand, Rules, View
+from ..game import Game, Hand, Rules, View
+from ..game.narration import side_of
+from ..game.notation import SEATS
 from ..game.position import state_of
 from ..game.refusals import legal_code
 from ..records.egn.writing import record_text
-from .levels import LEVELS
+from .levels import built_in_label
 
 Kind = Literal["play", "practice", "watch"]
 HUMAN = "S"
+HINT_DEALS = 500
 
 
 def now() -> str:
@@ -35,6 +39,7 @@ class TableGame:
     version: int = 0  # counts changes, so that a repeated or stale request can be told
     started: str = field(default_factory=now)
     origin: str | None = None  # of a practice: the game to go back to
+    friends: dict[str, str | None] = field(default_factory=dict)  # by seat; None until they come
 
     @classmethod
     def new(
@@ -43,11 +48,19 @@ class TableGame:
         seed = as_seed(seed)
         return cls(kind, partner, opponents, seed, [Hand(OneGame.new(rules, seed))])
 
-    def practice(self, number: int, partner: str, opponents: str) -> "TableGame":
-        """A finished hand again, from the same cards and score."""
-        again = next(state_of(self.finished_hands[number]).replay())
+    def practice(self, position: Hand, seat: str, partner: str, opponents: str) -> "TableGame":
+        """A hand from this position on, turned so that the player has that seat's cards."""
+        turned = {
+            each: SEATS[(index - SEATS.index(seat) + 2) & 3] for index, each in enumerate(SEATS)
+        }
+        hands = {turned[each]: cards for each, cards in position.dealt.items()}
+        score = {side_of(turned[side[0]]): points for side, points in position.score.items()}
+        deal = hands, position.upcard, turned[position.dealer], score
+        game = Game.from_deal(*deal, position.rules, kitty=position.kitty)
+        for action in position.actions:
+            game.apply(action)
         origin = self.origin or self.id
-        return TableGame("practice", partner, opponents, 0, [Hand(again)], origin=origin)
+        return TableGame("practice", partner, opponents, 0, [Hand(state_of(game))], origin=origin)
 
     @property
     def hand(self) -> Hand:
@@ -61,26 +74,30 @@ class TableGame:
     def is_won(self) -> bool:
         return self.kind != "practice" and state_of(self.hand).is_won
 
-    @property
-    def is_humans_turn(self) -> bool:
-        return self.kind != "watch" and self.hand.to_act == HUMAN
+    def is_turn_of(self, seat: str) -> bool:
+        return self.kind != "watch" and self.hand.to_act == seat
+
+    def computer_at(self, seat: str) -> str | None:
+        if seat in self.friends or (seat == HUMAN and self.kind != "watch"):
+            return None
+        return self.partner if seat in "NS" else self.opponents
 
     @property
     def computer_to_act(self) -> str | None:
         """The agent whose turn it is."""
-        if self.hand.to_act is None or self.is_humans_turn:
-            return None
-        return self.partner if self.hand.to_act in "NS" else self.opponents
+        return self.hand.to_act and self.computer_at(self.hand.to_act)
 
     def view(self) -> View:
         """Of the seat to act."""
         return View(state := state_of(self.hand), state.to_act)
 
-    def record(self) -> str:
+    def record(self, label_of: Callable[[str], str] = built_in_label) -> str:
         """As EGN. The hand in play is left out: it would give the other seats' cards away."""
-        names = self.partner, self.opponents
-        partner, opponents = (LEVELS[name].label if name in LEVELS else name for name in names)
-        players = [partner, opponents, partner if self.kind == "watch" else "You", opponents]
+        people = {HUMAN: "Host" if self.friends else "You"} | self.friends
+        players = [
+            label_of(key) if (key := self.computer_at(seat)) else people[seat] or "Friend"
+            for seat in SEATS
+        ]
         return record_text(self.finished_hands, players, self.started)
 
     def apply(self, action: str) -> None:

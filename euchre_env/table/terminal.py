@@ -10,19 +10,25 @@ from rich.text import Text
 from .._util.errors import EuchreError
 from .._util.progress import printable
 from ..agents import Agent
-from ..agents.model import champion
-from ..agents.search.advice import advise
-from ..game import Hand
-from ..game.narration import SEAT_NAME, SUIT_NAME, contract, in_symbols, outcome, pretty
-from ..game.notation import sorted_for_display
+from ..agents.model import shipped
+from ..agents.search.advice import hint_from, options_for
+from ..game import Hand, View
+from ..game.narration import SEAT_NAME, SUIT_NAME, contract, encodable, in_symbols, outcome, pretty
+from ..game.notation import SEATS, VERBS, sorted_for_display
 from ..game.position import state_of
 from .store import Store
-from .table_game import HUMAN, TableGame
+from .table_game import HINT_DEALS, HUMAN, TableGame
 
 _PAUSE = 0.5  # seconds before a computer's move
-_HINT_DEALS = 500
 _NAMES = SEAT_NAME | {"N": "Partner", HUMAN: "You"}
-_QUESTIONS = {"lone defence": "Defend alone?", "discard": "Discard", "play": "Your card"}
+_FACE_DOWN = {"discard": "discards face down", "give": "gives a card face down"}
+_QUESTIONS = {
+    "show": "Lay out a low card",
+    "lone defence": "Defend alone?",
+    "discard": "Discard",
+    "give": "Give your partner a card",
+    "play": "Your card",
+}
 
 
 class Terminal:
@@ -32,8 +38,8 @@ class Terminal:
         self._table, self._agents, self._store, self._console = table, agents, store, console
 
     def _say(self, line: str = "", style: str = "") -> None:
-        text = Text(line, style)
-        text.highlight_regex(r"(10|[9JQKA])?[♦♥]", "red")
+        text = Text(encodable(line), style)
+        text.highlight_regex(r"(10|[789JQKA])?[♦♥]", "red")
         self._console.print(text, soft_wrap=True)
 
     def play(self) -> None:
@@ -66,7 +72,10 @@ class Terminal:
                 table.apply(self._agents[table.computer_to_act].act(table.view()))
             self._store.save(table)
             self._narrate(hand, seat, phase)
-        self._say(outcome(hand), "bold")
+        self._say(outcome(hand, HUMAN, _NAMES), "bold")
+        for index, seat in enumerate(SEATS):
+            if computer := table.computer_at(seat):
+                self._agents[computer].end_hand(View(state_of(hand), index))
         if table.is_won:
             ours, theirs = hand.score.values()
             self._say(
@@ -75,16 +84,21 @@ class Terminal:
         return not table.is_won
 
     def _narrate(self, hand: Hand, seat: str, phase: str) -> None:
-        action = hand.actions[-1]
-        if phase == "discard" and seat != HUMAN:
-            action = "picks up and discards"
+        view = View(state_of(hand), SEATS.index(HUMAN))
+        if (action := view.actions[-1]) in _FACE_DOWN:
+            action = _FACE_DOWN[action]
         elif phase == "lone defence" and action == "pass":
             action = "not alone"
         self._say(f"  {_NAMES[seat] + ':':9}{pretty(action)}")
         if phase == "round one" and hand.phase == "round two":
             self._say(f"{pretty(hand.upcard)} is turned down.")
+        elif phase == "show" != hand.phase:
+            taken = " ".join(map(pretty, view.kitty or ())) if seat == HUMAN else "three cards"
+            self._say(f"{_NAMES[seat]} took {taken} from the kitty.")
         elif phase != "play" and hand.phase == "play":
-            self._say(contract(hand) + "." + " You sit out." * (HUMAN in hand.sitting_out), "bold")
+            self._say(
+                contract(hand, _NAMES) + "." + " You sit out." * (HUMAN in hand.sitting_out), "bold"
+            )
         elif phase == "play" and sum(hand.tricks_won.values()) == len(hand.tricks):
             ours, theirs = hand.tricks_won.values()
             winner = _NAMES[hand.tricks[-1].winner]
@@ -95,18 +109,17 @@ class Terminal:
         game = state_of(view)
         cards = sorted_for_display(game.hands[game.to_act], game.trump)
         place = {card: index for index, card in enumerate(cards)}
-        choices = sorted(view.legal, key=lambda action: place.get(action[-2:], 0))
-        trump = f"   ({SUIT_NAME[view.trump]} are trump)" if view.trump else ""
+        choices = sorted(view.legal, key=lambda action: place.get(action.split()[-1], 0))
+        trump = f"   (trump: {SUIT_NAME[view.trump]})" if view.trump else ""
         self._say(f"Your hand: {' '.join(map(pretty, cards))}{trump}", "bold")
-        labels = [pretty(action.removeprefix("discard ")) for action in choices]
+        labels = [pretty(re.sub("^(discard|show|give) ", "", action)) for action in choices]
         self._say("   ".join(f"{number}) {label}" for number, label in enumerate(labels, 1)))
         while True:
             answer = self._console.input(f"{_QUESTIONS.get(view.phase, 'Your bid')} > ").strip()
             if answer.lower() in ("q", "quit", "exit"):
                 raise EOFError
             if answer.lower() in ("hint", "?"):
-                best = advise(champion(), view, _HINT_DEALS)[0]
-                self._say(f"Hint: {pretty(best.action)}, worth {best.points:+.2f} points.")
+                self._say(f"Hint: {hint_from(options_for(shipped(), view, HINT_DEALS))}")
                 continue
             try:
                 return self._table.apply(_action_from(answer, choices))
@@ -117,7 +130,7 @@ class Terminal:
 def _action_from(answer: str, choices: list[str]) -> str:
     """Take the short answers that people give."""
     word = answer.lower()
-    if re.fullmatch("[1-9]", word):
+    if re.fullmatch("[1-9][01]?", word):
         if int(word) > len(choices):
             raise EuchreError(
                 f"choose a number from 1 to {len(choices)}, or name a card with its suit"
@@ -125,9 +138,16 @@ def _action_from(answer: str, choices: list[str]) -> str:
         return choices[int(word) - 1]
     if not word and len(choices) == 1:
         return choices[0]
-    first_word = {"p": "pass", "no": "pass", "n": "pass", "order": "call", "yes": "defend"}
+    first_word = {
+        "p": "pass",
+        "no": "pass",
+        "n": "pass",
+        "order": "call",
+        "yes": "defend",
+        "under": "go",
+    }
     fitting = [choice for choice in choices if choice.split()[0] == first_word.get(word, word)]
     if len(fitting) == 1:
         return fitting[0]
-    is_discarding = choices[0].startswith("discard") and not word.startswith("discard")
-    return f"discard {answer}" if is_discarding else answer
+    verb = choices[0].split()[0]
+    return f"{verb} {answer}" if verb in VERBS.values() and not word.startswith(verb) else answer

@@ -5,10 +5,10 @@ import numpy as np
 from ..._util.arrays import Array
 from ...core.bits import count_bits, lowest_bit
 from ...core.engine import legal
-from ...core.games import Games
 from ...core.jit import kernel
 from ...core.knowledge import unseen_cards
 from ...core.state import DEFENDING, PLAYING, ROUND_TWO, State, States
+from ...game.views import Seated
 from ..base import BuiltInAgent
 from .bidding import choose_bid, choose_defence
 from .play import choose_exchange, choose_follow, choose_lead
@@ -38,6 +38,6 @@ def _club_choices(views: States, codes: Array) -> None:
 
 
 class RulesAgent(BuiltInAgent):
-    def _choose(self, views: Games) -> Array:
-        _club_choices(views.records, codes := np.empty(len(views), np.int64))
+    def _choose(self, seated: Seated) -> Array:
+        _club_choices(seated.games.records, codes := np.empty(len(seated.games), np.int64))
         return codes

@@ -1,48 +1,60 @@
 """What each legal action is worth in one position, by the search that `master` uses."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from ..._util.arguments import checked
 from ..._util.arrays import Array
 from ..._util.errors import ImpossiblePositionError
 from ..._util.intervals import Z95
+from ..._util.seeds import as_seed
 from ...core.state import SIGNS
 from ...game import View
+from ...game.narration import move_words
 from ...game.notation import ACTION_TEXT
 from ...game.position import state_of
 from ..base import check_deals
-from ..model import Model
+from ..model import Model, load_model
 from ..policy import softmax
 from .agent import (
     chances_for_actor,
     margins,
     payoffs_for_actor,
+    played_on,
     ranked_actions,
-    roll_out,
     weighted_mean,
 )
 from .belief import believed_deals
+from .reasons import Finding, Option, reason_for
 
 
-@dataclass(frozen=True)
-class Option:
-    """Values are for the side of the seat to act. Each `_ci95` is half a 95% interval's width."""
+@checked("view")
+def advise(
+    view: View, *, model: str | PathLike[str] = "champion", deals: int = 2000, seed: int = 0
+) -> dict[str, Any]:
+    """What `euchre advise --json` prints."""
+    options = options_for(
+        load_model(Path(model) if isinstance(model, PathLike) else model),
+        view,
+        deals,
+        as_seed(seed),
+    )
+    return {
+        "best": options[0].action,
+        "advice": hint_from(options),
+        "actions": list(map(asdict, options)),
+    }
 
-    action: str
-    probability: float  # that the policy takes it
-    points: float
-    points_ci95: float
-    win_chance: float
-    win_chance_ci95: float
-    # Against the recommended action on the same deals, so these intervals are the narrower.
-    points_cost: float
-    points_cost_ci95: float
-    win_chance_cost: float
-    win_chance_cost_ci95: float
+
+def hint_from(options: list[Option]) -> str:
+    return f"{options[0].words}. {options[0].reason}"
 
 
-def advise(model: Model, view: View, deals: int, seed: int = 0) -> list[Option]:
+def options_for(model: Model, view: View, deals: int, seed: int = 0) -> list[Option]:
     """Every legal action: the recommended one first, then by chance of winning the game."""
     if not view.legal:
         waiting = f"{view.to_act} is to act, not {view.seat}" if view.to_act else "the hand is over"
@@ -50,7 +62,8 @@ def advise(model: Model, view: View, deals: int, seed: int = 0) -> list[Option]:
     state, random = state_of(view), np.random.default_rng(seed)
     codes, logits = ranked_actions(model, state)
     believed, weights = believed_deals(model, state, check_deals(deals), random)
-    results = roll_out(model, believed, codes)
+    played = played_on(model, believed, codes, whole=True)
+    results = played.points.astype(int).reshape(len(codes), -1)
     best = margins(payoffs_for_actor(state)[results], weights, logits)[0].argmax()
     points = SIGNS[state.to_act] * results
     chances = chances_for_actor(state)[results]
@@ -59,7 +72,15 @@ def advise(model: Model, view: View, deals: int, seed: int = 0) -> list[Option]:
         mean, error = weighted_mean(values, weights)
         columns += [mean, Z95 * error]
     options = [
-        Option(ACTION_TEXT[state.phase][code], *map(float, row))
+        Option(ACTION_TEXT[state.phase][code], *map(float, row))  # type: ignore[arg-type]
         for code, *row in zip(codes, *columns, strict=True)
     ]
-    return [options.pop(best), *sorted(options, key=lambda option: -option.win_chance)]
+    options = [replace(option, words=move_words(view, option.action)) for option in options]
+    order = sorted(range(len(codes)), key=lambda index: (index != best, -options[index].win_chance))
+    size = len(believed)
+    findings = [
+        Finding(options[index], played.take(slice(index * size, (index + 1) * size)), weights)
+        for index in order
+    ]
+    reason = reason_for(view, believed, findings)
+    return [replace(options[best], reason=reason), *(options[index] for index in order[1:])]

@@ -5,10 +5,14 @@ import numpy as np
 from ..._util.arrays import Array
 from ...core.games import Games
 from ...core.one_game import OneGame
+from ...core.scoring import POINTS
+from ...core.state import SIGNS
 from ...core.win_chances import chances_by_points, payoffs_from, typical_table
+from ...game.views import Seated
 from ..base import BuiltInAgent, Traits, check_deals
 from ..model import Model
 from .belief import believed_deals
+from .stand_in import Guide
 
 DEFAULT_DEALS = 384
 _EFFORT = (1, 1.5, 3, 3, 1)  # by trick: later searches cost less, and find more
@@ -19,15 +23,22 @@ _CAUTION_PER_LOGIT = 0.2
 _LEAST_GAIN = 0.008  # in points: below this the policy's choice is kept, as it looks natural
 
 
-def roll_out(model: Model, deals: Games, codes: Array) -> Array:
+def roll_out(model: Guide, deals: Games, codes: Array) -> Array:
     """`[code, deal]`: the points for N-S when that action is taken and the policy plays on."""
+    return played_on(model, deals, codes).points.astype(int).reshape(len(codes), -1)
+
+
+def played_on(model: Guide, deals: Games, codes: Array, whole: bool = False) -> Games:
+    """All the deals for each code in turn, until their points are certain or, if `whole`, to the end."""
     games = deals.take(np.tile(deals.rows, len(codes)))
     games.apply(rows := games.rows, np.repeat(codes, len(deals)))
-    while len(rows := games.score_settled(games.play_forced(rows))):
+    while len(rows := games.play_forced(rows)):
+        if not whole and not len(rows := games.score_settled(rows)):
+            break
         firsts, places = games.distinct_views(rows)
         actions = model.logits_of(games, rows[firsts]).argmax(1)[places]
         games.apply(rows, model.encoding.codes_of(games, rows, actions))
-    return games.points.astype(int).reshape(len(codes), -1)
+    return games
 
 
 def weighted_mean(values: Array, weights: Array) -> tuple[Array, Array]:
@@ -37,7 +48,7 @@ def weighted_mean(values: Array, weights: Array) -> tuple[Array, Array]:
     return mean, np.sqrt((values - mean[..., None]) ** 2 @ weights**2)
 
 
-def ranked_actions(model: Model, view: OneGame) -> tuple[Array, Array]:
+def ranked_actions(model: Guide, view: OneGame) -> tuple[Array, Array]:
     """The legal codes, the policy's choice first, and each one's logit relative to that."""
     logits = model.logits_of(Games.of([view]), np.zeros(1, int))[0]
     actions = np.argsort(-logits, kind="stable")[: np.isfinite(logits).sum()]
@@ -66,14 +77,17 @@ def margins(payoffs: Array, weights: Array, logits: Array) -> tuple[Array, Array
     return cleared, errors
 
 
-def best_action(model: Model, view: OneGame, count: int, random: np.random.Generator) -> int:
+def best_action(
+    model: Guide, view: OneGame, count: int, random: np.random.Generator, by_points: bool = False
+) -> int:
     codes, logits = ranked_actions(model, view)
     codes, logits = codes[logits > -_UNTHINKABLE], logits[logits > -_UNTHINKABLE]
     if len(codes) == 1 or view.is_settled:
         return int(codes[0])
     count = int(count * _EFFORT[sum(view.tricks)])
     deals, weights = believed_deals(model, view, count, random)
-    worth, payoffs = payoffs_for_actor(view), np.empty((len(codes), 0))
+    worth = POINTS * SIGNS[view.to_act] if by_points else payoffs_for_actor(view)
+    payoffs = np.empty((len(codes), 0))
     for share in _STAGES:
         start, stop = payoffs.shape[1], max(int(share * len(deals)), min(len(deals), 32))
         if stop > start:
@@ -89,12 +103,13 @@ def best_action(model: Model, view: OneGame, count: int, random: np.random.Gener
 
 
 class SearchAgent(BuiltInAgent):
-    traits = Traits(is_pure=True, chunk=4)
+    traits = Traits(is_pure=True, chunk=4, watches=False)
 
     def __init__(self, model: Model, seed: int | None = None, deals: int = DEFAULT_DEALS) -> None:
         super().__init__(seed)
-        self.model, self._deals = model, check_deals(deals)
+        self.model, self._deals = model.for_search(), check_deals(deals)
 
-    def _choose(self, views: Games) -> Array:
+    def _choose(self, seated: Seated) -> Array:
+        views = seated.games
         randoms = enumerate(map(np.random.default_rng, views.luck))
         return np.array([best_action(self.model, views[row], self._deals, r) for row, r in randoms])

@@ -1,15 +1,22 @@
 """Deals that fit a view, weighted by how likely the policy finds the other seats' moves in each."""
 
+from pathlib import Path
+from typing import Any
+
 import numpy as np
 
+from ..._util.arguments import converted
 from ..._util.arrays import Array
+from ...core.cards import NONE
 from ...core.games import Games
 from ...core.one_game import OneGame
 from ...core.sampling import sampled
 from ...core.state import PLAYING
-from ..model import Model
+from ..model import load_model
 from ..policy import softmax
+from .stand_in import Guide
 
+_FEWEST = 128  # to weigh against each other, however few are asked for
 _DRAWN_PER_KEPT = 8
 _WEIGHED_PER_KEPT = 4  # for cards, whose network costs more than that for bids
 # Each other seat is, at even odds, a copy of the policy or a stranger who only resembles it; its
@@ -19,10 +26,13 @@ _SLIPS = np.array([0.01, 0.1])
 
 
 def believed_deals(
-    model: Model, view: OneGame, count: int, random: np.random.Generator
+    model: Guide, view: OneGame, count: int, random: np.random.Generator, seat: int = NONE
 ) -> tuple[Games, Array]:
-    """At most `count` deals for a redacted game's seat to act, and weights that sum to one."""
-    seat, drawn = view.to_act, count * (_DRAWN_PER_KEPT if view.moves else 1)
+    """At most `count` deals for a seat, by default that to act, and weights that sum to one."""
+    seat, drawn = (
+        view.to_act if seat == NONE else seat,
+        count * (_DRAWN_PER_KEPT if view.moves else 1),
+    )
     deals = sampled(view, seat, drawn, int(random.integers(2**62)))
     replays, rows, weights = deals.copy(), deals.rows, np.ones(len(deals))
     replays.restart_hands()
@@ -42,17 +52,26 @@ def believed_deals(
     return deals.take(rows), weights / weights.sum()
 
 
-def _likelihoods(model: Model, games: Games, rows: Array, codes: Array) -> Array:
+def equally_believed(policy: Any, view: OneGame, seat: int, count: int, seed: int) -> Games:
+    """`count` believed deals that need no weights. A likely one may come more than once."""
+    model = getattr(policy, "model", None) or load_model(converted("policy", str | Path, policy))
+    random = np.random.default_rng(seed)
+    deals, weights = believed_deals(model, view, max(count, _FEWEST), random, seat)
+    tickets = (np.arange(count) + random.random()) / max(count, 1)
+    rows = np.searchsorted(np.cumsum(weights), tickets).clip(max=len(deals) - 1)
+    return deals.take(random.permutation(rows))
+
+
+def _likelihoods(model: Guide, games: Games, rows: Array, codes: Array) -> Array:
     """`[kind of player, row]`."""
+    likelihoods, free = np.ones((len(_SLIPS), len(rows))), games.have_choices(rows)
+    rows, codes = rows[free], codes[free]
     firsts, places = games.distinct_views(rows)
-    observations, masks = model.encoding.observations(games, rows[firsts])
-    choices = masks.sum(1)
-    logits = np.where(masks, np.float32(0), -np.inf)
-    if len(free := np.flatnonzero(choices > 1)):
-        logits[free] = model.logits(observations[free], masks[free])
+    logits = model.logits_of(games, rows[firsts])
     policies = softmax(logits / _TEMPERATURES[:, None, None])
     taken = policies[:, places, model.encoding.actions_of(games, rows, codes)]
-    likelihoods: Array = (1 - _SLIPS[:, None]) * taken + _SLIPS[:, None] / choices[places]
+    choices = np.isfinite(logits).sum(1)[places]
+    likelihoods[:, free] = (1 - _SLIPS[:, None]) * taken + _SLIPS[:, None] / choices
     return likelihoods
 
 

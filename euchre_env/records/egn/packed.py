@@ -76,7 +76,7 @@ def unpack(text: str, number: int) -> tuple[dict[str, Any], bool]:
         raise StorageError(f"the deal is packed in version {version}; 1 to 3 can be read")
     start: dict[str, Any] = {"dealer": bits.read(2 if version == 1 else 3)}
     if version > 1 and (bits.read(3), bits.read(2)) != (3, 0):
-        raise StorageError("the packed deal is not for four players and 24 cards")
+        raise StorageError("the packed deal is not for four players and 24 cards; give it unpacked")
     start["upCard"] = bits.card()
     if version == 3 and bits.read(1):
         start["playerCards"] = [[bits.card() for _ in range(bits.read(4))] for _ in range(4)]

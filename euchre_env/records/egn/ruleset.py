@@ -4,33 +4,34 @@ import re
 from typing import Any, NamedTuple
 
 from ..._util.errors import StorageError
-from ...core.settings import MOST_TARGET
+from ...core.settings import MOST_TARGET, SETTINGS
 from ...game.rules import Rules, as_rules
 from .schema import Metadata
 
 RECORD_FORMAT = 1
 # Settings that EGN has no key for go into the description, in this form.
 _TAG = re.compile(r"\[euchre-env\s+(\d{1,9}):\s*([^\]]*)\]")
-_DEFAULTS = {
-    "std": True,
-    "winning_score": 10,
+# EGN's keys that are a setting under another name.
+_SAME = {
+    "std": "stick_the_dealer",
+    "winning_score": "target",
+    "canadian": "canadian_loner",
+    "min_rank": "lowest_rank",
+    "joker": "joker",
+    "allow_no_trump": "no_trump",
+    "partners_best": "partners_best",
+    "loner_march_score": "lone_march_points",
+    "loner_euchred_score": "lone_euchre_points",
+}
+_DEFAULTS = {key: SETTINGS[name].default for key, name in _SAME.items()} | {
     "num_deals": 0,
-    "canadian": False,
     "defend_alone": False,
     "loner_lead": "LEFT_OF_DEALER",
+    "go_under": False,
+    "farmers": False,
 }
-# These change the deck, the seats or the scoring, so no deal could be read safely.
-_FIXED = {
-    "min_rank": 9,
-    "num_players": 4,
-    "joker": False,
-    "loner_march_score": 4,
-    "loner_euchred_score": 2,
-    "fast_break": False,
-    "four_trick_tokens": False,
-}
-# These touch only the deals in which someone uses them.
-_OPTIONAL = dict.fromkeys(["farmers", "partners_best", "go_under", "allow_no_trump"], False)
+_FIXED = {"num_players": 4, "fast_break": False, "four_trick_tokens": False}  # not played here
+_ALWAYS_WRITTEN = ("std", "winning_score", "canadian", "defend_alone", "loner_lead")
 _LEADS = {"LEFT_OF_DEALER": "left-of-dealer", "LEFT_OF_LONER": "left-of-loner"}
 
 
@@ -41,13 +42,12 @@ class HouseRules(NamedTuple):
 
 
 def ruleset_of(rules: Rules) -> dict[str, Any]:
-    return {
-        "std": rules.stick_the_dealer,
-        "winning_score": rules.target,
-        "canadian": rules.canadian_loner,
+    ruleset = {key: getattr(rules, name) for key, name in _SAME.items()} | {
         "defend_alone": rules.defend_alone != "never",
         "loner_lead": rules.lone_lead.upper().replace("-", "_"),
+        "go_under": rules.going_under != "never",
     }
+    return {k: v for k, v in ruleset.items() if k in _ALWAYS_WRITTEN or v != _DEFAULTS[k]}
 
 
 def description_of(rules: Rules) -> str:
@@ -55,7 +55,7 @@ def description_of(rules: Rules) -> str:
 
 
 def _checked(given: dict[str, Any]) -> dict[str, Any]:
-    known = _DEFAULTS | _FIXED | _OPTIONAL
+    known = _DEFAULTS | _FIXED
     for name, value in given.items():
         if name in known and type(value) is not type(known[name]):
             raise StorageError(f"ruleset.{name} should be like {known[name]}, not {value!r:.40}")
@@ -75,6 +75,11 @@ def _checked(given: dict[str, Any]) -> dict[str, Any]:
         raise StorageError("the ruleset gives both winning_score and num_deals")
     if ruleset["num_deals"] <= 0 and not 1 <= ruleset["winning_score"] <= MOST_TARGET:
         raise StorageError(f"ruleset.winning_score must be from 1 to {MOST_TARGET}")
+    for key in "min_rank", "loner_march_score", "loner_euchred_score":
+        if ruleset[key] not in (choices := SETTINGS[_SAME[key]].choices):
+            raise StorageError(
+                f"it has {key} = {ruleset[key]}, but {min(choices)} to {max(choices)} are played here"
+            )
     return ruleset
 
 
@@ -82,10 +87,10 @@ def house_rules_of(metadata: Metadata) -> HouseRules:
     ruleset = _checked(metadata.ruleset or {})
     fixed_deals = max(ruleset["num_deals"], 0)
     rules = Rules.from_dict(
-        {
+        {name: ruleset[key] for key, name in _SAME.items()}
+        | {
             "target": 10 if fixed_deals else ruleset["winning_score"],
-            "stick_the_dealer": ruleset["std"],
-            "canadian_loner": ruleset["canadian"],
+            "going_under": "any-three" if ruleset["go_under"] else "never",
             "defend_alone": "against-loner" if ruleset["defend_alone"] else "never",
             "lone_lead": _LEADS[ruleset["loner_lead"]],
         }
@@ -97,12 +102,12 @@ def house_rules_of(metadata: Metadata) -> HouseRules:
         if ruleset_of(tagged) != ruleset_of(rules):
             raise StorageError(f"its ruleset disagrees with its description, {tag[0]:.200}")
         rules = tagged
-    notes = [
-        f"the house rule {name} is not played here: deals that use it are skipped, "
-        "and the grades take no account of it"
-        for name in _OPTIONAL
-        if ruleset[name]
-    ]
+    notes = []
+    if ruleset["farmers"] and not ruleset["go_under"]:
+        notes.append(
+            "the house rule farmers is played here only as go_under: deals that use it are "
+            "skipped, and the grades take no account of it"
+        )
     if fixed_deals:
         notes.append(f"the game lasts {fixed_deals} deals (num_deals), so it is graded by points")
     return HouseRules(rules, fixed_deals, notes)

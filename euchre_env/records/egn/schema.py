@@ -14,7 +14,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 FILE_TYPE, VERSION = "Euchre Game Notation", "1.4"
-MOST_DEALS = 1000
+MOST_DEALS = 2000  # the published schema stops at 100, which a long game can pass
 
 # Version 1.0 had these. They hold display settings, or what follows from the play.
 _RETIRED = {"kitty", "initialLead", "timings", "views", "viewSwitches", "videoUrl", "$schema"}
@@ -58,6 +58,14 @@ class _Part(BaseModel):
         return given
 
 
+class Exchange(_Part):
+    """A sender that is left out, or is no seat, is the kitty."""
+
+    sender: int | None = None
+    receiver: int
+    cards: Cards = []
+
+
 class Bidding(_Part):
     phase_number: int = 0
     type: Literal["EUCHRE_BIDDING"]
@@ -65,7 +73,7 @@ class Bidding(_Part):
     is_alone: bool = False
     alone_defender: int | None = None
     discard: Card | None = None
-    card_exchanges: list[dict[str, Any]] | None = None
+    card_exchanges: Annotated[list[Exchange], Field(max_length=8)] | None = None
     call_annotations: Notes | None = None
 
 

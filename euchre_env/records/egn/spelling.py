@@ -3,29 +3,44 @@
 import re
 
 from ..._util.errors import StorageError
-from ...core.cards import DECKS, JACK, NONE, OF_RANK, PRINTED, SAME_COLOUR, SUIT_CARDS
+from ...core.cards import (
+    ALL_CARDS,
+    JACK,
+    JOKER,
+    NO_TRUMP,
+    NONE,
+    OF_RANK,
+    PRINTED,
+    SAME_COLOUR,
+    SUIT_CARDS,
+)
 from ...game.notation import CARD_TEXT, RANKS, SUITS
 
-_TOKEN = re.compile(r"([9NTJQKAX]|10)([CDHSXTNG])|([RL])")
+_TOKEN = re.compile(r"([789NTJQKAX]|10)([CDHSXTNG])|([RLB])")
 
 
 def spell(card: int) -> str:
     return CARD_TEXT[card].capitalize()
 
 
-def candidates(token: str, trump: int = NONE) -> int:
+def candidates(token: str, deck: int, trump: int = NONE) -> int:
     """The cards that a token could be. Suits named from trump need to know it."""
     match = _TOKEN.fullmatch(token.strip().upper())
-    if not match:
-        raise StorageError(f"{token!r} is not a card of the 24-card deck")
-    rank, suit, bower = match.groups()
+    if not match or not (cards := deck & _meant(match[1], match[2], match[3], trump)):
+        raise StorageError(f"{token!r} is not a card of the {deck.bit_count()}-card deck")
+    return cards
+
+
+def _meant(rank: str, suit: str, bower: str, trump: int) -> int:
+    if bower == "B":
+        return 1 << JOKER
     if bower:
         rank, suit = RANKS[JACK], "T" if bower == "R" else "N"
     rank = {"N": "9", "10": "T"}.get(rank, rank)
-    of_rank = int(DECKS[9, 0] if rank == "X" else OF_RANK[RANKS.index(rank)])
+    of_rank = int(ALL_CARDS if rank == "X" else OF_RANK[RANKS.index(rank)])
     if suit in SUITS:
         return of_rank & int(PRINTED[SUITS.index(suit)])
-    if suit == "X" or trump == NONE:
+    if suit == "X" or trump in (NONE, NO_TRUMP):
         return of_rank
     if suit == "G":
         return of_rank & int(PRINTED[trump ^ 1] | PRINTED[trump ^ 2])

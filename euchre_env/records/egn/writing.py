@@ -8,19 +8,20 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from ..._util.arguments import checked, converted
 from ..._util.errors import ConfigError
 from ..._util.files import write_atomically
 from ...core.bits import members
 from ...core.cards import NONE
 from ...core.state import DEFENDING, PLAYING
 from ...game import Game, Hand
-from ...game.notation import SEAT_NAMES, SUITS
+from ...game.notation import SEAT_NAMES, TRUMPS
 from ...game.position import state_of
 from . import schema
+from .exchanges import written_exchanges
 from .ruleset import description_of, ruleset_of
 from .spelling import spell
 
-MOST_WRITTEN_DEALS = 100  # the schema's limit
 MOST_RECORDED_PAIRS = 100_000
 _NAME_LENGTH = 64
 
@@ -31,15 +32,18 @@ def _deal(hand: Hand, number: int) -> dict[str, Any]:
     bidding: dict[str, Any] = {
         "phaseNumber": 0,
         "type": "EUCHRE_BIDDING",
-        "calls": ["Pass"] * passes,
+        # EGN's calls start at the dealer's left, so those whom a joker skips are said to pass.
+        "calls": ["Pass"] * (3 if game.dealer_is_bound and game.maker != NONE else passes),
     }
     if game.maker != NONE:
-        bidding["calls"].append("Order" if passes < 4 else SUITS[game.trump].lower())
+        bidding["calls"].append("Order" if passes < 4 else TRUMPS[game.trump].lower())
         bidding["isAlone"] = bool(game.alone)
     if any(move.phase == DEFENDING for move in moves) and game.phase != DEFENDING:
         bidding["aloneDefender"] = game.lone_defender
     if game.discard != NONE:
         bidding["discard"] = spell(game.discard)
+    if exchanges := written_exchanges(game):
+        bidding["cardExchanges"] = exchanges
     cards = [spell(move.code) for move in moves if move.phase == PLAYING]
     size = 4 - len(hand.sitting_out)
     tricks = [cards[start : start + size] for start in range(0, len(cards), size)]
@@ -58,10 +62,8 @@ def _deal(hand: Hand, number: int) -> dict[str, Any]:
 def record_text(hands: Sequence[Hand], players: Sequence[str], date: str | None = None) -> str:
     if not hands:
         raise ConfigError("no hand of this game has finished yet")
-    if len(hands) > MOST_WRITTEN_DEALS:
-        raise ConfigError(
-            f"EGN holds at most {MOST_WRITTEN_DEALS} deals; this game has {len(hands)}"
-        )
+    if len(hands) > schema.MOST_DEALS:
+        raise ConfigError(f"a record holds at most {schema.MOST_DEALS} deals, not {len(hands)}")
     if len(players) != 4 or isinstance(players, str):
         raise ConfigError("give four players' names, for N, E, S and W")
     first, last = hands[0], hands[-1]
@@ -91,14 +93,16 @@ def as_text(file: dict[str, Any]) -> str:
     )
 
 
-def write_record(
-    game: Game, path: str | PathLike[str], players: Sequence[str] = SEAT_NAMES
-) -> None:
-    """Save every finished hand, and the one in play if it has begun. Players are N, E, S, W."""
-    hands = game.finished_hands
-    if not hands or (game.actions and not game.is_over):
-        hands.append(game)
-    write_atomically(Path(path), record_text(hands, players))
+@checked("path")
+def write_record(game: Any, path: str | PathLike[str], players: Sequence[str] = SEAT_NAMES) -> None:
+    """Save every finished hand of a game or an environment, and the one in play if it has begun."""
+    game = converted("game", Game, getattr(getattr(game, "unwrapped", game), "game", game))
+    write_atomically(Path(path), record_text(hands_of(game), players))
+
+
+def hands_of(game: Game) -> list[Hand]:
+    has_begun = not game.finished_hands or (game.actions and not game.is_over)
+    return [*game.finished_hands, game] if has_begun else game.finished_hands
 
 
 def match_recorder(folder: Path, lineup: Sequence[str], pairs: int) -> Callable[[Game], None]:

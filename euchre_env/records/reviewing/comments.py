@@ -2,8 +2,8 @@
 
 import copy
 
-from ...game.narration import pretty
-from ...game.notation import is_card
+from ...game.narration import points_text, pretty
+from ...game.notation import SEATS, is_card
 from ..egn import schema
 from ..egn.writing import as_text
 from ..record import Record, contents_of
@@ -12,28 +12,21 @@ from .report import Json
 TAGS = {"mistake": "[?]", "blunder": "[??]"}
 
 
-def cost_of(move: Json) -> str:
-    cost = f"{move['points_cost']:.2f} ± {move['points_cost_ci95']:.2f} points"
-    if move["win_chance_cost"] is not None:
-        chance = f"{move['win_chance_cost']:.1%} ± {move['win_chance_cost_ci95']:.1%}"
-        cost += f" and {chance} of the game"
-    return cost
-
-
 def comment_on(move: Json) -> str:
     """For a move with a better one."""
-    caveat = " (its discard is assumed)" if move["assumed"] else ""
-    better = f"{pretty(move['better'])} was better than {pretty(move['action'])}"
-    return f"{better}, by {cost_of(move)}{caveat}"
+    verb = "was" if move["grade"] in TAGS else "may have been"
+    better = f"{pretty(move['better'])} {verb} better than {pretty(move['action'])}"
+    caveat = " (the discard is not recorded, so one is assumed)" if move["assumed"] else ""
+    return f"{better}, by {move['cost']:.2f} ± {move['cost_ci95']:.2f} points{caveat}"
 
 
 def luck_and_skill(report: Json, side: str) -> str:
     parts = report["luck_and_skill"]
     return (
         f"Over {parts['deals']} deal{'s' * (parts['deals'] != 1)}, the margin for {side} is "
-        f"{parts['margin']:+} points: {parts['luck_of_the_deal']:+.1f} from the cards dealt, "
-        f"{parts['skill']:+.1f} ± {parts['skill_ci95']:.1f} from better or worse decisions, and "
-        f"{parts['luck_in_play']:+.1f} from how those decisions happened to turn out."
+        f"{points_text(parts['margin'], sign='+')}: {parts['luck_of_the_deal']:+z.1f} from the cards dealt, "
+        f"{parts['skill']:+z.1f} ± {parts['skill_ci95']:.1f} from better or worse decisions, and "
+        f"{parts['luck_in_play']:+z.1f} from how those decisions happened to turn out."
     )
 
 
@@ -45,9 +38,14 @@ def _annotate(deal: schema.Deal, moves: list[Json]) -> None:
         if is_card(move["action"]):
             notes = play.play_annotations = play.play_annotations or {}
             place = sum(is_card(earlier["action"]) for earlier in moves[:index])
-        else:  # a discard or a lone defence has no place of its own, so it goes on the last call
+        else:  # a move that is no call has no place of its own, so it goes on the nearest call
             notes = bidding.call_annotations = bidding.call_annotations or {}
-            place = min(index, len(bidding.calls) - 1)
+            earlier = (move["action"].split()[0] for move in moves[:index])
+            place = sum(verb in ("pass", "call", "alone") for verb in earlier)
+            is_bound = moves[0]["seat"] == SEATS[deal.initial_state.dealer]
+            place = (
+                len(bidding.calls) - 1 if is_bound else max(min(place, len(bidding.calls) - 1), 0)
+            )
         text = f"{TAGS[move['grade']]} {comment_on(move)}"
         if text not in notes.setdefault(str(place), []):
             notes[str(place)].append(text)

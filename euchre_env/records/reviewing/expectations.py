@@ -4,10 +4,10 @@ import numpy as np
 
 from ..._util.arrays import Array
 from ...agents.model import Model
-from ...agents.policy import PolicyAgent
+from ...agents.policy import ModelAgent
 from ...arena.playout import play_out
 from ...core.bits import members
-from ...core.cards import HIDDEN, bitboard
+from ...core.cards import HIDDEN, NONE, bitboard
 from ...core.games import Games
 from ...core.win_chances import chances_by_points, typical_table
 from ..deal import Deal
@@ -24,9 +24,14 @@ def expectations(
     start, known = Games.of([deal.start]), deal.start.dealt[:]
     games = start.take(np.zeros(_PLAY_OUTS, int))
     unplaced = members(deal.start.deck & ~sum(known) & ~(1 << deal.start.upcard))
-    for dealt in games.dealt:  # a seat that sat out never showed its cards
+    unplaced = [card for card in unplaced if card not in deal.start.kitty]
+    for game in map(games.__getitem__, games.rows):  # a seat that sat out never showed its cards
         spare = random.permutation(unplaced).tolist()
-        dealt[:] = [h | bitboard([spare.pop() for _ in range(5 - h.bit_count())]) for h in known]
+        game.dealt[:] = [
+            h | bitboard([spare.pop() for _ in range(5 - h.bit_count())]) for h in known
+        ]
+        if NONE in game.kitty:
+            game.kitty[:] = spare[:3]
     games.restart_hands()
     stages = [games.data.copy()]
     for code in deal.codes:
@@ -34,6 +39,6 @@ def expectations(
         stages.append(games.data.copy())
     games = Games(np.concatenate(stages))
     games.luck[:, 0] = random.integers(2**62, size=len(games))
-    play_out(games, [PolicyAgent(model, 0, temperature=1)], np.zeros((len(games), 4), int))
+    play_out(games, [ModelAgent(model, 0, temperature=1)], np.zeros((len(games), 4), int))
     points = games.points.reshape(len(stages), -1)
     return points.mean(1), chances_by_points(typical_table(), start)[0][points].mean(1)

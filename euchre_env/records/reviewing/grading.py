@@ -23,7 +23,8 @@ from ...game.position import state_of
 
 _FINDING_SHARE = 0.3  # of the deals, for the search that proposes an action
 # In points at an even score. A game has some 150 decisions, so noise must be cleared widely.
-_MISTAKE, _BLUNDER, _STANDARD_ERRORS = 0.08, 0.4, 3
+MISTAKE, _BLUNDER, _STANDARD_ERRORS = 0.08, 0.4, 3
+_SECOND_LOOK = 4
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ class Grade:
     points_cost_ci95: float = 0
     win_chance_cost: float | None = 0
     win_chance_cost_ci95: float | None = 0
+    # The measure that grades, and that people are shown: points, weighed by the score.
+    cost: float = 0
+    cost_ci95: float = 0
 
 
 def grade(
@@ -46,21 +50,27 @@ def grade(
 ) -> Grade:
     """The proposal is measured on fresh deals: on those that chose it, it would look too good."""
     state = state_of(view)
-    proposed = best_action(model, state, max(2, int(deals * _FINDING_SHARE)), random)
+    proposed = best_action(model, state, max(2, int(deals * _FINDING_SHARE)), random, by_points)
     no_chances = (None, None) if by_points else (0, 0)
     if proposed == taken:
         return Grade("best", None, 0, 0, *no_chances)
-    believed, weights = believed_deals(model, state, deals, random)
-    results = roll_out(model, believed, np.array([proposed, taken]))
     points = POINTS * SIGNS[state.to_act]
     worth = points if by_points else payoffs_for_actor(state)
     scales = np.array([worth, points, chances_for_actor(state)])
-    costs, errors = weighted_mean(scales[:, results[0]] - scales[:, results[1]], weights)
-    is_clear = costs[0] > max(_STANDARD_ERRORS * errors[0], _MISTAKE)
+    for effort in 1, _SECOND_LOOK:  # a cost that is large but unclear is measured afresh
+        believed, weights = believed_deals(model, state, deals * effort, random)
+        results = roll_out(model, believed, np.array([proposed, taken]))
+        costs, errors = weighted_mean(scales[:, results[0]] - scales[:, results[1]], weights)
+        if (is_clear := costs[0] > max(_STANDARD_ERRORS * errors[0], MISTAKE)) or costs[
+            0
+        ] <= MISTAKE:
+            break
     return Grade(
         "good" if not is_clear else "blunder" if costs[0] >= _BLUNDER else "mistake",
         ACTION_TEXT[state.phase][proposed] if costs[0] > 0 else None,
         float(costs[1]),
         float(Z95 * errors[1]),
         *(no_chances if by_points else (float(costs[2]), float(Z95 * errors[2]))),
+        float(costs[0]),
+        float(Z95 * errors[0]),
     )

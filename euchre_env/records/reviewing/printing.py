@@ -5,21 +5,19 @@ from rich.console import Console
 from rich.table import Table
 
 from ..._util.progress import printable
-from ...game.narration import SEAT_NAME
+from ...game.narration import SEAT_NAME, encodable, in_symbols
 from ..record import Record
 from .comments import TAGS, comment_on, luck_and_skill
 from .report import Json
 
 
 def _players(report: Json) -> Table:
-    table = Table("player", "graded", "best", "?", "??", "points lost", "wins lost", box=box.SIMPLE)
+    table = Table("player", "graded", "best", "?", "??", "points lost", box=box.SIMPLE)
     for player in report["players"]:
-        chance, spread = player["win_chance_cost"], player["win_chance_cost_ci95"]
         table.add_row(
             printable(f"{player['seat']} {player['name']}"),
             *(str(player[key]) for key in ("decisions", "best", "mistakes", "blunders")),
-            f"{player['points_cost']:.2f} ± {player['points_cost_ci95']:.2f}",
-            "" if chance is None else f"{chance:.1%} ± {spread:.1%}",
+            f"{player['cost']:z.2f} ± {player['cost_ci95']:.2f}" if player["decisions"] else "",
         )
     return table
 
@@ -39,11 +37,18 @@ def print_review(record: Record, report: Json, console: Console) -> None:
             f"\nDeal {number + 1}: {deal['contract'] or 'unread'}; {result}", style="bold"
         )
         for problem in (problem for problem in record.problems if problem.deal == number):
-            console.print(f"  {problem.kind}: {printable(str(problem))}", style="yellow")
+            line = f"  {problem.kind}: {in_symbols(printable(str(problem)))}"
+            console.print(encodable(line), style="yellow")
         for move in (move for move in deal["moves"] if move["grade"] in TAGS):
             line = f"  {TAGS[move['grade']]:4} {SEAT_NAME[move['seat']]}: {comment_on(move)}"
-            console.print(line, style="red" if move["grade"] == "blunder" else None)
-    console.print(_players(report))
+            console.print(encodable(line), style="red" if move["grade"] == "blunder" else None)
+    if any(player["decisions"] for player in report["players"]):
+        console.print(_players(report))
+        console.print(
+            "Points are weighed by the score: they count as they bear on winning the game."
+        )
+    else:
+        console.print("\nNo decision could be graded: that needs a legal deal and a known hand.")
     if report["luck_and_skill"]["deals"]:
         console.print(luck_and_skill(report, "N-S"))
     ending = "Final score" if record.finished else "The game is unfinished at"

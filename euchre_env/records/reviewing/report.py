@@ -14,10 +14,10 @@ from ..._util.progress import progress_bar
 from ..._util.seeds import as_seed
 from ...agents.base import check_deals
 from ...agents.model import Model, load_model
-from ...game import Hand
+from ...game import Game, Hand
 from ...game.narration import contract
 from ...game.notation import SEATS
-from ..record import Record, contents_of, read_record
+from ..record import Record, as_record, contents_of
 from .expectations import expectations
 from .grading import grade
 
@@ -25,12 +25,14 @@ DEFAULT_DEALS = 800
 Json = dict[str, Any]
 
 
-def _review_deal(record: Record, number: int, model: Model, deals: int, seed: int) -> Json:
+def review_deal(record: Record, number: int, model: Model, deals: int, seed: int) -> Json:
     deal, by_points = contents_of(record).deals[number], bool(contents_of(record).fixed_deals)
     random = np.random.default_rng([seed, number])
     hands = list(map(Hand, deal.positions()))
     history = hands[-1].history if hands else []
     moves: list[Json] = [{"seat": seat, "action": text, "grade": None} for seat, text in history]
+    if deal.guessed_move is not None:
+        moves[deal.guessed_move]["action"] = "discard"
     for move, view in deal.decisions():
         moves[move] |= asdict(grade(model, view, deal.codes[move], deals, random, by_points))
         moves[move]["assumed"] = SEATS.index(view.seat) == deal.assumed_by
@@ -51,7 +53,7 @@ def review_deals(
     pool = ThreadPoolExecutor(workers)
     try:
         numbers = range(len(record.points))
-        yield from pool.map(lambda n: _review_deal(record, n, model, deals, seed), numbers)
+        yield from pool.map(lambda n: review_deal(record, n, model, deals, seed), numbers)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -77,6 +79,7 @@ def _player(name: str, seat: str, deals: Sequence[Json]) -> Json:
         "best": grades.count("best"),
         "mistakes": grades.count("mistake"),
         "blunders": grades.count("blunder"),
+        **_total(moves, "cost"),
         **_total(moves, "points_cost"),
         **_total(moves, "win_chance_cost"),
     }
@@ -115,7 +118,7 @@ def report_of(record: Record, deals: list[Json]) -> Json:
 
 
 def review(
-    record: Record | str | PathLike[str],
+    record: Record | Game | str | PathLike[str],
     *,
     model: str = "champion",
     deals: int = DEFAULT_DEALS,
@@ -123,7 +126,7 @@ def review(
     progress: bool = False,
 ) -> Json:
     """The report that `euchre review --json` prints. `deals` are sampled for each decision."""
-    record = record if isinstance(record, Record) else read_record(record)
+    record = as_record(record)
     reviews = review_deals(
         record, load_model(model), check_deals(deals), as_seed(seed), all_cores()
     )

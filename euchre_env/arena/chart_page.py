@@ -1,0 +1,33 @@
+"""A calling chart as one HTML page that needs no other file."""
+
+from html import escape
+from typing import Any
+
+_CSS = """
+body { font: 15px/1.4 system-ui, sans-serif; max-width: 44rem; margin: 1.5rem auto; padding: 0 .7rem }
+table { border-collapse: collapse; width: 100% } small { display: block; color: #444 }
+th, td { padding: .25rem .5rem; border: 2px solid white; text-align: left }
+thead th { position: sticky; top: 0; background: white }
+.pass { background: #e8e8e8 } .call { background: #bfe6c8 } .alone { background: #f8dc8c }
+"""
+
+
+def _cell(cell: dict[str, Any] | None) -> str:
+    if not cell:
+        return "<td></td>"
+    bid, lead = cell["words"]
+    return f'<td class="{cell["best"]}"><b>{bid}</b><small>{lead} ± {cell["ci95"]:.2f}</small></td>'
+
+
+def chart_page(chart: dict[str, Any]) -> str:
+    head = "".join(f"<th>{title}</th>" for title in ("Your trumps", *chart["columns"]))
+    rows = (
+        f"<tr><th>{row['trumps']}</th>{''.join(map(_cell, row['cells']))}</tr>"
+        for row in chart["rows"]
+    )
+    return f"""<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>Euchre calling chart</title><style>{_CSS}</style>
+<h1>{escape(chart["title"])}</h1><p>{chart["legend"]}</p>
+<table><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table></html>
+"""

@@ -1,0 +1,125 @@
+"""Figures over sets of runs: one method against another, and each run as another's partner."""
+
+import io
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._util.arrays import Array
+from .._util.checkpoints import POLICY, runs_in
+from .._util.errors import ConfigError
+from .._util.intervals import crossed_estimate, estimate
+from .._util.progress import progress_bar
+from ..game import Rules
+from .matches import match_seeds
+from .workers import play_duplicates
+
+MOST_RUNS, MOST_RESULTS = 32, 2 * 10**8
+
+
+def members(names: Sequence[str]) -> list[str]:
+    """A folder of runs or of models stands for them all; any other name, for itself."""
+    found: list[str] = []
+    for name in names:
+        folder = Path(name).expanduser()
+        is_set = len(name) < 250 and folder.is_dir() and not (folder / POLICY).exists()
+        found += list(
+            map(str, runs_in(folder) + sorted(folder.glob("*.onnx")) if is_set else [])
+        ) or [name]
+    if len(found) > MOST_RUNS:
+        raise ConfigError(f"a set holds at most {MOST_RUNS} agents, not {len(found)}")
+    return found
+
+
+def _play(
+    lineups: list[list[str]], rules: Rules, deals: int, seed: int, workers: int | None
+) -> Array:
+    """`[lineup, deal]`."""
+    if len(lineups) * deals > MOST_RESULTS:
+        raise ConfigError(
+            f"{len(lineups)} matches can have at most {MOST_RESULTS // len(lineups):,} deals"
+        )
+    seeds, results = match_seeds(deals, seed), []
+    with progress_bar("playing", len(lineups)) as show:
+        for number, lineup in enumerate(lineups):
+            show(number, f"match {number + 1} of {len(lineups)}")
+            chunks = play_duplicates(lineup, rules, seeds, workers=workers)
+            results.append(np.concatenate([chunk.results for chunk in chunks]))
+    return np.array(results)
+
+
+def compare(
+    first: str, second: str, deals: int, rules: Rules, seed: int, workers: int | None = None
+) -> dict[str, Any]:
+    """Every run of one set against every run of the other, on the same deals."""
+    ours, theirs = members([first]), members([second])
+    lineups = [[one, other, one, other] for one, other in itertools.product(ours, theirs)]
+    points = _play(lineups, rules, deals, seed, workers).reshape(len(ours), len(theirs), -1)
+    mean, ci95 = crossed_estimate(points)
+    return {
+        "version": 1,
+        "points_per_hand": mean,
+        "ci95": ci95,
+        "first": ours,
+        "second": theirs,
+        "matrix": points.mean(2).tolist(),
+        "deals": deals,
+        "seed": seed,
+        "rules": rules.to_dict(),
+    }
+
+
+def crossplay(
+    names: Sequence[str],
+    opponent: str,
+    deals: int,
+    rules: Rules,
+    seed: int,
+    workers: int | None = None,
+) -> dict[str, Any]:
+    """The dealer is drawn at random, so a pairing is the same whichever of the two sits North."""
+    agents = list(dict.fromkeys(members(names)))
+    if (size := len(agents)) < 2:
+        raise ConfigError("cross-play needs at least two agents, or a folder of runs")
+    upper = np.triu_indices(size)
+    lineups = [[agents[i], opponent, agents[j], opponent] for i, j in zip(*upper, strict=True)]
+    points = np.zeros((size, size, deals))
+    points[upper] = points[upper[::-1]] = _play(lineups, rules, deals, seed, workers)
+    is_self = np.eye(size, dtype=bool)
+    own, mixed = points[is_self].mean(0), points[~is_self].mean(0)
+    cells = [list(map(estimate, row)) for row in points]
+    summary = {"self_play": own, "cross_play": mixed, "gap": own - mixed}
+    return {
+        "version": 1,
+        "agents": agents,
+        "opponent": opponent,
+        "matrix": [[cell.mean for cell in row] for row in cells],
+        "ci95": [[cell.ci95 for cell in row] for row in cells],
+        **{name: estimate(samples)._asdict() for name, samples in summary.items()},
+        "deals": deals,
+        "seed": seed,
+        "rules": rules.to_dict(),
+    }
+
+
+def crossplay_picture(report: dict[str, Any]) -> bytes:
+    from matplotlib.figure import Figure
+
+    names, matrix = [name[-28:] for name in report["agents"]], np.array(report["matrix"])
+    side = 3.2 + 0.6 * len(names)
+    figure = Figure(figsize=(side + 1.5, side), layout="constrained")
+    axes = figure.subplots()
+    axes.imshow(matrix, cmap="Blues")
+    for (row, column), points in np.ndenumerate(matrix):
+        colour = "white" if points > matrix.min() + 0.6 * np.ptp(matrix) else "black"
+        axes.text(column, row, f"{points:+.3f}", ha="center", va="center", color=colour, size=9)
+    axes.set_xticks(range(len(names)), names, rotation=35, ha="right", parse_math=False)
+    axes.set_yticks(range(len(names)), names, parse_math=False)
+    widest = np.max(report["ci95"])
+    title = f"Points a hand as partners against {report['opponent']:.30}\n(± {widest:.3f} or less)"
+    axes.set_title(title, parse_math=False, size=11)
+    figure.savefig(picture := io.BytesIO(), format="png", dpi=110)
+    return picture.getvalue()

@@ -1,0 +1,115 @@
+"""Reviews that have an address. Each deal is graded once, in the background, and kept."""
+
+import hashlib
+import json
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+
+from .._util.cores import all_cores
+from ..agents.model import shipped
+from ..game import Hand
+from ..game.narration import in_symbols
+from ..game.position import state_of
+from ..records.record import Record, contents_of, parse_record
+from ..records.reviewing.comments import comment_on, luck_and_skill
+from ..records.reviewing.grading import MISTAKE
+from ..records.reviewing.report import DEFAULT_DEALS, report_of, review_deal
+from .scenes import Json, recorded_frames
+from .store import Store, UnknownGameError
+
+_AHEAD = 8  # deals: a review that nobody looks at any more soon stops
+
+
+class Reviews:
+    def __init__(self, store: Store, secret: str) -> None:
+        """The `secret` makes a review's key one that nobody can guess."""
+        self._store, self._secret, self._model = store, secret, shipped().digest()
+        self._pool = ThreadPoolExecutor(max(1, all_cores() - 1))  # a core is left for the tables
+        self._jobs: dict[str, Future[None]] = {}
+        self._lock = threading.Lock()
+
+    def add(self, content: bytes) -> str:
+        parse_record(content)
+        key = hashlib.sha256(self._secret.encode() + content).hexdigest()[:32]
+        with self._store.transaction() as sql:
+            sql.execute("INSERT OR IGNORE INTO reviews VALUES (?, ?)", (key, content))
+        return key
+
+    def _record(self, key: str) -> Record:
+        with self._store.transaction() as sql:
+            row = sql.execute("SELECT record FROM reviews WHERE key = ?", (key,)).fetchone()
+        if not row:
+            raise UnknownGameError("there is no such review")
+        return parse_record(row["record"])
+
+    def _graded(self, record: Record, number: int) -> Json | None:
+        """It is started, if need be. A game that has gone on since keeps its earlier deals."""
+        _, fixed_deals, deals = contents_of(record)
+        start = deals[number].start
+        about = (
+            self._model,
+            number,
+            fixed_deals,
+            start and bytes(start.data),
+            replace(deals[number], start=None),
+        )
+        key = hashlib.sha256(ascii(about).encode()).hexdigest()
+        with self._lock, self._store.transaction() as sql:
+            row = sql.execute("SELECT report FROM reviewed_deals WHERE key = ?", (key,)).fetchone()
+            if row:
+                self._jobs.pop(key, None)
+            elif key not in self._jobs:
+                self._jobs[key] = self._pool.submit(self._grade, record, number, key)
+            elif self._jobs[key].done():
+                self._jobs.pop(key).result()  # it failed
+        return row and dict(json.loads(row["report"]))
+
+    def _grade(self, record: Record, number: int, key: str) -> None:
+        report = json.dumps(review_deal(record, number, shipped(), DEFAULT_DEALS, 0))
+        with self._store.transaction() as sql:
+            sql.execute("INSERT OR IGNORE INTO reviewed_deals VALUES (?, ?)", (key, report))
+
+    def report(self, key: str, have: int = 0) -> Json:
+        """As far as it has got. The first `have` deals are left out of `deals`."""
+        record, deals = self._record(key), []
+        for number in range(len(record.points)):
+            if (deal := self._graded(record, number)) is None:
+                for ahead in range(number + 1, min(number + _AHEAD, len(record.points))):
+                    self._graded(record, ahead)
+                break
+            deals.append(deal)
+        report, score = report_of(record, deals), record.initial_score
+        _, fixed_deals, read = contents_of(record)
+        for number, (deal, written) in enumerate(zip(deals, read, strict=False)):
+            if number >= have:
+                deal["frames"] = recorded_frames(
+                    written, score, None if fixed_deals else record.rules.target
+                )
+                deal["problems"] = [in_symbols(str(problem)) for problem in written.problems]
+                for move in deal["moves"]:
+                    move["comment"] = comment_on(move) if move.get("better") else None
+                    move["is_costly"] = move.get("cost", 0) > MISTAKE
+            score = [a + b for a, b in zip(score, written.points or (0, 0), strict=True)]
+        summary = luck_and_skill(report, "North and South")
+        return report | {
+            "deals": deals[have:],
+            "done": len(deals),
+            "of": len(read),
+            "summary": summary,
+        }
+
+    def position(self, key: str, number: int, move: int) -> tuple[Hand, str]:
+        """A decision to play on from, and its seat. Cards that the record lacks are drawn."""
+        deals = contents_of(self._record(key)).deals
+        view = dict(deals[number].decisions()).get(move) if 0 <= number < len(deals) else None
+        if view is None:
+            raise UnknownGameError("that is no decision which can be played again")
+        hand = Hand(list(deals[number].positions())[move])
+        is_whole = set(map(len, hand.dealt.values())) == {5} and not {"discard", "give"} & {
+            *hand.actions
+        }
+        return hand if is_whole else Hand(state_of(view.sample(policy="champion")[0])), view.seat
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
