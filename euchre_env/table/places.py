@@ -33,7 +33,7 @@ def public_label(key: str) -> str:
 
 def stamp_of(table: TableGame) -> str:
     """It changes with anything that a player sees."""
-    return hashlib.sha256(ascii([table.version, table.friends]).encode()).hexdigest()[:12]
+    return hashlib.sha256(ascii([table.version, table.friends, table.has_links]).encode()).hexdigest()[:12]
 
 
 def table_state(table: TableGame, place: Place, players: Players) -> Json:
@@ -48,6 +48,7 @@ def table_state(table: TableGame, place: Place, players: Players) -> Json:
     view = View(state_of(hand), SEATS.index(place.seat))
     return {name: getattr(table, name) for name in ("version", "kind", "friends", *private)} | {
         "stamp": stamp_of(table),
+        "has_links": table.has_links,
         "seat": place.seat,
         "names": {seat: [names[seat], details[seat]] for seat in SEATS},
         "rules": vars(hand.rules),

@@ -9,7 +9,7 @@ from ..game import Game, Hand
 from ..game.position import state_of
 from ..game.rules import Rules
 from .database import Database
-from .table_game import TableGame, now
+from .table_game import HUMAN, TableGame, now
 
 _LISTED_GAMES = 200
 
@@ -104,8 +104,8 @@ class Store(Database):
             game = sql.execute("SELECT * FROM games WHERE id = ?", (game_id,)).fetchone()
             query = "SELECT deal, actions FROM hands WHERE game = ? ORDER BY number"
             rows = sql.execute(query, (game_id,)).fetchall()
-            query = "SELECT seat, name FROM seats WHERE game = ? AND seat != 'S'"
-            friends = dict(map(tuple, sql.execute(query, (game_id,))))
+            query = "SELECT seat, name FROM seats WHERE game = ?"
+            linked = dict(map(tuple, sql.execute(query, (game_id,))))
         if not game:
             raise UnknownGameError("there is no such game")
         try:
@@ -114,7 +114,9 @@ class Store(Database):
         except (ValueError, TypeError) as error:
             raise self.damaged(f"game {game_id}: {error}") from None
         names = "kind", "partner", "opponents", "seed", "id", "version", "started", "origin"
-        return TableGame(hands=hands, friends=friends, **{name: game[name] for name in names})
+        friends = {seat: name for seat, name in linked.items() if seat != HUMAN}
+        fields = {name: game[name] for name in names}
+        return TableGame(hands=hands, friends=friends, has_links=bool(linked), **fields)
 
     def latest_in_browser(self) -> str | None:
         query = (
@@ -130,7 +132,8 @@ class Store(Database):
             rows = sql.execute(
                 """SELECT id, kind, in_browser, partner, opponents, started, ended, our_score,
                 their_score, (SELECT group_concat(name, ', ') FROM seats WHERE game = id AND seat != 'S')
-                AS friends FROM games WHERE version > 0 OR id IN (SELECT game FROM seats)
+                AS friends, (SELECT count(points) FROM hands WHERE game = id) AS finished_hands
+                FROM games WHERE version > 0 OR id IN (SELECT game FROM seats)
                 ORDER BY rowid DESC LIMIT ? OFFSET ?""",
                 (_LISTED_GAMES, skip),
             )

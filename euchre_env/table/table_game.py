@@ -40,6 +40,7 @@ class TableGame:
     started: str = field(default_factory=now)
     origin: str | None = None  # of a practice: the game to go back to
     friends: dict[str, str | None] = field(default_factory=dict)  # by seat; None until they come
+    has_links: bool = False  # the host's own seat may have one too
 
     @classmethod
     def new(

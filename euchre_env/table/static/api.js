@@ -1,5 +1,11 @@
 // Requests to the server. A failure is an Error with the server's message and a `status` (0: no reply).
 
+import { notice } from "./dialogs.js";
+import { sleep } from "./dom.js";
+
+const [SLOW, RETRY, PATIENCE] = [2500, 1000, 12_000];
+const troubled = new Set();
+
 export class RequestError extends Error {
   constructor(message, status) {
     super(message);
@@ -7,28 +13,48 @@ export class RequestError extends Error {
   }
 }
 
-async function request(path, options) {
-  const response = await fetch(`api/${path}`, options).catch(() => {
-    throw new RequestError("the server is not answering", 0);
-  });
-  if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({}));
-  throw new RequestError(error ?? `the server answered ${response.status}`, response.status);
+function report(request, isTroubled) {
+  troubled[isTroubled ? "add" : "delete"](request);
+  notice(troubled.size ? "The table is not answering. Nothing is lost: this page keeps trying." : "");
 }
 
-export async function api(path, body, method = body ? "POST" : "GET") {
-  const headers = { "Content-Type": "application/json" };
-  return (await request(path, { method, headers, body: body && JSON.stringify(body) })).json();
+/** `options`: `method`; `patience` in milliseconds; `isLong` for one that is meant to take a while. */
+export async function api(path, body, { method = body ? "POST" : "GET", patience, isLong } = {}) {
+  const timer = !isLong && setTimeout(() => report(timer, true), SLOW);
+  const isFile = body instanceof Blob;
+  try {
+    const response = await fetch(`api/${path}`, {
+      method,
+      headers: isFile ? {} : { "Content-Type": "application/json" },
+      body: isFile ? body : body && JSON.stringify(body),
+      signal: patience && AbortSignal.timeout(patience),
+    });
+    if (response.ok) return await response.json();
+    const { error } = await response.json().catch(() => ({}));
+    throw new RequestError(error ?? `the table answered ${response.status}`, error ? response.status : 0);
+  } catch (error) {
+    throw error instanceof RequestError ? error : new RequestError("the table is not answering; try again", 0);
+  } finally {
+    clearTimeout(timer);
+    report(timer, false);
+  }
 }
 
-/** The JSON lines of a reply, as they arrive. */
-export async function* streamed(path, body, signal) {
-  const response = await request(path, { method: "POST", body, signal });
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let pending = "";
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const lines = (pending + chunk.value).split("\n");
-    pending = lines.pop();
-    yield* lines.map((line) => JSON.parse(line));
+/** For a request that is safe to repeat: it is sent until it gets a reply, or is no longer wanted. */
+export async function insist(path, body, { isWanted = () => true, ...options } = {}) {
+  const request = Symbol(path);
+  try {
+    for (let tries = 1; isWanted(); tries++) {
+      try {
+        return await api(path, body, { patience: PATIENCE * Math.min(tries, 6), ...options });
+      } catch (error) {
+        if (error.status) throw error;
+        report(request, true);
+        await sleep(RETRY);
+      }
+    }
+    return null;
+  } finally {
+    report(request, false);
   }
 }

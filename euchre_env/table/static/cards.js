@@ -1,7 +1,7 @@
 // The cards, drawn as SVG on a 100 by 140 face.
 
 import { svg } from "./dom.js";
-import { SUITS, cardName, rankMark } from "./words.js";
+import { JOKER, SUITS, cardName, rankMark } from "./words.js";
 
 const SUIT_PATHS = {
   S: "M50 2C62 24 94 40 94 62c0 22-28 27-40 8 1 13 5 21 13 28H33c8-7 12-15 13-28C34 89 6 84 6 62 6 40 38 24 50 2z",
@@ -10,7 +10,13 @@ const SUIT_PATHS = {
   C: "M38 42a22 22 0 1 1 24 0 22 22 0 1 1-8 27c1 14 5 22 13 29H33c8-7 12-15 13-29a22 22 0 1 1-8-27z",
 };
 const SIDE_PIPS = [34, 58, 82, 106].flatMap((y) => [[37, y], [63, y]]);
-const PIPS = { 9: [...SIDE_PIPS, [50, 70]], T: [...SIDE_PIPS, [50, 46], [50, 94]] };
+const SEVEN_PIPS = [...[36, 70, 104].flatMap((y) => [[37, y], [63, y]]), [50, 53]];
+const PIPS = {
+  7: SEVEN_PIPS,
+  8: [...SEVEN_PIPS, [50, 87]],
+  9: [...SIDE_PIPS, [50, 70]],
+  T: [...SIDE_PIPS, [50, 46], [50, 94]],
+};
 const HEADWEAR = {
   K: "M39 41l-2-14 7 6 6-9 6 9 7-6-2 14z",
   Q: "M40 41l-2-9q5 3 7-3 3 3 5-4 2 7 5 4 2 6 7 3l-2 9z",
@@ -40,6 +46,18 @@ function court([rank]) {
   ];
 }
 
+function jester() {
+  const letters = () => [..."JOKER"].map((letter, index) => svg("text", { x: 13, y: 20 + 15 * index, class: "small" }, letter));
+  return [
+    bothWays(letters),
+    svg("path", { d: "M50 78l-20 20 10-1 2 11 8-8 8 8 2-11 10 1z", class: "red" }),
+    svg("ellipse", { cx: 50, cy: 71, rx: 13, ry: 15, class: "court-skin" }),
+    svg("path", { d: "M36 62Q36 48 27 50q6-16 19 0 -2-14 4-22 6 8 4 22 13-16 19 0-9-2-9 12z" }),
+    [[27, 52], [50, 27], [73, 52]].map(([cx, cy]) => svg("circle", { cx, cy, r: 3.5, class: "court-gold" })),
+    svg("path", { d: "M45 68v1M55 68v1M43 76q7 7 14 0", class: "court-line" }),
+  ];
+}
+
 function centre(card) {
   const [rank, suit] = card;
   if (rank === "A") return pip(suit, 50, 70, 48);
@@ -55,8 +73,8 @@ export function cardFace(card) {
     pip(card[1], 14.5, 39, 18),
   ];
   const attributes = { viewBox: "0 0 100 140", role: "img", "aria-label": cardName(card) };
-  return svg("svg", { ...attributes, class: ["card", colour(card[1])], "data-card": card },
-    blank(), centre(card), bothWays(corner));
+  return svg("svg", { ...attributes, class: ["card", card === JOKER ? "joker" : colour(card[1])], "data-card": card },
+    blank(), card === JOKER ? jester() : [centre(card), bothWays(corner)]);
 }
 
 export function cardBack() {

@@ -1,58 +1,113 @@
-// Start the page: the menu, the keyboard, and the game that was last on the table.
+// Start the page: the menu, the keyboard, and the game that the address names.
 
-import { RequestError, api } from "./api.js";
-import { toast } from "./dom.js";
-import { Table } from "./game.js";
+import { isFriend, readAddress, rewrite, routeOf } from "./address.js";
+import { RequestError, api, insist } from "./api.js";
+import { openChart } from "./calling.js";
+import { toast } from "./dialogs.js";
+import { html, redraw } from "./dom.js";
+import { askName, openFriends } from "./friends.js";
+import { LiveGame } from "./game.js";
 import { openNewGame, openPastGames } from "./games.js";
-import { showHand } from "./replay.js";
+import { guardGestures } from "./gestures.js";
 import { openReview } from "./review.js";
 import { openRules } from "./rules.js";
-import { openSettings } from "./settings.js";
+import { notServed, openSettings } from "./settings.js";
 import { openStatistics } from "./statistics.js";
+import { drawTable, news } from "./table.js";
 
 const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 const SHORTCUTS = { h: "hint", l: "last" };
+const MENU = {
+  new: openNewGame, settings: openSettings, friends: openFriends, chart: openChart,
+  statistics: openStatistics, games: openPastGames, rules: openRules,
+};
 
+const root = document.getElementById("table");
+// `onDraw` lets a dialog follow the game, and `onNextGame` opens one when the next game is on the table.
+const page = { game: null, onDraw: null, onNextGame: null };
+let visits = 0;
+
+function draw(before) {
+  const { game } = page;
+  drawTable(root, game);
+  page.onDraw?.();
+  if (before === undefined) return;
+  document.getElementById("announcer").textContent = news(game, before);
+  const wasDealtByOthers = game.isShared && before && before.hand_number < game.state.hand_number;
+  if (wasDealtByOthers) toast(game.state.last_outcome);
+}
+
+function giveUp(error) {
+  if (page.game) page.game.isOpen = false;
+  page.game = null;
+  redraw(root, html("p", { class: "stopped", role: "alert" }, `No game: ${error.message}.`));
+}
+
+/** The last game played. A new one starts only once the server has said that there is none. */
+async function defaultPlace() {
+  const setup = await insist("setup");
+  if (setup.not_served.length) toast(notServed(setup).textContent);
+  return setup.latest ?? (await api("games", { kind: "play" })).id;
+}
+
+async function findGame(place) {
+  try {
+    if (place) return [place, await insist(routeOf(place))];
+  } catch (error) {
+    if (error.status !== 404 || isFriend(place)) throw error;
+    toast("there is no game at that address, so here is your last one.");
+  }
+  const other = await defaultPlace();
+  return [other, await insist(routeOf(other))];
+}
+
+async function followAddress() {
+  const [address, visit] = [readAddress(), ++visits];
+  document.body.classList.toggle("friend", isFriend(address.place));
+  const found = address.place !== page.game?.place && await findGame(address.place);
+  if (visit !== visits) return;
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close("left");
+  if (found) {
+    const [place, state] = found;
+    if (page.game) page.game.isOpen = false;
+    rewrite({ ...address, place });
+    page.game = new LiveGame(place, state, draw, giveUp);
+    page.game.start();
+    if (!isFriend(place)) insist(`${page.game.route}/continue`, {});
+    if (state.friends[state.seat] === null) askName(page.game);
+    page.onNextGame?.(page);
+    page.onNextGame = null;
+  }
+  if (address.review) openReview(page.game, address);
+}
+
+function onKey(event) {
+  if (document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.repeat && !(event.key in STEPS)) return event.preventDefault(); // a held key plays once
+  if (event.key === "Escape") page.game?.update({ hint: null, recalled: null });
+  root.querySelector(`[data-key="${SHORTCUTS[event.key.toLowerCase()]}"]`)?.click();
+  if (event.key in STEPS) {
+    const choices = [...root.querySelectorAll(".controls .choice, .toggle"), ...root.querySelectorAll(".felt button")];
+    const at = choices.indexOf(document.activeElement);
+    choices.at(at < 0 ? Math.min(STEPS[event.key], 0) : (at + STEPS[event.key]) % choices.length)?.focus();
+    event.preventDefault();
+  }
+}
+
+for (const [name, open] of Object.entries(MENU)) {
+  document.getElementById(`open-${name}`).onclick = () => page.game && open(page);
+}
 addEventListener("unhandledrejection", (event) => {
   if (!(event.reason instanceof RequestError)) return;
   event.preventDefault();
   toast(event.reason.message);
 });
-
-const root = document.getElementById("table");
-const setup = await api("setup").catch((error) => {
-  root.textContent = `The table cannot start: ${error.message}.`;
-  throw error;
+addEventListener("keydown", onKey);
+addEventListener("hashchange", () => followAddress().catch(giveUp));
+// Another tab may have played on while this one was hidden.
+addEventListener("focus", () => {
+  const { game } = page;
+  if (game) api(game.route).then((state) => game.receive(state), () => {});
 });
-const table = new Table(root, setup, {
-  review: (id) => openReview(`games/${id}/review`),
-  showHand: (state, number) => showHand(table, state, number),
-});
-
-const menu = {
-  new: () => openNewGame(table),
-  settings: () => openSettings(table),
-  statistics: () => openStatistics(setup),
-  games: () => openPastGames(table),
-  rules: () => openRules(table.state.rules),
-};
-for (const [name, open] of Object.entries(menu)) {
-  document.getElementById(`open-${name}`).addEventListener("click", open);
-}
-
-addEventListener("keydown", (event) => {
-  if (document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.repeat && !(event.key in STEPS)) return event.preventDefault(); // a held key plays once
-  if (event.key === "Escape") table.update({ hint: null, recalling: false });
-  root.querySelector(`[data-key="${SHORTCUTS[event.key.toLowerCase()]}"]`)?.click();
-  if (event.key in STEPS) {
-    const choices = [...root.querySelectorAll(".choice, .toggle, .result button")];
-    const next = choices.indexOf(document.activeElement) + STEPS[event.key];
-    choices.at(next % choices.length)?.focus();
-    event.preventDefault();
-  }
-});
-
-const wanted = location.hash.slice(1) || setup.latest;
-const isOpen = wanted && await table.open(wanted).then(() => true, () => false);
-if (!isOpen) await table.newGame("play");
+guardGestures(() => document.activeElement === document.body && root.querySelector(".controls")?.focus({ preventScroll: true }));
+followAddress().catch(giveUp);

@@ -1,80 +1,94 @@
-// What the player is asked at the table: bids, the end of a hand, and hints.
+// What the player is asked at the table: bids, cards to part with, and the end of a hand.
 
+import { isFriend } from "./address.js";
 import { suitIcon } from "./cards.js";
-import { button, dataTable, html } from "./dom.js";
-import { SEATS, SUITS, actionText, capital, percent, signed } from "./words.js";
+import { button, html } from "./dom.js";
+import { startGame } from "./game.js";
+import { choice } from "./gestures.js";
+import { showHand } from "./replay.js";
+import { SUITS, TRUMPS, capital, cardMark, cardOf, printedSuit } from "./words.js";
 
-/** A button that makes a move. The second click of a double click does nothing. */
-export function choice(label, act, attributes = {}) {
-  const classes = ["choice", attributes.class].flat();
-  return button(label, (event) => event.detail > 1 || act(), { ...attributes, class: classes });
+const TASKS = { show: "lay out cards", "lone defence": "answer", discard: "discard", give: "give a card", play: "play" };
+
+function offerer(game) {
+  return (label, action, kind, isHinted = game.hint?.[0].action === action) => game.state.legal.includes(action)
+    && choice(label, () => game.move(action),
+      { class: [kind, isHinted && "hinted", game.sent === action && "sent"], "data-key": action });
 }
 
-export function bidding(table) {
-  const { legal, scene } = table.state;
-  const offer = (label, action, kind) => legal.includes(action)
-    && choice(label, () => table.move(action), {
-      class: [kind, table.hint?.[0].action === action && "hinted"], "data-key": action });
-  if (scene.phase === "lone defence") {
-    return [`${scene.contract}. Defend alone?`,
-      [offer("Defend with partner", "pass"), offer("Defend alone", "defend alone", "primary")]];
-  }
-  if (scene.phase === "round one") {
-    const suit = scene.upcard[1];
-    const takes = table.state.rules.pick_up === "maker" || scene.dealer === "S";
-    const question = legal.length === 1 ? `You hold no card printed in ${SUITS[suit]}, so you must pass.`
-      : `Make ${SUITS[suit]} trump?`;
-    return [question, [offer("Pass", "pass"),
-      offer(takes ? "Pick it up" : "Order it up", `call ${suit}`, "primary"), offer("Play alone", `alone ${suit}`)]];
-  }
-  const toggle = legal.length > 1 && button("Play alone", () => table.setAlone(!table.alone),
-    { class: "toggle", "aria-pressed": String(table.alone), "data-key": "alone" });
-  const suits = Object.keys(SUITS).map((suit) =>
-    offer([suitIcon(suit), capital(SUITS[suit])], `${table.alone ? "alone" : "call"} ${suit}`, "suit-choice"));
-  const question = table.alone ? "Name your trump, to play alone."
+function roundOne({ state }, offer) {
+  const { scene, rules, seat, missing } = state;
+  const suit = printedSuit(scene.upcard);
+  const takes = rules.pick_up === "maker" || scene.dealer === seat;
+  const farmer = state.legal.includes("go under") ? " Or go under: trade three low cards for the kitty's." : "";
+  return [missing ? `${capital(missing)}.` : `Make ${SUITS[suit]} trump?${farmer}`, [
+    offer("Pass", "pass"), offer(takes ? "Pick it up" : "Order it up", `call ${suit}`, "primary"),
+    offer("Play alone", `alone ${suit}`), offer("Go under", "go under")]];
+}
+
+function roundTwo(game, offer) {
+  const { legal, missing } = game.state;
+  const [hintedBid, hintedTrump] = game.hint?.[0].action.split(" ") ?? [];
+  const toggle = legal.length > 1 && button("Play alone", () => game.update({ alone: !game.alone }),
+    { class: ["toggle", hintedBid === "alone" && "hinted"], "aria-pressed": String(game.alone), "data-key": "alone" });
+  const suits = Object.entries(TRUMPS).map(([trump, name]) =>
+    offer(trump in SUITS ? [suitIcon(trump), html("span", {}, capital(name))] : capital(name),
+      `${game.alone ? "alone" : "call"} ${trump}`, "suit-choice", hintedTrump === trump));
+  const question = game.alone ? "Name your trump, to play alone."
     : legal.includes("pass") ? "Name trump, or pass." : "You are stuck: name trump.";
-  return [question, [offer("Pass", "pass"), suits, toggle]];
+  return [missing ? `${question} ${capital(missing)}.` : question, [offer("Pass", "pass"), suits, toggle]];
 }
 
-export function waitingText({ scene, kind }) {
+function cardQuestion({ scene, names }) {
+  const last = scene.before_play.at(-1);
+  if (scene.phase === "show") {
+    const shown = scene.before_play.filter(({ phase }) => phase === "show").length;
+    return `Going under: lay out low card ${shown + 1} of 3, face up. You then take three from the kitty.`;
+  }
+  if (scene.phase === "give") return `${names[scene.before_play.find(({ action }) => /^alone/.test(action)).seat][0]} is alone. Give your best card, face down.`;
+  if (scene.phase === "play") return scene.tricks.at(-1)?.complete === false ? "Your turn." : "Your lead.";
+  const gained = last.phase === "give" ? `Your partner gave you the ${cardMark(cardOf(last.action))}.` : "You picked up.";
+  return `${gained} Choose a card to discard.`;
+}
+
+function waitingText({ scene, kind, names, seat, friends }) {
   if (!scene.to_act) return "";
-  const sitsOut = kind !== "watch" && scene.seats.S.sitting_out ? "You sit this hand out. " : "";
-  const task = { discard: "discard", play: "play", "lone defence": "answer" }[scene.phase] ?? "bid";
-  return `${sitsOut}${SEATS[scene.to_act]} to ${task}…`;
+  const sitsOut = kind !== "watch" && scene.seats[seat].sitting_out ? "You sit this hand out. " : "";
+  if (friends[scene.to_act] === null) return `Waiting for a friend to take ${names[scene.to_act][0]}'s seat…`;
+  return `${sitsOut}${names[scene.to_act][0]} to ${TASKS[scene.phase] ?? "bid"}…`;
 }
 
-function headline({ scene, is_won: isWon, kind }) {
+/** The question, and the buttons that answer it. */
+export function prompt(game) {
+  const { legal, scene } = game.state;
+  const offer = offerer(game);
+  if (!legal.length) return [game.paused ? "Paused." : waitingText(game.state), []];
+  if (scene.phase === "round one") return roundOne(game, offer);
+  if (scene.phase === "round two") return roundTwo(game, offer);
+  if (scene.phase !== "lone defence") return [cardQuestion(game.state), []];
+  return [`${scene.contract}. Defend alone?`,
+    [offer("Defend with partner", "pass"), offer("Defend alone", "defend alone", "primary")]];
+}
+
+function headline({ scene, is_won: isWon, kind, seat }) {
   if (!isWon) return kind === "practice" ? "Practice hand over" : "Hand over";
-  const [ours, theirs] = [scene.score.NS, scene.score.EW];
-  const winners = kind === "watch" ? ["North and South win", "East and West win"] : ["You win", "They win"];
-  return `${winners[ours > theirs ? 0 : 1]}, ${Math.max(ours, theirs)} to ${Math.min(ours, theirs)}`;
+  const [winner, high, low] = scene.score.NS > scene.score.EW ? ["NS", scene.score.NS, scene.score.EW]
+    : ["EW", scene.score.EW, scene.score.NS];
+  const who = kind === "watch" ? { NS: "North and South", EW: "East and West" }[winner]
+    : winner.includes(seat) ? "You" : "They";
+  return `${who} win, ${high} to ${low}`;
 }
 
-export function result(table) {
-  const { state, links } = table;
+export function result(game) {
+  const { state } = game;
   const main = (label, act) => choice(label, act, { class: "primary", "data-key": "next" });
-  const next = state.kind === "practice" ? main("Back to the game", () => table.open(state.origin))
-    : state.is_won ? main("Play again", () => table.newGame(state.kind))
-      : main("Next hand", () => table.send("deal"));
-  return html("section", { class: "panel result", "aria-label": "Result" },
+  const next = state.kind === "practice" ? main("Back to the game", () => game.leavePractice())
+    : !state.is_won ? main("Next hand", () => game.send("deal"))
+      : !isFriend(game.place) && main("Play again", () => startGame(state.kind));
+  return html("section", { class: "result panel", "aria-label": "Result" },
     html("h2", {}, headline(state)), html("p", {}, state.scene.outcome),
     html("div", { class: "buttons" }, next,
-      state.is_won && button("Review the game", () => links.review(state.id)),
-      button("See all hands", () => links.showHand(state, state.hand_number)),
-      button("Replay this deal", () => table.practise(state.id, state.hand_number))));
-}
-
-function certainty([best, second]) {
-  if (!second) return "It is the only choice.";
-  if (second.win_chance_cost > Math.max(second.win_chance_cost_ci95, 0.003)) return "It is clearly best.";
-  return `It is a close call with ${actionText(second.action)}.`;
-}
-
-export function hintPanel(options, close) {
-  const rows = options.slice(0, 4).map((option) => [actionText(option.action), percent(option.probability),
-    `${signed(option.points)} ± ${option.points_ci95.toFixed(2)}`, percent(option.win_chance, 1)]);
-  return html("section", { class: "panel hint", "aria-label": "Hint" },
-    button("✕", close, { class: "close", "aria-label": "Close the hint" }),
-    html("h2", {}, `Hint: ${actionText(options[0].action)}`), html("p", {}, certainty(options)),
-    dataTable(["", "Instinct", "Points", "Wins game"], rows));
+      state.is_won && button("Review the game", () => game.review(), { "data-key": "review" }),
+      button("See all hands", () => showHand(game), { "data-key": "all" }),
+      button("Replay this deal", () => game.practise(`hands/${state.hand_number}/practice`), { "data-key": "again" })));
 }

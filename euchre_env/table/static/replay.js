@@ -1,52 +1,72 @@
-// Step through frames with every hand open: one finished hand, or a whole reviewed game.
+// Go over a hand: in words while it is being played, and frame by frame once it is over.
 
-import { api } from "./api.js";
-import { button, html, openDialog, redraw } from "./dom.js";
+import { insist } from "./api.js";
+import { openDialog } from "./dialogs.js";
+import { button, html, redraw } from "./dom.js";
 import { felt, scoreboard } from "./scene.js";
-import { SEATS, actionText } from "./words.js";
+import { SEATS, actionText, cardMark } from "./words.js";
 
 const KEYS = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
+const STAGES = { "round one": "Round one", show: "Round one", "round two": "Round two", "lone defence": "Defenders" };
 
-function caption(frame) {
-  const move = frame.move ? `${SEATS[frame.move[0]]}: ${actionText(frame.move[1])}.` : "The cards as dealt.";
+export function openHandSoFar({ scene, names, last_outcome: lastOutcome }) {
+  const lines = new Map();
+  const add = (title, seat, text) => lines.set(title, [...lines.get(title) ?? [], `${names[seat][0]}: ${text}`]);
+  for (const { phase, seat, action } of scene.before_play) {
+    const isDeclined = phase === "lone defence" && action === "pass";
+    add(STAGES[phase] ?? "Before the lead", seat, isDeclined ? "Not alone" : actionText(action));
+  }
+  scene.tricks.forEach(({ plays, winner, complete }, index) => {
+    for (const [seat, card] of plays) add(`Trick ${index + 1}`, seat, cardMark(card) + (complete && seat === winner ? " (won)" : ""));
+  });
+  redraw(openDialog("Hand so far", "narrow").body,
+    html("p", {}, `${names[scene.dealer][0]} dealt, and turned up the ${cardMark(scene.upcard)}.`),
+    [...lines].map(([title, moves]) => [html("h3", {}, title), html("p", {}, moves.join(" · "))]),
+    lastOutcome && [html("h3", {}, "The hand before"), html("p", {}, lastOutcome)]);
+}
+
+export function caption(frame, names) {
+  const move = frame.move ? `${names[frame.move[0]][0]}: ${actionText(frame.move[1])}.` : "The cards as dealt.";
   return [move, frame.outcome].filter(Boolean).join(" ");
 }
 
-/** `options`: names, titles, and optionally `note(index)`, `buttons` and `onmove(index)`. */
-export function stepper(dialog, frames, options) {
-  const stage = html("div", { class: "stage" });
-  const words = html("p", { class: "caption", "aria-live": "polite" });
-  const slider = html("input", {
-    type: "range", min: 0, max: frames.length - 1, "aria-label": "Move", oninput: () => go(slider.valueAsNumber),
-  });
-  let at = 0;
-  function go(index) {
-    slider.value = at = Math.min(Math.max(index, 0), frames.length - 1);
-    const frame = frames[at];
-    redraw(stage, scoreboard(frame, options.titles),
-      felt(frame, { names: options.names, opensAll: true, trick: frame.tricks.at(-1) }));
-    redraw(words, caption(frame), " ", options.note?.(at));
-    options.onmove?.(at);
-  }
-  dialog.addEventListener("keydown", (event) => {
-    if (!(event.key in KEYS)) return;
-    event.preventDefault();
-    go(at + KEYS[event.key]);
-  });
-  const element = html("div", { class: "stepper" }, stage, words,
-    html("div", { class: "buttons" }, button("Back", () => go(at - 1)), slider,
-      button("Forward", () => go(at + 1), { class: "primary" }), options.buttons));
-  go(0);
-  return { element, go };
+/** One frame with its controls. `options` are those of `felt` and `scoreboard`, `words` and `buttons`. */
+export function stepper(frames, at, go, options) {
+  const step = (label, by, kind) => button(label, () => go(at + by), { class: kind, "data-key": label, "data-repeats": true });
+  return html("div", { class: "stepper" },
+    scoreboard(frames[at], options),
+    felt(frames[at], { opened: Object.keys(SEATS), trick: frames[at].tricks.at(-1), ...options }),
+    html("div", { class: "controls" },
+      html("p", { class: "caption", "aria-live": "polite" }, options.words ?? caption(frames[at], options.names)),
+      html("div", { class: "buttons" }, step("Back", -1),
+        html("input", { type: "range", min: 0, max: frames.length - 1, value: at, "aria-label": "Move",
+          oninput: ({ target }) => go(target.valueAsNumber) }),
+        step("Forward", 1, "primary")),
+      html("div", { class: "tools" }, options.buttons)));
 }
 
-export async function showHand(table, state, number) {
-  const frames = await api(`games/${state.id}/hands/${number}`);
+export function stepByKeys(dialog, step) {
+  dialog.addEventListener("keydown", (event) => {
+    if (!(event.key in KEYS) || event.target.matches("select")) return;
+    event.preventDefault();
+    step(KEYS[event.key]);
+  });
+}
+
+export const within = (frames, index) => Math.min(Math.max(index, 0), frames.length - 1);
+
+export async function showHand(game) {
+  const { names, seat: viewer, hand_number: number, kind } = game.state;
+  const frames = await insist(`${game.route}/hands/${number}`);
   const dialog = openDialog("All four hands", "wide");
-  const practise = async () => {
-    await table.practise(state.id, number);
-    dialog.close();
-  };
-  redraw(dialog.body, stepper(dialog, frames, { names: table.names, buttons: button("Replay this deal", practise) }).element);
+  const buttons = () => button("Replay this deal", () => game.practise(`hands/${number}/practice`));
+  const titles = kind === "watch" ? ["North-South", "East-West"] : undefined;
+  let at = 0;
+  function go(index) {
+    at = within(frames, index);
+    redraw(dialog.body, stepper(frames, at, go, { names, viewer, titles, buttons: buttons() }));
+  }
+  stepByKeys(dialog, (by) => go(at + by));
+  go(0);
   dialog.querySelector(".primary").focus();
 }

@@ -1,76 +1,147 @@
-// A reviewed game: the replay, the chance of winning, each player's sums and the mistakes.
+// A reviewed game. It opens on one player's costliest decisions, each as that player faced it.
 
-import { streamed } from "./api.js";
+import { readAddress, rewrite, visit } from "./address.js";
+import { insist } from "./api.js";
+import { cardFace } from "./cards.js";
 import { shareChart } from "./chart.js";
-import { button, dataTable, html, openDialog, redraw } from "./dom.js";
-import { stepper } from "./replay.js";
-import { SEATS, actionText } from "./words.js";
+import { openDialog } from "./dialogs.js";
+import { button, dataTable, html, redraw, sleep } from "./dom.js";
+import { caption, stepByKeys, stepper, within } from "./replay.js";
+import { SEATS, actionText, cardOf, counted, fixed } from "./words.js";
 
 const GRADES = { best: "Best.", good: "Good.", mistake: "Mistake.", blunder: "Blunder." };
-const isFault = (move) => move?.grade === "mistake" || move?.grade === "blunder";
+const POLL = 600;
 
-/** Every frame of the game. Where a deal has no figures, the chance stays as it last was. */
-function stepsOf(report) {
-  let chance = report.deals.find((deal) => deal.win_chances)?.win_chances[0];
-  return report.deals.flatMap((deal, number) => deal.frames.map((frame, index) => {
+const verdict = (move) => (move.grade === "good" && move.is_costly ? "Too close to be sure." : GRADES[move.grade]);
+
+/** Every frame of the game, with the move about to be made. Without figures, the chance stays as it was. */
+function stepsOf(deals) {
+  let chance = deals.find((deal) => deal.win_chances)?.win_chances[0];
+  return deals.flatMap((deal, number) => deal.frames.map((frame, index) => {
     chance = deal.win_chances?.[index] ?? chance;
-    return { frame, number, chance, move: deal.moves[index - 1] };
+    return { frame, number, index, chance, move: deal.moves[index] };
   }));
 }
 
-function note({ move, number }) {
-  const grade = move?.grade && html("strong", { class: move.grade }, GRADES[move.grade]);
-  return [grade, isFault(move) && ` ${move.comment}.`, html("small", {}, ` Deal ${number + 1}.`)];
-}
-
-function sums(report) {
-  const rows = report.players.map((player) => [`${player.seat} ${player.name}`,
-    `${player.best} of ${player.decisions}`, String(player.mistakes), String(player.blunders),
-    `${player.points_cost.toFixed(2)} ± ${player.points_cost_ci95.toFixed(2)}`]);
-  return [dataTable(["Player", "Best", "Mistakes", "Blunders", "Points lost"], rows),
-    report.luck_and_skill.deals > 0 && html("p", {}, report.summary)];
-}
-
-function showReport(dialog, report) {
-  const steps = stepsOf(report);
-  const remarks = [...report.notes, ...report.deals.flatMap((deal) => deal.problems)];
-  const faults = steps.flatMap(({ move, number }, index) => (isFault(move) ? [{
-    index, kind: move.grade, title: `Deal ${number + 1}, ${SEATS[move.seat]}: ${actionText(move.action)}`,
-  }] : []));
-  const graph = html("div");
-  const label = "North-South's chance of winning, with all cards known";
-  const ticks = steps.flatMap(({ move, number }, index) =>
-    (move || number % Math.ceil(report.deals.length / 14) ? [] : [[index, String(number + 1)]]));
-  const onmove = (cursor) => steps[0].chance !== undefined && redraw(graph, html("h3", {}, label),
-    shareChart(steps.map((step) => step.chance),
-      { label, width: 420, height: 170, ticks, dots: faults, cursor, onpick: (index) => replay.go(index) }));
-  const names = Object.fromEntries(report.players.map(({ seat, name }) => [seat, [SEATS[seat], name]]));
-  const replay = steps.length > 0 && stepper(dialog, steps.map((step) => step.frame),
-    { names, titles: ["North-South", "East-West"], note: (index) => note(steps[index]), onmove });
-  redraw(dialog.body, html("div", { class: "review" }, replay.element,
-    html("div", { class: "findings" }, graph, sums(report),
-      html("p", {}, `${report.finished ? "Final score" : "Unfinished at"} ${report.final_score.join("–")}.`),
-      remarks.length > 0 && html("ul", { class: "remarks" }, remarks.map((text) => html("li", {}, text))),
-      html("h3", {}, faults.length ? "Mistakes" : "No clear mistakes"),
-      html("div", { class: "faults" }, faults.map(({ index, kind, title }) =>
-        button([html("strong", { class: kind }, kind === "blunder" ? "?? " : "? "), title], () => {
-          replay.go(index);
-          replay.element.scrollIntoView({ block: "nearest" });
-        }))))));
-}
-
-export async function openReview(path, file) {
-  const dialog = openDialog("Game review", "wide");
-  const stop = new AbortController();
-  dialog.addEventListener("close", () => stop.abort());
-  const bar = html("progress", { "aria-label": "Progress of the review" });
-  redraw(dialog.body, html("p", {}, "Going over every decision…"), bar);
-  try {
-    for await (const { done, of, report } of streamed(path, file, stop.signal)) {
-      if (report) showReport(dialog, report);
-      else Object.assign(bar, { max: of, value: done });
-    }
-  } catch (error) {
-    redraw(dialog.body, html("p", { role: "alert" }, `No review: ${error.message}.`));
+class Review {
+  constructor(game, address) {
+    Object.assign(this, { game, key: address.review, deals: [], steps: [], showsAll: false });
+    Object.assign(this, { seat: address.seat in SEATS ? address.seat : null, chosen: Number(address.at ?? NaN) });
+    this.dialog = openDialog("Game review", "wide");
+    stepByKeys(this.dialog, (by) => this.go(this.at + by));
+    redraw(this.dialog.body, html("p", {}, "Going over every decision…"));
   }
+
+  async follow() {
+    const isWanted = () => this.dialog.isConnected;
+    do {
+      if (this.report) await sleep(POLL);
+      const report = await insist(`reviews/${encodeURIComponent(this.key)}?have=${this.deals.length}`, null, { isWanted });
+      if (!report) return;
+      this.deals.push(...report.deals);
+      Object.assign(this, { report, steps: stepsOf(this.deals) });
+      this.seat ??= report.players.find(({ name }) => name === "You")?.seat ?? "S";
+      this.draw();
+    } while (this.report.done < this.report.of);
+  }
+
+  /** The chosen player's, worst first. */
+  get costliest() {
+    return this.steps.map((step, at) => ({ ...step, at }))
+      .filter(({ move }) => move?.is_costly && move.seat === this.seat)
+      .sort((one, other) => other.move.cost - one.move.cost);
+  }
+
+  get at() {
+    return within(this.steps, Number.isInteger(this.chosen) ? this.chosen : this.costliest[0]?.at ?? 0);
+  }
+
+  update(changes) {
+    Object.assign(this, changes);
+    const at = Number.isInteger(this.chosen) ? { at: this.chosen } : {};
+    rewrite({ place: this.game.place, review: this.key, seat: this.seat, ...at });
+    this.draw();
+  }
+
+  go(index) {
+    this.update({ chosen: within(this.steps, index) });
+  }
+
+  position() {
+    const { frame, move, number, index } = this.steps[this.at];
+    const names = Object.fromEntries(this.report.players.map(({ seat, name }) =>
+      [seat, name === "You" ? [name, SEATS[seat]] : [SEATS[seat], name]]));
+    const tags = move?.grade ? { [cardOf(move.action)]: "chosen", [move.better && cardOf(move.better)]: "better" } : {};
+    const drawCard = (card) => html("div", { class: ["graded", tags[card]], "data-key": card }, cardFace(card),
+      tags[card] && html("span", { class: "tag" }, tags[card] === "better" ? "Better" : "Chosen"));
+    const words = [html("small", {}, `Deal ${number + 1}. `), !move ? caption(frame, names) : [
+      `${names[move.seat][0]} chose: ${actionText(move.action)}. `,
+      move.grade && html("strong", { class: move.grade }, verdict(move)), move.comment && ` ${move.comment}.`]];
+    const playOn = () => this.game.practise("practice", { review: this.key, deal: number, move: index });
+    const buttons = [
+      button("All hands", () => this.update({ showsAll: !this.showsAll }), { "aria-pressed": String(this.showsAll), "data-key": "all" }),
+      button("Play on from here", playOn, { disabled: !move?.grade, "data-key": "play-on" })];
+    return stepper(this.steps.map((step) => step.frame), this.at, (to) => this.go(to), {
+      names, viewer: this.seat, titles: ["North-South", "East-West"], drawCard, words, buttons,
+      opened: this.showsAll ? Object.keys(SEATS) : [this.seat],
+    });
+  }
+
+  decisions() {
+    const { players, done, of } = this.report;
+    const { decisions } = players.find(({ seat }) => seat === this.seat);
+    const nothing = done < of ? "None so far." : decisions ? `No clear mistake in ${counted(decisions, "graded decision")}.`
+      : "No decision of this player could be graded: that needs a legal deal and a known hand.";
+    const open = (at) => () => {
+      this.go(at);
+      this.dialog.querySelector(".stepper").scrollIntoView({ block: "start" });
+    };
+    return [
+      html("label", { class: "field" }, html("h3", {}, "Costliest decisions of"),
+        html("select", { onchange: ({ target }) => this.update({ seat: target.value, chosen: NaN }) },
+          players.map(({ seat, name }) => html("option", { value: seat, selected: seat === this.seat }, `${name} (${SEATS[seat]})`)))),
+      this.costliest.length ? html("div", { class: "faults" }, this.costliest.map(({ move, number, at }) =>
+        button([html("strong", { class: move.grade }, `${fixed(move.cost)} `),
+          `Deal ${number + 1}: ${actionText(move.action)}. Better: ${actionText(move.better)}`],
+        open(at), { "data-key": `fault ${at}`, "aria-current": String(at === this.at) }))) : html("p", {}, nothing),
+      html("p", { class: "aside" }, "Costs are points, weighed by the score: they count as they bear on winning the game."),
+    ];
+  }
+
+  graph() {
+    const label = "North and South's chance of winning, with all cards known";
+    const every = Math.ceil(this.deals.length / 14);
+    const ticks = this.steps.flatMap(({ index, number }, at) => (index || number % every ? [] : [[at, String(number + 1)]]));
+    const dots = this.costliest.map(({ at, move }) => ({ index: at, kind: move.grade, title: move.comment }));
+    return this.steps[0]?.chance !== undefined && [html("h3", {}, label), shareChart(this.steps.map((step) => step.chance),
+      { label, width: 420, height: 170, ticks, dots, cursor: this.at, onpick: (at) => this.go(at) })];
+  }
+
+  totals() {
+    const { players, luck_and_skill: parts, summary, finished, final_score: score, notes } = this.report;
+    const rows = players.filter((player) => player.decisions).map((player) => [`${player.name} (${player.seat})`,
+      `${player.best} of ${player.decisions}`, String(player.mistakes), String(player.blunders),
+      `${fixed(player.cost)} ± ${fixed(player.cost_ci95)}`]);
+    const remarks = [...notes, ...this.deals.flatMap((deal) => deal.problems)];
+    return [rows.length > 0 && dataTable(["Player", "Best", "Mistakes", "Blunders", "Points lost"], rows),
+      parts.deals > 0 && html("p", {}, summary),
+      html("p", {}, `${finished ? "Final score" : "Unfinished at"} ${score.join("–")}.`),
+      remarks.length > 0 && html("ul", { class: "remarks" }, remarks.map((text) => html("li", {}, text)))];
+  }
+
+  draw() {
+    const { done, of } = this.report;
+    redraw(this.dialog.body, html("div", { class: "review" }, this.steps.length > 0 && this.position(),
+      html("div", { class: "findings" },
+        done < of && html("label", { class: "going" }, `Going over deal ${done + 1} of ${of}…`, html("progress", { max: of, value: done })),
+        this.decisions(), this.graph(), this.totals())));
+  }
+}
+
+export function openReview(game, address) {
+  const review = new Review(game, address);
+  review.dialog.addEventListener("close", () => {
+    if (readAddress().review === review.key) visit({ place: game.place });
+  });
+  review.follow().catch((error) => redraw(review.dialog.body, html("p", { role: "alert" }, `No review: ${error.message}.`)));
 }

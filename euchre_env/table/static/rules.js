@@ -1,7 +1,11 @@
 // The rules page, which teaches the game as it is set at this table.
 
+import { isFriend } from "./address.js";
+import { api } from "./api.js";
 import { cardFace } from "./cards.js";
-import { dataTable, html, openDialog, redraw } from "./dom.js";
+import { openDialog } from "./dialogs.js";
+import { dataTable, html, redraw } from "./dom.js";
+import { JOKER, RANKS, counted } from "./words.js";
 
 const section = (title, ...sentences) =>
   [html("h3", {}, title), html("p", {}, sentences.filter(Boolean).join(" "))];
@@ -14,37 +18,60 @@ function bidding(rules) {
       "Starting left of the dealer, each player passes or makes the upcard's suit trump.",
       `${taker} then takes the upcard and discards one card face down`
         + (rules.discard_upcard ? "." : ", which may not be the upcard."),
-      rules.canadian_loner && "The dealer's partner may order up only by playing alone."),
+      rules.canadian_loner && "The dealer's partner may order up only by playing alone.",
+      rules.joker && "A turned-up joker counts as a spade.",
+      rules.joker && rules.joker_binds_dealer && "It also binds the dealer, who must make spades trump, with no bidding."),
+    rules.going_under !== "never" && section("Going under",
+      `With a farmer's hand, three cards of ten or lower${rules.going_under === "three-of-a-kind" ? " that share a rank" : ""},`,
+      "you may go under at your turn in round one. Lay the three face up, take three unseen cards from the kitty,",
+      "and then bid as usual. Only one player may do so in a hand."),
     section("Round two",
       "If all four pass, the upcard is turned down, and each player passes or names",
       rules.name_turned_down ? "any suit, even that one." : "any other suit.",
+      rules.no_trump && "You may also call no trump: there are then no bowers, and every suit ranks from the ace down.",
+      rules.no_trump && rules.joker && "The joker is then the only trump.",
       rules.stick_the_dealer ? "The dealer is stuck: if it comes round again, the dealer must name a suit."
         : `If all pass again, nobody scores and ${redeal}.`,
       rules.natural_trump && "In either round you need a card printed in the suit you call, unless you are stuck."),
     section("Playing alone",
       "The side that calls trump are the makers; the others defend.",
       "The caller may play alone, and the partner then sits the hand out.",
+      rules.partners_best && "First the partner gives their best card face down, and the caller discards one.",
       rules.defend_alone === "always" && "A defender may then choose to defend alone.",
       rules.defend_alone === "against-loner" && "Against a loner, a defender may choose to defend alone."),
   ];
 }
 
-export function openRules(rules) {
+async function noteOfChanges({ place, state }) {
+  const saved = !isFriend(place) && (await api("setup").catch(() => null))?.settings.rules;
+  return saved && Object.keys(saved).some((key) => saved[key] !== state.rules[key]) && html("p", { class: "remarks" },
+    "These are the rules of the game on the table. Your saved settings differ, and apply from your next game.");
+}
+
+export async function openRules({ game }) {
+  const { rules } = game.state;
+  const ranks = Object.keys(RANKS).slice(rules.lowest_rank - 7).reverse();
+  const trumps = [rules.joker && JOKER, "JH", "JD", ...ranks.map((rank) => rank !== "J" && `${rank}H`)].filter(Boolean);
+  const note = await noteOfChanges(game);
   const scoring = [
-    ["Makers take 3 or 4 tricks", "1"], ["Makers take all 5, a march", "2"], ["A loner takes all 5", "4"],
+    ["Makers take 3 or 4 tricks", "1"], ["Makers take all 5, a march", "2"], ["A loner takes all 5", String(rules.lone_march_points)],
     ["Makers take fewer than 3: they are euchred", "2 to the defenders"],
+    ...rules.lone_euchre_points === 2 ? [] : [["A loner is euchred", `${rules.lone_euchre_points} to the defenders`]],
     ...rules.defend_alone === "never" ? [] : [["Euchred by a lone defender", "4 to the defenders"]],
   ];
-  redraw(openDialog("How to play").body,
+  redraw(openDialog("How to play").body, note,
     section("The aim",
-      `You and North play against East and West, and the first side to ${rules.target} points wins.`,
-      "The deck has 24 cards, nine to ace. Everyone gets five, and one more, the upcard, is turned up.",
+      `You and the player opposite are partners, and the first side to ${counted(rules.target, "point")} wins.`,
+      `The deck has ${4 * ranks.length} cards, ${RANKS[rules.lowest_rank]} to ace${rules.joker ? ", and a joker" : ""}.`,
+      "Everyone gets five, and one more, the upcard, is turned up.",
       "One side chooses a trump suit and must then take three of the five tricks."),
     section("The trumps",
-      "The jack of trumps, the right bower, is the highest card. Next comes the other jack of that colour,",
+      rules.joker ? "The joker is the highest trump, and then comes the jack of trumps, the right bower."
+        : "The jack of trumps, the right bower, is the highest card.",
+      "Next comes the other jack of that colour,",
       "the left bower, which counts as a trump and no longer belongs to its printed suit.",
-      "Other suits rank ace, king, queen, jack, ten, nine. With hearts as trump:"),
-    html("div", { class: "ranking" }, ["JH", "JD", "AH", "KH", "QH", "TH", "9H"].map(cardFace)),
+      `Other suits rank ${ranks.map((rank) => RANKS[rank]).join(", ")}. With hearts as trump:`),
+    html("div", { class: "ranking" }, trumps.map(cardFace)),
     bidding(rules),
     section("The play",
       "The player left of the dealer leads first",

@@ -1,8 +1,9 @@
 // The Statistics dialog.
 
-import { api } from "./api.js";
+import { api, insist } from "./api.js";
 import { shareChart } from "./chart.js";
-import { button, confirmed, dataTable, html, openDialog, redraw } from "./dom.js";
+import { confirmed, openDialog } from "./dialogs.js";
+import { button, dataTable, html, redraw } from "./dom.js";
 
 const HEADLINES = ["games", "percent_won", "rounds", "euchres_made"];
 const RECENT = 20;
@@ -23,23 +24,22 @@ function form(games, width) {
   return [html("h3", {}, label), shareChart(shares, { label, width, height: 150, ticks, dots })];
 }
 
-export async function openStatistics(setup) {
-  const first = await api("statistics");
+export async function openStatistics() {
+  const first = await insist("statistics");
   const dialog = openDialog("Statistics");
   const reset = async () => {
     const question = "All your figures go back to zero. Past games stay available for review.";
-    if (await confirmed("Reset statistics?", question, "Reset")) draw(await api("statistics", null, "DELETE"));
+    if (await confirmed("Reset statistics?", question, "Reset")) draw(await api("statistics", null, { method: "DELETE" }));
   };
-  function draw({ total, by_opponent: byOpponent, games, labels }) {
-    const names = Object.keys(byOpponent).map((key) => setup.levels[key]?.label ?? key);
+  function draw({ total, by_opponent: byOpponent, games, labels, names }) {
     const columns = [total, ...Object.values(byOpponent)];
     redraw(dialog.body,
       html("dl", { class: "tiles" }, HEADLINES.map((key) =>
         html("div", {}, html("dt", {}, labels[key]), html("dd", { "data-figure": key }, figure(total, key))))),
       games.length ? form(games, dialog.body.clientWidth - 40) : html("p", {}, "Finish a game to start your chart."),
-      dataTable(["Against", "Everyone", ...names],
-        Object.entries(labels).map(([key, label]) => [label, ...columns.map((figures) => figure(figures, key))])),
-      html("div", { class: "buttons" }, button("Reset statistics", reset)));
+      dataTable(["Against", "Everyone", ...Object.keys(byOpponent).map((key) => names[key])],
+        Object.entries(labels).map(([key, label]) => [label, ...columns.map((figures) => figure(figures, key))])));
   }
+  redraw(dialog.foot, button("Reset statistics", reset));
   draw(first);
 }

@@ -1,0 +1,25 @@
+// A hint: the move and the reason, with the figures behind a control.
+
+import { openDialog } from "./dialogs.js";
+import { button, dataTable, html, redraw } from "./dom.js";
+import { percent, signed } from "./words.js";
+
+const MEANINGS = {
+  Points: "What your side gains in this hand on average, less what the other side gains. The ± is how far off that may be.",
+  "Wins game": "Your chance of winning the whole game after that move. The hint goes by this.",
+  Instinct: "How likely the champion is to make that move at a glance. It settles a close call.",
+};
+
+function openDetails(options) {
+  const rows = options.map((option) => [option.words, `${signed(option.points)} ± ${option.points_ci95.toFixed(2)}`,
+    percent(option.win_chance, 1), percent(option.probability)]);
+  redraw(openDialog("Hint details", "narrow").body,
+    html("p", {}, "Each move was played out by champions, on hundreds of deals that fit what you have seen."),
+    dataTable(["Move", ...Object.keys(MEANINGS)], rows),
+    Object.entries(MEANINGS).map(([name, meaning]) => html("p", {}, html("strong", {}, `${name}. `), meaning)));
+}
+
+export const hintText = (options, close) => html("p", { class: "hint", role: "status" },
+  html("strong", {}, `${options[0].words}. `), `${options[0].reason} `,
+  button("Details", () => openDetails(options), { class: "link", "data-key": "details" }),
+  button("✕", close, { class: "link", "aria-label": "Close the hint", "data-key": "unhint" }));

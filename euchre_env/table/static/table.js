@@ -1,0 +1,94 @@
+// Draw the live game: the score, the felt, and what the player can do.
+
+import { cardFace } from "./cards.js";
+import { toast } from "./dialogs.js";
+import { button, html, redraw } from "./dom.js";
+import { choice } from "./gestures.js";
+import { hintText } from "./hints.js";
+import { prompt, result } from "./prompts.js";
+import { openHandSoFar } from "./replay.js";
+import { felt, scoreboard, trickCards } from "./scene.js";
+import { actionText, cardName, cardOf, printedSuit } from "./words.js";
+
+function drawCard(game, card, seat) {
+  const { legal, refusals } = game.state;
+  const action = legal.find((each) => cardOf(each) === card);
+  const refusal = refusals[card];
+  if (seat !== game.state.seat || game.trickStage === "sweeping" || !(action || refusal)) return cardFace(card);
+  return choice(cardFace(card), () => (refusal ? toast(refusal) : game.move(action)), {
+    class: ["card-button", action && game.hint?.[0].action === action && "hinted", action && game.sent === action && "sent"],
+    "aria-label": refusal ? `${cardName(card)}: ${refusal}` : actionText(action, cardName),
+    "aria-disabled": refusal && "true",
+    title: refusal,
+    "data-key": action ?? card,
+  });
+}
+
+function drawUpcard(game, card) {
+  const call = `call ${printedSuit(card)}`;
+  if (game.state.scene.phase !== "round one" || !game.state.legal.includes(call)) return cardFace(card);
+  return choice(cardFace(card), () => game.move(call),
+    { class: "card-button", "aria-label": `Order up the ${cardName(card)}`, "data-key": "upcard" });
+}
+
+function tools(game, lastTrick) {
+  const { kind, legal } = game.state;
+  return html("div", { class: "tools" },
+    kind !== "watch" && button("Hint", () => game.askForHint(), { disabled: !legal.length, "data-key": "hint" }),
+    (kind === "watch" || game.paused) && button(game.paused ? "Resume" : "Pause",
+      () => game.update({ paused: !game.paused }), { "data-key": "pause", "data-repeats": true }),
+    button("Last trick", () => game.update({ recalled: game.recalled ? null : lastTrick }),
+      { disabled: !lastTrick && !game.recalled, "aria-pressed": String(Boolean(game.recalled)), "data-key": "last" }),
+    button("Hand so far", () => openHandSoFar(game.state), { "data-key": "so-far" }),
+    kind === "practice" && button("Leave", () => game.leavePractice(), { "aria-label": "Leave practice", "data-key": "leave" }));
+}
+
+function overlay(game) {
+  const { recalled, state: { names, seat, scene } } = game;
+  if (!recalled) return scene.outcome && game.trickStage === "gone" && result(game);
+  return html("section", { class: "recalled panel", "aria-label": "Last trick" },
+    button("✕", () => game.update({ recalled: null }), { class: "close", "aria-label": "Close the last trick" }),
+    html("h2", {}, `${names[recalled.plays[0][0]][0]} led, ${names[recalled.winner][0]} won`),
+    trickCards(recalled, { names, viewer: seat }));
+}
+
+export function drawTable(root, game) {
+  const { scene, kind, version, names, seat } = game.state;
+  const [question, answers] = prompt(game);
+  const trick = scene.tricks.at(-1);
+  const titles = kind === "watch" ? ["North-South", "East-West"] : undefined;
+  redraw(root,
+    scoreboard(scene, { names, viewer: seat, titles }),
+    felt(scene, {
+      names,
+      viewer: seat,
+      drawCard: (card, holder) => drawCard(game, card, holder),
+      drawUpcard: (card) => drawUpcard(game, card),
+      trick: trick && (!trick.complete || game.trickStage !== "gone") && trick,
+      isSweeping: game.trickStage === "sweeping",
+      overlay: overlay(game),
+    }),
+    html("section", { class: "controls", "aria-label": "Your move", tabindex: "-1" },
+      game.hint ? hintText(game.hint, () => game.update({ hint: null }))
+        : html("p", { class: "question" }, kind === "practice" && html("em", {}, "Practice. "), question),
+      html("div", { class: "buttons" }, answers),
+      tools(game, scene.tricks.findLast((each) => each.complete))));
+  root.dataset.version = version;
+}
+
+/** What has just happened, for a screen reader. */
+export function news(game, before) {
+  const { scene, names, legal, hand_number: number } = game.state;
+  const trick = scene.tricks.at(-1);
+  const bid = scene.before_play.at(-1);
+  const lines = [];
+  if (before?.hand_number !== number) {
+    lines.push(`The dealer is ${names[scene.dealer][0]}. The upcard is the ${cardName(scene.upcard)}.`);
+  } else if (trick) {
+    const [seat, card] = trick.plays.at(-1);
+    lines.push(`${names[seat][0]}: ${cardName(card)}.`, trick.complete && `${names[trick.winner][0]} took the trick.`);
+  } else if (bid) {
+    lines.push(`${names[bid.seat][0]}: ${actionText(bid.action, cardName)}.`);
+  }
+  return [...lines, scene.outcome ?? (legal.length && prompt(game)[0])].filter(Boolean).join(" ");
+}
