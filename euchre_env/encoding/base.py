@@ -41,7 +41,7 @@ class Blocks(list[Block]):
         return self[-1].start
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Encoding:
     version: int
     settings: tuple[str, ...]  # those that it expresses; any other must be at its default

@@ -33,7 +33,9 @@ def public_label(key: str) -> str:
 
 def stamp_of(table: TableGame) -> str:
     """It changes with anything that a player sees."""
-    return hashlib.sha256(ascii([table.version, table.friends, table.has_links]).encode()).hexdigest()[:12]
+    return hashlib.sha256(
+        ascii([table.version, table.friends, table.has_links]).encode()
+    ).hexdigest()[:12]
 
 
 def table_state(table: TableGame, place: Place, players: Players) -> Json:

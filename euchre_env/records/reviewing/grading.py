@@ -61,16 +61,20 @@ def grade(
         believed, weights = believed_deals(model, state, deals * effort, random)
         results = roll_out(model, believed, np.array([proposed, taken]))
         costs, errors = weighted_mean(scales[:, results[0]] - scales[:, results[1]], weights)
-        if (is_clear := costs[0] > max(_STANDARD_ERRORS * errors[0], MISTAKE)) or costs[
-            0
-        ] <= MISTAKE:
+        is_clear = costs[0] > max(_STANDARD_ERRORS * errors[0], MISTAKE)
+        if is_clear or costs[0] <= MISTAKE:
             break
+    (cost, lost, chance), (cost_ci95, lost_ci95, chance_ci95) = (
+        costs.tolist(),
+        (Z95 * errors).tolist(),
+    )
     return Grade(
-        "good" if not is_clear else "blunder" if costs[0] >= _BLUNDER else "mistake",
-        ACTION_TEXT[state.phase][proposed] if costs[0] > 0 else None,
-        float(costs[1]),
-        float(Z95 * errors[1]),
-        *(no_chances if by_points else (float(costs[2]), float(Z95 * errors[2]))),
-        float(costs[0]),
-        float(Z95 * errors[0]),
+        "good" if not is_clear else "blunder" if cost >= _BLUNDER else "mistake",
+        ACTION_TEXT[state.phase][proposed] if cost > 0 else None,
+        lost,
+        lost_ci95,
+        None if by_points else chance,
+        None if by_points else chance_ci95,
+        cost,
+        cost_ci95,
     )
