@@ -3,11 +3,13 @@ import os
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import shutil
 import signal
 
 import pytest
-from helpers import TINY
+from helpers import TINY, bot
 from hypothesis import HealthCheck, settings
+from served import Served
 
 from euchre_env.cli import main
 
@@ -56,3 +58,52 @@ def tiny_run(tmp_path_factory):
     out = tmp_path_factory.mktemp("runs") / "tiny"
     train("quick", out, overrides=[*TINY, "updates=4", "checkpoint_seconds=0"])
     return out
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
+    with sync_playwright() as playwright:
+        path = shutil.which(os.getenv("CHROMIUM", "chromium"))
+        yield playwright.chromium.launch(executable_path=path, args=quiet)
+
+
+@pytest.fixture(scope="session")
+def passer(tmp_path_factory):
+    return bot(tmp_path_factory.mktemp("bots"), "answer(request['legal'][0])")
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory, passer):
+    served = Served(tmp_path_factory.mktemp("data"), passer, "--seed", 1)
+    yield served
+    served.kill()
+
+
+@pytest.fixture
+def new_page(browser):
+    """Each is a browser of its own, and must end with no error in its script."""
+    pages, errors = [], []
+
+    def make(width=1000, height=700):
+        size = {"width": width, "height": height}
+        pages.append(page := browser.new_page(viewport=size, reduced_motion="reduce"))
+        page.set_default_timeout(30_000)
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on(
+            "console", lambda line: "Content Security" in line.text and errors.append(line.text)
+        )
+        return page
+
+    yield make
+    for page in pages:
+        page.close()
+    assert errors == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

@@ -3,9 +3,12 @@ import shlex
 import sys
 from pathlib import Path
 
+import numpy as np
+import safetensors.numpy
 from hypothesis import strategies
 
 from euchre_env import Game, Rules, load_agent
+from euchre_env._util.checkpoints import checkpoints_of, read_checkpoint
 from euchre_env.core.settings import BASIC_SETTINGS, SETTINGS
 from euchre_env.game.notation import texts
 from euchre_env.game.position import state_of
@@ -107,3 +110,15 @@ def bot(folder, body):
 class Passer:
     def act(self, view):
         return "pass" if "pass" in view.legal else view.legal[0]
+
+
+def sets(*overrides):
+    return [word for override in (*TINY, *overrides) for word in ("--set", override)]
+
+
+def last_state(run):
+    return safetensors.numpy.load(read_checkpoint(checkpoints_of(run)[-1])[1]["state.safetensors"])
+
+
+def same_tensors(one, other):
+    return one.keys() == other.keys() and all(np.array_equal(one[key], other[key]) for key in one)

@@ -1,8 +1,11 @@
+import json
 import re
 import subprocess
 
 import httpx
 from helpers import EUCHRE
+
+from euchre_env import Game
 
 
 class Served:
@@ -49,3 +52,17 @@ class Served:
         while not is_there(state):
             state = self.advance(state)
         return state
+
+
+def cards_in(reply):
+    return set(re.findall(r"\b(?:[789TJQKA][CDHS]|B)\b", json.dumps(reply)))
+
+
+def seen_by(seat, hand, state):
+    """The cards that the seat had seen of a finished hand, when the table was in this state."""
+    game = Game.from_deal(hand.dealt, hand.upcard, hand.dealer, None, hand.rules, 0, hand.kitty)
+    scene = state["scene"]
+    moves = len(scene["before_play"]) + sum(len(trick["plays"]) for trick in scene["tricks"])
+    for action in hand.actions[: min(moves, len(hand.actions) - 1)]:
+        game.apply(action)
+    return cards_in([game.view(seat).to_dict(), hand.actions[-1] * (moves == len(hand.actions))])

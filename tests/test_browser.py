@@ -1,73 +1,15 @@
-import os
-import shutil
 from collections import Counter
 
 import pytest
-from helpers import PRESETS, bot, played
-from playwright.sync_api import expect, sync_playwright
-from served import Served
+from browsing import CHOICE, act, click, in_phase, my_turn, open_menu, show, sit_down, state_of
+from helpers import PRESETS, played
+from playwright.sync_api import expect
 
 from euchre_env import Rules
 from euchre_env.records import write_record
 from euchre_env.records.record import parse_record
 
-CHOICE = ".choice:not([aria-disabled])"
 PARTNER = dict(zip("NESW", "SWNE", strict=True))
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        path = shutil.which(os.getenv("CHROMIUM", "chromium"))
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
-
-
-@pytest.fixture
-def passer(tmp_path):
-    return bot(tmp_path, "answer(request['legal'][0])")
-
-
-@pytest.fixture
-def table(tmp_path, passer):
-    served = Served(tmp_path, passer, "--seed", 1)
-    yield served
-    served.kill()
-
-
-@pytest.fixture
-def page(browser, table):
-    page = browser.new_page(viewport={"width": 1000, "height": 700}, reduced_motion="reduce")
-    page.set_default_timeout(60_000)
-    page.errors = []
-    page.on("console", lambda line: line.type == "error" and page.errors.append(line.text))
-    page.on("pageerror", lambda error: page.errors.append(error))
-    yield page
-    page.close()
-    assert page.errors == []
-
-
-def state_of(page, table):
-    """Once the page waits for the player."""
-    page.wait_for_selector(CHOICE, state="attached")
-    return table.ask("GET", "games/" + page.url.partition("#")[2])
-
-
-def act(page, gesture):
-    version = page.get_attribute("#table", "data-version")
-    gesture()
-    page.wait_for_selector(f'#table:not([data-version="{version}"])')
-
-
-def click(page, key):
-    # The corner of a card is what shows in a fan.
-    act(page, lambda: page.click(f'[data-key="{key}"]', position={"x": 14, "y": 18}))
-
-
-def sit_down(page, table, **settings):
-    page.goto(f"{table.url}#{table.new_game(**settings)['id']}")
-    return state_of(page, table)
 
 
 def check_marks_and_scores(page, hand):
@@ -83,11 +25,11 @@ def check_marks_and_scores(page, hand):
     assert sorted(marks) == sorted(expected)
     assert page.locator(".points").all_text_contents() == list(map(str, hand.score.values()))
     for seat in hand.sitting_out:
-        assert page.locator(f'[data-seat="{seat}"] .card.back').count() == 5
+        assert page.locator(f'[data-seat="{seat}"] .card.back').count() == len(hand.hands[seat])
 
 
 def play_game(page, table, may_gamble):
-    """Pass, but for one loner and one lone defence. Gives the finished hands."""
+    """Pass, but for one loner, one lone defence and going under once. Gives the finished hands."""
     while True:
         state = state_of(page, table)
         legal = state["legal"]
@@ -99,7 +41,7 @@ def play_game(page, table, may_gamble):
                 return hands
             click(page, "next")
             continue
-        gamble = next((a for a in legal if "alone" in a and a.split()[0] in may_gamble), None)
+        gamble = next((a for a in reversed(legal) if a.split()[0] in may_gamble), None)
         if gamble:
             may_gamble.remove(gamble.split()[0])
             if state["scene"]["phase"] == "round two":
@@ -109,8 +51,8 @@ def play_game(page, table, may_gamble):
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_whole_game_with_its_marks_scores_and_statistics(page, table, preset):
-    page.goto(table.url)
-    page.wait_for_selector(".felt")
+    table.ask("DELETE", "statistics")
+    sit_down(page, table)
     page.get_by_role("button", name="Rule Settings").click()
     page.click(f'[data-key="{preset}"]')
     for label, value in ("Your partner", "rules"), ("Your opponents", "rules"), ("Pace", "instant"):
@@ -118,12 +60,14 @@ def test_a_whole_game_with_its_marks_scores_and_statistics(page, table, preset):
     page.get_by_role("button", name="Save and start a new game").click()
     expect(page.locator("dialog")).to_have_count(0)
 
-    hands = play_game(page, table, {"alone", "defend"})
+    hands = play_game(page, table, {"alone", "defend", "go"})
     assert hands[0].rules == Rules.preset(preset)
     assert any(hand.maker == "S" and "N" in hand.sitting_out for hand in hands)
     if preset == "maker-takes":
         assert any("defend alone" in hand.actions for hand in hands)
-    won = hands[-1].score["NS"] >= 10
+    if preset == "anything-goes":
+        assert {"go", "show", "give"} <= {a.split()[0] for hand in hands for a in hand.actions}
+    won = hands[-1].score["NS"] >= hands[0].rules.target
     expect(page.locator(".result h2")).to_contain_text("You win" if won else "They win")
 
     page.get_by_role("button", name="Statistics").click()
@@ -155,8 +99,6 @@ def test_the_keyboard_alone_plays_a_game_and_every_control_has_a_name(page, tabl
         phases[state["scene"]["phase"]] += 1
         unnamed = "all => all.filter(b => !(b.ariaLabel || b.textContent.trim())).length"
         assert page.eval_on_selector_all("button, svg[role=img]", unnamed) == 0
-        if state["legal"]:
-            page.keyboard.press("ArrowRight")
         while not page.locator(f"{CHOICE}:focus").count():
             page.keyboard.press("ArrowRight")
         act(page, lambda: page.keyboard.press("Enter"))
@@ -178,27 +120,16 @@ def test_a_dimmed_card_says_why_and_the_last_trick_comes_back(page, table):
 
 
 def test_the_upcard_is_ordered_up_once_by_a_double_click(page, table):
-    state = table.until(
-        table.new_game(), lambda s: s["legal"] and s["scene"]["phase"] == "round one"
-    )
-    page.goto(table.url)
+    state = show(page, table, my_turn(table, in_phase("round one")))
     page.get_by_role("button", name="Hint").click()
-    expect(page.locator(".hint tbody tr")).to_have_count(3)
+    page.get_by_role("button", name="Details").click()
+    expect(page.locator("dialog tbody tr")).to_have_count(3)
+    expect(page.locator("dialog")).to_contain_text("Instinct. How likely")
     page.keyboard.press("Escape")
     act(page, lambda: page.dblclick('[data-key="upcard"]'))
     after = state_of(page, table)["scene"]
     assert (after["trump"], after["seats"]["S"]["role"]) == (state["scene"]["upcard"][1], "caller")
     assert len(after["seats"]["S"]["cards"]) >= 5
-
-
-def test_a_reload_and_a_restart_show_the_same_table(page, table):
-    table.until(table.new_game(), lambda s: s["legal"] and len(s["scene"]["tricks"]) == 3)
-    page.goto(table.url)
-    state, before = state_of(page, table), page.inner_html("#table")
-    table.kill()
-    table.start()
-    page.reload()
-    assert (state_of(page, table), page.inner_html("#table")) == (state, before)
 
 
 def test_a_finished_hand_is_shown_open_replayed_and_reviewed(page, table):
@@ -226,10 +157,9 @@ def test_an_uploaded_game_is_reviewed_and_its_names_stay_text(page, table, tmp_p
     expect(page.locator(".findings")).to_contain_text(name)
     assert page.locator("dialog img").count() == 0
     page.keyboard.press("Escape")
-    assert page.errors == []
+    open_menu(page, "Past games")
     page.set_input_files("input[type=file]", tmp_path / "notes.egn")
     expect(page.locator("dialog [role=alert]").last).to_contain_text("not an EGN file")
-    page.errors.clear()  # the browser logs the refusal
 
 
 def test_four_computers_can_be_watched_to_the_end(page, table):
@@ -240,3 +170,10 @@ def test_four_computers_can_be_watched_to_the_end(page, table):
     page.get_by_role("button", name="New game").click()
     page.get_by_role("button", name="Watch four computers").click()
     expect(page.locator(".result h2")).to_contain_text(" win, ")
+
+
+def test_the_chart_answers_for_the_seat_and_upcard_on_the_table(page, table):
+    show(page, table, my_turn(table, in_phase("round one")))
+    open_menu(page, "Calling chart")
+    expect(page.locator(".calling .verdict.alone").first).to_contain_text("Alone")
+    expect(page.locator(".calling tr").last).to_contain_text("No trumps")

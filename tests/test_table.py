@@ -1,6 +1,5 @@
 import io
 import json
-import re
 import socket
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -8,19 +7,12 @@ from contextlib import closing
 
 import pytest
 from helpers import PRESETS, bot
-from served import Served
+from served import Served, cards_in, seen_by
 
 from euchre_env import Rules
 from euchre_env.records import read_record
 from euchre_env.records.record import parse_record
 from euchre_env.table.store import Store
-
-
-@pytest.fixture(scope="module")
-def table(tmp_path_factory):
-    served = Served(tmp_path_factory.mktemp("data"), "--seed", 1)
-    yield served
-    served.kill()
 
 
 def hand_is_over(state):
@@ -36,9 +28,7 @@ def test_no_reply_holds_a_card_that_south_may_not_see(table, preset):
     hands = parse_record(record).to_game().finished_hands
     for state in states:
         hand = hands[state["hand_number"]]
-        shown = {card for trick in state["scene"]["tricks"] for _, card in trick["plays"]}
-        sent = set(re.findall(r"\b[9TJQKA][CDHS]\b", json.dumps(state)))
-        assert hand.upcard in sent <= {*hand.dealt["S"], hand.upcard, *shown}
+        assert hand.upcard in cards_in(state) <= seen_by("S", hand, state)
 
 
 def test_the_hand_in_play_is_neither_shown_nor_saved(table):

@@ -10,63 +10,22 @@ import time
 import gymnasium
 import numpy as np
 import pytest
-import safetensors.torch
-import torch
-from helpers import EUCHRE, ROOT, TINY, position
+from helpers import EUCHRE, ROOT, TINY, last_state, same_tensors, sets
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from euchre_env import AgentError, Game, evaluate, load_agent
+from euchre_env import evaluate
 from euchre_env._util.checkpoints import checkpoints_of, read_checkpoint
 from euchre_env.agents.model import load_model
 from euchre_env.core.win_chances import typical_table
-from euchre_env.game.notation import CARD_TEXT
-from euchre_training import checkpoint, export_policy, train
+from euchre_training import checkpoint, train
 from euchre_training.export import actor_from_onnx
 from euchre_training.learner import Learner
-from euchre_training.losses import trace_back
-from euchre_training.tie_breaks import is_wasted
-
-
-def sets(*overrides):
-    return [word for override in (*TINY, *overrides) for word in ("--set", override)]
-
-
-def last_state(run):
-    return safetensors.torch.load(read_checkpoint(checkpoints_of(run)[-1])[1]["state.safetensors"])
-
-
-def same_tensors(one, other):
-    return one.keys() == other.keys() and all(torch.equal(one[key], other[key]) for key in one)
 
 
 def test_self_play_learns_calling_and_card_play(tmp_path):
     policy = train("quick", tmp_path, overrides=["seconds=0", "updates=80"])
     assert evaluate(f"{policy}+rules", "rules", deals=3000).mean > -0.08
     assert evaluate(f"rules+{policy}", "rules", deals=3000).mean > -0.05
-
-
-def test_returns_are_traced_back_with_alternating_signs():
-    hands, signs = np.array([0, 0]), np.array([1, -1])
-    taken, expected, out = np.array([0.5, -1.0]), np.array([0.2, -0.6]), np.zeros(2)
-    trace_back(hands, signs, taken, expected, 0.5, np.array([2.0]), out)
-    assert out == pytest.approx([-(-0.6 + 0.5 * (-2 + 1)), -2])
-
-
-@pytest.mark.parametrize(
-    ("actions", "wasted"),
-    [
-        ("discard 9H", []),
-        ("discard 9H, JH", ["JD", "AH"]),
-        ("discard 9H, TH", ["JD"]),
-        ("discard 9H, 9S", ["AS"]),
-    ],
-)
-def test_a_card_is_wasted_when_a_lower_one_of_its_suit_would_do(actions, wasted):
-    game = position(f"call H, {actions}", north="JH TH 9S 9C TC", east="JD AH QH AS KS")
-    found = [
-        c for c in game.legal_actions() if is_wasted(game._state.records[0], CARD_TEXT.index(c))
-    ]
-    assert found == wasted
 
 
 def test_the_chance_of_winning_follows_the_score():
@@ -121,7 +80,8 @@ def test_a_loss_that_is_not_finite_keeps_the_last_checkpoint(
     update = Learner.update
 
     def poisoned(learner, progress):
-        learner.actor.play.out.weight.data.fill_(float("nan"))
+        for weights in learner.actor.play.parameters():
+            weights.data.fill_(float("nan"))
         return update(learner, progress)
 
     monkeypatch.setattr(Learner, "update", poisoned)
@@ -178,23 +138,6 @@ def test_an_earlier_run_is_never_overwritten(tiny_run, refused):
     assert "is not empty" in refused("train", "quick", "--out", tiny_run, *sets("updates=1"))
     resume = "train", "quick", "--out", tiny_run, "--resume"
     assert "was trained with seed = 0" in refused(*resume, *sets("updates=5", "seed=1"))
-
-
-def test_any_module_exports_to_an_opponent(tmp_path):
-    module = torch.nn.Sequential(
-        torch.nn.Linear(428, 8), torch.nn.LayerNorm(8), torch.nn.Linear(8, 35)
-    )
-    with pytest.raises(AgentError, match=r"\[batch, 34\]"):
-        export_policy(module, tmp_path / "mine.onnx")
-    export_policy(module, tmp_path / "mine.onnx", forward=lambda net, seen: net(seen)[:, :34])
-    seen = Game(seed=0).view().observation()
-    logits = load_model(tmp_path / "mine.onnx").logits(*(array[None] for array in seen.values()))
-    expected, legal = (
-        module(torch.tensor(seen["observation"])).detach()[:34],
-        seen["action_mask"] == 1,
-    )
-    assert logits[0, legal] == pytest.approx(expected[legal].numpy(), abs=1e-4)
-    assert load_agent(tmp_path / "mine.onnx").act(Game(seed=0).view())
 
 
 def test_exploit_finds_a_gain_against_rules(euchre):

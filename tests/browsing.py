@@ -1,0 +1,52 @@
+"""A real browser at a real table."""
+
+CHOICE = ".choice:not([aria-disabled])"
+CORNER = {"x": 8, "y": 12}  # of a card, which is what shows in a fan
+
+
+def state_of(page, table):
+    """Once the page waits for the player."""
+    page.wait_for_selector(CHOICE, state="attached")
+    return table.ask("GET", "games/" + page.url.partition("#")[2])
+
+
+def act(page, gesture):
+    version = page.get_attribute("#table", "data-version")
+    gesture()
+    page.wait_for_selector(f'#table:not([data-version="{version}"])')
+
+
+def click(page, key):
+    """A person's next tap comes after the page has stopped guarding against a double one."""
+    page.evaluate("document.querySelectorAll('.shield').forEach(each => each.remove())")
+    act(page, lambda: page.click(f'[data-key="{key}"]', position=CORNER))
+
+
+def show(page, table, state):
+    page.goto(f"{table.url}#{state['id']}")
+    page.wait_for_selector(f'#table[data-version="{state["version"]}"]')
+    return state
+
+
+def sit_down(page, table, **settings):
+    page.goto(f"{table.url}#{table.new_game(**settings)['id']}")
+    return state_of(page, table)
+
+
+def my_turn(table, is_there=lambda state: True, **settings):
+    """The first position of that kind in which South is to act."""
+    while True:
+        state = table.until(
+            table.new_game(**settings), lambda s: s["is_won"] or (s["legal"] and is_there(s))
+        )
+        if not state["is_won"]:
+            return state
+
+
+def in_phase(phase):
+    return lambda state: state["scene"]["phase"] == phase
+
+
+def open_menu(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+    page.wait_for_selector("dialog .dialog-body *")

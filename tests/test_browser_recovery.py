@@ -1,0 +1,107 @@
+"""No game, move or setting is lost to a reload, a second tab or a bad connection."""
+
+import pytest
+from browsing import CHOICE, CORNER, click, in_phase, my_turn, open_menu, show, sit_down, state_of
+from helpers import played
+from playwright.sync_api import expect
+
+from euchre_env.records import write_record
+
+
+def test_a_move_made_while_the_server_is_down_goes_through_once(page, table):
+    state = show(page, table, my_turn(table, in_phase("play")))
+    before, card = page.inner_html("#table"), state["legal"][0]
+    table.kill()
+    table.start()
+    page.reload()
+    assert (state_of(page, table), page.inner_html("#table")) == (state, before)
+    table.kill()
+    page.click(f'[data-key="{card}"]', position=CORNER)
+    expect(page.locator("#notice")).to_contain_text("not answering")
+    table.start()
+    expect(page.locator("#notice")).to_be_empty()
+    expect(page.locator(f'[data-key="{card}"]')).to_have_count(0)
+    tricks = state_of(page, table)["scene"]["tricks"]
+    assert [c for trick in tricks for seat, c in trick["plays"] if seat == "S"] == [card]
+
+
+def test_a_hanging_request_shows_a_notice(page, table):
+    state, held = show(page, table, my_turn(table, in_phase("play"))), []
+    page.route("**/move", lambda route: held.append(route))
+    page.click(f'[data-key="{state["legal"][0]}"]', position=CORNER)
+    expect(page.locator("#notice")).to_contain_text("not answering")
+    held[0].continue_()
+    expect(page.locator("#notice")).to_be_empty()
+
+
+def test_every_game_moved_in_is_found_and_the_last_one_played_returns(page, table):
+    first = sit_down(page, table)
+    click(page, first["legal"][0])
+    second = my_turn(table)
+    table.advance(table.new_game(kind="watch"))
+    show(page, table, second)  # a pasted address
+    open_menu(page, "Past games")
+    expect(page.locator(".rows li").first).to_contain_text("Watched")
+    page.locator(f'[data-key="{first["id"]}"]').get_by_role("button", name="Continue").click()
+    page.wait_for_url(f"**#{first['id']}")
+    page.wait_for_selector(CHOICE)
+    page.goto("about:blank")
+    page.route("**/api/games/*", lambda route: route.abort(), times=1)
+    page.goto(table.url)
+    assert state_of(page, table)["id"] == first["id"]
+
+
+def test_what_the_settings_show_is_what_is_used(new_page, table):
+    one, other = new_page(), new_page()
+    for page in one, other:
+        sit_down(page, table)
+    for page in one, other:
+        open_menu(page, "Rule Settings")
+    one.get_by_label("Points to win").fill("7")
+    one.click('[data-key="redeal"]')
+    expect(one.locator('[data-key="redeal"]')).to_have_attribute("aria-pressed", "true")
+    one.get_by_role("button", name="Save", exact=True).click()
+    expect(one.locator("#toast")).to_contain_text("Saved")
+    open_menu(one, "How to play")
+    expect(one.locator("dialog")).to_contain_text("apply from your next game")
+
+    other.get_by_role("button", name="Save", exact=True).click()
+    expect(other.locator("dialog")).to_contain_text("changed in another tab")
+    expect(other.get_by_label("Points to win")).to_have_value("7")
+    rules = table.ask("GET", "setup")["settings"]["rules"]
+    assert (rules["target"], rules["stick_the_dealer"]) == (7, False)
+
+
+def test_a_review_opens_on_the_costliest_decision_has_an_address_and_can_be_played_on(
+    page, table, tmp_path
+):
+    write_record(played("random", "rules", "target=4", seed=1), tmp_path / "game.egn")
+    sit_down(page, table)
+    open_menu(page, "Past games")
+    page.set_input_files("input[type=file]", tmp_path / "game.egn")
+    expect(page.locator(".findings")).to_contain_text("Final score")
+    expect(page.locator(".going")).to_have_count(0)
+    costs = list(map(float, page.locator(".faults strong").all_text_contents()))
+    assert costs == sorted(costs, reverse=True)
+    assert costs[-1] > 0
+    caption = page.inner_text(".caption")
+    assert f"by {costs[0]:.2f}" in caption
+    assert "to-act" in page.get_attribute('dialog [data-seat="S"]', "class")
+    page.reload()
+    expect(page.locator(".caption")).to_have_text(caption)
+    page.get_by_role("button", name="Play on from here").click()
+    expect(page.locator(".question")).to_contain_text("Practice")
+    page.go_back()
+    expect(page.locator(".caption")).to_have_text(caption)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"\xff\xd8\xff\xe0\0\x10JFIF\0", "picture"),
+        (b"", "empty"),
+        (b"\x14\n\x03egn\x12\x80\x01\0", "egnb"),
+    ],
+)
+def test_an_upload_that_is_no_record_is_named(table, content, cause):
+    assert cause in table.client.post("reviews", content=content).json()["error"]

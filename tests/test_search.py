@@ -1,0 +1,102 @@
+"""The solver, the beliefs and the teacher, as users call them."""
+
+import json
+
+import numpy as np
+import pytest
+from helpers import position
+
+from euchre_env import Game, ImpossiblePositionError, advise, load_agent, solve
+from euchre_env._util.intervals import estimate
+from euchre_env.agents.model import shipped
+from euchre_env.agents.search import agent as search
+from euchre_env.arena import local_response
+from euchre_env.encoding import ENCODINGS
+from euchre_env.game.notation import CODE_OF
+from euchre_env.game.position import state_of
+
+
+def test_solve_counts_the_tricks_of_the_side_to_act():
+    hands = {"north": "9S TS 9C TC 9D", "east": "JS QS JC QC TD", "south": "KS KC QD KD AD"}
+    game = position("pass, pass, pass, alone H", west="JH JD AH KH AS", **hands)
+    tricks = solve(game)
+    assert (list(tricks), set(tricks.values())) == (game.legal_actions(), {5})
+    game.apply("discard 9H")
+    assert set(solve(game).values()) == {0}
+    with pytest.raises(ImpossiblePositionError, match="round one"):
+        solve(Game(seed=0))
+
+
+def test_believed_deals_give_the_maker_the_trumps_that_it_really_has():
+    def trumps(game):
+        colour = "CS" if game.trump in "CS" else "DH"
+        return sum(
+            c[1] == game.trump or (c[0] == "J" and c[1] in colour) for c in game.hands[game.maker]
+        )
+
+    agent, rows = load_agent("champion"), []
+    for seed in range(900):
+        game = Game(seed=seed)
+        while game.phase != "play":
+            game.apply(agent.act(game.view()))
+        if game.to_act != game.maker:
+            drawn = (game.view().sample(8, seed, policy) for policy in (None, "champion"))
+            rows.append([trumps(game), *(np.mean(list(map(trumps, each))) for each in drawn)])
+    truth, uniform, believed = np.mean(rows, 0)
+    assert uniform < truth - 0.8
+    assert believed == pytest.approx(truth, abs=0.08)
+
+
+def test_advice_is_what_the_command_prints(euchre):
+    view = position("pass, pass", south="JH JD AH 9C TC", upcard="KH").view()
+    typed = "--hand", "JdJhAh9cTc", "--upcard", "HK", "--dealer", "left", "--actions", "pass pass"
+    report = advise(view, deals=200)
+    assert json.loads(euchre("advise", *typed, "--deals", 200, "--json")[1]) == report
+    assert report["advice"] in euchre("advise", *typed, "--deals", 200)[1]
+
+
+def test_a_dataset_holds_the_teachers_choices_and_values(euchre):
+    assert (
+        euchre("dataset", "champion-1", "--out", "rows.npz", "--hands", 6, "--values", 16)[0] == 0
+    )
+    rows = np.load("rows.npz")
+    legal = rows["action_mask"] == 1
+    logits = shipped("champion-1").logits(rows["observation"], rows["action_mask"])
+    assert np.array_equal(logits.argmax(1), rows["action"])
+    assert np.array_equal(rows["probabilities"].argmax(1), rows["action"])
+    assert np.array_equal(np.isfinite(rows["values"]), legal)
+    assert (rows["version"], rows["encoding"], set(rows["deal"])) == (1, 1, set(range(6)))
+    taken = rows["values"][np.arange(len(legal)), rows["action"]]
+    assert np.corrcoef(taken, rows["points"])[0, 1] > 0.3
+
+
+class Indifferent:
+    """Bids at random, whatever it holds, so that its passes tell nothing."""
+
+    encoding = ENCODINGS[2]
+
+    def logits_of(self, games, rows):
+        logits = shipped().logits_of(games, rows)
+        bids = np.where(np.isfinite(logits), 0, -np.inf).astype(np.float32)
+        return np.where(games.phase[rows, None] < 2, bids, logits)
+
+
+def mean_gain(monkeypatch, actions):
+    """Of a search between a stuck dealer's bids, the first of which is the policy's."""
+    game = position(", ".join(["pass"] * 7), west="AC AS 9C 9S AH")
+    view, codes = state_of(game.view()), np.array([CODE_OF[action] for action in actions])
+    for module in local_response, search:
+        monkeypatch.setattr(module, "ranked_actions", lambda *_: (codes, np.zeros(len(codes))))
+    draws = map(np.random.default_rng, range(300))
+    found = [local_response.departure(Indifferent(), view, 12, random) for random in draws]
+    departures = [gain for code, gain in found if code != codes[0]]
+    assert len(departures) > 40
+    return estimate(np.array(departures))
+
+
+def test_a_best_policy_shows_no_regret_and_a_worse_one_does(monkeypatch):
+    """By symmetry clubs and spades are worth the same. The deals that chose would say otherwise."""
+    level, ci95 = mean_gain(monkeypatch, ["call C", "call S"])
+    assert abs(level) < 1.5 * ci95 < 0.2
+    gain, ci95 = mean_gain(monkeypatch, ["call D", "call S"])
+    assert gain > 3 * ci95
