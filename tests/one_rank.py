@@ -23,6 +23,9 @@ def noting_deals(*arguments):
 
 def noting_weights(learner, progress):
     metrics = update(learner, progress)
+    if learner.config.minibatches == 1:  # the rehearsal before the clock starts
+        notes["deals"].clear()
+        return metrics
     weights = b"".join(tensor.numpy().tobytes() for tensor in learner.tensors().values())
     notes["weights"].append(hashlib.sha256(weights).hexdigest())
     return metrics

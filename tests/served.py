@@ -5,7 +5,10 @@ import subprocess
 import httpx
 from helpers import EUCHRE
 
-from euchre_env import Game
+from euchre_env import Game, Hand
+from euchre_env.game.position import state_of
+from euchre_env.table.store import Store
+from euchre_env.table.table_game import TableGame
 
 
 class Served:
@@ -37,6 +40,12 @@ class Served:
         settings = {"rules": rules or {}, "partner": level, "opponents": level, "pace": "instant"}
         self.ask("PUT", "settings", settings)
         return self.ask("POST", "games", {"kind": kind})
+
+    def plant(self, game):
+        """Put a game on the table as it stands."""
+        planted = TableGame("play", "rules", "rules", 0, [Hand(state_of(game))])
+        Store(self.data).add(planted, in_browser=True)
+        return self.ask("GET", f"games/{planted.id}")
 
     def advance(self, state):
         """One move by whoever is to act, or the next deal."""

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from browsing import CHOICE, act, click, in_phase, my_turn, open_menu, show, sit_down, state_of
@@ -55,19 +56,20 @@ def test_a_whole_game_with_its_marks_scores_and_statistics(page, table, preset):
     sit_down(page, table)
     page.get_by_role("button", name="Rule Settings").click()
     page.click(f'[data-key="{preset}"]')
+    page.get_by_label("Points to win").fill("5")
     for label, value in ("Your partner", "rules"), ("Your opponents", "rules"), ("Pace", "instant"):
         page.get_by_label(label).select_option(value)
     page.get_by_role("button", name="Save and start a new game").click()
     expect(page.locator("dialog")).to_have_count(0)
 
     hands = play_game(page, table, {"alone", "defend", "go"})
-    assert hands[0].rules == Rules.preset(preset)
+    assert hands[0].rules == replace(Rules.preset(preset), target=5)
     assert any(hand.maker == "S" and "N" in hand.sitting_out for hand in hands)
     if preset == "maker-takes":
         assert any("defend alone" in hand.actions for hand in hands)
     if preset == "anything-goes":
         assert {"go", "show", "give"} <= {a.split()[0] for hand in hands for a in hand.actions}
-    won = hands[-1].score["NS"] >= hands[0].rules.target
+    won = hands[-1].score["NS"] >= 5
     expect(page.locator(".result h2")).to_contain_text("You win" if won else "They win")
 
     page.get_by_role("button", name="Statistics").click()
@@ -159,7 +161,7 @@ def test_an_uploaded_game_is_reviewed_and_its_names_stay_text(page, table, tmp_p
     page.keyboard.press("Escape")
     open_menu(page, "Past games")
     page.set_input_files("input[type=file]", tmp_path / "notes.egn")
-    expect(page.locator("dialog [role=alert]").last).to_contain_text("not an EGN file")
+    expect(page.locator("dialog .remarks")).to_contain_text("not an EGN file")
 
 
 def test_four_computers_can_be_watched_to_the_end(page, table):

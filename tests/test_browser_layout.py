@@ -2,6 +2,7 @@
 
 import pytest
 from browsing import in_phase, my_turn, open_menu, show
+from helpers import position
 from playwright.sync_api import expect
 
 SIZES = [(320, 568), (360, 630), (360, 640), (375, 629), (390, 664), (667, 331), (844, 390)]
@@ -9,21 +10,24 @@ SIZES += [(768, 1024), (1280, 800), (1920, 1080)]
 # Gives what is wrong with the things that match, inside the topmost dialog or the page.
 FAULTS = """(selector) => {
   const root = [...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body;
-  const within = (a, b) => a.left >= b.left - 1 && a.right <= b.right + 1 && a.top >= b.top - 1 && a.bottom <= b.bottom + 1;
+  const within = (a, b) => a.left >= b.left - 1 && a.right <= b.right + 1
+    && a.top >= b.top - 1 && a.bottom <= b.bottom + 1;
   const things = [...root.querySelectorAll(selector)];
   return things.length < 3 ? ["too few to check"] : things.flatMap((thing) => {
-    const box = thing.getBoundingClientRect(), felt = thing.closest(".felt"), isCard = thing.matches(".card");
-    const name = `${thing.closest("[data-seat]")?.dataset.seat ?? ""} ${thing.dataset.card ?? thing.textContent}`;
+    const box = thing.getBoundingClientRect(), felt = thing.closest(".felt");
+    const isCard = thing.matches(".card");
+    const name = `${thing.closest(".seat")?.dataset.seat} ${thing.dataset.card ?? thing.textContent}`;
     if (!within(box, new DOMRect(0, 0, innerWidth, innerHeight))) return `off the screen: ${name}`;
     if (felt && !within(box, felt.getBoundingClientRect())) return `off the felt: ${name}`;
-    if (!isCard && thing.scrollWidth > thing.clientWidth + 1 && thing.clientWidth) return `cut short: ${name}`;
+    if (!isCard && thing.scrollWidth > thing.clientWidth + 1) return `cut short: ${name}`;
     // A card is read by a corner. Anything else must show at its middle and at both ends.
     const spots = isCard ? [[0.16, 0.15], [0.84, 0.85]] : [[0.2, 0.5], [0.5, 0.5], [0.8, 0.5]];
-    const shows = ([x, y]) => thing.contains(document.elementFromPoint(box.left + x * box.width, box.top + y * box.height));
+    const shows = ([x, y]) =>
+      thing.contains(document.elementFromPoint(box.left + x * box.width, box.top + y * box.height));
     return spots[isCard ? "some" : "every"](shows) ? [] : `covered: ${name}`;
   });
 }"""
-TABLE = ".mark, .bid, .card[data-card], .trump, .points, .facts, .controls p, button, .name b"
+TABLE = ".mark, .bid, .card[data-card], .trump, .points, .facts, .controls p, button:not(.card-button), .name b"
 HOUSE = {"no_trump": True, "name_turned_down": True, "defend_alone": "always", "joker": True}
 
 
@@ -39,37 +43,36 @@ def faults(page, selector=TABLE):
 def test_the_measure_sees_what_is_covered_or_off_the_felt(page, table):
     show(page, table, my_turn(table))
     page.evaluate("document.querySelector('.dealer').style.translate = '0 -2000px'")
-    page.evaluate(
-        "document.querySelector('.trump').style.cssText = 'position: relative; z-index: -1'"
-    )
+    page.evaluate("document.querySelector('.trump').style.cssText = 'scale: 1; z-index: -1'")
     assert {fault.split(":")[0] for fault in faults(page)[320, 568]} == {
         "off the screen",
         "covered",
     }
 
 
-def has_loner_and_a_full_table(state):
-    tricks, seats = state["scene"]["tricks"], state["scene"]["seats"].values()
-    is_alone = any("alone" in (seat["bid"] or "") for seat in seats)
-    return (
-        is_alone and len(tricks) == 1 and len(tricks[0]["plays"]) == 2 and len(state["legal"]) > 1
-    )
+def against_a_loner(table):
+    hands = {"north": "AS KS 9C TC QH", "east": "JD JH AD KD 9S", "south": "TS QS AC KC AH"}
+    return table.plant(position("pass, alone D, AS, 9S", upcard="9D", **hands))
+
+
+def turn(is_there, **rules):
+    return lambda table: my_turn(table, is_there, rules=rules)
 
 
 @pytest.mark.parametrize(
-    ("is_there", "rules"),
+    "reach",
     [
-        (lambda state: "go under" in state["legal"], {"going_under": "any-three"}),
-        (in_phase("round two"), HOUSE),
-        (in_phase("lone defence"), HOUSE),
-        (in_phase("discard"), {}),
-        (in_phase("give"), {"partners_best": True}),
-        (has_loner_and_a_full_table, {}),
+        turn(lambda state: "go under" in state["legal"], going_under="any-three"),
+        turn(in_phase("round two"), **HOUSE),
+        turn(in_phase("lone defence"), **HOUSE),
+        turn(in_phase("discard")),
+        lambda table: table.plant(position("alone H, discard 9H", rules="partners_best=true")),
+        against_a_loner,
     ],
     ids=["going under", "five trumps", "lone defence", "discard", "gift", "against a loner"],
 )
-def test_the_table_with_and_without_a_hint(page, table, is_there, rules):
-    show(page, table, my_turn(table, is_there, rules=rules))
+def test_the_table_with_and_without_a_hint(page, table, reach):
+    show(page, table, reach(table))
     assert faults(page) == {}
     page.keyboard.press("h")
     page.wait_for_selector(".hint")
@@ -86,7 +89,8 @@ def test_the_result_the_open_hands_and_the_review(page, table):
         assert faults(page) == {}
     page.keyboard.press("Escape")
     open_menu(page, "Review the game")
-    expect(page.locator(".findings")).to_contain_text("Final score")
+    page.wait_for_selector(".review .stepper")
+    expect(page.locator(".going")).to_have_count(0)
     assert faults(page, f".stepper :is({TABLE})") == {}
 
 

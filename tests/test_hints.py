@@ -14,7 +14,7 @@ def test_a_hint_is_a_move_and_a_sentence_or_two_and_explains_better_figures(pres
     for seed in range(12):
         report = advise(somewhere(preset, seed).view(), deals=60)
         best, *others = report["actions"]
-        assert re.fullmatch(r"([A-Z\"][^.]*(\.\d\d[^.]*)?\. ?){2,3}", report["advice"])
+        assert re.fullmatch(r"([A-Z][^.]*(\.\d\d[^.]*)?\. ?){2,3}", report["advice"])
         assert not re.search(r"\b[789TJQKA][CDHS]\b|-0\.00", report["advice"])
         if any(
             o["points"] > best["points"] or o["win_chance"] > best["win_chance"] for o in others
@@ -24,7 +24,7 @@ def test_a_hint_is_a_move_and_a_sentence_or_two_and_explains_better_figures(pres
 
 def test_a_hint_gives_the_chance_that_the_search_found():
     report = advise(position(north="JH JD AH KH QH").view(), deals=100)
-    assert report["advice"].startswith("Order it up, alone. You take all five almost always")
+    assert report["advice"].startswith("Go alone in hearts. You take all five almost always")
 
 
 def test_equal_cards_are_called_equal():
@@ -59,8 +59,5 @@ def test_a_chart_calls_with_the_bowers_and_passes_with_nothing(euchre, tmp_path)
     )
     assert rows["Right, Left, Ace"][2]["best"] == "alone"
     assert rows["No trumps"][0]["best"] == "pass"
-    assert (
-        at_nine["Right, Left, Ace"][2]["values"]["call"]
-        > 0.9 * at_nine["Right, Left, Ace"][2]["values"]["alone"]
-    )
+    assert at_nine["Right, Left, Ace"][2]["best"] == "call"
     assert "Right, Left, Ace" in (tmp_path / "chart.html").read_text("utf-8")

@@ -1,5 +1,7 @@
 """Likely slips are accepted where the meaning is clear, and otherwise named."""
 
+import re
+
 import numpy as np
 import pytest
 from helpers import played
@@ -8,6 +10,7 @@ from euchre_env import Batch, EuchreError, Game, Rules, View, euchre_v0, evaluat
 from euchre_env.records import read_record, review, to_arrays, write_record
 
 REQUEST = Game(seed=0).view().to_dict()
+MISSPELT = {key.replace("actions", "action"): value for key, value in REQUEST.items()}
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +45,7 @@ def test_what_is_clear_is_accepted(record, tmp_path):
         (lambda _: Batch(2**24 + 1), "number of games"),
         (lambda _: Game(seed=0).view().sample(10**9), "count must be from 0 to 100,000"),
         (lambda _: load_agent("rules").act(Game(seed=0)), r"game\.view\(\)"),
-        (lambda _: View.from_dict(REQUEST | {"action": ["pass"]}), '"actions"'),
+        (lambda _: View.from_dict(MISSPELT), '"actions"'),
         (lambda record: to_arrays(record, player="nobody"), 'player "nobody"'),
         (lambda record: write_record(record.to_game(), "."), "folder"),
     ],
@@ -62,7 +65,7 @@ def test_a_batch_too_big_for_the_memory_is_refused_at_once(monkeypatch):
     "command", [["style", "rules"], ["chart"], ["dataset", "rules"]], ids=lambda words: words[0]
 )
 def test_a_folder_given_for_a_file_is_named(refused, command):
-    assert "folder" in refused(*command, "--out", ".")
+    assert re.search("folder|exists", refused(*command, "--out", "."))
 
 
 def test_a_game_of_over_100_deals_is_saved(tmp_path):

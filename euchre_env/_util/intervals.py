@@ -46,8 +46,9 @@ def anytime_half_width(samples: Array, error_rate: float) -> float:
 def crossed_estimate(samples: Array) -> Estimate:
     """Where every axis is a sample of its own, as of seeds by seeds by deals.
 
-    The variance is that of a crossed random-effects model, and the degrees of freedom are
-    Satterthwaite's. An axis of length one is a fixed thing, and adds none.
+    The variance is that of a crossed random-effects model, and the critical value is Cochran and
+    Cox's, as Satterthwaite's runs narrow with few seeds.
+    An axis of length one is a fixed thing, and adds none.
     """
     samples = samples.squeeze()
     terms = {}
@@ -63,7 +64,7 @@ def crossed_estimate(samples: Array) -> Estimate:
     variance = max(total, *(part for part, _ in mains))
     if not variance:
         return Estimate(float(samples.mean()), 0.0)
-    freedom = sum(part for part, _ in mains) ** 2 / sum(
-        part**2 / degrees for part, degrees in mains
+    weighted = sum(part * _student(degrees) for part, degrees in mains)
+    return Estimate(
+        float(samples.mean()), weighted / sum(part for part, _ in mains) * math.sqrt(variance)
     )
-    return Estimate(float(samples.mean()), _student(freedom) * math.sqrt(variance))

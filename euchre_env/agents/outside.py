@@ -15,8 +15,11 @@ from typing import IO
 import psutil
 
 from .._util.errors import AgentError, EuchreError
+from ..core.games import Games
 from ..game import View
-from .base import Agent, Player, traits_of
+from ..game.position import state_of
+from ..game.refusals import action_in
+from .base import Agent, Player, held_to_rules, traits_of
 
 MOST_LINE_BYTES = 2**16
 DEFAULT_SECONDS = 10.0
@@ -56,7 +59,8 @@ class OutsideAgent(Agent):
         if not self._stop.alive:
             raise AgentError(f"{self.name} has been stopped")
         try:
-            return self._ask(view)
+            held_to_rules(self.name, Games.of([state_of(view)]), [answer := self._ask(view)])
+            return action_in(state_of(view), answer)
         except BaseException:
             self.close()  # a late answer would be taken for the next one
             raise

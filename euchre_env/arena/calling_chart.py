@@ -28,6 +28,7 @@ COLUMNS = ("No ace", "One ace", "Two or more")
 _HONOURS = ("Joker", "Right", "Left", "Ace")
 _BIDS = {"pass": PASS, "call": CALL, "alone": ALONE}
 _ROUNDS = 30  # of dealing, for hands on which the earlier seats pass
+_NEGLIGIBLE = 0.02  # points
 Json = dict[str, Any]
 
 
@@ -96,17 +97,19 @@ def _cell(model: Model, deals: Games, trump: int) -> Json | None:
     codes = {bid: code + trump * (bid != "pass") for bid, code in _BIDS.items()}
     codes = {bid: code for bid, code in codes.items() if deals[0].legal >> code & 1}
     worth = payoffs_for_actor(deals[0])[roll_out(model, deals, np.array(list(codes.values())))]
-    best, second = np.argsort(-worth.mean(1), kind="stable")[:2]
+    charges = [_NEGLIGIBLE * (bid == "alone") for bid in codes]  # a tie takes partner along
+    best, second = np.argsort(charges - worth.mean(1), kind="stable")[:2]
     lead, ci95 = estimate(worth[best] - worth[second])
     bid, runner_up = list(codes)[best], list(codes)[second]
+    is_close = lead <= max(ci95, _NEGLIGIBLE)
     return {
         "best": bid,
         "next": runner_up,
         "lead": lead,
         "ci95": ci95,
-        "is_close": lead <= ci95,
+        "is_close": is_close,
         "values": dict(zip(codes, worth.mean(1).tolist(), strict=True)),
-        "words": [bid.capitalize() + "?" * (lead <= ci95), f"{lead:+.2f} on {runner_up}"],
+        "words": [bid.capitalize() + "?" * is_close, f"{lead:+z.2f} on {runner_up}"],
     }
 
 

@@ -205,7 +205,7 @@ class Batch:
         """What the agent would do in each game, given only the view of the seat to act."""
         self._seed_once()
         if isinstance(agent, type | FunctionType):  # their instances must outlast this call
-            agent = self._made[agent] = self._made.get(agent) or as_agent(agent)
+            agent = self._made.get(agent) or self._made.setdefault(agent, as_agent(agent))
         games = self._games
         codes = choices(as_agent(agent), Seated.to_act(games, games.rows, self._memory))
         return self._encoding.actions_of(games, games.rows, codes)

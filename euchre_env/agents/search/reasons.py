@@ -66,8 +66,10 @@ def often(chance: float) -> str:
 
 
 def _alternative(finding: Finding) -> str:
-    verb, _, rest = finding.option.words.partition(" ")
-    return rest if rest.startswith("the ") else f'"{verb.lower()} {rest}'.strip() + '"'
+    """As a noun: "the Q♠", or "calling spades"."""
+    verb, space, rest = finding.option.words.lower().partition(" ")
+    is_card = rest.startswith("the ")
+    return finding.option.words.partition(" ")[2] if is_card else f"{verb}ing{space}{rest}"
 
 
 def _tricks(game: OneGame, finding: Finding) -> Array:
@@ -99,12 +101,10 @@ def _bid_reason(game: OneGame, best: Finding, others: list[Finding]) -> str:
     scores = often(best.chance(best.played.points * SIGNS[game.to_act] > 0))
     if verb != "pass" or not call:
         return f"Your side then scores {scores}"
-    euchred = (
-        f"With {_alternative(call)} you are euchred {often(call.chance(_tricks(game, call) < 3))}"
-    )
-    is_tempting = call.chance(_tricks(game, call) < 3) < 0.35
+    risk = call.chance(_tricks(game, call) < 3)
+    euchred = f"{_alternative(call)} gets you euchred {often(risk)}"
     return (
-        f"{euchred}, and after a pass your side still scores {scores}" if is_tempting else euchred
+        f"{euchred}, and after a pass your side still scores {scores}" if risk < 0.35 else euchred
     )
 
 

@@ -80,11 +80,12 @@ class _Cards:
             if not self._discard and is_plain and unplayed.bit_count() == 1:
                 self._discard = unplayed
 
+    def _had(self, seat: int) -> int:
+        return self._listed[seat] | self._gained[seat]
+
     def _unplayed(self) -> int:
         """What the taker may have discarded."""
-        taker = self.taker
-        had = self._listed[taker] | self._gained[taker]
-        return had & ~self._played[taker] & ~self._parted[taker]
+        return self._had(self.taker) & ~self._played[self.taker] & ~self._parted[self.taker]
 
     def dealt(self) -> list[int]:
         """Where a gift is unknown, the maker's cards may have been either partner's."""
@@ -131,19 +132,16 @@ class _Cards:
                 places[card] = f"was dealt to {SEAT_NAMES[seat]}"
         yield from self._impossible_exchanges(places)
         for card in members(self._discard):
-            if (
-                card in places
-                and not (self._listed[self.taker] | self._gained[self.taker]) >> card & 1
-            ):
+            if card in places and not self._had(self.taker) >> card & 1:
                 yield f"the discard, {CARD_TEXT[card]}, {places[card]}", None, CARD_TEXT[card]
             places[card] = "was discarded"
         gone, game = self._discard, self._line.start.copy()
         for code in self._line.codes:
             if game.phase == PLAYING:
                 seat, trick = game.to_act, sum(game.tricks) + 1
-                own = self._listed[seat] | self._gained[seat]
                 is_guess = game.gift == HIDDEN and seat == game.maker
-                own = (own | self._listed[seat ^ 2] * is_guess) & ~gone & ~self._parted[seat]
+                own = self._had(seat) | self._had(seat ^ 2) * is_guess
+                own &= ~gone & ~self._parted[seat]
                 if self._listed[seat].bit_count() == 5 and self._upcard and not is_guess:
                     places.setdefault(code, "it was not dealt")
                 if code in places and not own >> code & 1:
@@ -165,8 +163,8 @@ class _Cards:
             (game.gift_discard, "is discarded", game.maker),
         ]
         for card, fate, seat in (move for move in moved if _set_of(move[:1])):
-            own = 0 if seat == NONE else self._listed[seat] | self._gained[seat]
-            own |= self._listed[seat ^ 2] * (game.gift == HIDDEN and fate == "is discarded")
+            own = 0 if seat == NONE else self._had(seat)
+            own |= self._had(seat ^ 2) * (game.gift == HIDDEN and fate == "is discarded")
             if card in places and not own >> card & 1:
                 yield f"{CARD_TEXT[card]} {fate}, but {places[card]}", None, CARD_TEXT[card]
             places[card] = fate

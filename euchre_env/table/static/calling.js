@@ -6,7 +6,7 @@ import { dataTable, html, redraw } from "./dom.js";
 import { menu } from "./settings.js";
 import { JOKER, RANKS, SEATS, SUITS, capital, cardName, printedSuit } from "./words.js";
 
-const POSITIONS = { first: "First, left of the dealer", second: "Second, the dealer's partner", third: "Third", dealer: "Dealer" };
+const POSITIONS = { first: "First (leads)", second: "Second", third: "Third", dealer: "Dealer" };
 
 const cell = (found) => found && html("span", { class: ["verdict", found.best], title: `± ${found.ci95.toFixed(2)}` },
   html("b", {}, found.words[0]), html("small", {}, found.words[1]));

@@ -63,7 +63,7 @@ function seatArea(scene, seat, { names, viewer = "S", drawCard = cardFace, opene
     class: ["seat", isOut && "sitting-out", scene.to_act === seat && "to-act", faces.length > 0 && "open"],
     "data-seat": seat,
     "data-at": placeOf(seat, viewer),
-    "aria-label": `${SEATS[seat]}, ${name}`,
+    "aria-label": [...new Set([SEATS[seat], name])].join(", "),
   },
   html("div", { class: "hand", "--gaps": String(Math.max(all.length - 1, 4)) }, all.map((card, index) =>
     html("div", { class: "slot", "data-key": `slot ${cards?.[index] ?? index}`, "--place": String(index - (all.length - 1) / 2) }, card))),
