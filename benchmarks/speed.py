@@ -13,8 +13,9 @@ from numba import njit
 from open_spiel.python import rl_environment
 from plain_solver import plain_tricks
 
-from euchre_env import Batch, Game, Rules, euchre_v0, evaluate, load_agent
+from euchre_env import Batch, Game, Policy, Rules, euchre_v0, evaluate, load_agent
 from euchre_env.agents.club import club_choice
+from euchre_env.agents.model import load_model
 from euchre_env.arena.matches import match_seeds
 from euchre_env.core import bulk
 from euchre_env.core.engine import apply
@@ -39,7 +40,7 @@ def compare(title, unit, ours, theirs, target):
     fast, slow = np.max([(rate(ours), rate(theirs)) for _ in range(ROUNDS)], axis=0)
     verdict = "" if fast / slow >= target else "  MISSED"
     rates = f"{fast:12,.0f} / {slow:10,.0f} {unit}/s"
-    print(f"{title:46}{rates:36}{fast / slow:7.1f}x (target {target}x){verdict}", flush=True)
+    print(f"{title:46}{rates:36}{fast / slow:7.2f}x (target {target}x){verdict}", flush=True)
 
 
 def core_hands():
@@ -54,8 +55,8 @@ def spiel_hands():
     )
 
 
-def batch_steps(size, threads=1):
-    batch = Batch(size, threads=threads, copy=False)
+def batch_steps(size, threads=1, rules=None):
+    batch = Batch(size, rules, threads=threads, copy=False)
     batch.reset(seed=0)
     return lambda: len(batch.step(batch.random_actions()).to_act)
 
@@ -68,6 +69,48 @@ def spiel_steps():
             steps += 1
         state.apply_action(random.choice(state.legal_actions()))
     return steps
+
+
+def branches(count=4096):
+    game = Game(seed=0)
+    while len(game.tricks) < 2:
+        game.apply(game.legal_actions()[-1])
+    batch, copies = Batch.from_games([game]), np.zeros(count, int)
+    actions = batch.take(copies).random_actions()
+    return lambda: len(batch.take(copies).step(actions).to_act)
+
+
+def spiel_branches(count=1000):
+    state = SPIEL.new_initial_state()
+    while len(state.history()) < 30:
+        state.apply_action(state.legal_actions()[-1])
+    action = state.legal_actions()[0]
+    return lambda: len([state.clone().apply_action(action) for _ in range(count)])
+
+
+def torchrl_steps(is_native):
+    """With a small actor, as self-play collects them."""
+    import torch
+    from tensordict.nn import TensorDictModule
+    from torchrl.envs.libs.pettingzoo import PettingZooWrapper
+
+    from euchre_env.torchrl import EuchreEnv
+
+    torch.set_num_threads(1)
+    net = torch.nn.Sequential(torch.nn.Linear(428, 128), torch.nn.ReLU(), torch.nn.Linear(128, 34))
+    if is_native:
+        env, keys = EuchreEnv(1024), ["observation", "action_mask", "action"]
+    else:
+        game = euchre_v0.env()
+        groups = {"p": game.possible_agents}
+        env = PettingZooWrapper(
+            game, group_map=groups, use_mask=True, return_state=True, categorical_actions=True
+        )
+        keys = [("p", "observation", "observation"), ("p", "action_mask"), ("p", "action")]
+    actor = TensorDictModule(
+        lambda seen, mask: net(seen).masked_fill(~mask, -1e9).argmax(-1), keys[:2], keys[2:]
+    )
+    return torch.no_grad()(lambda: env.rollout(16, actor, break_when_any_done=False).numel())
 
 
 def aec_steps():
@@ -134,8 +177,8 @@ def solver_pair(count=3000):
     return pair
 
 
-def batched_match(model, workers):
-    first, second = load_agent(model), load_agent(model)
+def batched_match(agent, workers):
+    first, second = load_agent(agent), load_agent(agent)
     return lambda: evaluate(first, second, deals=4096, workers=workers).pairs
 
 
@@ -195,6 +238,33 @@ def main(model="champion"):
     for title, workers in ("one core", 1), ("all cores", None):
         pair = batched_match(model, workers), match_by_views(model)
         compare(f"ONNX match on {title} / view by view", "deals", *pair, 50)
+    house_rules = batch_steps(1024, rules="lowest_rank=7,joker=true")
+    compare("batch, 32 cards and a joker / standard", "steps", house_rules, batch_steps(1024), 0.6)
+    compare(
+        "branch and step / OpenSpiel's clone and apply", "steps", branches(), spiel_branches(), 3
+    )
+    compare(
+        "TorchRL, native / through PettingZoo",
+        "steps",
+        torchrl_steps(True),
+        torchrl_steps(False),
+        50,
+    )
+    own = Policy(load_model(model).run, encoding=load_model(model).encoding.version)
+    compare(
+        "a Policy's match / the built-in one",
+        "deals",
+        batched_match(own, None),
+        batched_match(model, None),
+        0.5,
+    )
+    compare(
+        "a match / champion-1's",
+        "deals",
+        batched_match(model, 1),
+        batched_match("champion-1", 1),
+        0.5,
+    )
     scaling()
     start_up()
 

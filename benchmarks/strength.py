@@ -16,6 +16,19 @@ SETTINGS = [
     "lone_lead=left-of-loner",
     "canadian_loner=true",
     "natural_trump=true",
+    "british",
+    "anything-goes",
+    "lowest_rank=8",
+    "lowest_rank=7",
+    "joker=true",
+    "joker=true,joker_binds_dealer=true",
+    "no_trump=true",
+    "going_under=three-of-a-kind",
+    "going_under=any-three",
+    "partners_best=true",
+    "lone_march_points=2",
+    "lone_march_points=5",
+    "lone_euchre_points=4",
 ]
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -27,7 +40,7 @@ args = parser.parse_args()
 
 
 def report(title, second, first=args.model, **options):
-    print(f"{title:44}{evaluate(first, second, progress=True, **options)}", flush=True)
+    print(f"{title:52}{evaluate(first, second, progress=True, **options)}", flush=True)
 
 
 if args.outsider:
@@ -36,6 +49,8 @@ if args.outsider:
     report(
         "the outsider, partnered with it", args.outsider, first_partner=args.outsider, deals=5000
     )
+report("champion-1", "champion-1", deals=200_000)
+report("champion-1", "champion-1", games=10_000)
 report("random", "random", deals=50_000)
 report("rules", "rules", deals=50_000)
 report("rules", "rules", games=10_000)

@@ -27,7 +27,7 @@ FAULTS = """(selector) => {
     return spots[isCard ? "some" : "every"](shows) ? [] : `covered: ${name}`;
   });
 }"""
-TABLE = ".mark, .bid, .card[data-card], .trump, .points, .facts, .controls p, button:not(.card-button), .name b"
+TABLE = ".mark, .bid, [data-card], .trump, .points, .facts, .controls p, button:not(.card-button), .name b"
 HOUSE = {"no_trump": True, "name_turned_down": True, "defend_alone": "always", "joker": True}
 
 

@@ -11,7 +11,7 @@ from ...core.cards import NONE
 from ...core.games import Games
 from ...core.one_game import OneGame
 from ...core.sampling import sampled
-from ...core.state import PLAYING
+from ...core.state import PLAYING, ROUND_TWO
 from ..model import load_model
 from ..policy import softmax
 from .stand_in import Guide
@@ -21,8 +21,9 @@ _DRAWN_PER_KEPT = 8
 _WEIGHED_PER_KEPT = 4  # for cards, whose network costs more than that for bids
 # Each other seat is, at even odds, a copy of the policy or a stranger who only resembles it; its
 # own moves tell which. Any move may be a slip, so no deal is ruled out.
-_TEMPERATURES = np.array([0.4, 1.5], np.float32)
-_SLIPS = np.array([0.01, 0.1])
+# Players differ far less in what they call on than in how they play. Each pair is (copy, stranger).
+_BIDS = np.array([[0.15, 0.8], [0.0003, 0.003]], np.float32)  # temperatures, then shares of slips
+_CARDS = np.array([[0.3, 1.5], [0.005, 0.08]], np.float32)
 
 
 def believed_deals(
@@ -42,7 +43,7 @@ def believed_deals(
             rows, weights = _thin(rows, weights, count * _WEIGHED_PER_KEPT, random)
         codes = deals.history[rows, move].astype(np.int64)
         if actor != seat:
-            as_copy, as_stranger = _likelihoods(model, replays, rows, codes)
+            as_copy, as_stranger = _likelihoods(model, replays, rows, codes, phase)
             odds = is_copy[actor, rows]
             likelihoods = odds * as_copy + (1 - odds) * as_stranger
             is_copy[actor, rows] = odds * as_copy / likelihoods
@@ -62,16 +63,17 @@ def equally_believed(policy: Any, view: OneGame, seat: int, count: int, seed: in
     return deals.take(random.permutation(rows))
 
 
-def _likelihoods(model: Guide, games: Games, rows: Array, codes: Array) -> Array:
+def _likelihoods(model: Guide, games: Games, rows: Array, codes: Array, phase: int) -> Array:
     """`[kind of player, row]`."""
-    likelihoods, free = np.ones((len(_SLIPS), len(rows))), games.have_choices(rows)
+    temperatures, slips = _BIDS if phase <= ROUND_TWO else _CARDS
+    likelihoods, free = np.ones((len(slips), len(rows))), games.have_choices(rows)
     rows, codes = rows[free], codes[free]
     firsts, places = games.distinct_views(rows)
     logits = model.logits_of(games, rows[firsts])
-    policies = softmax(logits / _TEMPERATURES[:, None, None])
+    policies = softmax(logits / temperatures[:, None, None])
     taken = policies[:, places, model.encoding.actions_of(games, rows, codes)]
     choices = np.isfinite(logits).sum(1)[places]
-    likelihoods[:, free] = (1 - _SLIPS[:, None]) * taken + _SLIPS[:, None] / choices
+    likelihoods[:, free] = (1 - slips[:, None]) * taken + slips[:, None] / choices
     return likelihoods
 
 
