@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run serve test lint bench browser
+.PHONY: run serve test quick lint bench browser
 
 run: $(VENV)/has-train
 	$(BIN)/euchre train quick
@@ -13,6 +13,9 @@ serve: $(VENV)/has-base
 
 test: lint browser
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+quick: lint
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
 
 lint: $(VENV)/has-test
 	$(BIN)/ruff check .

@@ -46,9 +46,11 @@ class CardTransformer(nn.Module):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=180)
+    parser.add_argument("--updates", type=int, default=0, help="stop after these, if sooner")
     parser.add_argument("--out", default="runs/transformer")
     args = parser.parse_args()
-    settings = [f"seconds={args.seconds}", "learning_rate=0.005", "hands_per_update=256"]
+    settings = [f"seconds={args.seconds}", f"updates={args.updates}"]
+    settings += ["learning_rate=0.005", "hands_per_update=256"]
     policy = train("quick", args.out, overrides=settings, network=CardTransformer)
     for opponent in "random", "rules":
         print(f"Against {opponent}: {evaluate(policy, opponent, deals=5000)}")

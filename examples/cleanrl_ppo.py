@@ -14,6 +14,7 @@ from euchre_training import export_policy
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seconds", type=float, default=200)
+parser.add_argument("--steps", type=float, default=float("inf"), help="stop after these, if sooner")
 parser.add_argument("--out", default="runs/cleanrl.onnx")
 args = parser.parse_args()
 NUM_ENVS, STEPS, MINIBATCH = 1024, 12, 1024
@@ -46,7 +47,8 @@ observation, mask = tensors(envs.reset(seed=0)[0])
 started = time.monotonic()
 
 for update in itertools.count(1):
-    remaining = 1 - (time.monotonic() - started) / args.seconds
+    frames = (update - 1) * STEPS * NUM_ENVS
+    remaining = 1 - max((time.monotonic() - started) / args.seconds, frames / args.steps)
     if remaining <= 0:
         break
     optimizer.param_groups[0]["lr"] = LEARNING_RATE * remaining

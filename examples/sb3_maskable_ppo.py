@@ -12,6 +12,7 @@ from euchre_training import export_policy
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seconds", type=float, default=200)
+parser.add_argument("--steps", type=float, default=float("inf"), help="stop after these, if sooner")
 parser.add_argument("--out", default="runs/sb3.onnx")
 args = parser.parse_args()
 torch.set_num_threads(1)
@@ -31,8 +32,8 @@ model = MaskablePPO(
     seed=0,
 )
 deadline = time.monotonic() + args.seconds
-while time.monotonic() < deadline:
-    model.learn(100_000, reset_num_timesteps=False)
+while time.monotonic() < deadline and model.num_timesteps < args.steps:
+    model.learn(min(100_000, args.steps), reset_num_timesteps=False)
     print(f"{model.num_timesteps:,} steps", flush=True)
 
 actor = torch.nn.Sequential(model.policy.mlp_extractor.policy_net, model.policy.action_net)

@@ -18,6 +18,7 @@ from euchre_training import export_policy
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seconds", type=float, default=200)
+parser.add_argument("--steps", type=float, default=float("inf"), help="stop after these, if sooner")
 parser.add_argument("--out", default="runs/tianshou.onnx")
 args = parser.parse_args()
 NUM_ENVS = 64
@@ -57,7 +58,7 @@ collector.reset()
 
 deadline = time.monotonic() + args.seconds
 with policy_within_training_step(policy):
-    while time.monotonic() < deadline:
+    while time.monotonic() < deadline and collector.collect_step < args.steps:
         for _ in range(100):
             collector.collect(n_step=2 * NUM_ENVS)
             dqn.update(buffer, 512)

@@ -16,6 +16,7 @@ from euchre_training import export_policy
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seconds", type=float, default=200)
+parser.add_argument("--steps", type=float, default=float("inf"), help="stop after these, if sooner")
 parser.add_argument("--out", default="runs/torchrl.onnx")
 args = parser.parse_args()
 GAMES, STEPS, MINIBATCH = 1024, 16, 1024
@@ -62,7 +63,7 @@ def collect(start):
 
 
 started, frames, position = time.monotonic(), 0, env.reset()
-while (remaining := 1 - (time.monotonic() - started) / args.seconds) > 0:
+while (remaining := 1 - max((time.monotonic() - started) / args.seconds, frames / args.steps)) > 0:
     optimizer.param_groups[0]["lr"] = LEARNING_RATE * remaining
     ppo.entropy_coeff.fill_(ENTROPY * remaining)
     batch, position = collect(position)

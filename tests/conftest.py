@@ -107,3 +107,12 @@ def new_page(browser):
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+def pytest_collection_modifyitems(items):
+    """Whatever needs a browser, a server, training, a build or long searches is slow."""
+    files = "docs", "examples", "own_networks", "packaging", "resuming", "training", "review"
+    for item in items:
+        is_heavy = {"browser", "table", "tiny_run"} & set(item.fixturenames)
+        if is_heavy or item.path.stem.removeprefix("test_") in files:
+            item.add_marker("slow")

@@ -1,3 +1,4 @@
+import itertools
 import json
 import re
 import shlex
@@ -6,8 +7,8 @@ import pytest
 import typer
 from helpers import ROOT
 
-from euchre_env import Rules
 from euchre_env.cli import app
+from euchre_env.core.settings import SETTINGS
 from euchre_env.encoding import ENCODINGS
 from euchre_env.game.rules import PRESETS
 from euchre_training.config import Config
@@ -26,17 +27,20 @@ def table_under(page, heading):
     return [[cell.strip() for cell in row.strip("|").split("|")] for row in rows]
 
 
-def observation_rows():
-    return [[f"{b.start}-{b.stop - 1}", f"`{b.name}`", b.meaning] for b in ENCODINGS[1].blocks]
+def observation_rows(version):
+    """The last two side suits of encoding 2 repeat the first."""
+    blocks = (b for b in ENCODINGS[version].blocks if not b.name.startswith("off"))
+    return [[f"{b.start}-{b.stop - 1}", f"`{b.name}`", b.meaning] for b in blocks]
 
 
-def action_rows():
-    groups = [(0, 7), (7, 12), (12, 18), (18, 24), (24, 25), (25, 29), (29, 33), (33, 34)]
-    assert groups[-1][1] == len(ENCODINGS[1].action_labels)
-    return [
-        [f"{a}-{b - 1}" if b > a + 1 else str(a), ", ".join(ENCODINGS[1].action_labels[a:b])]
-        for a, b in groups
-    ]
+def action_rows(version):
+    labels, rows = ENCODINGS[version].action_labels, []
+    for _, group in itertools.groupby(range(len(labels)), lambda n: labels[n].split()[0]):
+        first, *rest = numbers = list(group)
+        names = [labels[n] for n in numbers]
+        words = ", ".join(names) if len(names) < 8 else f"{names[0]}, {names[1]}, ..., {names[-1]}"
+        rows.append([f"{first}-{rest[-1]}" if rest else str(first), words])
+    return rows
 
 
 def config_rows():
@@ -64,19 +68,41 @@ def test_links_lead_somewhere_and_commands_have_their_flags(page):
         assert {word for word in words if word.startswith("--")} <= flags
 
 
-def test_the_environment_page_equals_the_code():
-    assert table_under("environment.md", "Observation space") == observation_rows()
-    assert table_under("environment.md", "Action space") == action_rows()
-    facts = dict(table_under("environment.md", "Environments"))
-    assert facts["Observation shape"] == f"({ENCODINGS[1].size},)"
-    assert facts["State shape"] == f"({ENCODINGS[1].state_size},)"
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_encodings_page_equals_the_code(version):
+    assert table_under("encodings.md", f"Observation {version}") == observation_rows(version)
+    assert table_under("encodings.md", f"Actions {version}") == action_rows(version)
+    facts, encoding = (
+        {row[0]: row[version] for row in table_under("environment.md", "Environments")},
+        ENCODINGS[version],
+    )
+    assert facts["Action values"] == f"Discrete({encoding.actions})"
+    assert facts["Observation shape"] == f"({encoding.size},)"
+    assert facts["State shape"] == f"({encoding.state_size},)"
 
 
 def test_the_config_table_equals_the_code():
     assert table_under("training.md", "Config") == config_rows()
 
 
-def test_the_settings_table_equals_the_presets():
-    rows = {row[0].strip("`"): row[2:] for row in table_under("rules.md", "Settings")}
-    presets = [rules.to_dict() for rules in PRESETS.values()]
-    assert rows == {key: [str(p[key]).lower() for p in presets] for key in Rules().to_dict()}
+def setting_rows():
+    def choices(row):
+        values = [f"`{value}`".lower() for value in row.choices]
+        return ", ".join(values) if len(values) < 9 else f"{values[0]} to {values[-1]}"
+
+    return [
+        [f"`{k}`", row.meaning, f"`{row.default}`".lower(), choices(row)]
+        for k, row in SETTINGS.items()
+    ]
+
+
+def preset_rows():
+    def changes(rules):
+        return [f"`{k}={v}`".lower() for k, v in vars(rules).items() if v != SETTINGS[k].default]
+
+    return [[f"`{name}`", ", ".join(changes(rules)) or "none"] for name, rules in PRESETS.items()]
+
+
+def test_the_rules_page_equals_the_table_of_settings():
+    assert table_under("rules.md", "Settings") == setting_rows()
+    assert table_under("rules.md", "Presets") == preset_rows()

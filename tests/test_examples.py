@@ -1,29 +1,58 @@
-import subprocess
-import sys
+"""Each example must learn. The budgets are in steps, so that a busy machine changes nothing."""
+
+import runpy
 
 import pytest
 from helpers import ROOT
 
-from euchre_env import evaluate
+from euchre_env import evaluate, load_agent
+
+LEARNT = 1.0  # against random; a network that was never trained can reach 0.9 by always passing
 
 
-def margin_over_random(script, folder, *arguments):
-    command = [sys.executable, ROOT / "examples" / script, *arguments, "--out", "out.onnx"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    result = evaluate(folder / "out.onnx", "random", deals=5000)
-    assert f"Against random: {result}" in done.stdout
-    return result.mean
+@pytest.fixture
+def example(monkeypatch, tmp_path, capsys):
+    def run(script, *arguments):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr("sys.argv", [script, *map(str, arguments)])
+        runpy.run_path(str(ROOT / "examples" / script), run_name="__main__")
+        result = evaluate("out.onnx", "random", deals=5000)
+        assert f"Against random: {result}" in capsys.readouterr().out
+        return result.mean
+
+    return run
 
 
 @pytest.mark.parametrize(
-    "script", ["sb3_maskable_ppo.py", "cleanrl_ppo.py", "tianshou_dqn.py", "torchrl_self_play.py"]
+    ("script", "budget"),
+    [
+        ("sb3_maskable_ppo.py", ["--steps", 40_000]),
+        ("cleanrl_ppo.py", ["--steps", 80_000]),
+        ("tianshou_dqn.py", ["--steps", 10_000]),
+        ("torchrl_self_play.py", ["--steps", 130_000]),
+        ("card_transformer.py", ["--updates", 15]),
+    ],
 )
-def test_each_library_trains_exports_and_evaluates(script, tmp_path):
-    assert margin_over_random(script, tmp_path, "--seconds", "2") != 0
+def test_each_library_learns_exports_and_evaluates(example, script, budget):
+    assert example(script, *budget, "--out", "out.onnx") > LEARNT
 
 
-def test_a_player_is_cloned_from_its_records(euchre, tmp_path):
+def test_a_player_is_cloned_from_its_records(euchre, example):
     euchre("eval", "rules", "random", "--games", 40, "--record", "records")
-    arguments = "records", "--player", "rules"
-    assert margin_over_random("clone_from_records.py", tmp_path, *arguments) > 0.9
+    assert (
+        example("clone_from_records.py", "records", "--player", "rules", "--out", "out.onnx")
+        > LEARNT
+    )
+
+
+def test_an_agent_scores_the_same_in_openspiel_as_here():
+    example = runpy.run_path(str(ROOT / "examples/openspiel_ismcts.py"))
+    agent, tables = load_agent("rules"), []
+    evaluate(agent, agent, deals=100, rules=example["RULES"], on_game=tables.append)
+    for hand in (game.finished_hands[0] for game in tables[::2]):
+        state = example["in_spiel"](hand.dealt, hand.upcard, hand.dealer)
+        bots = [example["OurBot"](agent) for _ in range(4)]
+        while not state.is_terminal():
+            state.apply_action(bots[state.current_player()].step(state))
+        assert state.returns()[0] == hand.points["NS"] - hand.points["EW"]
+    assert sum(example["duplicate_points"](agent, 10, seed) for seed in range(30)) > 15

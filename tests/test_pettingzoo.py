@@ -8,10 +8,9 @@ import pytest
 from helpers import BASIC_PRESETS, ROOT, position
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test
 
-from euchre_env import IllegalActionError, euchre_v0
+from euchre_env import IllegalActionError, euchre_v0, euchre_v1
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-PLAYTHROUGH = ROOT / "tests/stored/playthrough-v0.txt"
 
 
 def play_out(env, choose=lambda legal: legal[-1]):
@@ -95,9 +94,9 @@ def test_rendering(capsys):
     assert not np.array_equal(*frames["rgb_array"])
 
 
-def playthrough():
-    for rules in BASIC_PRESETS:
-        env = euchre_v0.env(f"{rules},target=5", reward="points")
+def playthrough(version, presets):
+    for rules in presets:
+        env = version.env(f"{rules},target=5", reward="points")
         env.reset(seed=7)
         for step, agent in enumerate(env.agent_iter()):
             observation, reward, terminated, _, _ = env.last()
@@ -110,6 +109,14 @@ def playthrough():
             env.step(action)
 
 
-def test_v0_behaves_as_it_was_released():
-    """If this fails, trained models and seeds no longer mean the same: that needs a v1."""
-    assert list(playthrough()) == PLAYTHROUGH.read_text().splitlines()
+VERSIONS = {
+    "v0": (euchre_v0, BASIC_PRESETS),
+    "v1": (euchre_v1, ["british,lowest_rank=7", "anything-goes"]),
+}
+
+
+@pytest.mark.parametrize("name", VERSIONS)
+def test_each_version_behaves_as_it_was_released(name):
+    """If this fails, trained models and seeds no longer mean the same: that needs a new version."""
+    stored = ROOT / f"tests/stored/playthrough-{name}.txt"
+    assert list(playthrough(*VERSIONS[name])) == stored.read_text().splitlines()

@@ -1,19 +1,23 @@
-"""Files as the first version of each format wrote them. Never regenerate these; add to them."""
+"""Files as each version of each format wrote them. Never regenerate these; add to them."""
 
 import json
 import shutil
 
-from helpers import ROOT
+import numpy as np
+import pytest
+from helpers import ROOT, last_state
 
 from euchre_env import evaluate
 from euchre_env.records import read_record
+from euchre_env.table.invitations import tokens
 from euchre_env.table.store import Store
 
 STORED = ROOT / "tests/stored"
 
 
 def test_a_model_of_format_1_plays_as_it_did():
-    assert evaluate(STORED / "run-1/policy.onnx", "random", deals=500).mean > 0.9
+    assert evaluate(STORED / "run-1/policy.onnx", "random", deals=500).mean == 1.347
+    assert evaluate("champion-1", "rules", deals=2000).mean == 0.19225
 
 
 def test_a_checkpoint_and_config_of_format_1_resume(euchre, tmp_path):
@@ -24,7 +28,11 @@ def test_a_checkpoint_and_config_of_format_1_resume(euchre, tmp_path):
         "300",
         "301",
     ]
-    assert evaluate("run", "random", deals=500).mean > 0.9
+    # One more step, at the end of the schedule, moves the weights a little and no further.
+    before, after = last_state(STORED / "run-1"), last_state(tmp_path / "run")
+    changes = [abs(after[key] - before[key]).max() for key in before if key.startswith("modules/")]
+    assert 0 < max(changes) < 0.001
+    assert after["outcomes"].sum() == pytest.approx(0.995 * before["outcomes"].sum() + 128)
 
 
 def test_a_database_and_record_of_format_1_hold_their_game(euchre, tmp_path):
@@ -36,3 +44,29 @@ def test_a_database_and_record_of_format_1_hold_their_game(euchre, tmp_path):
     store = Store(tmp_path)
     hands = store.load(store.past_games()[0]["id"]).hands
     assert [hand.actions for hand in hands] == [h.actions for h in record.to_game().finished_hands]
+
+
+def test_a_checkpoint_of_format_2_resumes_and_its_model_plays_as_it_did(euchre, tmp_path):
+    assert evaluate(STORED / "run-2", "random", deals=200, rules="british").mean == 1.185
+    shutil.copytree(STORED / "run-2", "run")
+    assert euchre("train", "quick", "--out", "run", "--resume", "--set", "updates=41")[0] == 0
+    before, after = last_state(STORED / "run-2"), last_state(tmp_path / "run")
+    assert after["outcomes"].sum() == pytest.approx(0.995 * before["outcomes"].sum() + 64)
+
+
+def test_a_model_with_a_memory_plays_as_it_did():
+    assert evaluate(STORED / "memory-2.onnx", "random", deals=200).mean == 0.605
+
+
+def test_a_dataset_is_still_written_as_format_1_was(euchre):
+    euchre("dataset", "rules", "--out", "rows.npz", "--hands", 2)
+    np.testing.assert_equal(dict(np.load("rows.npz")), dict(np.load(STORED / "dataset-1.npz")))
+
+
+def test_a_database_of_format_2_and_a_record_with_house_rules_hold_their_game(tmp_path):
+    shutil.copy(STORED / "table-2.sqlite3", tmp_path / "euchre.sqlite3")
+    store, game = Store(tmp_path), read_record(STORED / "record-1-house-rules.egn").to_game()
+    table = store.load(store.past_games()[0]["id"])
+    assert [hand.actions for hand in table.hands] == [hand.actions for hand in game.finished_hands]
+    assert {"go", "give"} <= {action.split()[0] for hand in table.hands for action in hand.actions}
+    assert (table.friends, list(tokens(store, table.id))) == ({"N": "Zoë"}, ["N"])
