@@ -112,13 +112,14 @@ def crossplay_picture(report: dict[str, Any]) -> bytes:
     side = 3.2 + 0.6 * len(names)
     figure = Figure(figsize=(side + 1.5, side), layout="constrained")
     axes = figure.subplots()
-    axes.imshow(matrix, cmap="Blues")
+    widest = np.max(report["ci95"])
+    span = max(np.ptp(matrix), 10 * widest)  # so that noise does not look like a pattern
+    axes.imshow(matrix, cmap="Blues", vmin=matrix.max() - span, vmax=matrix.max())
     for (row, column), points in np.ndenumerate(matrix):
-        colour = "white" if points > matrix.min() + 0.6 * np.ptp(matrix) else "black"
+        colour = "white" if points > matrix.max() - 0.4 * span else "black"
         axes.text(column, row, f"{points:+.3f}", ha="center", va="center", color=colour, size=9)
     axes.set_xticks(range(len(names)), names, rotation=35, ha="right", parse_math=False)
     axes.set_yticks(range(len(names)), names, parse_math=False)
-    widest = np.max(report["ci95"])
     title = f"Points a hand as partners against {report['opponent']:.30}\n(± {widest:.3f} or less)"
     axes.set_title(title, parse_math=False, size=11)
     figure.savefig(picture := io.BytesIO(), format="png", dpi=110)
