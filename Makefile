@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL = $(BIN)/pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt
+HAS_BROWSER = command -v "$${CHROMIUM:-chromium}" > /dev/null
 
-.PHONY: run serve test quick lint bench browser
+.PHONY: run serve test quick lint bench browser system-browser
 
 run: $(VENV)/has-train
 	$(BIN)/euchre train quick
@@ -11,7 +12,8 @@ run: $(VENV)/has-train
 serve: $(VENV)/has-base
 	$(BIN)/euchre serve
 
-test: lint browser
+test:
+	$(MAKE) --jobs 2 system-browser lint browser
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 quick: lint
@@ -26,10 +28,12 @@ lint: $(VENV)/has-test
 bench: $(VENV)/has-test
 	$(BIN)/python benchmarks/speed.py
 
-browser: $(VENV)/has-test
-	@command -v "$${CHROMIUM:-chromium}" > /dev/null \
-		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium > /dev/null; } \
-		|| $(BIN)/playwright install chromium
+browser: $(VENV)/has-test system-browser
+	@$(HAS_BROWSER) || $(BIN)/playwright install chromium
+
+system-browser:
+	@$(HAS_BROWSER) || [ "$$(id -u)" != 0 ] \
+		|| { apt-get update -qq && apt-get install -y -qq chromium > /dev/null; } || true
 
 $(VENV)/has-base: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

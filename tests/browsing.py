@@ -6,8 +6,12 @@ CORNER = {"x": 8, "y": 12}  # of a card, which is what shows in a fan
 
 def state_of(page, table):
     """Once the page waits for the player."""
-    page.wait_for_selector(CHOICE, state="attached")
-    return table.ask("GET", "games/" + page.url.partition("#")[2])
+    while True:
+        page.wait_for_selector(CHOICE, state="attached")
+        state = table.ask("GET", "games/" + page.url.partition("#")[2])
+        if state["legal"] or not state["scene"]["to_act"]:  # else the page shows an earlier game
+            page.wait_for_selector(f'#table[data-version="{state["version"]}"]')
+            return state
 
 
 def act(page, gesture):

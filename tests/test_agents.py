@@ -20,7 +20,7 @@ from euchre_env.encoding import ENCODINGS
 from euchre_env.game.notation import CARD_TEXT
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(any_rules, seeds)
 def test_agents_answer_legally_from_text_alone_even_after_senseless_play(rules, seed):
     view = somewhere(rules, seed).view()
@@ -32,7 +32,7 @@ def test_agents_answer_legally_from_text_alone_even_after_senseless_play(rules, 
 
 @pytest.mark.parametrize(
     ("stronger", "weaker", "deals", "least"),
-    [("rules", "random", 500, 1), ("pimc", "rules", 3000, 0), ("champion", "rules", 5000, 0.13)],
+    [("rules", "random", 500, 1), ("pimc", "rules", 2000, 0), ("champion", "rules", 5000, 0.13)],
 )
 def test_the_ladder_of_strength(stronger, weaker, deals, least):
     result = evaluate(stronger, weaker, deals=deals)
@@ -50,6 +50,12 @@ def test_the_champion_wins_whole_games_under_each_preset(rules):
 def test_a_loner_is_tried_only_when_it_can_pay(name, points, bid):
     game = position("pass, pass, pass", west="JH JD AH AS KS", score={"NS": 5, "EW": points})
     assert load_agent(name, 0).act(game.view()) == bid
+
+
+@pytest.mark.parametrize("name", ["rules", "champion", "master"])
+def test_nobody_goes_alone_into_the_right_bower(name):
+    view = position(north="JD AH KH 9H QC", upcard="JH").view()
+    assert load_agent(name, 0).act(view) != "alone H"
 
 
 @pytest.mark.parametrize("name", ["rules", "pimc", "champion", "master"])

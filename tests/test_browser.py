@@ -56,20 +56,20 @@ def test_a_whole_game_with_its_marks_scores_and_statistics(page, table, preset):
     sit_down(page, table)
     page.get_by_role("button", name="Rule Settings").click()
     page.click(f'[data-key="{preset}"]')
-    page.get_by_label("Points to win").fill("5")
+    page.get_by_label("Points to win").fill("4")
     for label, value in ("Your partner", "rules"), ("Your opponents", "rules"), ("Pace", "instant"):
         page.get_by_label(label).select_option(value)
     page.get_by_role("button", name="Save and start a new game").click()
     expect(page.locator("dialog")).to_have_count(0)
 
     hands = play_game(page, table, {"alone", "defend", "go"})
-    assert hands[0].rules == replace(Rules.preset(preset), target=5)
+    assert hands[0].rules == replace(Rules.preset(preset), target=4)
     assert any(hand.maker == "S" and "N" in hand.sitting_out for hand in hands)
     if preset == "maker-takes":
         assert any("defend alone" in hand.actions for hand in hands)
     if preset == "anything-goes":
         assert {"go", "show", "give"} <= {a.split()[0] for hand in hands for a in hand.actions}
-    won = hands[-1].score["NS"] >= 5
+    won = hands[-1].score["NS"] >= 4
     expect(page.locator(".result h2")).to_contain_text("You win" if won else "They win")
 
     page.get_by_role("button", name="Statistics").click()

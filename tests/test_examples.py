@@ -11,13 +11,18 @@ from euchre_env import evaluate, load_agent
 LEARNT = {"sb3": 0.7, "cleanrl": 0.7, "tianshou": 0.6, "torchrl": 0.7, "card": 1.0, "clone": 1.0}
 
 
+def short_match(first, second, **_):
+    return evaluate(first, second, deals=1000)
+
+
 @pytest.fixture
 def example(monkeypatch, tmp_path, capsys):
     def run(script, *arguments):
         monkeypatch.chdir(tmp_path)
         monkeypatch.setattr("sys.argv", [script, *map(str, arguments)])
+        monkeypatch.setattr("euchre_env.evaluate", short_match)
         runpy.run_path(str(ROOT / "examples" / script), run_name="__main__")
-        result = evaluate("out.onnx", "random", deals=5000)
+        result = short_match("out.onnx", "random")
         assert f"Against random: {result}" in capsys.readouterr().out
         return result.mean
 

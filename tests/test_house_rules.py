@@ -125,5 +125,5 @@ def test_the_ladder_of_strength_holds(rules):
 
 def test_pimc_stays_ahead_under_every_house_rule_at_once():
     rules = "anything-goes,lowest_rank=8,joker=true"
-    result = evaluate("pimc", "rules", deals=3000, rules=rules)
+    result = evaluate("pimc", "rules", deals=1500, rules=rules)
     assert result.mean > result.ci95

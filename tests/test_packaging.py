@@ -43,17 +43,21 @@ def needed(package, extras, found):
     return found.values()
 
 
-def install(wheel, folder, *extras):
+def install(wheel, folder):
     """A new environment that holds the wheel and only what it declares. Gives its `bin`."""
     venv.create(folder, symlinks=True)
     pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
     run(*pip, "install", "--no-deps", "--no-index", wheel, check=True)
+    borrow_dependencies(folder)
+    return folder / "bin"
+
+
+def borrow_dependencies(folder, *extras):
     packages = Path(site.getsitepackages([str(folder)])[0])
     for package in needed(PathDistribution(next(packages.glob("euchre_env-*"))), extras, {}):
         for name in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
             if not (packages / name).exists():
                 (packages / name).symlink_to(package.locate_file(name))
-    return folder / "bin"
 
 
 def own_files(folder):
@@ -71,10 +75,11 @@ def test_the_wheel_holds_the_model_the_page_and_the_licence(wheel):
     page = (ROOT / "euchre_env/table/static").iterdir()
     assert {file.relative_to(ROOT).as_posix() for file in page} <= sizes.keys()
     assert any(name.endswith("/LICENSE") for name in sizes)
-    assert sizes["euchre_models/champion.onnx"] <= 10**7
+    assert max(sizes[f"euchre_models/{name}.onnx"] for name in ("champion", "champion-1")) <= 10**7
 
 
-def test_the_base_install_plays_without_torch_and_writes_nothing_into_itself(wheel, tmp_path):
+def test_the_base_install_plays_without_torch_and_the_train_extra_is_enough(wheel, tmp_path):
+    """In one environment, so that the rules are compiled once."""
     scripts = install(wheel, tmp_path / "venv")
     before = own_files(tmp_path / "venv")
     assert "No module named 'torch'" in run(scripts / "python", "-c", "import torch").stderr
@@ -87,15 +92,13 @@ def test_the_base_install_plays_without_torch_and_writes_nothing_into_itself(whe
     for command in ("train", "quick"), ("exploit", "rules"):
         refusal = run(scripts / "euchre", *command, cwd=tmp_path)
         assert (refusal.returncode, '"train" extra' in refusal.stderr) == (2, True)
-    assert own_files(tmp_path / "venv") == before
 
-
-def test_the_train_extra_is_enough_to_train(wheel, tmp_path):
+    borrow_dependencies(tmp_path / "venv", "train")
     settings = [word for setting in (*TINY, "updates=2") for word in ("--set", setting)]
-    euchre = install(wheel, tmp_path / "venv", "train") / "euchre"
-    done = run(euchre, "train", "quick", *settings, cwd=tmp_path)
+    done = run(scripts / "euchre", "train", "quick", *settings, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "play --opponents runs/quick/policy.onnx" in done.stdout
+    assert own_files(tmp_path / "venv") == before, "it wrote into its own install"
 
 
 def test_help_imports_neither_numba_nor_torch():

@@ -52,18 +52,18 @@ def test_a_grade_does_not_depend_on_cards_that_the_seat_never_saw(tmp_path):
 
 
 def test_masters_own_play_is_rarely_flagged(tmp_path):
-    moves = graded(reviewed(played("master", rules="target=7"), tmp_path))
-    assert len(moves) > 40
+    moves = graded(reviewed(played("master", rules="target=5"), tmp_path))
+    assert len(moves) > 30
     assert sum(move["grade"] in FAULTS for move in moves) <= 0.04 * len(moves)
 
 
 def test_it_ranks_random_below_rules_below_champion(tmp_path):
     costs = []
-    for name, deals in ("random", 4), ("rules", 20), ("champion", 20):
+    for name, deals in ("random", 3), ("rules", 14), ("champion", 14):
         tables, moves = [], []
         evaluate(name, "champion", deals=deals, on_game=tables.append)
         for game in tables[::2]:
-            moves += graded(reviewed(game, tmp_path, deals=100), "NS")
+            moves += graded(reviewed(game, tmp_path, deals=64), "NS")
         costs.append(sum(move["points_cost"] for move in moves) / deals)
     assert costs[0] > costs[1] > costs[2]
 

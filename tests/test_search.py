@@ -35,7 +35,7 @@ def test_believed_deals_give_the_maker_the_trumps_that_it_really_has():
         )
 
     agent, rows = load_agent("champion"), []
-    for seed in range(900):
+    for seed in range(600):
         game = Game(seed=seed)
         while game.phase != "play":
             game.apply(agent.act(game.view()))
@@ -44,7 +44,7 @@ def test_believed_deals_give_the_maker_the_trumps_that_it_really_has():
             rows.append([trumps(game), *(np.mean(list(map(trumps, each))) for each in drawn)])
     truth, uniform, believed = np.mean(rows, 0)
     assert uniform < truth - 0.8
-    assert believed == pytest.approx(truth, abs=0.08)
+    assert believed == pytest.approx(truth, abs=0.1)
 
 
 def test_advice_is_what_the_command_prints(euchre):

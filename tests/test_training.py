@@ -23,7 +23,7 @@ from euchre_training.learner import Learner
 
 
 def test_self_play_learns_calling_and_card_play(tmp_path):
-    policy = train("quick", tmp_path, overrides=["seconds=0", "updates=80"])
+    policy = train("quick", tmp_path, overrides=["seconds=0", "updates=64", "hands_per_update=512"])
     assert evaluate(f"{policy}+rules", "rules", deals=3000).mean > -0.08
     assert evaluate(f"rules+{policy}", "rules", deals=3000).mean > -0.05
 

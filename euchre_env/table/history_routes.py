@@ -18,7 +18,7 @@ from .play_routes import Tables
 from .scenes import Json
 from .statistics import LABELS, reset_statistics, statistics
 
-_CHART_DEALS = 400
+_CHART_DEALS = 250
 Count = Annotated[int, Query(ge=0, lt=2**31)]
 
 

@@ -88,11 +88,12 @@ class _Cards:
         return self._had(self.taker) & ~self._played[self.taker] & ~self._parted[self.taker]
 
     def dealt(self) -> list[int]:
-        """Where a gift is unknown, the maker's cards may have been either partner's."""
+        """After an unknown gift, the maker's cards may have been either partner's."""
         game, dealt = self._line.game, []
         for seat, listed in enumerate(self._listed):
-            left = self._played[seat] | self._parted[seat] | self._discard * (seat == self.taker)
-            left *= game.gift != HIDDEN or seat != game.maker
+            left = self._discard * (seat == self.taker) | _set_of(game.shown) * (seat == game.under)
+            if game.gift != HIDDEN or seat != game.maker:
+                left |= self._played[seat] | self._parted[seat]
             dealt.append((listed | left & ~self._gained[seat]) & ~self._upcard)
         return dealt
 
