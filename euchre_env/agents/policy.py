@@ -44,7 +44,7 @@ class Policy(BuiltInAgent):
         if not 0 <= temperature <= 100:
             raise ConfigError(f"temperature must be from 0 to 100, not {temperature}")
         encoding_for([], encoding)
-        self._fn, self._version, self._temperature = fn, encoding, temperature
+        self._fn, self._version, self.temperature = fn, encoding, temperature
         self._is_tuple = isinstance(initial_state, tuple)
         parts = (
             initial_state if self._is_tuple else () if initial_state is None else [initial_state]
@@ -82,8 +82,8 @@ class Policy(BuiltInAgent):
 
     def _choose(self, seated: Seated) -> Array:
         games, (encoding, logits) = seated.games, self._logits(seated)
-        if self._temperature:
-            actions = games.draw_columns(games.rows, softmax(logits / self._temperature))
+        if self.temperature:
+            actions = games.draw_columns(games.rows, softmax(logits / self.temperature))
         else:
             actions = logits.argmax(1)
         return encoding.codes_of(games, games.rows, actions)
@@ -91,7 +91,7 @@ class Policy(BuiltInAgent):
     def _odds(self, seated: Seated) -> Array:
         games, (encoding, logits) = seated.games, self._logits(seated, is_trial=True)
         (rows, actions), by_code = np.nonzero(logits > -np.inf), np.zeros((len(games), CODES))
-        chances = softmax(logits.astype(float) / (self._temperature or 1))
+        chances = softmax(logits.astype(float) / (self.temperature or 1))
         rows, actions = map(np.ascontiguousarray, (rows, actions))
         by_code[rows, encoding.codes_of(games, rows, actions)] = chances[rows, actions]
         return by_code

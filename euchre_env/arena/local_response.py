@@ -15,6 +15,7 @@ from .._util.intervals import Z95, estimate
 from .._util.progress import progress_bar
 from ..agents import load_agent
 from ..agents.base import BuiltInAgent, Traits
+from ..agents.policy import ModelAgent
 from ..agents.search.agent import DEFAULT_DEALS, best_action, ranked_actions, roll_out
 from ..agents.search.belief import believed_deals
 from ..agents.search.stand_in import Guide, stand_in_for
@@ -23,6 +24,7 @@ from ..core.state import DEFENDING, PLAYING, ROUND_TWO, SHOWING, SIGNS
 from ..game import Rules
 from ..game.views import Seated
 from .matches import match_seeds
+from .twin_deals import steadied
 from .workers import play_duplicates
 
 STAGES = ("round one", "round two", "discard", "trick 1", "trick 2", "trick 3", "trick 4")
@@ -84,14 +86,15 @@ def local_response(
     started, results = time.monotonic(), list[Array]()
     seeds = match_seeds(_MOST_PAIRS, seed)
     with load_agent(name) as agent, progress_bar("searching", max(seconds, 1e-9)) as show:
-        responder = _Responder(stand_in_for(agent), DEFAULT_DEALS)
+        responder = _Responder(guide := stand_in_for(agent), DEFAULT_DEALS)
+        is_fixed = isinstance(agent, ModelAgent) and guide is agent.model and not agent.temperature
         # Whole rounds, so that the searches counted are those of the hands counted.
         size, done = _FEWEST_PAIRS, 0
         while size and done < _MOST_PAIRS:
             lineup = [responder, agent, responder, agent]
-            chunks = play_duplicates(lineup, rules, seeds[done : done + size], workers=workers)
-            for chunk in chunks:
-                results.append(chunk.results)
+            some = seeds[done : done + size]
+            for chunk in play_duplicates(lineup, rules, some, workers=workers, keep_games=is_fixed):
+                results.append(steadied(guide, chunk.games, done) if is_fixed else chunk.results)
                 done += len(chunk.results)
                 show(
                     time.monotonic() - started,
