@@ -14,7 +14,7 @@ serve: $(VENV)/has-base
 
 test:
 	$(MAKE) --jobs 2 system-browser lint browser
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 quick: lint
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"

@@ -110,9 +110,12 @@ def page(new_page):
 
 
 def pytest_collection_modifyitems(items):
-    """Whatever needs a browser, a server, training, a build or long searches is slow."""
+    """What needs a browser, a server or training is slow. Its files go first, so workers end together."""
     files = "docs", "examples", "own_networks", "packaging", "resuming", "training", "review"
+    heavy = set()
     for item in items:
         is_heavy = {"browser", "table", "tiny_run"} & set(item.fixturenames)
         if is_heavy or item.path.stem.removeprefix("test_") in files:
             item.add_marker("slow")
+            heavy.add(item.path)
+    items.sort(key=lambda item: item.path not in heavy)

@@ -22,6 +22,7 @@ from euchre_env.game.notation import CARD_TEXT
 
 @settings(max_examples=25)
 @given(any_rules, seeds)
+@pytest.mark.slow
 def test_agents_answer_legally_from_text_alone_even_after_senseless_play(rules, seed):
     view = somewhere(rules, seed).view()
     for name in "random", "rules", "pimc", "champion", "master:deals=16", "rules+champion":
@@ -34,12 +35,14 @@ def test_agents_answer_legally_from_text_alone_even_after_senseless_play(rules, 
     ("stronger", "weaker", "deals", "least"),
     [("rules", "random", 500, 1), ("pimc", "rules", 2000, 0), ("champion", "rules", 5000, 0.13)],
 )
+@pytest.mark.slow
 def test_the_ladder_of_strength(stronger, weaker, deals, least):
     result = evaluate(stronger, weaker, deals=deals)
     assert result.mean - result.ci95 > least
 
 
 @pytest.mark.parametrize("rules", PRESETS)
+@pytest.mark.slow
 def test_the_champion_wins_whole_games_under_each_preset(rules):
     result = evaluate("champion", "rules", games=400, rules=rules)
     assert result.mean - result.ci95 > 0.56
@@ -106,6 +109,7 @@ def test_a_truncated_model_is_named(tmp_path, length):
         load_agent(tmp_path / "cut.onnx")
 
 
+@pytest.mark.slow
 def test_euchre_bot_plays_as_the_agent_it_serves():
     outside = f"exec:{shlex.join([*EUCHRE, 'bot', 'rules'])}"
     assert not evaluate(outside, "rules", deals=60, rules="maker-takes").samples.any()
@@ -132,6 +136,7 @@ def test_euchre_bot_answers_a_bad_request_and_goes_on():
         ("print('x' * 10**6, flush=True)", "over the limit"),
     ],
 )
+@pytest.mark.slow
 def test_a_faulty_bot_gets_a_clear_error(tmp_path, body, reason):
     name = bot(tmp_path, body).replace("exec:", "exec:seconds=0.5:")
     with load_agent(name) as agent, pytest.raises(AgentError, match=reason):
@@ -151,6 +156,7 @@ def is_running(pid):
 
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_no_process_is_left_after_an_interruption(tmp_path, interruption):
     pids = Path(tmp_path / "pids")
     body = (

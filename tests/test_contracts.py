@@ -96,6 +96,7 @@ def test_a_vector_environment_draws_for_a_human(capsys):
 
 
 @pytest.mark.parametrize("rules", ["standard", "anything-goes"])
+@pytest.mark.slow
 def test_torchrl_accepts_the_specs_and_sees_what_the_batch_does(rules):
     check_env_specs(env := EuchreEnv(8, rules, episode="hand"))
     env.set_seed(3)

@@ -51,6 +51,7 @@ def test_a_position_as_players_type_it(typed):
     assert View.from_dict(clean | typed) == View.from_dict(clean)
 
 
+@pytest.mark.slow
 def test_a_chart_calls_with_the_bowers_and_passes_with_nothing(euchre, tmp_path):
     question = "chart", "--seat", "dealer", "--upcard", "9H", "--deals", 40, "--json"
     rows, at_nine = (

@@ -123,6 +123,7 @@ def test_the_ladder_of_strength_holds(rules):
     assert evaluate("champion", "rules", deals=2000, rules=rules).mean > 0.13
 
 
+@pytest.mark.slow
 def test_pimc_stays_ahead_under_every_house_rule_at_once():
     rules = "anything-goes,lowest_rank=8,joker=true"
     result = evaluate("pimc", "rules", deals=1500, rules=rules)

@@ -23,6 +23,7 @@ def test_an_agent_draws_exactly_with_itself():
 
 
 @pytest.mark.parametrize("size", [{"deals": 2500}, {"games": 600}])
+@pytest.mark.slow
 def test_the_result_does_not_depend_on_the_workers(size):
     one, three = (evaluate("rules+random", "champion", workers=n, seed=4, **size) for n in (1, 3))
     assert np.array_equal(one.samples, three.samples)
@@ -55,6 +56,7 @@ def test_partners_and_split_agents_take_their_own_turns():
 
 
 @pytest.mark.parametrize("deals", [100, 2000])
+@pytest.mark.slow
 def test_intervals_cover_the_truth_95_times_in_100(population, deals):
     draws = np.random.default_rng(0).choice(population, (4000, deals))
     covered = np.mean([abs(mean) <= ci95 for mean, ci95 in map(estimate, draws)])
@@ -101,6 +103,7 @@ def rate(euchre, *agents):
     return json.loads(out), err
 
 
+@pytest.mark.slow
 def test_ratings_rank_agents_and_play_only_new_pairs(euchre, tiny_run, tmp_path):
     report, _ = rate(euchre, "random", "champion")
     assert [row["agent"] for row in report["ratings"]] == ["champion", "rules", "random"]

@@ -27,6 +27,7 @@ def test_solve_counts_the_tricks_of_the_side_to_act():
         solve(Game(seed=0))
 
 
+@pytest.mark.slow
 def test_believed_deals_give_the_maker_the_trumps_that_it_really_has():
     def trumps(game):
         colour = "CS" if game.trump in "CS" else "DH"
@@ -94,6 +95,7 @@ def mean_gain(monkeypatch, actions):
     return estimate(np.array(departures))
 
 
+@pytest.mark.slow
 def test_a_best_policy_shows_no_regret_and_a_worse_one_does(monkeypatch):
     """By symmetry clubs and spades are worth the same. The deals that chose would say otherwise."""
     level, ci95 = mean_gain(monkeypatch, ["call C", "call S"])

@@ -31,6 +31,7 @@ def test_an_interval_over_seeds_alone_would_not():
     assert coverage(lambda points: estimate(points.mean((1, 2))), (5, 1), 0.005) < 0.85
 
 
+@pytest.mark.slow
 def test_seeds_are_trained_compared_crossed_and_rated_as_one_folder(euchre, tmp_path):
     assert euchre("train", "quick", "--seeds", 2, "--out", "set", *sets("updates=2"))[0] == 0
     own = [evaluate(f"set/seed-{seed}", "rules", deals=200).mean for seed in (0, 1)]

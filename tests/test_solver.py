@@ -39,6 +39,7 @@ def brute_force(stack, depth):
     ],
 )
 @pytest.mark.parametrize("deck", [{}, {"lowest_rank": 7, "joker": True, "no_trump": True}])
+@pytest.mark.slow
 def test_the_solver_equals_brute_force(deck, bid, defence, players):
     solver, stack, chance = new_solver(), np.zeros(22, GAME), random.Random(0)
     for seed in range(14 if players == 4 else 150):

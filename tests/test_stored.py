@@ -20,6 +20,7 @@ def test_a_model_of_format_1_plays_as_it_did():
     assert evaluate("champion-1", "rules", deals=2000).mean == 0.19225
 
 
+@pytest.mark.slow
 def test_a_checkpoint_and_config_of_format_1_resume(euchre, tmp_path):
     shutil.copytree(STORED / "run-1", "run")
     arguments = STORED / "config-1.toml", "--out", "run", "--resume", "--set", "updates=301"
@@ -46,6 +47,7 @@ def test_a_database_and_record_of_format_1_hold_their_game(euchre, tmp_path):
     assert [hand.actions for hand in hands] == [h.actions for h in record.to_game().finished_hands]
 
 
+@pytest.mark.slow
 def test_a_checkpoint_of_format_2_resumes_and_its_model_plays_as_it_did(euchre, tmp_path):
     assert evaluate(STORED / "run-2", "random", deals=200, rules="british").mean == 1.185
     shutil.copytree(STORED / "run-2", "run")

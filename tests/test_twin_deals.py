@@ -20,6 +20,7 @@ def test_the_departures_add_up_to_the_result_of_every_pair(rules):
     assert np.array_equal(steadied(shipped(), tables, 0, draws=0), result.samples)
 
 
+@pytest.mark.slow
 def test_twins_keep_the_mean_and_narrow_the_interval():
     result, tables = match("champion+rules", deals=120)
     results = steadied(shipped(), tables, 0, draws=100)
