@@ -14,8 +14,8 @@ from ..model import Model
 from .belief import believed_deals
 from .stand_in import Guide
 
-DEFAULT_DEALS = 384
-_EFFORT = (1, 1.5, 3, 3, 1)  # by trick: later searches cost less, and find more
+DEFAULT_DEALS = 256
+_EFFORT = (1, 1.75, 3.5, 2.5, 1)  # by trick: later searches cost less, and find more
 _STAGES = (0.125, 0.375, 1)  # shares of the deals after which hopeless actions are dropped
 _UNTHINKABLE = 12  # logits below the best
 _CAUTION = 0.5  # standard errors by which an action must beat the policy's choice

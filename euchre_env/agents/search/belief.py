@@ -18,7 +18,7 @@ from .stand_in import Guide
 
 _FEWEST = 128  # to weigh against each other, however few are asked for
 _DRAWN_PER_KEPT = 8
-_WEIGHED_PER_KEPT = 4  # for cards, whose network costs more than that for bids
+_WEIGHED_PER_KEPT = 3  # for cards, whose network costs more than that for bids
 # Each other seat is, at even odds, a copy of the policy or a stranger who only resembles it; its
 # own moves tell which. Any move may be a slip, so no deal is ruled out.
 # Players differ far less in what they call on than in how they play. Each pair is (copy, stranger).
