@@ -1,8 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-INSTALL = $(BIN)/pip install --quiet --no-compile --disable-pip-version-check --constraint constraints.txt
+INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 HAS_BROWSER = command -v "$${CHROMIUM:-chromium}" > /dev/null
+
+# Little of the big libraries is ever imported, so they are compiled on first use, and that is kept.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run serve test quick lint bench browser system-browser
 
@@ -42,10 +45,10 @@ $(VENV)/has-base: pyproject.toml constraints.txt
 
 # Torch goes first and pinned, so that nothing else chooses its build.
 $(VENV)/has-train: $(VENV)/has-base
-	$(INSTALL) torch==2.13.0
+	$(INSTALL) --no-compile torch==2.13.0
 	$(INSTALL) --editable ".[train]"
 	@touch $@
 
 $(VENV)/has-test: $(VENV)/has-train
-	$(INSTALL) --editable ".[test]"
+	$(INSTALL) --no-compile --editable ".[test]"
 	@touch $@

@@ -18,6 +18,7 @@ from euchre_env._util.checkpoints import checkpoints_of, read_checkpoint
 from euchre_env.agents.model import load_model
 from euchre_env.core.win_chances import typical_table
 from euchre_training import checkpoint, train
+from euchre_training.exploit import _standing
 from euchre_training.export import actor_from_onnx
 from euchre_training.learner import Learner
 
@@ -144,6 +145,12 @@ def test_exploit_finds_a_gain_against_rules(euchre):
     steps = "--set", "seconds=0", "--set", "updates=3", "--set", "hands_per_update=256"
     report = json.loads(euchre("exploit", "rules", "--deals", 2000, "--json", *steps)[1])
     assert report["points_per_hand"] > report["ci95"]
+
+
+def test_the_best_exploit_is_the_surest_gain_and_else_the_largest():
+    results = [(0.2, 0.01), (0.3, 0.25), (0.03, 0.04), (-0.004, 0.003)]
+    standings = [_standing({"points_per_hand": mean, "ci95": ci95}) for mean, ci95 in results]
+    assert standings == sorted(standings, reverse=True)
 
 
 def test_two_ranks_play_different_deals_and_keep_equal_weights(tmp_path):

@@ -11,6 +11,7 @@ from .._util.arrays import Array
 from .._util.errors import IllegalActionError
 from .._util.seeds import as_seed
 from ..core.cards import NONE
+from ..core.one_game import OneGame
 from ..game import Game, Hand, View, integer_actions
 from ..game.game import game_at
 from ..game.rules import RulesLike, as_rules, encoding_for
@@ -20,6 +21,7 @@ from .rendering import render
 
 AGENTS = ("player_0", "player_1", "player_2", "player_3")
 _SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
+_NO_REWARDS = dict.fromkeys(AGENTS, 0.0)
 
 
 class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
@@ -97,14 +99,16 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
                 self.agent_selection = self.agents[0]
             return
         games, encoding = self._games, self._encoding
-        self._action[0] = action = integer_actions.as_action(action)
+        if type(action) is not int or not 0 <= action < encoding.actions:
+            action = integer_actions.as_action(action)
+        self._action[0] = action
         encoding.decode(games.records, games.rows, self._action, self._code)
-        seat = episodes.step_first(games.records, self._code[0], self._skip_forced)
+        seat = episodes.step_first(games.records, self._code.item(), self._skip_forced)
         if seat == episodes.ILLEGAL and not self._forfeits:
             raise integer_actions.illegal_action(encoding, games[0], action, f"{agent}: ")
         self._cumulative_rewards[agent] = 0.0
         if seat >= 0:
-            self.rewards = dict.fromkeys(AGENTS, 0.0)
+            self.rewards = _NO_REWARDS.copy()
         else:
             seat = self._end_hand(forfeited=seat != NONE)
         self._show(seat)
@@ -116,7 +120,7 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
                 episodes.TERMINATED,
             )
         else:
-            self._finished += (Hand(self._games[0].copy()),)
+            self._finished += (Hand(OneGame.over(bytearray(self._games.data))),)
             reward, status = episodes.settle(self._games.records[0], self._mode)
         self.rewards = dict(zip(AGENTS, [float(reward), float(-reward)] * 2, strict=True))
         self._accumulate_rewards()
