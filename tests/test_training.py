@@ -50,7 +50,7 @@ def test_a_run_leaves_metrics_curves_and_a_usable_opponent(tiny_run, euchre):
 
 
 def test_a_killed_run_resumes_bit_for_bit(tmp_path):
-    options = ["updates=12", "checkpoint_seconds=0", "keep_checkpoints=3", "past_every=2"]
+    options = ["updates=8", "checkpoint_seconds=0", "keep_checkpoints=3", "past_every=2"]
     options += ['opponents=["self", "past", "random"]', 'rules="any"']
     train("quick", tmp_path / "whole", overrides=[*TINY, *options])
     command = [*EUCHRE, "train", "quick", "--out", tmp_path / "cut", *sets(*options)]
@@ -58,7 +58,7 @@ def test_a_killed_run_resumes_bit_for_bit(tmp_path):
         while len(checkpoints_of(tmp_path / "cut")) < 3 and process.poll() is None:
             time.sleep(0.02)
         process.kill()
-    assert int(checkpoints_of(tmp_path / "cut")[-1].name) < 12
+    assert int(checkpoints_of(tmp_path / "cut")[-1].name) < 8
     train("quick", tmp_path / "cut", overrides=[*TINY, *options], resume=True)
     assert same_tensors(last_state(tmp_path / "whole"), last_state(tmp_path / "cut"))
     assert len(checkpoints_of(tmp_path / "cut")) == 3

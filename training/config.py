@@ -40,6 +40,9 @@ class Config(BaseModel):
     updates: int = _setting(0, "step budget; 0 for none. If set, the schedules follow it", ge=0)
     init: str = _setting("", "start from this model: `champion`, a run, a checkpoint or its export")
     learn: Literal["both", "calling", "play"] = _setting("both", "the part that is not frozen")
+    method: Literal["ppo", "playouts"] = _setting(
+        "ppo", "`playouts` polishes the card play of a trained model"
+    )
 
     rules: dict[str, Weight] = _setting(
         {"standard": 1.0},
@@ -114,6 +117,8 @@ class Config(BaseModel):
                 raise ValueError(f'"{key}" needs a share above zero')
         if self.learn != "both" and not self.init:
             raise ValueError(f'learn = "{self.learn}" freezes the other part, so it needs "init"')
+        if self.method == "playouts" and self.learn != "play":
+            raise ValueError('method = "playouts" teaches only cards, so it needs learn = "play"')
         for name in self.rules.keys() - {ANY_RULES}:
             as_rules(name)
         if not self.network.startswith(PREFIX):  # which runs code, so only once it is needed

@@ -2,6 +2,7 @@
 
 import copy
 from collections import Counter
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,10 @@ from .config import Config
 from .critic import Critic
 from .hardware import Hardware
 from .layers import hidden_weights
-from .losses import Targets, losses, targets_for
+from .losses import losses, targets_for
 from .muon import Muon
 from .parts import Part
-from .rollout import LEARNER, ActorAgent, Decisions, Rollout
+from .rollout import LEARNER, ActorAgent, Rollout
 
 _PAST_POLICIES = 4
 
@@ -87,15 +88,7 @@ class Learner:
         games = hands.deal_hands(config, self.actor.encoding, random)
         started = games.copy()
         payoffs = rewards.payoffs_of(config, games, self._outcomes)
-        decisions = self._rollout.play(games, *self._seat_players(random), payoffs)
-
-        ahead = payoffs[games.rows, games.points]
-        targets = {
-            part: targets_for(config, self._critics[part], decisions[part], ahead, random)
-            for part in reversed(self.actor.parts)
-        }
-        metrics = self._learn(decisions, targets, progress, random)
-
+        metrics = self._play_and_learn(games, payoffs, progress, random)
         counts = torch.from_numpy(rewards.count_outcomes(self._outcomes, started, games))
         rewards.remember(self._outcomes, self._hardware.total(counts).numpy())
         self.updates += 1
@@ -107,7 +100,7 @@ class Learner:
         alone = {"self": 1.0, "rules": 1.0}
         small = {"hands_per_update": 32, "minibatches": 1, "opponents": alone, "partners": alone}
         config = self.config.model_copy(update=small)
-        Learner(config, self._hardware, copy.deepcopy(self.actor)).update(0)
+        type(self)(config, self._hardware, copy.deepcopy(self.actor)).update(0)
 
     def _seat_players(self, random: np.random.Generator) -> tuple[Array, list[Agent]]:
         """South always learns; North is its partner. The deal is random, so no seat is special."""
@@ -121,27 +114,22 @@ class Learner:
             seating[:, seats] = np.array([number[name] for name in shares])[drawn, None]
         return seating, list(others.values())
 
-    def _learn(
-        self,
-        decisions: dict[Part, Decisions],
-        targets: dict[Part, Targets],
-        progress: float,
-        random: np.random.Generator,
+    def _play_and_learn(
+        self, games: Games, payoffs: Array, progress: float, random: np.random.Generator
     ) -> dict[str, float]:
         config = self.config
-        rate = config.learning_rate * (1 - progress)
-        warmth = min(1, progress / config.warm_up) if config.warm_up else 1
-        weights = []
-        for group in (group for optimizer in self._optimizers for group in optimizer.param_groups):
-            group["lr"] = rate * warmth if group["is_policy"] else rate
-            weights += group["params"]
+        decisions = self._rollout.play(games, *self._seat_players(random), payoffs)
+        ahead = payoffs[games.rows, games.points]
+        targets = {
+            part: targets_for(config, self._critics[part], decisions[part], ahead, random)
+            for part in reversed(self.actor.parts)
+        }
         batches = {}
         for part in decisions:
             kept = targets[part].weights.nonzero()[:, 0]
             batches[part] = kept[random.permutation(len(kept))].tensor_split(config.minibatches)
-        totals: Counter[str] = Counter()
-        for step in range(config.minibatches):
-            self._modules.zero_grad()
+
+        def add_gradients(step: int) -> Iterator[tuple[str, float]]:
             for part, critic in self._critics.items():
                 rows = batches[part][step]
                 terms = losses(
@@ -150,7 +138,25 @@ class Learner:
                 bonus, anchor = _scheduled(config, part, progress)
                 loss = terms["policy_loss"] + terms["value_loss"] - bonus * terms["entropy"]
                 torch.autograd.backward(loss + anchor * terms["anchor_loss"])
-                totals.update({f"{part.name}/{name}": term.item() for name, term in terms.items()})
+                yield from ((f"{part.name}/{name}", term.item()) for name, term in terms.items())
+
+        return self._descend(add_gradients, progress)
+
+    def _descend(
+        self, add_gradients: Callable[[int], Iterator[tuple[str, float]]], progress: float
+    ) -> dict[str, float]:
+        """Take one update's steps. `add_gradients(step)` also gives metrics, which are averaged."""
+        config = self.config
+        rate = config.learning_rate * (1 - progress)
+        warmth = min(1, progress / config.warm_up) if config.warm_up else 1
+        weights = []
+        for group in (group for optimizer in self._optimizers for group in optimizer.param_groups):
+            group["lr"] = rate * warmth if group["is_policy"] else rate
+            weights += group["params"]
+        totals: Counter[str] = Counter()
+        for step in range(config.minibatches):
+            self._modules.zero_grad()
+            totals.update(dict(add_gradients(step)))
             self._hardware.average_gradients(weights)
             # After averaging, so that every process stops at the same step.
             if not nn.utils.clip_grad_norm_(weights, 5.0).isfinite():

@@ -31,6 +31,7 @@ from .hardware import Hardware
 from .learner import Learner
 from .metrics import INTERVAL, STRENGTH, Metrics
 from .own_network import Maker, name_of
+from .polisher import Polisher
 from .run_folder import Settings, claimed, config_for, note_source
 
 _LOG_EVERY = 10  # updates
@@ -67,7 +68,8 @@ def run_training(
             hardware.bytes_from_leader(config.model_dump_json().encode())
         )
         start = actor_from_onnx(load_model(config.init), config.network) if config.init else None
-        learner = stack.enter_context(closing(Learner(config, hardware, start)))
+        kind = Learner if config.method == "ppo" else Polisher
+        learner = stack.enter_context(closing(kind(config, hardware, start)))
         opponent = stack.enter_context(load_agent(config.eval_opponent))
         try:
             if hardware.rank == 0:
