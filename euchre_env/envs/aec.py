@@ -12,6 +12,7 @@ from .._util.errors import IllegalActionError
 from .._util.seeds import as_seed
 from ..core.cards import NONE
 from ..core.one_game import OneGame
+from ..encoding.base import FIRST
 from ..game import Game, Hand, View, integer_actions
 from ..game.game import game_at
 from ..game.rules import RulesLike, as_rules, encoding_for
@@ -102,7 +103,7 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         if type(action) is not int or not 0 <= action < encoding.actions:
             action = integer_actions.as_action(action)
         self._action[0] = action
-        encoding.decode(games.records, games.rows, self._action, self._code)
+        encoding.decode(games.records, FIRST, self._action, self._code)
         seat = episodes.step_first(games.records, self._code.item(), self._skip_forced)
         if seat == episodes.ILLEGAL and not self._forfeits:
             raise integer_actions.illegal_action(encoding, games[0], action, f"{agent}: ")
@@ -121,7 +122,7 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
             )
         else:
             self._finished += (Hand(OneGame.over(bytearray(self._games.data))),)
-            reward, status = episodes.settle(self._games.records[0], self._mode)
+            reward, status = episodes.settle_first(self._games.records, self._mode)
         self.rewards = dict(zip(AGENTS, [float(reward), float(-reward)] * 2, strict=True))
         self._accumulate_rewards()
         self.terminations = dict.fromkeys(AGENTS, status == episodes.TERMINATED)
@@ -138,18 +139,14 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
             "player_3": {"our_score": east_west, "their_score": north_south},
         }
         if self._flat:
-            for agent, info in self.infos.items():
-                info["action_mask"] = self._observe(agent)[1]
+            for other, info in enumerate(self.infos.values()):
+                info["action_mask"] = self._encoding.observations(self._games, FIRST, other)[1][0]
         if self.render_mode == "human":
             self.render()
 
     def observe(self, agent: str) -> Any:
-        observation, mask = self._observe(agent)
-        return observation if self._flat else {"observation": observation, "action_mask": mask}
-
-    def _observe(self, agent: str) -> tuple[Array, Array]:
-        observations, masks = self._encoding.observations(self._games, seat=_SEATS[agent])
-        return observations[0], masks[0]
+        rows, masks = self._encoding.observations(self._games, FIRST, _SEATS[agent])
+        return rows[0] if self._flat else {"observation": rows[0], "action_mask": masks[0]}
 
     def state(self) -> Array:
         """Every card, for a centralised critic."""

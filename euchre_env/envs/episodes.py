@@ -66,6 +66,11 @@ def settle(game: State, mode: int) -> tuple[int, int]:
 
 
 @kernel
+def settle_first(games: States, mode: int) -> tuple[int, int]:
+    return settle(games[0], mode)
+
+
+@kernel
 def forfeit(game: State, mode: int) -> int:
     """End the episode with the worst reward that the side to act could get; return N-S's."""
     side = game.to_act & 1
