@@ -65,7 +65,7 @@ def faults_in(hand):
 def census(name, games):
     """The hands of self-play, and the faults in them."""
     tables = []
-    evaluate(name, name, games=games, on_game=tables.append)
+    evaluate(name, name, games=games, seed=1, on_game=tables.append)
     hands = [hand for game in tables[::2] for hand in game.finished_hands]
     return len(hands), Counter(filter(None, (fault for hand in hands for fault in faults_in(hand))))
 

@@ -8,11 +8,14 @@ import pytest
 import torch
 from helpers import PRESETS, TINY, same_tensors, sets, steered
 
-from euchre_env import Game, evaluate
+from euchre_env import Game, evaluate, solve
 from euchre_env.agents.model import load_model
+from euchre_env.agents.open_hands import new_workspace
+from euchre_env.core.cards import CODES
 from euchre_env.core.games import Games
 from euchre_env.core.scoring import POINTS
 from euchre_env.core.state import HAND_OVER, SIGNS
+from euchre_env.game.notation import CODE_OF
 from euchre_env.game.position import state_of
 from euchre_env.game.rules import as_rules
 from euchre_training import train
@@ -21,6 +24,7 @@ from euchre_training.parts import parts_of
 from euchre_training.playouts import Playouts, foregone
 from euchre_training.polisher import pair_losses
 from euchre_training.rollout import LEARNER
+from euchre_training.tie_breaks import add_trick_charges, write_charges
 
 
 def test_the_loss_weighs_each_pair_by_its_difference_and_leaves_out_illegal_places():
@@ -76,6 +80,25 @@ def test_each_reward_is_that_of_playing_the_card_and_the_hand_to_its_end(rules):
         actions = model.logits_of(plain, rows).argmax(1)
     assert lessons.rewards[lessons.is_legal].tolist() == (signs * plain.points).tolist()
     assert (lessons.rewards[:, 1] != lessons.rewards[:, 0]).sum() > 10
+
+
+def test_a_trick_is_worth_taking_once_the_points_are_certain():
+    found = 0
+    for seed in range(200):
+        game, chance = Game(None, seed), random.Random(seed)
+        while not state_of(game).is_settled and not game.finished_hands:
+            game.apply(steered(game, chance))
+        if game.finished_hands or len(set((tricks := solve(game)).values())) == 1:
+            continue
+        games, maps = Games.of([state_of(game)]), np.arange(CODES)[None]
+        charges = np.zeros((1, CODES), np.float32)
+        write_charges(games.records, maps, 0, True, charges)
+        add_trick_charges(games.records, maps, new_workspace(), charges)
+        assert tricks[min(tricks, key=lambda card: charges[0, CODE_OF[card]])] == max(
+            tricks.values()
+        )
+        found += 1
+    assert found > 5
 
 
 def test_polishing_betters_the_cards_leaves_the_bids_and_resumes(tiny_run, tmp_path):

@@ -125,14 +125,16 @@ class Metrics:
         keys = dict.fromkeys(key for row in rows for key in row)
         columns = {key: np.array([row.get(key, np.nan) for row in rows]) for key in keys}
         minutes, measured = columns["seconds"] / 60, ~np.isnan(columns[STRENGTH])
-        figure = Figure(figsize=(11, 7), layout="constrained")
-        strength, *panels = figure.subplots(2, 2, sharex=True).flat
+        shown = {title: mark for title, mark in _PANELS.items() if any(mark in key for key in keys)}
+        height = len(shown) // 2 + 1  # play-outs have neither entropy nor a critic
+        figure = Figure(figsize=(11, 3.5 * height), layout="constrained")
+        strength, *panels = figure.subplots(height, 2, sharex=True).flat
         points, half_widths = columns[STRENGTH][measured], columns[INTERVAL][measured]
         strength.errorbar(minutes[measured], points, half_widths, fmt="o-", ms=3, elinewidth=0.6)
         strength.set_title(
             f"Points a hand against {opponent}, with 95% intervals", parse_math=False
         )
-        for axes, (title, mark) in zip(panels, _PANELS.items(), strict=True):
+        for axes, (title, mark) in zip(panels, shown.items(), strict=False):
             for key in (key for key in columns if mark in key and columns[key].any()):
                 label = key.replace(mark, "").replace("_", " ")
                 axes.plot(minutes, columns[key], label=label, linewidth=0.8)

@@ -7,6 +7,7 @@ import numpy as np
 
 from euchre_env._util.arrays import Array
 from euchre_env.agents.base import Agent, take_turns
+from euchre_env.agents.open_hands import new_workspace
 from euchre_env.core.bits import lowest_bit
 from euchre_env.core.cards import CODES
 from euchre_env.core.engine import apply, legal
@@ -18,7 +19,7 @@ from euchre_env.game.views import Memory
 
 from .parts import Part
 from .rollout import LEARNER
-from .tie_breaks import write_charges
+from .tie_breaks import add_trick_charges, write_charges
 
 _MOST_CARDS = 6  # to choose from, in a discard
 _MOST_MOVES_TRIED = 120  # which cost less than one call of a network
@@ -138,4 +139,5 @@ class Playouts:
         maps = self._part.encoding.actions_of(faced, faced.rows, codes)
         charges = np.empty((len(faced), self._part.actions), np.float32)
         write_charges(faced.records, maps, 0, self._score_matters, charges)
+        add_trick_charges(faced.records, maps, new_workspace(), charges)
         return charges

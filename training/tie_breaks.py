@@ -1,6 +1,7 @@
 """Small charges that break ties as a person would: keep the high card, and take partner along."""
 
 from euchre_env._util.arrays import Array
+from euchre_env.agents.open_hands import Workspace, open_hand_results
 from euchre_env.core.bits import count_bits, lowest_bit
 from euchre_env.core.cards import (
     ALONE,
@@ -16,12 +17,13 @@ from euchre_env.core.engine import legal
 from euchre_env.core.jit import kernel
 from euchre_env.core.knowledge import unseen_cards, upcard_stops_march
 from euchre_env.core.scoring import is_settled, need_of
-from euchre_env.core.state import DISCARDING, PLAYING, State, States
+from euchre_env.core.state import DISCARDING, PLAYING, SIGNS, State, States
 
 # In units of the config's `thrift`, which is the charge for the dearest card.
 _WASTED_CARD = 3
 _LONER = 2
 _POINTLESS_LONER = 40  # when two points would win the game, or a march is impossible
+_LOST_TRICK, _LOST_SPARE_TRICK = 6, 25  # before and after the points are certain
 _SETTLED_FACTOR = 20  # once the points are certain, thrift can cost nothing
 _DEAREST = 12  # the right bower
 
@@ -73,3 +75,16 @@ def write_charges(
                 charges[place] = _POINTLESS_LONER if needs_little else _LONER
             elif ALONE <= code < DEFEND_ALONE and legal(game) >> (code - ALONE + CALL) & 1:
                 charges[place] = _POINTLESS_LONER if is_pointless or pays_no_more else _LONER
+
+
+@kernel
+def add_trick_charges(games: States, action_maps: Array, workspace: Workspace, out: Array) -> None:
+    """Take a trick even where the points do not depend on it. The solver counts the tricks."""
+    for row in range(len(games)):
+        game, tricks = games[row], workspace[2]
+        open_hand_results(games, row, workspace)
+        codes, price = legal(game), _LOST_SPARE_TRICK if is_settled(game) else _LOST_TRICK
+        while codes:
+            code = lowest_bit(codes)
+            codes &= codes - 1
+            out[row, action_maps[row, code]] -= price * SIGNS[game.to_act] * tricks[code]
