@@ -17,7 +17,9 @@ TYPICAL_OUTCOMES = np.zeros(len(POINTS))
 TYPICAL_OUTCOMES[STANDARD_POINTS] = 0.017, 0.153, 0.159, 0, 0.453, 0.164, 0.054
 _TYPICAL_SWING = 1.5  # a hand's spread in points
 _POINTS_SPREAD = float(np.sqrt(np.cov(POINTS, aweights=TYPICAL_OUTCOMES, ddof=0)))
-_PRIDE = 0.05  # per point up to two, so that a march is tried for even when one point wins
+# What a second point is worth to a side that needs only one.
+_TIE_BREAK = 1e-4  # while the game is at stake: less than one lost game in 20,000
+_PRIDE = 0.5  # once the game is won, when trying for the march can cost nothing
 
 
 @functools.cache
@@ -52,9 +54,15 @@ def _after(table: Array, dealers_need: Array, others_need: Array, points: Array)
     return chance
 
 
+def _needs_by_side(games: Games) -> Array:
+    """`[game, side]`: what N-S and E-W still need."""
+    need: Array = np.maximum(games.target[:, None].astype(int) - games.score, 0)
+    return need
+
+
 def needs(games: Games) -> tuple[Array, Array]:
     """What the dealing side and the other side still need, in games whose hand is not over."""
-    need, side = np.maximum(games.target[:, None].astype(int) - games.score, 0), games.dealer & 1
+    need, side = _needs_by_side(games), games.dealer & 1
     return need[games.rows, side], need[games.rows, 1 - side]
 
 
@@ -75,10 +83,21 @@ def _standardised(chances: Array, games: Games, outcomes: Array) -> Array:
     return scaled
 
 
+def spare_points(games: Games) -> Array:
+    """`[game, points]`: 1 where N-S need one point and take more, and -1 where E-W do."""
+    needs_one = _needs_by_side(games) == 1
+    ours, theirs = needs_one[:, :1] & (POINTS > 1), needs_one[:, 1:] & (POINTS < -1)
+    return np.select([ours, theirs], [1, -1])
+
+
 def payoffs_from(chances: Array, games: Games, outcomes: Array = TYPICAL_OUTCOMES) -> Array:
-    """`chances_by_points`, scaled so that a hand swings as much at a lopsided score as at 0-0."""
-    pride = _PRIDE * POINTS.clip(-2, 2)
-    payoffs: Array = _TYPICAL_SWING * _standardised(chances, games, outcomes) + pride
+    """`chances_by_points`, scaled so that a hand swings as much at a lopsided score as at 0-0.
+
+    Between results that win the game alike, the one with a spare point comes first.
+    """
+    is_won = ((_needs_by_side(games) == 1) & (games.tricks >= 3)).any(1, keepdims=True)
+    taste = np.where(is_won, _PRIDE, _TIE_BREAK) * spare_points(games)
+    payoffs: Array = _TYPICAL_SWING * _standardised(chances, games, outcomes) + taste
     return payoffs
 
 

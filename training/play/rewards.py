@@ -10,6 +10,9 @@ from .dealing import highest_target
 
 _FADE = 0.995  # of old outcomes, per update
 _PRIOR_HANDS = 300  # a score's own outcomes outweigh those of all scores after this many hands
+# A hand's rewards are fixed before it is known who will win it, and gradients cannot find an
+# infinitesimal. So a spare point pays as much as thrift charges for a card, and no more.
+_SPARE_POINT = 0.01
 
 
 def no_outcomes(config: Config) -> Array:
@@ -38,4 +41,5 @@ def payoffs_of(config: Config, games: Games, outcomes: Array) -> Array:
     chances = win_chances.chances_by_points(
         win_chances.win_table(outcomes + _PRIOR_HANDS * overall), games
     )
-    return win_chances.payoffs_from(chances, games, overall)
+    payoffs: Array = win_chances.payoffs_from(chances, games, overall)
+    return payoffs + _SPARE_POINT * win_chances.spare_points(games)
