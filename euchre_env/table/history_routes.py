@@ -1,26 +1,16 @@
-"""The routes for statistics, past games, their records and reviews, and the calling chart."""
+"""The routes for statistics, past games, their records and reviews."""
 
-import functools
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from .._util.errors import ConfigError, EuchreError
-from ..agents.model import shipped
-from ..arena.calling_chart import calling_chart, position_of
-from ..game.rules import as_rules
 from .play_routes import Tables
 from .scenes import Json
 from .statistics import LABELS, reset_statistics, statistics
 
-_CHART_DEALS = 250
 Count = Annotated[int, Query(ge=0, lt=2**31)]
-
-
-@functools.lru_cache(64)
-def _chart(position: int, upcard: str, score: str, rules: str, trump: str) -> Json:
-    return calling_chart(shipped(), position, upcard, score, as_rules(rules), trump, _CHART_DEALS)
 
 
 def history_routes(tables: Tables) -> APIRouter:
@@ -49,12 +39,6 @@ def history_routes(tables: Tables) -> APIRouter:
         disposition = f'attachment; filename="euchre-{table.started[:10]}-{table.id[:6]}.egn"'
         headers = {"Content-Disposition": disposition}
         return Response(table.record(label), media_type="application/json", headers=headers)
-
-    @router.get("/games/{game_id}/chart")
-    def chart(game_id: str, seat: str, upcard: str, score: str, trump: str = "") -> Json:
-        return _chart(
-            position_of(seat, ""), upcard, score, str(store.load(game_id).hand.rules), trump
-        )
 
     @router.post("/reviews")
     async def upload(request: Request) -> Json:

@@ -20,6 +20,7 @@ from .._util.progress import progress_bar, warn
 from ..game import Game
 from ..game.narration import in_symbols
 from .changes import Changes
+from .chart_routes import chart_routes
 from .guard import Guard, is_loopback
 from .history_routes import history_routes
 from .invitations import seat_for
@@ -68,6 +69,7 @@ def create_app(
     app.include_router(settings_routes(store, tables.players, address), prefix="/api")
     app.include_router(seating_routes(tables, seed), prefix="/api")
     app.include_router(history_routes(tables), prefix="/api")
+    app.include_router(chart_routes(tables), prefix="/api")
     for suffix, media_type in _TYPES.items():  # the Windows registry may say otherwise
         mimetypes.add_type(media_type, suffix)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
