@@ -163,7 +163,7 @@ def test_an_uploaded_game_is_reviewed_and_its_names_stay_text(page, table, tmp_p
     page.keyboard.press("Escape")
     open_menu(page, "Past games")
     page.set_input_files("input[type=file]", tmp_path / "notes.egn")
-    expect(page.locator("dialog .remarks")).to_contain_text("not an EGN file")
+    expect(page.locator("dialog .remarks")).to_contain_text("not the record of a Euchre game")
 
 
 @pytest.mark.release

@@ -3,6 +3,7 @@ import contextlib
 import copy
 import json
 import random
+import re
 
 import gymnasium
 import numpy as np
@@ -490,17 +491,43 @@ def test_a_byte_order_mark_and_windows_line_ends_change_nothing(file):
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
-        (b"", "not an EGN file"),
-        (b'{"fileType": "Chess"}', "fileType"),
+        (b"", "it is empty"),
+        (b'{"fileType": "Chess"}', "not the record of a Euchre game"),
+        (b"we won 10 to 7", "not the record of a Euchre game"),
+        (b"\x89PNG\r\n\x1a\n", "it is a picture"),
+        (b"\0\0\0\x18ftypheic", "it is a picture"),
+        (b"%PDF-1.7", "it is a PDF document"),
         ("{}".encode("utf-16"), "UTF-8"),
-        (b"[" * 100_000, "recursion limit"),
-        (b" " * 2**23, "4 MiB"),
+        (b'{"fileType": "Euchre Ga', "breaks off before its end"),
+        (b'{\n"a": 1\n"b": 2}', "damaged in line 3"),
+        (b'{"a":' + b"[" * 100_000, "too many brackets"),
+        (b" " * 2**23, "over 4 MB"),
     ],
-    ids=["empty", "other", "utf-16", "deep", "large"],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_file_that_cannot_be_read_gets_one_line(refused, tmp_path, content, reason):
     (tmp_path / "bad.egn").write_bytes(content)
     assert reason in refused("review", "bad.egn")
+
+
+def test_a_mistake_in_the_shape_is_told_in_a_players_words(file):
+    parts(file)[2][1][2] = 9
+    del file["deals"][1]["initialState"]["dealer"]
+    assert list(map(str, read(file).problems)) == [
+        'deal 1: trick 2 should be a list of at most ten cards such as "Jh"',
+        "deal 2: the dealer is missing",
+    ]
+    file["metadata"]["initialScore"] = "0-0"
+    with pytest.raises(EuchreError, match="the starting score should be two whole numbers"):
+        read(file)
+
+
+def test_a_record_with_no_deals_is_read_but_not_reviewed(file, refused, tmp_path):
+    (tmp_path / "new.egn").write_text(json.dumps(file | {"deals": []}))
+    assert read_record("new.egn").points == []
+    assert "new.egn: it holds no deals" in refused("review", "new.egn")
+    with pytest.raises(EuchreError, match="no deals"):
+        read(file | {"deals": []})
 
 
 def places(value):
@@ -511,6 +538,7 @@ def places(value):
             yield from places(value[key])
 
 
+PARSERS_WORDS = r"\n|[Ii]nput|[Ff]ield|valid|JSON"
 JUNK = [None, -1, 2, 7, 10**30, 0.5, True, "", "Xx", "Jh", "R", "Pass", "Order", "s", [], {}, [[]]]
 
 
@@ -528,8 +556,9 @@ def test_a_damaged_file_is_read_in_part_or_refused_clearly(rules, seed):
     try:
         record = read(file)
     except EuchreError as error:
-        assert "\n" not in str(error)
+        assert not re.search(PARSERS_WORDS, str(error))
         return
+    assert not any(re.search(PARSERS_WORDS, problem.reason) for problem in record.problems)
     unscored = {number for number, points in enumerate(record.points) if points is None}
     assert unscored <= {problem.deal for problem in record.problems}
     with contextlib.suppress(EuchreError):

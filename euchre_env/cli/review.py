@@ -27,13 +27,18 @@ def review(
     from .._util.outputs import check_output, save_output
     from .._util.progress import printable
     from ..agents.pairs import load_guide_model
+    from ..records.record import check_has_deals
     from ..records.reviewing.comments import annotated
     from ..records.reviewing.display import FolderReview
     from ..records.reviewing.folders import folder_report, records_in
     from ..records.reviewing.printing import print_review
 
     is_folder = file.is_dir()
-    games = records_in(file) if is_folder else {file.name: records.read_record(file)}
+    games = (
+        records_in(file)
+        if is_folder
+        else {file.name: check_has_deals(records.read_record(file), file)}
+    )
     copies = {name: annotate / name if is_folder else annotate for name in games if annotate}
     model_files = load_guide_model(model).sources if annotate else []
     for name, copy in copies.items():

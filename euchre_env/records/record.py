@@ -5,8 +5,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import ValidationError
-
 from .._util.arguments import checked, checked_index, converted
 from .._util.errors import EuchreError, StorageError
 from .._util.seeds import as_seed
@@ -19,12 +17,12 @@ from ..game.notation import SEAT_NAMES
 from ..game.position import state_of
 from .deal import Deal, Problem, holds_all_seen_by
 from .egn import schema
+from .egn.mistakes import json_of, shaped
 from .egn.packed import unpack
 from .egn.reading import DealReader
 from .egn.ruleset import HouseRules, house_rules_of
 from .egn.writing import hands_of, record_text
-
-MOST_RECORD_BYTES = 4 * 2**20
+from .refusals import MOST_RECORD_BYTES, NO_DEALS, not_a_record, refuse_other_files, text_of
 
 
 class Contents(NamedTuple):
@@ -133,11 +131,10 @@ def _add_deal(
             written, has_lines = unpack(packed, number)
             if has_lines:
                 record.notes.append(f"deal {number + 1}: packed alternative lines are left out")
-        file.deals[number] = schema.Deal.model_validate(written, context=unknown_keys)
+        file.deals[number] = shaped(schema.Deal, written, unknown_keys)
         deal = DealReader(file.deals[number], number, table, house_rules).deal()
-    except (ValidationError, StorageError) as error:
-        reason = schema.explain(error) if isinstance(error, ValidationError) else str(error)
-        deal = Deal(problems=[Problem(number, "unreadable", reason)])
+    except StorageError as error:
+        deal = Deal(problems=[Problem(number, "unreadable", str(error))])
     if record.finished:
         deal.problems.append(Problem(number, "illegal", "dealt after the game was won"))
         deal.is_sound = False
@@ -158,28 +155,30 @@ def read_record(path: str | PathLike[str]) -> Record:
     """Faults within a deal become `problems`. A file that cannot be read raises `ValueError`."""
     try:
         with Path(path).open("rb") as file:
-            return parse_record(file.read(MOST_RECORD_BYTES + 1))
+            return _record_of(file.read(MOST_RECORD_BYTES + 1))
     except OSError as error:
         raise StorageError(f"cannot read {path}: {error.strerror}") from None
     except EuchreError as error:
         raise StorageError(f"{path}: {error}") from None
 
 
+def check_has_deals(record: Record, name: object = None) -> Record:
+    if not record.points:
+        raise StorageError(f"{name}: {NO_DEALS}" if name else NO_DEALS)
+    return record
+
+
 def parse_record(content: bytes) -> Record:
-    if len(content) > MOST_RECORD_BYTES:
-        raise StorageError("it is over the limit of 4 MiB for a record")
-    unknown_keys: set[str] = set()
-    if not content.strip():
-        raise StorageError("it is empty, so it is not an EGN file")
-    try:
-        file = schema.File.model_validate_json(content.decode("utf-8-sig"), context=unknown_keys)
-    except UnicodeDecodeError:
-        raise StorageError(
-            "it is not UTF-8 text. A record is a text file that ends in .egn: a picture is none, "
-            "a binary .egnb must be converted to .egn first, and other text must be saved as UTF-8"
-        ) from None
-    except ValidationError as error:
-        raise StorageError(f"it is not an EGN file: {schema.explain(error)}") from None
+    """A game to review."""
+    return check_has_deals(_record_of(content))
+
+
+def _record_of(content: bytes) -> Record:
+    refuse_other_files(content)
+    data, unknown_keys = json_of(text_of(content)), set[str]()
+    if data.get("fileType") != schema.FILE_TYPE:
+        raise not_a_record()
+    file = shaped(schema.File, data, unknown_keys)
     if file.version.partition(".")[0] != "1":
         raise StorageError(f"it has EGN version {file.version:.20}, and only 1.x can be read")
     metadata = file.metadata
@@ -191,7 +190,7 @@ def parse_record(content: bytes) -> Record:
     names = [name[:64] or f"Seat {seat}" for seat, name in enumerate([*names, "", "", "", ""][:4])]
     score = metadata.initial_score
     if min(score) < 0 and not fixed_deals:
-        raise StorageError(f"its initialScore, {score}, is below zero")
+        raise StorageError(f"its starting score, {score[0]} to {score[1]}, is below zero")
     record = Record(names, rules, score, list(score), notes, Contents(file, fixed_deals, []))
     for written in list(file.deals):
         _add_deal(record, written, house_rules, unknown_keys)

@@ -10,7 +10,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..records.record import MOST_RECORD_BYTES
+from ..records.refusals import MOST_RECORD_BYTES, TOO_LARGE
 
 MOST_BODY_BYTES = 2**14
 _UPLOAD_PATH = "/api/reviews"
@@ -82,6 +82,8 @@ class Guard:
             return 411, "a body needs a Content-Length"
         most = MOST_RECORD_BYTES if path == _UPLOAD_PATH else MOST_BODY_BYTES
         if len(length) > 12 or int(length) > most:
+            if path == _UPLOAD_PATH:
+                return 413, f"this file cannot be read: {TOO_LARGE}"
             return 413, f"the request is over the limit of {most // 1024} KiB"
         return None
 

@@ -16,7 +16,9 @@ class _Bits:
         try:
             data = base64.b64decode(bare + "=" * (-len(bare) % 4), altchars=b"-_", validate=True)
         except ValueError:
-            raise StorageError("the packed deal is not base64") from None
+            raise StorageError(
+                "the packed deal is damaged: it has a stray or missing letter"
+            ) from None
         self._bits = "".join(f"{byte:08b}" for byte in data)
         self._at = 0
 

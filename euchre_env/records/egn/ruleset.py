@@ -33,6 +33,7 @@ _DEFAULTS = {key: SETTINGS[name].default for key, name in _SAME.items()} | {
 _FIXED = {"num_players": 4, "fast_break": False, "four_trick_tokens": False}  # not played here
 _ALWAYS_WRITTEN = ("std", "winning_score", "canadian", "defend_alone", "loner_lead")
 _LEADS = {"LEFT_OF_DEALER": "left-of-dealer", "LEFT_OF_LONER": "left-of-loner"}
+_KINDS = {bool: "true or false", int: "a whole number", str: " or ".join(_LEADS)}
 
 
 class HouseRules(NamedTuple):
@@ -60,7 +61,7 @@ def _checked(given: dict[str, Any]) -> dict[str, Any]:
     known = _DEFAULTS | _FIXED
     for name, value in given.items():
         if name in known and type(value) is not type(known[name]):
-            raise StorageError(f"ruleset.{name} should be like {known[name]}, not {value!r:.40}")
+            raise StorageError(f"the house rule {name} should be {_KINDS[type(known[name])]}")
     unplayed = [
         f"{name:.40} = {str(value).lower():.20}"
         for name, value in given.items()
@@ -72,11 +73,11 @@ def _checked(given: dict[str, Any]) -> dict[str, Any]:
         )
     ruleset: dict[str, Any] = known | given
     if ruleset["loner_lead"] not in _LEADS:
-        raise StorageError(f"ruleset.loner_lead must be {' or '.join(_LEADS)}")
+        raise StorageError(f"the house rule loner_lead should be {_KINDS[str]}")
     if ruleset["num_deals"] > 0 and given.get("winning_score"):
-        raise StorageError("the ruleset gives both winning_score and num_deals")
+        raise StorageError("its rules give both a winning score and a fixed number of deals")
     if ruleset["num_deals"] <= 0 and not 1 <= ruleset["winning_score"] <= MOST_TARGET:
-        raise StorageError(f"ruleset.winning_score must be from 1 to {MOST_TARGET}")
+        raise StorageError(f"its winning score should be from 1 to {MOST_TARGET}")
     for key in "min_rank", "loner_march_score", "loner_euchred_score":
         if ruleset[key] not in (choices := SETTINGS[_SAME[key]].choices):
             raise StorageError(
@@ -102,7 +103,7 @@ def house_rules_of(metadata: Metadata) -> HouseRules:
             raise StorageError(f"it has record format {tag[1]}; upgrade euchre-env")
         tagged = as_rules(tag[2])
         if ruleset_of(tagged) != ruleset_of(rules):
-            raise StorageError(f"its ruleset disagrees with its description, {tag[0]:.200}")
+            raise StorageError(f"its house rules disagree with its description, {tag[0]:.200}")
         rules = tagged
     notes = []
     has_farmers = ruleset["farmers"] and not ruleset["go_under"]

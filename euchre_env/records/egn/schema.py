@@ -7,7 +7,6 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    ValidationError,
     ValidationInfo,
     model_validator,
 )
@@ -105,7 +104,8 @@ class Deal(_Part):
     @model_validator(mode="after")
     def _one_phase_of_each_type(self) -> "Deal":
         if len({phase.type for phase in self.phases}) < len(self.phases):
-            raise ValueError(f"it has two {self.phases[0].type} phases")
+            twice = "bidding" if isinstance(self.phases[0], Bidding) else "play"
+            raise ValueError(f"the {twice} is given twice")
         return self
 
     @property
@@ -146,10 +146,3 @@ class File(_Part):
 
 def as_json(part: BaseModel) -> dict[str, Any]:
     return part.model_dump(by_alias=True, exclude_none=True)
-
-
-def explain(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    message = problem["msg"].removeprefix("Value error, ")
-    place = ".".join(str(key)[:40] for key in problem["loc"])
-    return f"{place}: {message[0].lower()}{message[1:]}" if place else message

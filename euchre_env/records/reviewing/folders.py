@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..._util.errors import StorageError
 from ..._util.progress import warn
-from ..record import Record, read_record
+from ..record import Record, check_has_deals, read_record
 from .report import Json, graded_moves, tally
 
 MOST_RECORDS = 10_000
@@ -19,7 +19,7 @@ def records_in(folder: Path) -> dict[str, Record]:
     records = {}
     for path in paths:
         try:
-            records[path.name] = read_record(path)
+            records[path.name] = check_has_deals(read_record(path), path)
         except StorageError as error:
             warn(f"{error}; it is left out")
     if not records:

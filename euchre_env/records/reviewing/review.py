@@ -9,7 +9,7 @@ from ..._util.seeds import as_seed
 from ...agents.base import check_deals
 from ...agents.pairs import load_guide_model
 from ...game import Game
-from ..record import Record, as_record
+from ..record import Record, as_record, check_has_deals
 from .display import FolderReview, Review
 from .folders import folder_report, records_in
 from .report import DEFAULT_DEALS, Json, report_of, review_deals
@@ -30,7 +30,7 @@ def review(
             for name, one in records_in(Path(record)).items()
         }
         return FolderReview(folder_report(games))
-    record = as_record(record)
+    record = check_has_deals(as_record(record))
     reviews = review_deals(
         record, load_guide_model(model), check_deals(deals), as_seed(seed), all_cores()
     )
