@@ -58,7 +58,14 @@ CREATE TABLE seats (
 CREATE TABLE reviews (key TEXT PRIMARY KEY, record BLOB NOT NULL);
 CREATE TABLE reviewed_deals (key TEXT PRIMARY KEY, report TEXT NOT NULL)
 """
-_STEPS = (_FORMAT_1, _FORMAT_2)  # each makes its format from the one before
+# Format 2 kept no names. A record that bears the date of no game at this table was uploaded.
+_FORMAT_3 = """
+CREATE TABLE uploads (key TEXT PRIMARY KEY, name TEXT NOT NULL, about TEXT, added TEXT);
+INSERT INTO uploads (key, name) SELECT key, 'An uploaded game' FROM reviews WHERE NOT EXISTS (
+    SELECT 1 FROM games WHERE instr(CAST(record AS TEXT), '"date": "' || started || '"')
+) ORDER BY rowid
+"""
+_STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)  # each makes its format from the one before
 DATABASE_FORMAT = len(_STEPS)
 
 

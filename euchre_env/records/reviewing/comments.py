@@ -22,8 +22,11 @@ def comment_on(move: Json) -> str:
     return f"{better}, by {move['cost']:.2f} ± {move['cost_ci95']:.2f} points{caveat}"
 
 
-def luck_and_skill(report: Json, side: str) -> str:
-    parts = report["luck_and_skill"]
+def luck_and_skill(report: Json, side: str, *, for_east_west: bool = False) -> str:
+    parts = dict(report["luck_and_skill"])
+    if for_east_west:
+        for key in "margin", "luck_of_the_deal", "skill", "luck_in_play":
+            parts[key] = -parts[key]
     text = (
         f"Over {parts['deals']} deal{'s' * (parts['deals'] != 1)}, the margin for {side} is "
         f"{points_text(parts['margin'], sign='+')}: {parts['luck_of_the_deal']:+z.1f} from the cards dealt, "
