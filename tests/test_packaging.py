@@ -77,7 +77,7 @@ def test_the_wheel_holds_the_model_the_page_and_the_licence(wheel):
         "euchre_env/__init__.pyi",
         "euchre_configs/quick.toml",
     } <= sizes.keys()
-    page = (ROOT / "euchre_env/table/static").iterdir()
+    page = (ROOT / "euchre_env/table/static").rglob("*.*")
     assert {file.relative_to(ROOT).as_posix() for file in page} <= sizes.keys()
     assert any(name.endswith("/LICENSE") for name in sizes)
     assert max(sizes[f"euchre_models/{name}.onnx"] for name in ("champion", "champion-1")) <= 10**7

@@ -1,22 +1,21 @@
 // What lies over the table: dialogs, passing messages and lasting notices.
 
-import { button, html, redraw } from "./dom.js";
+import { button, html, mount, redraw } from "./dom.js";
 
 export const topLayer = () => [...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body;
 
 /** Open a modal dialog in place of any with the same title. Fill its `body`, and perhaps its `foot`. */
 export function openDialog(title, kind = "") {
-  for (const other of document.querySelectorAll("dialog")) if (other.ariaLabel === title) other.remove();
-  const [body, foot] = ["dialog-body", "dialog-foot"].map((name) => html("div", { class: name }));
-  const dialog = html("dialog", { class: kind, "aria-label": title },
+  for (const other of document.querySelectorAll("dialog")) if (other.getAttribute("aria-label") === title) other.remove();
+  const dialog = mount(html("dialog", { class: kind, "aria-label": title },
     html("div", { class: "dialog-head" }, html("h2", {}, title),
       button("✕", () => dialog.close(), { "aria-label": "Close", class: "close" })),
-    body, foot);
+    html("div", { class: "dialog-body" }), html("div", { class: "dialog-foot" })));
+  const [, body, foot] = dialog.children;
   dialog.addEventListener("close", () => {
     dialog.remove();
     topLayer().append(messages);
   });
-  document.body.append(dialog);
   dialog.showModal();
   dialog.append(messages);
   return Object.assign(dialog, { body, foot });
@@ -24,10 +23,9 @@ export function openDialog(title, kind = "") {
 
 export function confirmed(title, question, yes) {
   const dialog = openDialog(title, "narrow");
-  const no = button("Cancel", () => dialog.close());
   redraw(dialog.body, html("p", {}, question));
-  redraw(dialog.foot, no, button(yes, () => dialog.close("yes"), { class: "danger" }));
-  no.focus();
+  redraw(dialog.foot, button("Cancel", () => dialog.close()), button(yes, () => dialog.close("yes"), { class: "danger" }));
+  dialog.foot.firstChild.focus();
   return new Promise((resolve) =>
     dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
 }

@@ -60,7 +60,7 @@ export function askName(game) {
   const input = html("input", { required: true, maxlength: 24, pattern: ".*\\S.*", autocomplete: "nickname" });
   const onsubmit = async (event) => {
     event.preventDefault();
-    game.receive(await insist(`${game.route}/name`, { name: input.value }, { method: "PUT" }));
+    game.receive(await insist(`${game.route}/name`, { name: event.target.elements[0].value }, { method: "PUT" }));
     dialog.close("seated");
   };
   dialog.addEventListener("close", () => dialog.returnValue || !game.isOpen || askName(game));
@@ -68,5 +68,5 @@ export function askName(game) {
     html("p", {}, `You are invited to play Euchre in ${SEATS[game.state.seat]}'s seat.`),
     html("label", { class: "field" }, "Your name", input)));
   redraw(dialog.foot, html("button", { class: "primary", form: "seating" }, "Sit down"));
-  input.focus();
+  dialog.querySelector("input").focus();
 }

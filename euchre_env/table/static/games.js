@@ -55,7 +55,7 @@ export async function openPastGames({ game: { place } }) {
     html("span", { class: "row-buttons" },
       !game.ended && Boolean(game.in_browser) && button("Continue", () => resume(game)),
       game.finished_hands > 0 && [button("Review", () => review(game)),
-        html("a", { href: `api/games/${game.id}/record`, download: true }, "Save")]));
+        html("a", { href: `api/games/${game.id}/record`, download: "" }, "Save")]));
   const older = async () => {
     const more = await insist(`games?skip=${games.length}`);
     [games, hasMore] = [[...games, ...more], more.length >= PAGE];
@@ -64,7 +64,7 @@ export async function openPastGames({ game: { place } }) {
   function draw() {
     redraw(dialog.body,
       html("label", { class: "field" }, "Review a file in Euchre Game Notation",
-        html("input", { type: "file", accept: ".egn,.json", onchange: upload })),
+        html("input", { type: "file", onchange: upload })),
       complaint && html("p", { class: "remarks", role: "alert" }, complaint),
       games.length ? html("ul", { class: "rows" }, games.map(row)) : html("p", {}, "Your games will be listed here."));
     redraw(dialog.foot, hasMore && button("Older games", older));

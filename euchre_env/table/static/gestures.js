@@ -1,12 +1,11 @@
 // One gesture makes one act. A second tap or key press must not land on what the first brought up.
 
-import { button, html } from "./dom.js";
+import { button, html, mount } from "./dom.js";
 
 const SHIELD_MILLISECONDS = 900;
 
 function shield({ clientX, clientY }) {
-  const cover = html("div", { class: "shield", "--x": `${clientX}px`, "--y": `${clientY}px` });
-  document.body.append(cover);
+  const cover = mount(html("div", { class: "shield", "--x": `${clientX}px`, "--y": `${clientY}px` }));
   setTimeout(() => cover.remove(), SHIELD_MILLISECONDS);
 }
 

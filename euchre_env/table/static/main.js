@@ -11,7 +11,7 @@ import { openNewGame, openPastGames } from "./games.js";
 import { guardGestures } from "./gestures.js";
 import { openReview } from "./review.js";
 import { openRules } from "./rules.js";
-import { notServed, openSettings } from "./settings.js";
+import { openSettings, standIn } from "./settings.js";
 import { openStatistics } from "./statistics.js";
 import { drawTable, news } from "./table.js";
 
@@ -46,7 +46,7 @@ function giveUp(error) {
 /** The last game played. A new one starts only once the server has said that there is none. */
 async function defaultPlace() {
   const setup = await insist("setup");
-  if (setup.not_served.length) toast(notServed(setup).textContent);
+  if (setup.not_served.length) toast(standIn(setup));
   return setup.latest ?? (await api("games", { kind: "play" })).id;
 }
 

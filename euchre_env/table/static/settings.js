@@ -22,12 +22,14 @@ export function menu(label, options, target, key, changed) {
   };
   const id = `setting-${key}`;
   return html("div", { class: "field", "data-key": id }, html("label", { for: id }, label),
-    html("select", { id, onchange, "data-key": key }, Object.entries(options).map(([value, text]) =>
-      html("option", { value, selected: value === String(target[key]) }, text))));
+    html("select", { id, onchange, value: String(target[key]), "data-key": key }, Object.entries(options).map(([value, text]) =>
+      html("option", { value }, text))));
 }
 
-export const notServed = (setup) => setup.not_served.length > 0 && html("p", { class: "remarks" },
-  `Champion stands in for ${setup.not_served.join(" and ")}, which this table was not started with.`);
+export const standIn = (setup) =>
+  `In new games, Champion stands in for ${setup.not_served.join(" and ")}, which this table was not started with.`;
+
+export const notServed = (setup) => setup.not_served.length > 0 && html("p", { class: "remarks" }, standIn(setup));
 
 /** The control for one row of the server's table of settings. */
 function ruleField(rules, key, { meaning, choices }, changed) {
