@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -9,7 +11,9 @@ from helpers import ROOT, last_state, plays_as
 
 from euchre_env import evaluate
 from euchre_env.records import read_record
+from euchre_env.records.egn.writing import record_text
 from euchre_env.table.invitations import tokens
+from euchre_env.table.reviews import Reviews
 from euchre_env.table.store import Store
 
 STORED = ROOT / "tests/stored"
@@ -91,3 +95,15 @@ def test_a_run_of_play_outs_resumes_without_its_first_model(euchre, tmp_path):
     moved = {key for key in before if "/actor." in key and (before[key] != after[key]).any()}
     assert moved
     assert all(".play." in key for key in moved)
+
+
+def test_the_uploads_of_a_database_of_format_2_are_listed_and_its_own_games_are_not(tmp_path):
+    shutil.copy(STORED / "table-2.sqlite3", path := tmp_path / "euchre.sqlite3")
+    with closing(sqlite3.connect(path)) as sql, sql:
+        (started,) = sql.execute("SELECT started FROM games").fetchone()
+        game = read_record(STORED / "record-1.egn").to_game()
+        for key, date in ("own", started), ("uploaded", "2020-01-01"):
+            record = record_text(game.finished_hands, list("nesw"), date).encode()
+            sql.execute("INSERT INTO reviews VALUES (?, ?)", (key, record))
+    with closing(Reviews(Store(tmp_path), "secret")) as reviews:
+        assert [upload["key"] for upload in reviews.uploads()] == ["uploaded"]

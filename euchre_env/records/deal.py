@@ -9,6 +9,7 @@ from ..core.one_game import OneGame
 from ..core.state import DISCARDING, HAND_OVER, PLAYING
 from ..game import View
 from ..game.notation import parse_seat
+from .egn.piles import Piles
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Deal:
     is_certain: bool = True  # the record fits no other series of moves
     doubted: set[int] = field(default_factory=set)  # the moves that differ in such a series
     with_stand_in: "Deal | None" = field(default=None, repr=False)  # for an unknown discard
+    piles: Piles | None = field(default=None, repr=False)  # where the unknown cards may be
 
     def positions(self) -> Iterator[OneGame]:
         """Before each move, and after the last. A hand holds only cards that were surely in it."""

@@ -41,11 +41,15 @@ def history_routes(tables: Tables) -> APIRouter:
         return Response(table.record(label), media_type="application/json", headers=headers)
 
     @router.post("/reviews")
-    async def upload(request: Request) -> Json:
+    async def upload(request: Request, name: str = "An uploaded game") -> Json:
         try:
-            return {"key": await run_in_threadpool(tables.reviews.add, await request.body())}
+            return {"key": await run_in_threadpool(tables.reviews.add, await request.body(), name)}
         except EuchreError as error:
             raise ConfigError(f"this file cannot be read: {error}") from None
+
+    @router.get("/uploads")
+    def uploads(skip: Count = 0) -> list[Json]:
+        return tables.reviews.uploads(skip)
 
     @router.get("/reviews/{key}")
     def so_far(key: str, have: Count = 0) -> Json:

@@ -46,6 +46,7 @@ class Decision(BaseModel):
     review: str = Field(max_length=64)
     deal: int
     move: int
+    back: str = Field("", pattern=r"^[\w=&-]{0,200}$")  # the query of the page's address there
 
 
 def _finished(table: TableGame, number: int) -> Hand:
@@ -88,13 +89,15 @@ class Tables:
                     self.players.show_ending(computer, table.view(seat), table.id)
         return self.state(table, place)
 
-    def practise(self, place: Place, position: Hand, seat: str) -> Json:
-        """The reply has the new game's `address`."""
+    def practise(self, place: Place, position: Hand, seat: str, back: str = "") -> Json:
+        """The reply has the new game's `address`. `back` is the review that leaving returns to."""
         table = self.load(place)
         computers = (
             self.players.find(name) or "champion" for name in (table.partner, table.opponents)
         )
         practice = table.practice(position, seat, *computers)
+        if back:
+            practice.origin = f"{(table.origin or table.id).partition('?')[0]}?{back}"
         self.store.add(practice, in_browser=True)
         token = place.token and invitations.offer(self.store, practice.id, HUMAN)
         state = self.state(practice, Place(practice.id, HUMAN, token))
@@ -158,9 +161,9 @@ def playing_routes(tables: Tables, locate: Callable[[str], Place]) -> APIRouter:
 
     @router.post("/practice")
     def play_on(place: Annotated[Place, here], decision: Decision) -> Json:
-        return tables.practise(
-            place, *tables.reviews.position(decision.review, decision.deal, decision.move)
-        )
+        position = tables.reviews.position(decision.review, decision.deal, decision.move)
+        seat = SEATS[state_of(position).to_act]
+        return tables.practise(place, position, seat, decision.back)
 
     @router.post("/reviews")
     def start_review(place: Annotated[Place, here]) -> Json:

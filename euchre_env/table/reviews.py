@@ -7,20 +7,40 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from .._util.cores import all_cores
+from .._util.progress import printable
 from .._util.release import source_digest
 from ..agents.model import shipped
 from ..game import Hand
-from ..game.narration import in_symbols
-from ..game.position import state_of
-from ..records.deal import holds_all_seen_by
+from ..game.narration import in_symbols, move_words
+from ..records.deal import Deal
 from ..records.record import Record, contents_of, parse_record
 from ..records.reviewing.comments import comment_on, luck_and_skill
 from ..records.reviewing.grading import MISTAKE
 from ..records.reviewing.report import DEFAULT_DEALS, report_of, review_deal
+from .playing_on import cards_to_draw, position_to_play
 from .scenes import Json, recorded_frames
 from .store import Store, UnknownGameError
+from .table_game import now
 
 _AHEAD = 8  # deals: a review that nobody looks at any more soon stops
+_LISTED_UPLOADS, _NAME_LENGTH = 200, 80
+
+
+def _about(record: Record) -> str:
+    north, east, south, west = map(printable, record.players)
+    ours, theirs = record.final_score
+    unfinished = "" if record.finished else ", unfinished"
+    return f"{north} and {south} against {east} and {west}: {ours} to {theirs}{unfinished}"
+
+
+def _put_in_words(moves: list[Json], deal: Deal) -> None:
+    for move, game in zip(moves, deal.positions(), strict=False):
+        position, better = Hand(game), move.get("better")
+        move["to_draw"] = cards_to_draw(deal, game)
+        move["words"] = move_words(position, move["action"])
+        move["better_words"] = better and move_words(position, better)
+        move["comment"] = comment_on(move) if better else None
+        move["is_costly"] = move.get("cost", 0) > MISTAKE
 
 
 class Reviews:
@@ -32,12 +52,22 @@ class Reviews:
         self._jobs: dict[str, Future[None]] = {}
         self._lock = threading.Lock()
 
-    def add(self, content: bytes) -> str:
-        parse_record(content)
+    def add(self, content: bytes, name: str | None = None) -> str:
+        """Its key. An uploaded file has a `name`, under which it is listed."""
+        record = parse_record(content)
         key = hashlib.sha256(self._secret.encode() + content).hexdigest()[:32]
         with self._store.transaction() as sql:
             sql.execute("INSERT OR IGNORE INTO reviews VALUES (?, ?)", (key, content))
+            if name is not None:
+                row = key, printable(name)[-_NAME_LENGTH:], _about(record), now()
+                sql.execute("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)", row)
         return key
+
+    def uploads(self, skip: int = 0) -> list[Json]:
+        """Newest first."""
+        query = "SELECT * FROM uploads ORDER BY rowid DESC LIMIT ? OFFSET ?"
+        with self._store.transaction() as sql:
+            return [dict(row) for row in sql.execute(query, (_LISTED_UPLOADS, skip))]
 
     def _record(self, key: str) -> Record:
         with self._store.transaction() as sql:
@@ -88,28 +118,24 @@ class Reviews:
                     written, score, None if fixed_deals else record.rules.target
                 )
                 deal["problems"] = [in_symbols(str(problem)) for problem in written.problems]
-                for move in deal["moves"]:
-                    move["comment"] = comment_on(move) if move.get("better") else None
-                    move["is_costly"] = move.get("cost", 0) > MISTAKE
+                _put_in_words(deal["moves"], written)
             score = [a + b for a, b in zip(score, written.points or (0, 0), strict=True)]
-        summary = luck_and_skill(report, "North and South")
         return report | {
             "deals": deals[have:],
             "done": len(deals),
             "of": len(read),
-            "summary": summary,
+            "summaries": {
+                "NS": luck_and_skill(report, "North and South"),
+                "EW": luck_and_skill(report, "East and West", for_east_west=True),
+            },
         }
 
-    def position(self, key: str, number: int, move: int) -> tuple[Hand, str]:
-        """A decision to play on from, and its seat. Cards that the record lacks are drawn."""
+    def position(self, key: str, number: int, move: int) -> Hand:
+        """A decision to play on from. The same cards are drawn each time for the same deal."""
         deals = contents_of(self._record(key)).deals
-        is_deal = 0 <= number < len(deals)
-        view = dict(deals[number].decisions_with_assumed()).get(move) if is_deal else None
-        if view is None:
-            raise UnknownGameError("that is no decision which can be played again")
-        hand = Hand(list(deals[number].positions())[move])
-        is_whole = all(holds_all_seen_by(state_of(hand), seat) for seat in range(4))
-        return hand if is_whole else Hand(state_of(view.sample(policy="champion")[0])), view.seat
+        if not 0 <= number < len(deals):
+            raise UnknownGameError("the review has no such deal")
+        return position_to_play(deals[number], move, seed=number)
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)

@@ -7,12 +7,13 @@ so what is known of one narrows down the others.
 
 from dataclasses import dataclass
 
-from ...core.cards import LOW_CARDS, NONE, OF_RANK, SUIT_CARDS
+from ...core.bits import members
+from ...core.cards import HIDDEN, LOW_CARDS, NONE, OF_RANK, SUIT_CARDS
 from ...core.settings import choice
 from ...core.state import PLAYING
 from ...game.notation import SEAT_NAMES, texts
 from .main_line import MainLine
-from .spelling import union
+from .spelling import only_card, union
 
 _THREE_OF_A_KIND = choice("going_under", "three-of-a-kind")
 
@@ -70,7 +71,7 @@ class Piles:
     def __init__(self, line: MainLine) -> None:
         """They hold what the record says, until `narrow` draws the conclusions."""
         self._game = game = line.game
-        exchanges = line.exchanges
+        self._codes, exchanges = line.codes, line.exchanges
 
         def written(name: str, size: int, tokens: list[str] | None) -> Pile:
             if not size:
@@ -105,6 +106,36 @@ class Piles:
         if game.phase == PLAYING:  # a placeholder may have stopped the line before these cards
             for pile in self.shown, self.discard, self.gift_discard:
                 pile.possible &= pile.sure | ~line.named_in_play()
+
+    @property
+    def starts(self) -> list[Pile]:
+        return [*self.dealt, self.upcard, self.taken]
+
+    @property
+    def ends(self) -> list[Pile]:
+        return [self.shown, self.discard, self.gift_discard, *self.played, *self.held]
+
+    @property
+    def unknown(self) -> list[Pile]:
+        return [pile for pile in (*self.ends, self.gift, *self.starts) if not pile.is_known]
+
+    def codes(self) -> list[int]:
+        """The deal's moves, with the unwritten cards that follow from the rest."""
+        game = self._game
+        unwritten = []  # in the order of the moves
+        shown = members(self.shown.sure) if self.shown.is_known else []
+        unwritten_shown = [card for card in shown if card not in game.shown]
+        for card in game.shown:
+            if card == HIDDEN:
+                unwritten.append(unwritten_shown.pop() if unwritten_shown else HIDDEN)
+        for card, pile in (
+            (game.discard, self.discard),
+            (game.gift, self.gift),
+            (game.gift_discard, self.gift_discard),
+        ):
+            if card == HIDDEN:
+                unwritten.append(only_card(pile.sure) if pile.is_known else HIDDEN)
+        return [unwritten.pop(0) if code == HIDDEN else code for code in self._codes]
 
     def gains(self, seat: int) -> list[Pile]:
         """What a seat came by after the deal."""
@@ -154,10 +185,8 @@ class Piles:
 
     def narrow(self) -> str | None:
         """Deduce all that follows. If the record contradicts itself, stop and say how."""
-        starts = [*self.dealt, self.upcard, self.taken]
-        ends = [self.shown, self.discard, self.gift_discard, *self.played, *self.held]
-        piles = [*starts, self.gift, *ends]
-        groups = [starts, ends]  # each of piles that share no card
+        piles = [*self.starts, self.gift, *self.ends]
+        groups = [self.starts, self.ends]  # each of piles that share no card
         links: list[tuple[Pile, list[Pile]]] = []  # a pile, and where its cards come from or go
         for seat in range(4):
             ins = [self.dealt[seat], *self.gains(seat)]

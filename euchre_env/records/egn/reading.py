@@ -44,12 +44,13 @@ class _Reading:
         start.set_deal(dealt=[piles.surely_dealt(seat) for seat in range(4)], kitty=kitty)
         deal = Deal(
             start,
-            self._codes(),
+            piles.codes(),
             kept=[piles.surely_kept(seat) for seat in range(4)],
             points=self.points,
             problems=self.problems,
             is_sound=self.is_legal and line.knows_upcard,
             knows_upcard=line.knows_upcard,
+            piles=piles if piles.unknown else None,
         )
         # An observation holds the order in which cards were shown, which cannot be worked out.
         shows = [at for at, move in enumerate(line.game.moves_made()) if move.phase == SHOWING]
@@ -57,24 +58,6 @@ class _Reading:
         if is_partly_written or line.game.shown[:].count(HIDDEN) > 1:
             deal.is_certain, deal.doubted = False, set(range(shows[0], len(deal.codes)))
         return deal
-
-    def _codes(self) -> list[int]:
-        """The line's codes, with the unwritten cards that follow from the rest."""
-        game, piles = self.line.game, self.piles
-        unwritten = []  # in the order of the moves
-        shown = members(piles.shown.sure) if piles.shown.is_known else []
-        unwritten_shown = [card for card in shown if card not in game.shown]
-        for card in game.shown:
-            if card == HIDDEN:
-                unwritten.append(unwritten_shown.pop() if unwritten_shown else HIDDEN)
-        for card, pile in (
-            (game.discard, piles.discard),
-            (game.gift, piles.gift),
-            (game.gift_discard, piles.gift_discard),
-        ):
-            if card == HIDDEN:
-                unwritten.append(only_card(pile.sure) if pile.is_known else HIDDEN)
-        return [unwritten.pop(0) if code == HIDDEN else code for code in self.line.codes]
 
 
 class DealReader:

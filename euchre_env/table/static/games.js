@@ -11,6 +11,7 @@ import { notServed } from "./settings.js";
 
 const WHEN = { dateStyle: "short", timeStyle: "short" };
 const PAGE = 200;
+const FEW = 5; // more uploads start folded, so that they do not bury the games
 
 export async function openNewGame(page) {
   const setup = await insist("setup");
@@ -34,13 +35,30 @@ function verdict(game) {
   return `${!game.ended ? "Unfinished" : game.our_score > game.their_score ? "Won" : "Lost"} ${score}`;
 }
 
+/** The newest `rows` of a list on the server, with `older` to add the next page while it `hasMore`. */
+async function pagedList(path) {
+  const list = {
+    rows: [],
+    async older() {
+      const more = await insist(`${path}?skip=${list.rows.length}`);
+      Object.assign(list, { rows: [...list.rows, ...more], hasMore: more.length >= PAGE });
+    },
+  };
+  await list.older();
+  return list;
+}
+
+const when = (time) => time && new Date(time).toLocaleString(undefined, WHEN);
+const details = (...parts) => html("small", {}, parts.filter(Boolean).join(" · "));
+
 export async function openPastGames({ game: { place } }) {
-  let games = await insist("games");
-  let [hasMore, complaint] = [games.length >= PAGE, ""];
+  const [games, uploads] = await Promise.all([pagedList("games"), pagedList("uploads")]);
+  let complaint = "";
   const dialog = openDialog("Past games");
   const upload = async ({ target }) => {
     try {
-      if (target.files.length) visit({ place, review: (await api("reviews", target.files[0])).key });
+      const [file] = target.files;
+      if (file) visit({ place, review: (await api(`reviews?${new URLSearchParams({ name: file.name })}`, file)).key });
     } catch (error) {
       complaint = `No review: ${error.message}.`;
       draw();
@@ -50,24 +68,25 @@ export async function openPastGames({ game: { place } }) {
   const review = async ({ id }) => visit({ place, review: (await insist(`games/${id}/reviews`, {})).key });
   const resume = ({ id }) => (id === place ? dialog.close() : visit({ place: id }));
   const row = (game) => html("li", { "data-key": game.id },
-    html("span", {}, html("strong", {}, verdict(game)),
-      html("small", {}, [new Date(game.started).toLocaleString(undefined, WHEN), game.friends ?? game.against].join(" · "))),
+    html("span", {}, html("strong", {}, verdict(game)), details(when(game.started), game.friends ?? game.against)),
     html("span", { class: "row-buttons" },
       !game.ended && Boolean(game.in_browser) && button("Continue", () => resume(game)),
       game.finished_hands > 0 && [button("Review", () => review(game)),
         html("a", { href: `api/games/${game.id}/record`, download: "" }, "Save")]));
-  const older = async () => {
-    const more = await insist(`games?skip=${games.length}`);
-    [games, hasMore] = [[...games, ...more], more.length >= PAGE];
-    draw();
-  };
+  const uploadRow = ({ key, name, about, added }) => html("li", { "data-key": key },
+    html("span", {}, html("strong", {}, name), details(when(added), about)),
+    html("span", { class: "row-buttons" }, button("Review", () => visit({ place, review: key }))));
+  const older = (list, label) => list.hasMore && button(label, () => list.older().then(draw), { "data-key": label });
   function draw() {
     redraw(dialog.body,
-      html("label", { class: "field" }, "Review a file in Euchre Game Notation",
-        html("input", { type: "file", onchange: upload })),
+      // With `accept`, iOS greys out every file whose ending it does not know.
+      html("label", { class: "field" }, "Review the record of a game", html("input", { type: "file", onchange: upload })),
       complaint && html("p", { class: "remarks", role: "alert" }, complaint),
-      games.length ? html("ul", { class: "rows" }, games.map(row)) : html("p", {}, "Your games will be listed here."));
-    redraw(dialog.foot, hasMore && button("Older games", older));
+      uploads.rows.length > 0 && html("details", { class: "uploads", open: uploads.rows.length <= FEW },
+        html("summary", {}, `Uploaded games (${uploads.rows.length}${uploads.hasMore ? " or more" : ""})`),
+        html("ul", { class: "rows" }, uploads.rows.map(uploadRow)), older(uploads, "Older uploads")),
+      games.rows.length ? html("ul", { class: "rows" }, games.rows.map(row)) : html("p", {}, "Your games will be listed here."));
+    redraw(dialog.foot, older(games, "Older games"));
   }
   draw();
 }

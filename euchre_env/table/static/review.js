@@ -1,26 +1,45 @@
 // A reviewed game. It opens on one player's costliest decisions, each as that player faced it.
 
-import { readAddress, rewrite, visit } from "./address.js";
+import { isFriend, readAddress, rewrite, visit } from "./address.js";
 import { insist } from "./api.js";
 import { cardFace } from "./cards.js";
 import { shareChart } from "./chart.js";
 import { openDialog } from "./dialogs.js";
 import { button, dataTable, html, redraw, sleep } from "./dom.js";
 import { caption, stepByKeys, stepper, within } from "./replay.js";
-import { SEATS, actionText, cardOf, counted, fixed } from "./words.js";
+import { SEATS, cardOf, counted, fixed } from "./words.js";
 
 const GRADES = { best: "Best.", good: "Good.", mistake: "Mistake.", blunder: "Blunder." };
+const SIDES = { NS: "North and South", EW: "East and West" };
 const POLL = 600;
 
 const verdict = (move) => (move.grade === "good" && move.is_costly ? "Too close to be sure." : GRADES[move.grade]);
 
-/** Every frame of the game, with the move about to be made. Without figures, the chance stays as it was. */
+/** The frame with its finished trick, if it has one, and then the frame as its move was faced: a lead is on a clear table. */
+function stepsAt(frame, move) {
+  const trick = frame.tricks.at(-1);
+  return trick?.complete && move ? [{ frame, trick }, { frame, move }] : [{ frame, trick, move }];
+}
+
+/** Every step of the game, with the move about to be made. Without figures, the chance stays as it was. */
 function stepsOf(deals) {
   let chance = deals.find((deal) => deal.win_chances)?.win_chances[0];
-  return deals.flatMap((deal, number) => deal.frames.map((frame, index) => {
+  return deals.flatMap((deal, number) => deal.frames.flatMap((frame, index) => {
     chance = deal.win_chances?.[index] ?? chance;
-    return { frame, number, index, chance, move: deal.moves[index] };
+    return stepsAt(frame, deal.moves[index]).map((step) => ({ ...step, number, index, chance }));
   }));
+}
+
+/** Whether the player goes on, once told which cards the record lacks. */
+function agreesToDraw(name, parts) {
+  const dialog = openDialog("Some cards are not in the record", "narrow");
+  redraw(dialog.body,
+    html("p", {}, `You take ${name}'s cards. The record leaves these out, so they are drawn to fit the bidding and the play:`),
+    html("ul", { class: "drawn" }, parts.map((part) => html("li", {}, part))),
+    html("p", {}, "Every other card is where the record has it."));
+  redraw(dialog.foot, button("Cancel", () => dialog.close()), button("Play on", () => dialog.close("yes"), { class: "primary" }));
+  dialog.foot.lastChild.focus();
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
 }
 
 class Review {
@@ -28,7 +47,7 @@ class Review {
     Object.assign(this, { game, key: address.review, deals: [], steps: [], showsAll: false });
     Object.assign(this, { seat: address.seat in SEATS ? address.seat : null, chosen: Number(address.at ?? NaN) });
     this.dialog = openDialog("Game review", "wide");
-    stepByKeys(this.dialog, (by) => this.go(this.at + by));
+    stepByKeys(this.dialog, (by) => this.steps.length && this.go((this.at ?? 0) + by));
     redraw(this.dialog.body, html("p", {}, "Going over every decision…"));
   }
 
@@ -52,8 +71,16 @@ class Review {
       .sort((one, other) => other.move.cost - one.move.cost);
   }
 
+  get side() {
+    return "NS".includes(this.seat) ? "NS" : "EW";
+  }
+
+  /** The step to show. It is null for as long as more grades could change it, so a position that is shown stays. */
   get at() {
-    return within(this.steps, Number.isInteger(this.chosen) ? this.chosen : this.costliest[0]?.at ?? 0);
+    const isChosen = Number.isInteger(this.chosen);
+    const isGraded = this.report.done === this.report.of;
+    if (!isGraded && !(isChosen && this.chosen < this.steps.length)) return null;
+    return this.steps.length ? within(this.steps, isChosen ? this.chosen : this.costliest[0]?.at ?? 0) : null;
   }
 
   update(changes) {
@@ -67,22 +94,41 @@ class Review {
     this.update({ chosen: within(this.steps, index) });
   }
 
+  async playOn() {
+    const { move, number, index } = this.steps[this.at];
+    const [{ place }, parts] = [this.game, move.to_draw];
+    this.go(this.at);
+    if (parts.length && !await agreesToDraw(SEATS[move.seat], parts)) return;
+    const back = String(new URLSearchParams({ review: this.key, seat: this.seat, at: this.at }));
+    await this.game.practise("practice", { review: this.key, deal: number, move: index, back });
+    // The server tells a friend nothing of other games, so this page remembers the way back.
+    if (isFriend(place)) sessionStorage.setItem("origin", `${place}?${back}`);
+  }
+
+  waiting() {
+    const isChosen = Number.isInteger(this.chosen);
+    return html("div", { class: "waiting" }, this.report.done < this.report.of && [
+      html("p", {}, isChosen ? "That position will open as soon as its deal is graded."
+        : "The costliest decision will open here once every deal is graded."),
+      button("Start at the first deal", () => this.go(0), { disabled: !this.steps.length })]);
+  }
+
   position() {
-    const { frame, move, number, index } = this.steps[this.at];
+    const { frame, move, trick, number } = this.steps[this.at];
     const names = Object.fromEntries(this.report.players.map(({ seat, name }) =>
       [seat, name === "You" ? [name, SEATS[seat]] : [SEATS[seat], name]]));
     const tags = move?.grade ? { [cardOf(move.action)]: "chosen", [move.better && cardOf(move.better)]: "better" } : {};
     const drawCard = (card) => html("div", { class: ["graded", tags[card]], "data-key": card }, cardFace(card),
       tags[card] && html("span", { class: "tag" }, tags[card] === "better" ? "Better" : "Chosen"));
-    const words = [html("small", {}, `Deal ${number + 1}. `), !move ? caption(frame, names) : [
-      `${names[move.seat][0]} chose: ${actionText(move.action)}. `,
-      move.grade && html("strong", { class: move.grade }, verdict(move)), move.comment && ` ${move.comment}.`]];
-    const playOn = () => this.game.practise("practice", { review: this.key, deal: number, move: index });
+    const taken = trick?.complete && !frame.outcome && ` ${names[trick.winner][0]} took the trick.`;
+    const words = [html("small", {}, `Deal ${number + 1}. `), !move ? [caption(frame, names), taken] : [
+      `${names[move.seat][0]} chose: ${move.words}. `,
+      move.grade && html("strong", { class: move.grade }, verdict(move)), move.comment && ` ${move.comment.replace(/\.$/, "")}.`]];
     const buttons = [
       button("All hands", () => this.update({ showsAll: !this.showsAll }), { "aria-pressed": String(this.showsAll), "data-key": "all" }),
-      button("Play on from here", playOn, { disabled: !move?.grade, "data-key": "play-on" })];
+      button("Play on from here", () => this.playOn(), { disabled: !move?.grade, "data-key": "play-on" })];
     return stepper(this.steps.map((step) => step.frame), this.at, (to) => this.go(to), {
-      names, viewer: this.seat, titles: ["North-South", "East-West"], drawCard, words, buttons,
+      names, viewer: this.seat, trick, drawCard, words, buttons,
       opened: this.showsAll ? Object.keys(SEATS) : [this.seat],
     });
   }
@@ -102,36 +148,38 @@ class Review {
           players.map(({ seat, name }) => html("option", { value: seat, selected: seat === this.seat }, `${name} (${SEATS[seat]})`)))),
       this.costliest.length ? html("div", { class: "faults" }, this.costliest.map(({ move, number, at }) =>
         button([html("strong", { class: move.grade }, `${fixed(move.cost)} `),
-          `Deal ${number + 1}: ${actionText(move.action)}. Better: ${actionText(move.better)}`],
+          `Deal ${number + 1}: ${move.words}. Better: ${move.better_words}`],
         open(at), { "data-key": `fault ${at}`, "aria-current": String(at === this.at) }))) : html("p", {}, nothing),
       html("p", { class: "aside" }, "Costs are points, weighed by the score: they count as they bear on winning the game."),
     ];
   }
 
   graph() {
-    const label = "North and South's chance of winning, with all cards known";
+    const label = `${SIDES[this.side]}'s chance of winning, with all cards known`;
+    const shares = this.steps.map(({ chance }) => (this.side === "NS" ? chance : 1 - chance));
     const every = Math.ceil(this.deals.length / 14);
     const ticks = this.steps.flatMap(({ index, number }, at) => (index || number % every ? [] : [[at, String(number + 1)]]));
     const dots = this.costliest.map(({ at, move }) => ({ index: at, kind: move.grade, title: move.comment }));
-    return this.steps[0]?.chance !== undefined && [html("h3", {}, label), shareChart(this.steps.map((step) => step.chance),
-      { label, width: 420, height: 170, ticks, dots, cursor: this.at, onpick: (at) => this.go(at) })];
+    return this.steps[0]?.chance !== undefined && [html("h3", {}, label), shareChart(shares,
+      { label, width: 420, height: 170, ticks, dots, cursor: this.at ?? undefined, onpick: (at) => this.go(at) })];
   }
 
   totals() {
-    const { players, luck_and_skill: parts, summary, finished, final_score: score, notes } = this.report;
+    const { players, luck_and_skill: parts, summaries, finished, final_score: score, notes } = this.report;
     const rows = players.filter((player) => player.decisions).map((player) => [`${player.name} (${player.seat})`,
       `${player.best} of ${player.decisions}`, String(player.mistakes), String(player.blunders),
       `${fixed(player.cost)} ± ${fixed(player.cost_ci95)}`]);
+    const sides = Object.values(SIDES).map((side, index) => `${side} ${score[index]}`);
     const remarks = [...notes, ...this.deals.flatMap((deal) => deal.problems)];
     return [rows.length > 0 && dataTable(["Player", "Best", "Mistakes", "Blunders", "Points lost"], rows),
-      parts.deals > 0 && html("p", {}, summary),
-      html("p", {}, `${finished ? "Final score" : "Unfinished at"} ${score.join("–")}.`),
+      parts.deals > 0 && html("p", {}, summaries[this.side]),
+      html("p", {}, `${finished ? "Final score" : "Unfinished"}: ${(this.side === "NS" ? sides : sides.reverse()).join(", ")}.`),
       remarks.length > 0 && html("ul", { class: "remarks" }, remarks.map((text) => html("li", {}, text)))];
   }
 
   draw() {
     const { done, of } = this.report;
-    redraw(this.dialog.body, html("div", { class: "review" }, this.steps.length > 0 && this.position(),
+    redraw(this.dialog.body, html("div", { class: "review" }, this.at === null ? this.waiting() : this.position(),
       html("div", { class: "findings" },
         done < of && html("label", { class: "going" }, `Going over deal ${done + 1} of ${of}…`, html("progress", { max: of, value: done })),
         this.decisions(), this.graph(), this.totals())));
