@@ -175,11 +175,3 @@ def test_four_computers_can_be_watched_to_the_end(page, table):
     page.get_by_role("button", name="New game").click()
     page.get_by_role("button", name="Watch four computers").click()
     expect(page.locator(".result h2")).to_contain_text(" win, ")
-
-
-@pytest.mark.release
-def test_the_chart_answers_for_the_seat_and_upcard_on_the_table(page, table):
-    show(page, table, my_turn(table, in_phase("round one")))
-    open_menu(page, "Calling chart")
-    expect(page.locator(".calling .verdict.alone").first).to_contain_text("Alone")
-    expect(page.locator(".calling tr").last).to_contain_text("No trumps")

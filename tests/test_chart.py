@@ -1,9 +1,20 @@
 """The calling chart, and the payoffs by which it and the search weigh a hand."""
 
+import json
+
 import numpy as np
 import pytest
+from browsing import in_phase, my_turn, open_menu, show
+from playwright.sync_api import expect
 
 from euchre_env import Rules
+from euchre_env.agents.model import shipped
+from euchre_env.agents.search.guide import model_guide
+from euchre_env.arena.calling_chart import calling_charts
+from euchre_env.arena.chart_cell import Cell
+from euchre_env.arena.chart_deals import PassedDeals
+from euchre_env.arena.chart_question import SOUTH, Question
+from euchre_env.core.cards import PASS
 from euchre_env.core.games import Games
 from euchre_env.core.win_chances import chances_by_points, payoffs_from, typical_table
 from euchre_env.game.deals import dealt_game
@@ -33,3 +44,125 @@ def test_a_side_that_has_won_the_game_still_tries_for_the_march():
 def test_payoffs_follow_the_chance_of_winning_where_no_point_is_spare():
     payoffs, chances = payoffs_at((8, 5))
     assert np.corrcoef(payoffs, chances)[0, 1] == pytest.approx(1, abs=1e-12)
+
+
+def words(cell):
+    return " ".join(answer["words"] for answer in (cell["call"], cell["alone"]) if answer)
+
+
+def row_of(question, name):
+    """The finished chart's words for these trumps, by side aces."""
+    (holding,) = (each for each in question.holdings() if each.name == name)
+    question.holdings = lambda: [holding]
+    *_, chart = calling_charts(shipped(), question)
+    return [words(cell) for cell in chart["rows"][0]["cells"] if cell]
+
+
+@pytest.mark.parametrize(
+    ("means", "expected", "in_doubt"),
+    [
+        ((0, 1, 1), "Call with partner?", ["call", "alone"]),
+        ((0, 0.01, -1), "Call? with partner", ["pass", "call"]),
+        ((0.5, 0, 1.5), "Call alone", []),
+        ((1, 0, 0), "Pass", []),
+        ((0.4, 0.2, 0.15), "Pass?", ["pass", "alone"]),
+        ((np.nan, -1, -2), "Call with partner", []),
+        ((0, np.nan, 1), "Call alone", []),
+        ((0, 1, np.nan), "Call", []),
+    ],
+)
+def test_a_question_mark_is_only_on_the_question_that_is_unsure(means, expected, in_doubt):
+    luck = np.tile([1, -1], 100) * np.array([[0], [1], [3]])
+    cell = Cell(np.empty(0), swing=4)
+    cell.add(np.array(means)[:, None] + luck)
+    assert (words(cell.report), cell.bids_in_doubt) == (expected, in_doubt)
+
+
+@pytest.mark.parametrize("score", ["9-8", "9-6", "9-9"])
+def test_a_certain_win_is_called_without_doubt_and_with_no_talk_of_a_loner(score):
+    assert row_of(Question(0, "9H", score, Rules()), "Right, Left, Ace") == ["Call"] * 3
+
+
+@pytest.mark.parametrize(
+    ("position", "trump", "rules", "trumps", "expected"),
+    [
+        (3, None, Rules(), "Right, Left, Ace", "Call alone"),
+        (3, None, Rules(), "No trumps", "Pass"),
+        (3, "S", Rules(), "1 small", "Call with partner"),  # the dealer is stuck
+        (1, None, Rules(canadian_loner=True), "Right, Left, Ace", "Call alone"),
+    ],
+)
+def test_a_row_reads_as_a_card_player_would_bid(position, trump, rules, trumps, expected):
+    assert row_of(Question(position, "9H", "0-0", rules, trump), trumps)[0] == expected
+
+
+def test_every_hand_is_in_one_cell():
+    holdings = {each.name: each.hands for each in Question(0, "9H", "0-0", Rules()).holdings()}
+    hands = np.concatenate([column for columns in holdings.values() for column in columns])
+    assert len(hands) == len(set(hands)) == 33_649  # five of 23 cards
+    assert list(map(len, holdings["Right, Left, Ace"])) == [91, 42, 3]
+
+
+def test_the_deals_kept_are_those_on_which_every_other_seat_passes():
+    question, guide = Question(2, "9H", "0-0", Rules(), "S"), model_guide(shipped())
+    deals = PassedDeals(question, guide, np.random.default_rng(0))
+    hands = question.hands[::5]
+    for _ in range(2):  # the second time, many answers are remembered
+        games, reached = deals.around(hands)
+    assert len(games) > 20
+    assert (games.to_act == SOUTH).all()
+    assert (games.dealt[:, SOUTH] == hands[reached]).all()
+    games.restart_hands()
+    for _ in range(question.passes):
+        assert games.to_act[0] == SOUTH or (guide.codes_at(games, games.rows) == PASS).all()
+        games.apply(games.rows, np.full(len(games), PASS))
+
+
+def test_the_command_plays_the_deals_that_it_is_asked_for(euchre, tmp_path):
+    chart = json.loads(euchre("chart", "--seat", "dealer", "--deals", 5, "--json")[1])
+    assert {cell["deals"] for row in chart["rows"] for cell in row["cells"] if cell} == {5}
+    assert "Right, Left, Ace" in (tmp_path / "chart.html").read_text("utf-8")
+
+
+@pytest.mark.release
+def test_the_quick_chart_improves_by_steps_and_its_sure_answers_hold_on_many_more_deals():
+    question = Question(0, "9H", "0-0", Rules())
+    empty, *steps, quick = calling_charts(shipped(), question)
+    assert not any(cell for row in empty["rows"] for cell in row["cells"])
+    progress = [chart["progress"] for chart in (empty, *steps, quick)]
+    assert len(steps) > 10
+    assert progress == sorted(progress)
+    *_, fine = calling_charts(shipped(), question, deals=600, seed=1)
+    verdicts = [
+        (ours["best"], theirs["best"])
+        for row, fine_row in zip(quick["rows"], fine["rows"], strict=True)
+        for ours, theirs in zip(row["cells"], fine_row["cells"], strict=True)
+        if ours and "?" not in words(ours) + words(theirs)
+    ]
+    assert len(verdicts) > 55
+    assert sum(ours != theirs for ours, theirs in verdicts) <= 2
+
+
+@pytest.mark.release
+def test_the_page_takes_any_score_keeps_its_headings_in_view_and_remembers(new_page, table):
+    page = new_page(360, 640)
+    show(page, table, my_turn(table, in_phase("round one")))
+    open_menu(page, "Calling chart")
+    title = page.locator(".calling h3")
+    on_table = title.inner_text()
+    for label, value in ("Your seat", "dealer"), ("Game to", "15"), ("Our score", "12"):
+        page.get_by_label(label).select_option(value)
+    page.wait_for_selector(".calling[aria-busy=true] .verdict")
+    page.wait_for_selector(".calling[aria-busy=false]", timeout=120_000)
+    expect(page.locator(".verdict.alone").first).to_contain_text("alone")
+    page.get_by_role("rowheader", name="No trumps").scroll_into_view_if_needed()
+    expect(page.get_by_role("columnheader", name="One side ace")).to_be_in_viewport()
+    asked = title.inner_text()
+    assert asked.startswith("Dealer")
+    assert "at 12" in asked
+    page.reload()
+    page.wait_for_selector("#table[data-version]")
+    open_menu(page, "Calling chart")
+    expect(title).to_have_text(asked)
+    page.get_by_role("button", name="Use the hand in play").click()
+    expect(title).to_have_text(on_table)

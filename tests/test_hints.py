@@ -1,6 +1,5 @@
-"""Advice in a player's words, positions as players type them, and the calling chart."""
+"""Advice in a player's words, and positions as players type them."""
 
-import json
 import re
 
 import pytest
@@ -49,16 +48,3 @@ def test_a_position_as_players_type_it(typed):
     clean = {"seat": "S", "dealer": "N", "hand": "JD JH KS QS TC", "upcard": "9H"}
     clean["actions"] = ["pass", "call H", "discard", "AS"]
     assert View.from_dict(clean | typed) == View.from_dict(clean)
-
-
-@pytest.mark.slow
-def test_a_chart_calls_with_the_bowers_and_passes_with_nothing(euchre, tmp_path):
-    question = "chart", "--seat", "dealer", "--upcard", "9H", "--deals", 40, "--json"
-    rows, at_nine = (
-        {row["trumps"]: row["cells"] for row in json.loads(euchre(*question, *more)[1])["rows"]}
-        for more in ([], ["--score", "9-5"])
-    )
-    assert rows["Right, Left, Ace"][2]["best"] == "alone"
-    assert rows["No trumps"][0]["best"] == "pass"
-    assert at_nine["Right, Left, Ace"][2]["best"] == "call"
-    assert "Right, Left, Ace" in (tmp_path / "chart.html").read_text("utf-8")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from euchre_env import evaluate
-from euchre_env.arena import calling_chart
+from euchre_env.arena.chart_question import Holding, Question
 
 # Each command, its default name, and the name that it takes when that is in use.
 WRITERS = {
@@ -20,8 +20,8 @@ WRITERS = {
 
 @pytest.fixture(autouse=True)
 def chart_of_one_row(monkeypatch):
-    row = {(5, "small"): [np.array([0b11111])] * 3}
-    monkeypatch.setattr(calling_chart, "_kinds", lambda deck, trump: row)
+    row = Holding("5 small", 5, [np.array([0b11111])] * 3)
+    monkeypatch.setattr(Question, "holdings", lambda question: [row])
 
 
 def contents(path):

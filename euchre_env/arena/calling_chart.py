@@ -1,171 +1,183 @@
 """What calling is worth, for each kind of hand: by its trumps, and its aces in other suits."""
 
-import itertools
-from collections import defaultdict
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from .._util.arrays import Array
-from .._util.errors import ConfigError
-from .._util.intervals import estimate
-from .._util.progress import progress_bar
+from .._util.intervals import SWING
 from ..agents.base import check_deals
 from ..agents.pairs import GuideModel
-from ..agents.search.agent import payoffs_for_actor
-from ..agents.search.guide import Guide, model_guide
+from ..agents.search.guide import model_guide
 from ..agents.search.worlds import Worlds
-from ..core.bits import members
-from ..core.cards import ACE, ALONE, CALL, OF_RANK, PASS, SUIT_CARDS, ranked
+from ..core.cards import ALONE, CALL, PASS
 from ..core.games import Games
-from ..core.one_game import OneGame
-from ..game import Rules
-from ..game.deals import dealt_game
-from ..game.narration import pretty
-from ..game.notation import CARD_TEXT, SEATS, SUIT_NAMES, parse_action, parse_score, parse_seat
+from ..core.win_chances import worth_to_actors
+from .chart_cell import BIDS, TOLERANCE, Cell
+from .chart_deals import PassedDeals
+from .chart_question import COLUMNS, SOUTH, Question
 
-POSITIONS = ("first", "second", "third", "dealer")
-COLUMNS = ("No ace", "One ace", "Two or more")
-_HONOURS = ("Joker", "Right", "Left", "Ace")
-_BIDS = {"pass": PASS, "call": CALL, "alone": ALONE}
-_ROUNDS = 30  # of dealing, for hands on which the earlier seats pass
-_NEGLIGIBLE = 0.02  # points
+# Work is counted in play-outs and not in seconds, so that a seed always gives the same chart.
+_QUICK_WORK = 23_000
+_STEP_WORK = 1500
+_BIDS_PER_PLAY_OUT, _SHUFFLES_PER_PLAY_OUT = 16, 150  # that take as long
+_FIRST_DEALS, _MOST_DEALS_AT_ONCE = 16, 64  # for a cell
+_RAREST = 500  # a cell is given up if fewer than one deal in this many comes to its bid
+_PASS_RATE = 0.7  # a first guess, for one seat
 Json = dict[str, Any]
 
 
-def position_of(seat: str, dealer: str) -> int:
-    """From the dealer's left; by default the first."""
-    word = seat.lower().removesuffix("seat").strip()
-    places = {w: n for n, name in enumerate(POSITIONS) for w in (name, str(n + 1))} | {"fourth": 3}
-    if word in places or not (word or dealer):
-        if dealer:
-            raise ConfigError(f"the seat {seat} already says who deals, so leave out --dealer")
-        return places.get(word, 0)
-    if not dealer:
-        raise ConfigError(
-            f"give the seat as {', '.join(POSITIONS)}, or say who deals with --dealer"
+def calling_charts(
+    model: GuideModel, question: Question, deals: int | None = None, seed: int = 0
+) -> Iterator[Json]:
+    """Ever better charts, a fraction of a second apart: an empty one first, and last one that `is_done`.
+
+    Given `deals`, every bid is played that often with every kind of hand. Otherwise a fixed amount
+    of work goes to the answers that are still in doubt.
+    """
+    chart = _Chart(model, question, None if deals is None else check_deals(deals), seed)
+    while cells := chart.next_cells():
+        yield chart.report(is_done=False)
+        chart.play(cells)
+    yield chart.report(is_done=True)
+
+
+class _Chart:
+    def __init__(self, model: GuideModel, question: Question, deals: int | None, seed: int) -> None:
+        self._question, self._deals, self._play_outs = question, deals, 0
+        self._guide, self._random = model_guide(model), np.random.default_rng(seed)
+        self._passed = PassedDeals(question, self._guide, self._random)
+        start = Games.of([question.start])
+        start.to_act[:] = SOUTH
+        self._worth = worth_to_actors(start).weighed[0]
+        self._codes = np.array([PASS, CALL + question.suit, ALONE + question.suit])
+        rules, swing = question.rules, min(SWING, float(np.ptp(self._worth)))
+        self._loner_can_gain = (
+            rules.partners_best or self._worth[rules.lone_march_points] > self._worth[2]
         )
-    mine = parse_seat(word or "S")
-    return (mine - parse_seat(dealer, mine) - 1) & 3
+        self._rows = [
+            (holding, [Cell(hands, swing) for hands in holding.hands])
+            for holding in question.holdings()
+        ]
+        self._cells = [cell for _, cells in self._rows for cell in cells if len(cell.hands)]
 
+    @property
+    def _work(self) -> float:
+        asking = self._passed.bids_asked / _BIDS_PER_PLAY_OUT
+        return self._play_outs + asking + self._passed.shuffles / _SHUFFLES_PER_PLAY_OUT
 
-def _kinds(deck: int, trump: int) -> dict[tuple[int, str], list[Array]]:
-    """Every hand, by a rank to sort on and the name of its trumps, then by its side aces."""
-    trumps, honours = int(SUIT_CARDS[trump, trump]), ranked(trump, trump)[:4]
-    aces, kinds = int(OF_RANK[ACE]) & ~trumps, defaultdict(list)
-    for hand in map(sum, itertools.combinations([1 << card for card in members(deck)], 5)):
-        held = tuple(hand >> card & 1 for card in honours)
-        kinds[(hand & trumps).bit_count(), held, min((hand & aces).bit_count(), 2)].append(hand)
-    rows = {}
-    for count, held in sorted({key[:2] for key in kinds}, reverse=True):
-        names, small = list(itertools.compress(_HONOURS, held)), count - sum(held)
-        title = ", ".join(names + [f"{small} small"] * bool(small)) or "No trumps"
-        rows[count, title] = [np.array(kinds[count, held, aces], np.int64) for aces in range(3)]
-    return rows
+    def _bids_to_play(self, cell: Cell) -> list[str]:
+        return cell.bids if self._deals else cell.bids_in_doubt
 
+    def _deals_wanted(self, cell: Cell) -> int:
+        """In its next step."""
+        if not len(cell.hands) or cell.tries >= _RAREST * (cell.deals + _FIRST_DEALS):
+            return 0
+        if self._deals:
+            return min(self._deals - cell.deals, _MOST_DEALS_AT_ONCE)
+        if not cell.bids_in_doubt or self._work >= _QUICK_WORK:
+            return 0
+        return min(max(cell.deals // 2, _FIRST_DEALS), _MOST_DEALS_AT_ONCE)
 
-def _deals(
-    guide: Guide, start: OneGame, hands: Array, passes: int, count: int, random: np.random.Generator
-) -> Games:
-    """With one of these hands for South, on which the model's other seats pass up to its turn."""
-    found: list[Array] = []
-    cards = 1 << np.array(members(start.deck ^ 1 << start.upcard))
-    for _ in range(_ROUNDS):
-        games, mine = Games.of([start]).take(np.zeros(count, int)), random.choice(hands, count)
-        order = np.argsort(random.random((count, len(cards))) + (mine[:, None] & cards != 0))
-        others = cards[order[:, :15]].reshape(count, 3, 5).sum(2)
-        kitty = np.log2(cards[order[:, 15:18]]).round() if start.allows_going_under else None
-        games.set_deals(np.insert(others, 2, mine, axis=1), kitty)
-        rows = games.rows
-        for _ in range(passes):
-            if len(rows) and games.to_act[rows[0]] != 2:
-                rows = rows[guide.codes_at(games, rows) == PASS]
-            games.apply(rows, np.full(len(rows), PASS))
-        found.append(games.data[rows])
-        if sum(map(len, found)) >= count:
-            break
-    return Games(np.concatenate(found)[:count])
+    def next_cells(self) -> list[Cell]:
+        """As many as make a step, from those with the fewest deals."""
+        cells, work = list[Cell](), 0.0
+        for cell in sorted(self._cells, key=lambda cell: cell.deals):
+            if work < _STEP_WORK and (deals := self._deals_wanted(cell)):
+                cells.append(cell)
+                dealing = self._tries_per_deal(cell) / _SHUFFLES_PER_PLAY_OUT
+                work += deals * (len(self._bids_to_play(cell)) + dealing)
+        return cells
 
+    def _tries_per_deal(self, cell: Cell) -> float:
+        return min((cell.tries + _PASS_RATE**-self._question.passes) / (cell.deals + 1), _RAREST)
 
-def _cell(guide: Guide, deals: Games, trump: int) -> Json | None:
-    """Each bid's worth, on the same deals, and the best one's lead over the next."""
-    may_call = [row for row in deals.rows if deals[row].legal >> (ALONE + trump) & 1]
-    if len(may_call) < 2:
-        return None
-    deals = deals.take(np.array(may_call))
-    codes = {bid: code + trump * (bid != "pass") for bid, code in _BIDS.items()}
-    codes = {bid: code for bid, code in codes.items() if deals[0].legal >> code & 1}
-    points = Worlds.of_one_position(deals, guide).points_after(np.array(list(codes.values())))
-    worth = payoffs_for_actor(deals[0])[points]
-    charges = [_NEGLIGIBLE * (bid == "alone") for bid in codes]  # a tie takes partner along
-    best, second = np.argsort(charges - worth.mean(1), kind="stable")[:2]
-    lead, ci95 = estimate(worth[best] - worth[second])
-    bid, runner_up = list(codes)[best], list(codes)[second]
-    is_close = lead <= max(ci95, _NEGLIGIBLE)
-    return {
-        "best": bid,
-        "next": runner_up,
-        "lead": lead,
-        "ci95": ci95,
-        "is_close": is_close,
-        "values": dict(zip(codes, worth.mean(1).tolist(), strict=True)),
-        "words": [bid.capitalize() + "?" * is_close, f"{lead:+z.2f} on {runner_up}"],
-    }
+    def _hands_to_try(self, cell: Cell) -> Array:
+        """Enough that about as many deals as it wants will come to South's bid."""
+        count = math.ceil(self._deals_wanted(cell) * self._tries_per_deal(cell))
+        cell.tries += count
+        return self._random.choice(cell.hands, count)
 
+    def play(self, cells: list[Cell]) -> None:
+        """The cells' deals go through the network together, which is much the faster."""
+        hands = [self._hands_to_try(cell) for cell in cells]
+        owners = np.repeat(np.arange(len(cells)), list(map(len, hands)))
+        games, reached = self._passed.around(np.concatenate(hands))
+        owners = owners[reached]
+        is_played = self._sensible_bids(games)
+        is_played &= np.array([np.isin(BIDS, self._bids_to_play(cell)) for cell in cells])[owners]
+        for number, cell in enumerate(cells):
+            if self._deals:
+                is_played[np.flatnonzero(owners == number)[self._deals - cell.deals :]] = False
+        worth = self._play_out(games, is_played)
+        for number, cell in enumerate(cells):
+            if (own := (owners == number) & is_played.any(1)).any():
+                cell.add(worth[own].T)
+        self._play_outs += int(is_played.sum())
 
-def calling_chart(
-    model: GuideModel,
-    position: int,
-    upcard: str,
-    score: str,
-    rules: Rules,
-    trump: str | None,
-    deals: int,
-    seed: int = 0,
-    progress: bool = False,
-) -> Json:
-    """`position` counts from the dealer's left. Naming a `trump` asks about round two."""
-    start = dealt_game(rules, {}, upcard, SEATS[1 - position], parse_score(score, "S"), None)
-    suit = "CDHSN".index(parse_action(f"call {trump}")[-1]) if trump else start.upcard_suit
-    is_round_two = suit != start.upcard_suit
-    if suit > 3:
-        raise ConfigError("the chart sorts hands by their trumps, so it needs a suit")
-    if start.dealer_is_bound and (position != 3 or is_round_two):
-        raise ConfigError("a turned-up joker binds the dealer, so there is no such bid")
-    passes, random = (
-        (position + 4 * is_round_two) * (not start.dealer_is_bound),
-        np.random.default_rng(seed),
-    )
-    kinds, rows, deals = (
-        _kinds(start.deck ^ 1 << start.upcard, suit),
-        list[Json](),
-        check_deals(deals),
-    )
-    guide = model_guide(model)
-    with progress_bar("playing", len(kinds), progress) as show:
-        for (count, title), columns in kinds.items():
-            show(len(rows), title)
-            cells = [
-                _cell(guide, _deals(guide, start, hands, passes, deals, random), suit)
-                if len(hands)
-                else None
-                for hands in columns
-            ]
-            rows += [{"trumps": title, "count": count, "cells": cells}] * any(cells)
-    seat = "Dealer" if position == 3 else f"{POSITIONS[position].capitalize()} seat"
-    bid = f"Naming {SUIT_NAMES[suit]} in round two" if is_round_two else "Round one"
-    points = "\u2013".join(map(str, start.score))
-    return {
-        "version": 1,
-        "title": f"{seat}, {pretty(CARD_TEXT[start.upcard])} up, at {points}. {bid}.",
-        "legend": (
+    def _sensible_bids(self, games: Games) -> Array:
+        """`[game, bid]`: the legal bids, less a pointless loner. None where South may not call."""
+        flags = games.legal_flags()[:, self._codes]
+        _, may_call, may_go_alone = flags.T
+        if not self._loner_can_gain:
+            may_go_alone &= ~may_call
+        flags[~(may_call | may_go_alone)] = False
+        return flags
+
+    def _play_out(self, games: Games, is_played: Array) -> Array:
+        """`[game, bid]`: what it paid South, or NaN."""
+        worth, (rows, bids) = np.full(is_played.shape, np.nan), np.nonzero(is_played)
+        if len(rows):
+            worlds = Worlds.of_one_position(games.take(rows), self._guide)
+            worlds.positions = worlds.games.rows
+            worth[rows, bids] = self._worth[worlds.points_after(self._codes[None, bids])[0]]
+        return worth
+
+    def _progress(self) -> float:
+        if self._deals:
+            return sum(cell.deals for cell in self._cells) / (self._deals * len(self._cells))
+        return self._work / _QUICK_WORK
+
+    def _legend(self) -> str:
+        if self._loner_can_gain:
+            answers = "Each cell says whether to call, and then whether to go alone."
+        else:
+            answers = "Each cell says whether to call. Going alone gains nothing here."
+        if self._question.is_round_two:
+            caveat = "Only this suit is weighed, and your hand may have a better one."
+        else:
+            caveat = (
+                "The left bower is also the right bower of the next suit, so a hand with it may "
+                "wait for round two where a weaker one calls."
+            )
+        return (
             "Find your trumps as dealt, and your aces in other suits. Small trumps are the king and "
-            "below. Each cell has the best bid and what it gains on the next best, in points weighed "
-            "by the score, when all earlier seats have passed and champions play the hand. A question "
-            f"mark means that the two are too close to tell apart on {deals:,} deals. A cell averages "
-            "over its hands: short side suits and kings make a hand stronger."
-        ),
-        "columns": COLUMNS,
-        "rows": rows,
-        "rules": rules.to_dict(),
-    }
+            f"below. {answers} A question mark means that the deals played could not settle that "
+            f"answer. Without one, it is the better choice or within {TOLERANCE} points of it. "
+            "Figures give what an answer gains on the other choice, in points weighed by the score, "
+            "when all earlier seats have passed and champions play the hand. A cell averages over "
+            f"its hands: short side suits and kings make a hand stronger. {caveat}"
+        )
+
+    def report(self, is_done: bool) -> Json:
+        rows = [
+            {
+                "trumps": holding.name,
+                "count": holding.trumps,
+                "cells": [cell.report for cell in cells],
+            }
+            for holding, cells in self._rows
+            if any(cell.report or self._deals_wanted(cell) for cell in cells)
+        ]
+        return {
+            "version": 2,
+            "title": str(self._question),
+            "legend": self._legend(),
+            "columns": COLUMNS,
+            "rows": rows,
+            "rules": self._question.rules.to_dict(),
+            "progress": 1.0 if is_done else self._progress(),
+            "is_done": is_done,
+        }

@@ -4,7 +4,6 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from .._util.intervals import places_for
 from .._util.outputs import ReportFile
 from ..game import Rules
 
@@ -12,20 +11,24 @@ CHART_REPORT = ReportFile(
     "a calling chart", Path("chart.html"), rb"<!doctype html>.*<title>Euchre calling chart</title>"
 )
 _CSS = """
-body { font: 15px/1.4 system-ui, sans-serif; max-width: 44rem; margin: 1.5rem auto; padding: 0 .7rem }
-table { border-collapse: collapse; width: 100% } small { display: block; color: #444 }
+body { font: 15px/1.4 system-ui, sans-serif; max-width: 50rem; margin: 1.5rem auto; padding: 0 .7rem }
+table { border-collapse: collapse; width: 100% } small { color: #444; white-space: nowrap }
+td { vertical-align: top } td div + div b { font-weight: 400 }
 th, td { padding: .25rem .5rem; border: 2px solid white; text-align: left }
 thead th { position: sticky; top: 0; background: white }
 .pass { background: #e8e8e8 } .call { background: #bfe6c8 } .alone { background: #f8dc8c }
+@media (max-width: 40rem) { body { font-size: 13px } th, td { padding: .2rem } small { display: block } }
 """
 
 
 def _cell(cell: dict[str, Any] | None) -> str:
     if not cell:
         return "<td></td>"
-    bid, lead = cell["words"]
-    ci95 = f"{cell['ci95']:.{places_for(cell['ci95'], least=2)}f}"
-    return f'<td class="{cell["best"]}"><b>{bid}</b><small>{lead} ± {ci95}</small></td>'
+    answers = filter(None, (cell["call"], cell["alone"]))
+    lines = (
+        f"<div><b>{each['words']}</b> <small>{each['figure']}</small></div>" for each in answers
+    )
+    return f'<td class="{cell["best"]}">{"".join(lines)}</td>'
 
 
 def chart_page(chart: dict[str, Any]) -> str:

@@ -22,19 +22,26 @@ def chart(
         typer.Option(help="The HTML file to write; by default chart.html, or the next free name."),
     ] = None,
     model: Model = "champion",
-    deals: Annotated[int, typer.Option(help="Deals for each kind of hand.")] = 1000,
+    deals: Annotated[
+        int | None,
+        typer.Option(help="Deals for each kind of hand; by default a few seconds' worth in all."),
+    ] = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Chart which hands to pass, call or play alone, for a seat, an upcard and a score."""
+    from .._util.progress import progress_bar
     from ..agents.pairs import load_guide_model
-    from ..arena.calling_chart import calling_chart, position_of
+    from ..arena.calling_chart import calling_charts
     from ..arena.chart_page import CHART_REPORT, chart_page
+    from ..arena.chart_question import Question, position_of
     from ..arena.trained_rules import rules_for
 
     CHART_REPORT.check(out)
-    question = position_of(seat, dealer), upcard, score, rules_for([model], rules), trump
-    report = calling_chart(load_guide_model(model), *question, deals, seed, progress=True)
+    question = Question(position_of(seat, dealer), upcard, score, rules_for([model], rules), trump)
+    with progress_bar("playing", 1) as show:
+        for report in calling_charts(load_guide_model(model), question, deals, seed):
+            show(report["progress"], "")
     out = CHART_REPORT.save(out, chart_page(report))
     if as_json:
         print(json.dumps(report))

@@ -1,50 +1,104 @@
-// The calling chart: which hands to pass, call or play alone.
+// The calling chart: which hands to call with, and which of those to play alone.
 
 import { insist } from "./api.js";
 import { openDialog } from "./dialogs.js";
-import { dataTable, html, redraw } from "./dom.js";
+import { button, html, redraw } from "./dom.js";
 import { menu } from "./settings.js";
-import { JOKER, RANKS, SEATS, SUITS, capital, cardName, printedSuit } from "./words.js";
+import { JOKER, RANKS, SEATS, SUITS, capital, cardMark, printedSuit } from "./words.js";
 
-const POSITIONS = { first: "First (leads)", second: "Second", third: "Third", dealer: "Dealer" };
+const POSITIONS = { first: "First", second: "Second", third: "Third", dealer: "Dealer" };
+const [QUESTION, FIGURES] = ["chart question", "chart figures"]; // in the browser's storage
 
-const cell = (found) => found && html("span", { class: ["verdict", found.best], title: `± ${found.ci95.toFixed(2)}` },
-  html("b", {}, found.words[0]), html("small", {}, found.words[1]));
+const numbers = (from, to) => Object.fromEntries(Array.from({ length: to - from + 1 }, (_, index) => [from + index, String(from + index)]));
 
-function questionFrom({ scene, seat }) {
-  const order = Object.keys(SEATS);
-  const points = (side) => String(Math.min(scene.score[side], scene.target - 1));
-  const [ours, theirs] = ("NS".includes(seat) ? ["NS", "EW"] : ["EW", "NS"]).map(points);
-  const position = Object.keys(POSITIONS)[(order.indexOf(seat) - order.indexOf(scene.dealer) + 3) % 4];
-  return { seat: position, upcard: scene.upcard, trump: "", ours, theirs };
+function upcardsOf(rules) {
+  const cards = Object.keys(SUITS).flatMap((suit) => Object.keys(RANKS).slice(rules.lowest_rank - 7).map((rank) => rank + suit));
+  return Object.fromEntries([...cards, ...rules.joker ? [JOKER] : []].map((card) => [card, capital(cardMark(card))]));
 }
 
-export function openChart({ game }) {
-  const { rules } = game.state;
-  const dialog = openDialog("Calling chart");
-  const question = questionFrom(game.state);
-  const cards = Object.keys(SUITS).flatMap((suit) => Object.keys(RANKS).slice(rules.lowest_rank - 7).map((rank) => rank + suit));
-  const upcards = Object.fromEntries([...cards, ...rules.joker ? [JOKER] : []].map((card) => [card, capital(cardName(card))]));
-  const scores = Object.fromEntries(Array.from({ length: rules.target }, (_, points) => [points, String(points)]));
-  let asked = 0;
-  function draw(...answer) {
-    const others = Object.entries(SUITS).filter(([suit]) => suit !== printedSuit(question.upcard));
-    const bids = { "": "Round one", ...Object.fromEntries(others.map(([suit, name]) => [suit, `Round two, ${name}`])) };
-    const fields = { seat: ["Your seat", POSITIONS], upcard: ["Upcard", upcards], trump: ["Bid", bids], ours: ["Our score", scores], theirs: ["Their score", scores] };
-    redraw(dialog.body, Object.entries(fields).map(([key, [label, options]]) => menu(label, options, question, key, ask)), answer);
+function roundsFor(upcard) {
+  const others = Object.entries(SUITS).filter(([suit]) => suit !== printedSuit(upcard));
+  return { "": "One", ...Object.fromEntries(others.map(([suit, name]) => [suit, `Two: ${name}`])) };
+}
+
+function questionOnTable({ scene, seat }) {
+  const order = Object.keys(SEATS);
+  const [ours, theirs] = ("NS".includes(seat) ? ["NS", "EW"] : ["EW", "NS"]).map((side) => scene.score[side]);
+  const position = Object.keys(POSITIONS)[(order.indexOf(seat) - order.indexOf(scene.dealer) + 3) % 4];
+  return possible({ seat: position, upcard: scene.upcard, trump: "", ours, theirs, target: scene.target });
+}
+
+/** The nearest question that can arise: nobody has won yet, and round two names another suit. */
+function possible(question) {
+  const [ours, theirs] = [question.ours, question.theirs].map((points) => Math.min(points, question.target - 1));
+  return { ...question, ours, theirs, trump: question.trump in roundsFor(question.upcard) ? question.trump : "" };
+}
+
+const answer = (found) => found && html("div", {}, html("b", {}, found.words), " ", html("small", {}, found.figure));
+const verdict = (cell) => html("td", { class: cell && ["verdict", cell.best] }, cell && [answer(cell.call), answer(cell.alone)]);
+
+function chartTable(chart, hasFigures) {
+  return html("table", { class: ["calling", hasFigures && "with-figures"], "aria-busy": String(!chart.is_done) },
+    html("thead", {},
+      html("tr", {}, html("td", { colspan: chart.columns.length + 1 }, html("h3", {}, chart.title),
+        html("progress", { value: chart.progress, "aria-label": "Playing out every kind of hand" }))),
+      html("tr", {}, ["Your trumps", ...chart.columns].map((text) => html("th", { scope: "col" }, text)))),
+    html("tbody", {}, chart.rows.map((row) =>
+      html("tr", { "data-key": row.trumps }, html("th", { scope: "row" }, row.trumps), row.cells.map(verdict)))));
+}
+
+export async function openChart({ game }) {
+  const { most_target: mostTarget } = await insist("setup");
+  const dialog = openDialog("Calling chart", "tall");
+  const upcards = upcardsOf(game.state.rules);
+  const remembered = JSON.parse(localStorage.getItem(QUESTION));
+  let question = remembered?.upcard in upcards ? remembered : questionOnTable(game.state);
+  let [chart, problem, asked] = [null, null, 0];
+
+  function choose() {
+    question = possible(question);
+    localStorage.setItem(QUESTION, JSON.stringify(question));
+    return ask();
   }
+  function followTable() {
+    question = questionOnTable(game.state);
+    localStorage.removeItem(QUESTION);
+    ask();
+  }
+  function draw() {
+    const scores = numbers(0, question.target - 1);
+    const fields = {
+      seat: ["Your seat", POSITIONS], upcard: ["Upcard", upcards], trump: ["Round", roundsFor(question.upcard)],
+      ours: ["Our score", scores], theirs: ["Their score", scores], target: ["Game to", numbers(1, mostTarget)],
+    };
+    const hasFigures = localStorage.getItem(FIGURES) === "true";
+    const onchange = ({ target }) => {
+      localStorage.setItem(FIGURES, target.checked);
+      draw();
+    };
+    const isOnTable = JSON.stringify(question) === JSON.stringify(questionOnTable(game.state));
+    redraw(dialog.body,
+      html("div", { class: "question" }, Object.entries(fields).map(([key, [label, options]]) => menu(label, options, question, key, choose))),
+      html("div", { class: "field" },
+        html("label", { class: "switch" }, html("input", { type: "checkbox", checked: hasFigures, onchange }), "Show figures"),
+        !isOnTable && button("Use the hand in play", followTable, { class: "link" })),
+      problem && html("p", { class: "remarks", role: "alert" }, `No chart: ${problem}.`),
+      chart && [chartTable(chart, hasFigures), html("p", { class: "aside" }, chart.legend)]);
+  }
+  /** Each reply is a better chart. The server works only while it is asked. */
   async function ask() {
     const turn = ++asked;
-    if (question.trump === printedSuit(question.upcard)) question.trump = "";
-    draw(html("label", { class: "going" }, "Playing out every kind of hand…", html("progress")));
-    const query = new URLSearchParams({ ...question, score: `${question.ours}-${question.theirs}` });
-    try {
-      const chart = await insist(`${game.route}/chart?${query}`, null, { isLong: true, patience: 120_000 });
-      if (turn !== asked) return;
-      draw(html("h3", {}, chart.title), html("p", { class: "aside" }, chart.legend),
-        dataTable(["Your trumps", ...chart.columns], chart.rows.map((row) => [row.trumps, ...row.cells.map(cell)]), "calling"));
-    } catch (error) {
-      if (turn === asked) draw(html("p", { role: "alert" }, `No chart: ${error.message}.`));
+    const isWanted = () => turn === asked && dialog.open;
+    const { ours, theirs, ...rest } = question;
+    const query = new URLSearchParams({ ...rest, score: `${ours}-${theirs}` });
+    [chart, problem] = [null, null];
+    draw();
+    while (isWanted() && !chart?.is_done && !problem) {
+      const reply = await insist(`${game.route}/chart?${query}`, null, { isLong: true, isWanted }).catch((error) => error);
+      if (!isWanted()) return;
+      if (reply instanceof Error) problem = reply.message;
+      else chart = reply;
+      draw();
     }
   }
   ask();
