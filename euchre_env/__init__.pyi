@@ -10,7 +10,6 @@ from .agents import Agent as Agent
 from .agents import Traits as Traits
 from .agents import load_agent as load_agent
 from .agents.policy import Policy as Policy
-from .agents.search.advice import advise as advise
 from .agents.solving import solve as solve
 from .agents.strangers import strangers as strangers
 from .agents.text import TextAgent as TextAgent
@@ -29,6 +28,7 @@ from .arena.set_results import CompareResult as CompareResult
 from .arena.set_results import CrossplayResult as CrossplayResult
 from .arena.style import style as style
 from .arena.style_result import StyleResult as StyleResult
+from .coach.advice import advise as advise
 from .envs.batch import Batch as Batch
 from .envs.batch import BatchStep as BatchStep
 from .envs.spaces import describe as describe

@@ -25,14 +25,14 @@ def advise(
         Path | None, typer.Option(help="Show each position of this file, in place of one hand.")
     ] = None,
     model: Model = "champion",
-    deals: Annotated[int, typer.Option(help="Sampled deals; more narrow the intervals.")] = 2000,
+    deals: Annotated[int, typer.Option(help="Deals to start with; a close call gets more.")] = 2000,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Say what to do in one position and why, with the value of each legal action."""
     from .._util.errors import ConfigError
-    from ..agents.search import advice
-    from ..agents.search.advice_display import LEGEND
+    from ..coach import advice
+    from ..coach.display import LEGEND
     from ..game import View
     from ..game.narration import encodable
     from ..game.notation import parse_score

@@ -17,7 +17,7 @@ from pydantic import BaseModel, Field
 
 from .._util.errors import IllegalActionError
 from ..agents.model import shipped
-from ..agents.search.advice import options_for
+from ..coach.advice import options_for
 from ..game import Hand
 from ..game.notation import SEATS
 from ..game.position import state_of
@@ -29,7 +29,7 @@ from .preferences import saved_settings
 from .reviews import Reviews
 from .scenes import Json, replay
 from .store import StaleError, Store, UnknownGameError
-from .table_game import HINT_DEALS, HUMAN, TableGame
+from .table_game import HUMAN, TableGame
 
 _LONGEST_WAIT = 20  # seconds, so that a connection which has died silently is noticed
 
@@ -147,7 +147,7 @@ def playing_routes(tables: Tables, locate: Callable[[str], Place]) -> APIRouter:
     @router.post("/hint")
     def hint(place: Annotated[Place, here], turn: Turn) -> list[Json]:
         view = tables.load(place, turn, is_own=True).view()
-        return list(map(asdict, options_for(shipped(), view, HINT_DEALS)))
+        return list(map(asdict, options_for(shipped(), view)))
 
     @router.get("/hands/{number}")
     def finished_hand(place: Annotated[Place, here], number: int) -> list[Json]:

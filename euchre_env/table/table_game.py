@@ -19,7 +19,6 @@ from .levels import built_in_label
 
 Kind = Literal["play", "practice", "watch"]
 HUMAN = "S"
-HINT_DEALS = 500
 
 
 def now() -> str:

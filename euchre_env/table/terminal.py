@@ -11,13 +11,13 @@ from .._util.errors import EuchreError
 from .._util.progress import printable
 from ..agents import Agent
 from ..agents.model import shipped
-from ..agents.search.advice import hint_from, options_for
+from ..coach.advice import hint_from, options_for
 from ..game import Hand, View
 from ..game.narration import SEAT_NAME, SUIT_NAME, contract, encodable, in_symbols, outcome, pretty
 from ..game.notation import SEATS, VERBS, sorted_for_display
 from ..game.position import state_of
 from .store import Store
-from .table_game import HINT_DEALS, HUMAN, TableGame
+from .table_game import HUMAN, TableGame
 
 _PAUSE = 0.5  # seconds before a computer's move
 _NAMES = SEAT_NAME | {"N": "Partner", HUMAN: "You"}
@@ -119,7 +119,7 @@ class Terminal:
             if answer.lower() in ("q", "quit", "exit"):
                 raise EOFError
             if answer.lower() in ("hint", "?"):
-                self._say(f"Hint: {hint_from(options_for(shipped(), view, HINT_DEALS))}")
+                self._say(f"Hint: {hint_from(options_for(shipped(), view))}")
                 continue
             try:
                 return self._table.apply(_action_from(answer, choices))

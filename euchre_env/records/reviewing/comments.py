@@ -2,7 +2,7 @@
 
 import copy
 
-from ...game.narration import points_text, pretty
+from ...game.narration import points_text
 from ...game.notation import SEATS, is_card
 from ..egn import schema
 from ..egn.writing import as_text
@@ -14,12 +14,11 @@ TAGS = {"mistake": "[?]", "blunder": "[??]"}
 
 def comment_on(move: Json) -> str:
     """For a move with a better one."""
-    verb = "was" if move["grade"] in TAGS else "may have been"
-    better = f"{pretty(move['better'])} {verb} better than {pretty(move['action'])}"
+    cost = f"{move['cost']:.2f} ± {move['cost_ci95']:.2f} points"
     caveat = (
-        " (a discard or an exchange is not recorded, so it is assumed)" if move["assumed"] else ""
+        " A discard or an exchange is not recorded, so it is assumed." if move["assumed"] else ""
     )
-    return f"{better}, by {move['cost']:.2f} ± {move['cost_ci95']:.2f} points{caveat}"
+    return f"{move['advice']}, which cost {cost}. {move['reason']}{caveat}"
 
 
 def luck_and_skill(report: Json, side: str, *, for_east_west: bool = False) -> str:

@@ -5,25 +5,24 @@ from typing import Literal
 
 import numpy as np
 
-from ..._util.intervals import Z95
 from ...agents.search.agent import best_action
-from ...agents.search.belief import believed_deals
 from ...agents.search.company import Reading
-from ...core.games import Games
-from ...core.win_chances import worth_to_actors
+from ...coach.phrases import doing
+from ...coach.reasons import facts_against, in_words
+from ...coach.trial import Trial
 from ...game import View
+from ...game.narration import move_words
 from ...game.notation import ACTION_TEXT
 from ...game.position import state_of
 
-_FINDING_SHARE = 0.3  # of the deals, for the search that proposes an action
-# In points at an even score. A game has some 150 decisions, so noise must be cleared widely.
-MISTAKE, _BLUNDER, _STANDARD_ERRORS = 0.08, 0.4, 3
-_SECOND_LOOK = 4
+_SCREENING_SHARE = 0.5  # of the deals, for the quick search that clears most moves
+MISTAKE, _BLUNDER = 0.08, 0.4  # in points at an even score
 
 
 @dataclass(frozen=True)
 class Grade:
     grade: Literal["best", "good", "mistake", "blunder"]
+    # The rest is only for a move that was shown to be worse, so that noise adds nothing to a total.
     better: str | None = None
     points_cost: float = 0
     points_cost_ci95: float = 0
@@ -32,41 +31,28 @@ class Grade:
     # The measure that grades, and that people are shown: points, weighed by the score.
     cost: float = 0
     cost_ci95: float = 0
+    advice: str | None = None  # the better move against the one made, in a player's words
+    reason: str | None = None
 
 
 def grade(
-    reading: Reading,
-    view: View,
-    taken: int,
-    deals: int,
-    random: np.random.Generator,
-    by_points: bool = False,
+    reading: Reading, view: View, taken: int, deals: int, seed: int, by_points: bool = False
 ) -> Grade:
-    """The proposal is measured on fresh deals: on those that chose it, it would look too good."""
-    state = state_of(view)
-    proposed = best_action(reading, state, max(2, int(deals * _FINDING_SHARE)), random, by_points)
-    no_chances = (None, None) if by_points else (0, 0)
-    if proposed == taken:
+    """A doubted move gets the very search that a hint makes, so the two agree."""
+    state, no_chances = state_of(view), (None, None) if by_points else (0, 0)
+    screening = max(2, int(deals * _SCREENING_SHARE))
+    if best_action(reading, state, screening, np.random.default_rng([seed, 1]), by_points) == taken:
         return Grade("best", None, 0, 0, *no_chances)
-    worth = worth_to_actors(Games.of([state]))
-    scales = np.array(worth._replace(weighed=worth.points) if by_points else worth)
-    for effort in 1, _SECOND_LOOK:  # a cost that is large but unclear is measured afresh
-        worlds = believed_deals(reading, state, deals * effort, random)
-        costs, errors = map(np.ravel, worlds.gains(np.array([taken, proposed]), scales))
-        is_clear = costs[0] > max(_STANDARD_ERRORS * errors[0], MISTAKE)
-        if is_clear or costs[0] <= MISTAKE:
-            break
-    (cost, lost, chance), (cost_ci95, lost_ci95, chance_ci95) = (
-        costs.tolist(),
-        (Z95 * errors).tolist(),
-    )
+    trial, made = Trial(reading, view, deals, seed, by_points), ACTION_TEXT[state.phase][taken]
+    cost = trial.cost(made, trial.weighed)
+    if trial.standing(made) != "worse" or cost.mean <= 0:
+        return Grade("best" if made == trial.advised else "good", None, 0, 0, *no_chances)
     return Grade(
-        "good" if not is_clear else "blunder" if cost >= _BLUNDER else "mistake",
-        ACTION_TEXT[state.phase][proposed] if cost > 0 else None,
-        lost,
-        lost_ci95,
-        None if by_points else chance,
-        None if by_points else chance_ci95,
-        cost,
-        cost_ci95,
+        "blunder" if cost.mean >= _BLUNDER else "mistake" if cost.mean > MISTAKE else "good",
+        trial.advised,
+        *trial.cost(made, trial.points),
+        *(no_chances if by_points else trial.cost(made, trial.chances)),
+        *cost,
+        advice=f"{move_words(view, trial.advised)} instead of {doing(view, made)}",
+        reason=in_words(view, facts_against(trial, made)),
     )

@@ -11,6 +11,7 @@ import numpy as np
 from ...agents.pairs import GuideModel
 from ...agents.search.company import reading_after
 from ...agents.search.guide import model_guide
+from ...coach.trial import HINT_DEALS
 from ...game import Hand
 from ...game.narration import contract
 from ...game.notation import SEATS
@@ -19,7 +20,7 @@ from ..record import Record, contents_of
 from .expectations import expectations
 from .grading import grade
 
-DEFAULT_DEALS = 800
+DEFAULT_DEALS = HINT_DEALS
 _DEALS_RECALLED = 30  # in reading the players' styles; more than a game to ten points has
 Json = dict[str, Any]
 
@@ -36,7 +37,7 @@ def review_deal(record: Record, number: int, model: GuideModel, deals: int, seed
     readings = {seat: reading_after(guide, endings_seen(earlier, seat)) for seat in SEATS}
     for move, view in deal.decisions_with_assumed():
         moves[move] |= asdict(
-            grade(readings[view.seat], view, deal.codes[move], deals, random, by_points)
+            grade(readings[view.seat], view, deal.codes[move], deals, seed, by_points)
         )
         moves[move]["assumed"] = move not in known
     expected = expectations(model, deal, random)

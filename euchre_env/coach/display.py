@@ -4,10 +4,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from ..._util.displays import DisplayedDict, paragraph, table_html
-from ...game import View
-from ...game.drawing import CARD_STYLES, position_html
-from ...game.narration import encodable, pretty
+from .._util.displays import DisplayedDict, paragraph, table_html
+from ..game import View
+from ..game.drawing import CARD_STYLES, position_html
+from ..game.narration import encodable, pretty
 
 LEGEND = """policy: how likely the network is to make the move, before any search.
 points: what your side gains in this hand on average, less what the other side gains.

@@ -1,0 +1,130 @@
+"""Whether hints tell the truth, at tables of strangers, against a search twenty times as large."""
+
+import argparse
+import random
+import time
+from collections import Counter
+from dataclasses import asdict
+
+import numpy as np
+from fact_checks import Checker
+
+from euchre_env import Game, load_agent, strangers
+from euchre_env._util.progress import progress_bar
+from euchre_env.agents.model import shipped
+from euchre_env.agents.search.company import reading_for
+from euchre_env.agents.search.guide import model_guide
+from euchre_env.coach.advice import hint_from, options_in, trial_for
+from euchre_env.coach.facts import bids, verdicts
+from euchre_env.coach.reasons import facts_for_hint
+from euchre_env.coach.trial import HINT_DEALS, Trial
+
+BARE_FIGURES = {"Outcome", "Gain", "LikelierTrick"}
+CAVEATS = {"AsGood", "Touching", "CouldWait", "WinsAsOften", "Unsure", "ForTheGame"}
+COSTLY = 0.1
+
+
+def some_view(rules, seed):
+    """A real choice from anywhere in a game between four of the test strangers."""
+    chance, game, views = random.Random(seed), Game(rules, seed), []
+    players = {seat: load_agent(chance.choice(strangers("test"))) for seat in "NESW"}
+    while not game.is_over:
+        if len(game.legal_actions()) > 1:
+            views.append(game.view())
+        game.apply(players[game.to_act].act(game.view()))
+    return chance.choice(views)
+
+
+def is_off(chance, reference):
+    """By more than the two samples and rounding can explain: four standard errors and 1%."""
+    true = reference.outs[chance.move].chance(chance.event, chance.subject)
+    return abs(chance.share - true.share) > 2 * np.hypot(chance.ci95, true.ci95) + 0.01
+
+
+def check_figures(trial, facts, reference, counts):
+    reference.advised = trial.advised
+    for move in trial.outs:
+        for scale in "points", "chances":
+            for measure in (Trial.value, Trial.cost) if move in trial.others else (Trial.value,):
+                found, true = (measure(t, move, getattr(t, scale)) for t in (trial, reference))
+                counts["intervals"] += 1
+                if abs(found.mean - true.mean) <= found.ci95 + 1e-9:
+                    counts["covered"] += 1
+    for fact in facts:
+        if any(is_off(chance, reference) for chance in fact.chances):
+            yield f"a chance in {fact}"
+        if isinstance(fact, verdicts.AsGood | verdicts.Touching | bids.CouldWait):
+            for move in filter(trial.is_as_good, trial.others):
+                counts["just as good"] += 1
+                costs = (reference.cost(move, s).mean for s in (trial.points, trial.weighed))
+                if max(map(abs, costs)) > COSTLY:
+                    counts["costly"] += 1
+    for move in trial.moves_that_are("worse"):
+        counts["worse"] += 1
+        if reference.cost(move, trial.scale).mean <= 0:
+            counts["not worse"] += 1
+
+
+def check(view, times, counts):
+    """Gives the hint, and what is false in it."""
+    started = time.process_time()
+    trial = trial_for(shipped(), view)
+    facts, hint = facts_for_hint(trial), hint_from(options_in(trial))
+    counts["seconds"] += time.process_time() - started
+    counts["deals"] += len(trial.outs[trial.advised].games)
+    kinds = {type(fact).__name__ for fact in facts}
+    counts.update(kinds)
+    if kinds & BARE_FIGURES and kinds <= BARE_FIGURES | CAVEATS:
+        counts["bare"] += 1
+    checker = Checker(view, trial.advised)
+    false = [str(f) for f in facts if not checker.is_true({"kind": type(f).__name__} | asdict(f))]
+    if times:
+        reading = reading_for(model_guide(shipped()), view)
+        reference = Trial(reading, view, times * HINT_DEALS, seed=1, rounds=[1])
+        false += check_figures(trial, facts, reference, counts)
+    counts["facts"] += len(facts)
+    counts["false"] += len(false)
+    return hint, false
+
+
+def summary(counts, positions):
+    def share(part, whole):
+        return f"{counts[part]} of {counts[whole]} ({counts[part] / max(counts[whole], 1):.1%})"
+
+    counts["hints"] = positions
+    return f"""intervals that cover the larger search's figure: {share("covered", "intervals")}
+"just as good" moves that cost over {COSTLY}: {share("costly", "just as good")}
+"worse" moves that the larger search finds no worse: {share("not worse", "worse")}
+false facts: {share("false", "facts")}
+hints of bare figures: {share("bare", "hints")}
+hints that are unsure of a move: {share("Unsure", "hints")}
+seconds of a core for a hint: {counts["seconds"] / positions:.2f}
+deals for a hint: {counts["deals"] / positions:.0f}"""
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--positions", type=int, default=1000)
+    parser.add_argument("--first", type=int, default=0, help="the first position's seed")
+    parser.add_argument("--times", type=int, default=20, help="0 skips the larger search")
+    parser.add_argument("--rules", default="standard")
+    parser.add_argument("--show", action="store_true", help="print each position and its hint")
+    args, counts = parser.parse_args(), Counter()
+    trial_for(shipped(), Game(seed=0).view(), deals=2)  # compiles, so that the timing is fair
+    with progress_bar("hints", args.positions, not args.show) as show:
+        for done, seed in enumerate(range(args.first, args.first + args.positions), 1):
+            hint, false = check(view := some_view(args.rules, seed), args.times, counts)
+            if args.show or false:
+                print(
+                    f"{seed}: {view.seat} holds {' '.join(view.holding)}, {view.dealer} dealt",
+                    end=" ",
+                )
+                print(
+                    f"{view.upcard} at {view.score}: {' '.join(view.actions)}\n  {hint}", flush=True
+                )
+            for fault in false:
+                print(f"  FALSE: {fault}")
+            if args.show and done % 100 == 0:
+                print(summary(counts, done))
+            show(done, f"{counts['false']} false")
+    print(summary(counts, args.positions))

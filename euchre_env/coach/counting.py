@@ -1,0 +1,94 @@
+"""What a seat can be certain of, from the cards that it has seen."""
+
+from ..core.bits import members
+from ..core.cards import BEATERS, HIGHER, NONE, SUIT_CARDS, SUIT_OF, ranked
+from ..core.engine import next_active
+from ..core.one_game import OneGame
+
+
+class Count:
+    """For the seat to act, once trump is known. Sets of cards are bitboards."""
+
+    def __init__(self, game: OneGame) -> None:
+        self.game, self.seat, self.partner = game, game.to_act, game.to_act ^ 2
+        self.hand, self.trumps = game.hands[self.seat], self.cards_of(game.trump)
+        self.opponents = [s for s in ((self.seat + 1) & 3, (self.seat + 3) & 3) if self.plays(s)]
+        self._unseen = game.unseen_by(self.seat)
+
+    def plays(self, seat: int) -> bool:
+        return not self.game.sitting_out >> seat & 1
+
+    def suit_of(self, card: int) -> int:
+        return int(SUIT_OF[self.game.trump, card])
+
+    def cards_of(self, suit: int) -> int:
+        return int(SUIT_CARDS[self.game.trump, suit])
+
+    def is_trump(self, card: int) -> bool:
+        return self.suit_of(card) == self.game.trump
+
+    def beats(self, card: int, other: int) -> bool:
+        return bool(BEATERS[self.game.trump, other] >> card & 1)
+
+    def has_shown_out(self, seat: int, suit: int) -> bool:
+        return bool(self.game.voids[seat] >> suit & 1)
+
+    def may_hold(self, seat: int) -> int:
+        game, cards = self.game, self._unseen
+        for suit in range(len(SUIT_CARDS)):
+            if self.has_shown_out(seat, suit):
+                cards &= ~self.cards_of(suit)
+        return cards if seat == game.taker else cards & ~(1 << game.upcard)
+
+    def they_may_hold(self) -> int:
+        return self.may_hold(self.opponents[0]) | self.may_hold(self.opponents[-1])
+
+    def still_to_play(self) -> list[int]:
+        """To this trick, after the seat to act."""
+        seats, seat = [], next_active(self.game.sitting_out, self.seat)
+        while seat != self.game.leader:
+            seats.append(seat)
+            seat = next_active(self.game.sitting_out, seat)
+        return seats
+
+    def threats_to(self, card: int) -> list[int]:
+        """The opponents who have yet to play, and might beat this card."""
+        beaters = int(BEATERS[self.game.trump, card])
+        later = [seat for seat in self.still_to_play() if seat in self.opponents]
+        return [seat for seat in later if self.may_hold(seat) & beaters]
+
+    def takes_over(self, card: int) -> bool:
+        return self.game.best_card == NONE or self.beats(card, self.game.best_card)
+
+    def is_sure_winner(self, card: int) -> bool:
+        return self.takes_over(card) and not self.threats_to(card)
+
+    def above(self, card: int) -> int:
+        """The higher cards of its suit that may still be in other hands."""
+        others = (seat for seat in range(4) if seat != self.seat and self.plays(seat))
+        live = 0
+        for seat in others:
+            live |= self.may_hold(seat)
+        return int(HIGHER[self.game.trump, card]) & live
+
+    def are_touching(self, card: int, other: int) -> bool:
+        """Whether they are of one suit, with no card between them that still counts."""
+        between = int(HIGHER[self.game.trump, card] ^ HIGHER[self.game.trump, other])
+        is_apart = between & self.game.table or self.above(card) != self.above(other)
+        return self.suit_of(card) == self.suit_of(other) and not is_apart
+
+    def held_with(self, card: int) -> list[int]:
+        """The hand's other cards of that suit."""
+        return members(self.hand & self.cards_of(self.suit_of(card)) & ~(1 << card))
+
+
+def sure_tricks(trump: int, hand: int, theirs: int) -> int:
+    """Those that a hand's trumps must take, since each higher trump of `theirs` can beat only one."""
+    most = margin = 0
+    for card in ranked(trump, trump):
+        if hand >> card & 1:
+            margin += 1
+            most = max(most, margin)
+        elif theirs >> card & 1:
+            margin -= 1
+    return most
