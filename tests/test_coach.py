@@ -33,7 +33,7 @@ LONE_WEST = "pass, pass, pass, alone H, discard"
 TACTICS = {
     "OnlyWinner": (south("AS 9S TC QD KD", f"{WEST_CALLS}, TS, KS"), "AS", "9S"),
     "ThirdHandHigh": (south("KS JS 9C TC QD", "call H, discard, TS, 9S"), "KS", "JS"),
-    "PartnersTrick": (south("KS 9S AD QD AH", f"{WEST_CALLS}, AC, 9C"), None, "AH"),
+    "PartnersTrick": (south("KS 9S AD QD JH", f"{WEST_CALLS}, AC, 9C"), None, "JH"),
     "LowEnough": (
         south("JH AH AC KC 9D", "pass, pass, pass, call H, discard 9D, AS, KS, 9S", "S"),
         "9H",
@@ -92,7 +92,9 @@ def test_every_kind_of_fact_has_a_check_and_a_false_one_is_caught():
 
 def test_what_is_certain_is_said_as_certain():
     lock = advise(position(north="JH JD AH KH QH").view(), deals=100)
-    assert lock["advice"] == "Go alone in hearts. Your trumps are sure of all five tricks."
+    assert lock["advice"].startswith(
+        "Go alone in hearts. Your trumps are sure of all five tricks. If"
+    )
     bower = advise(south("JH TH AC KC QD", "call H, discard, QH, AH"), deals=100)
     assert "your only card that beats East's A♥, and they cannot beat it" in bower["advice"]
 

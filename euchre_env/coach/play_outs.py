@@ -97,7 +97,7 @@ class PlayOuts:
             case "they trump it":
                 flags = is_trumped & ~is_ours
             case _:
-                flags = (cards == CODE_OF[str(subject)]).any(1)
+                flags = np.asarray((cards == CODE_OF[str(subject)]).any(1))
         return flags
 
     @functools.cached_property

@@ -3,7 +3,7 @@
 from ...core.cards import NONE
 from ...game import View
 from ...game.position import state_of
-from ..phrases import compared, counted, doing, instead, often, percent, the
+from ..phrases import counted, doing, instead, often, percent, the
 from ..play_outs import Chance
 from . import Fact
 
@@ -25,21 +25,25 @@ class Outcome(Fact):
     other: Chance
 
     def words(self, view: View) -> str:
+        result, is_ours = self._result(view)
+        ours, other = (c.share if is_ours else 1 - c.share for c in (self.ours, self.other))
+        otherwise = instead(view, self.other.move)
+        if self.ours.share == 1:  # which may well be certain, so no figure is put on it
+            return f"{otherwise}, {result} {'only ' if is_ours and other else ''}{often(other)}"
+        return f"{result} {often(ours)}, against {percent(other)} {otherwise}"
+
+    def _result(self, view: View) -> tuple[str, bool]:
+        """In words, and whether those tell of our success and not of theirs."""
         game, least = state_of(view), int(self.ours.subject or 0)
-        if game.maker != NONE:
-            if (game.maker ^ game.to_act) & 1:
-                aim = "euchre them" if least > 0 else "stop the march"
-            else:
-                aim = "take all five" if least > 1 else "make it"
-            return f"you {aim} {compared(view, self.ours, self.other)}"
-        if least > 0:
-            points = f" at least {counted(least, 'point')}" if least > 1 else ""
-            return f"your side scores{points} {compared(view, self.ours, self.other)}"
-        points = f" at least {counted(1 - least, 'point')}" if least else ""
-        return (
-            f"they score{points} {often(1 - self.ours.share)}, "
-            f"against {percent(1 - self.other.share)} {instead(view, self.other.move)}"
-        )
+        if game.maker == NONE:
+            points = least if least > 0 else 1 - least
+            amount = f" at least {counted(points, 'point')}" if points > 1 else ""
+            return (
+                (f"your side scores{amount}", True) if least > 0 else (f"they score{amount}", False)
+            )
+        if (game.maker ^ game.to_act) & 1:
+            return "you euchre them" if least > 0 else "you stop the march", True
+        return "you take all five" if least > 1 else "you make it", True
 
 
 class Gain(Fact):

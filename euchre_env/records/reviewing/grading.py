@@ -47,12 +47,16 @@ def grade(
     cost = trial.cost(made, trial.weighed)
     if trial.standing(made) != "worse" or cost.mean <= 0:
         return Grade("best" if made == trial.advised else "good", None, 0, 0, *no_chances)
+    points, chance = trial.cost(made, trial.points), trial.cost(made, trial.chances)
     return Grade(
         "blunder" if cost.mean >= _BLUNDER else "mistake" if cost.mean > MISTAKE else "good",
         trial.advised,
-        *trial.cost(made, trial.points),
-        *(no_chances if by_points else trial.cost(made, trial.chances)),
-        *cost,
+        points.mean,
+        points.ci95,
+        None if by_points else chance.mean,
+        None if by_points else chance.ci95,
+        cost.mean,
+        cost.ci95,
         advice=f"{move_words(view, trial.advised)} instead of {doing(view, made)}",
         reason=in_words(view, facts_against(trial, made)),
     )
