@@ -4,7 +4,6 @@ import argparse
 import random
 import time
 from collections import Counter
-from dataclasses import asdict
 
 import numpy as np
 from fact_checks import Checker
@@ -77,7 +76,7 @@ def check(view, times, counts):
     if kinds & BARE_FIGURES and kinds <= BARE_FIGURES | CAVEATS:
         counts["bare"] += 1
     checker = Checker(view, trial.advised)
-    false = [str(f) for f in facts if not checker.is_true({"kind": type(f).__name__} | asdict(f))]
+    false = [str(f) for f in facts if not checker.is_true(f.as_json())]
     if times:
         reading = reading_for(model_guide(shipped()), view)
         reference = Trial(reading, view, times * HINT_DEALS, seed=1, rounds=[1])

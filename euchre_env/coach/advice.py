@@ -47,7 +47,7 @@ def advise(
     advice = Advice(
         best=trial.advised,
         advice=hint_from(options),
-        facts=[{"kind": type(fact).__name__, **asdict(fact)} for fact in facts_for_hint(trial)],
+        facts=[fact.as_json() for fact in facts_for_hint(trial)],
         actions=list(map(asdict, options)),
     )
     advice.view = view

@@ -6,7 +6,9 @@ every other field is certain.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
-from typing import dataclass_transform
+from typing import Any, dataclass_transform
+
+from pydantic_core import to_jsonable_python
 
 from ...game import View
 from ..play_outs import Chance
@@ -26,3 +28,6 @@ class Fact(ABC):
     def chances(self) -> list[Chance]:
         values = (getattr(self, field.name) for field in fields(self))
         return [value for value in values if isinstance(value, Chance)]
+
+    def as_json(self) -> dict[str, Any]:
+        return {"kind": type(self).__name__, **to_jsonable_python(self)}

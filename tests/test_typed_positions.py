@@ -1,5 +1,4 @@
-"""Advice in a player's words, and positions as players type them."""
-
+"""Positions as players type them."""
 
 import pytest
 
