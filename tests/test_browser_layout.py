@@ -104,7 +104,8 @@ def test_every_setting_can_be_reached_and_statistics_keep_their_labels(page, tab
         page.get_by_label("Pace").scroll_into_view_if_needed()
         assert page.evaluate(FAULTS, "#setting-pace, .dialog-foot button") == []
     page.keyboard.press("Escape")
-    page.set_viewport_size({"width": 320, "height": 1500})
+    page.set_viewport_size({"width": 320, "height": 2600})
     open_menu(page, "Statistics")
-    page.evaluate("document.querySelector('.scrolls').scrollLeft = 999")
+    page.wait_for_selector(".par .headline")
+    page.evaluate("document.querySelectorAll('.scrolls').forEach(each => each.scrollLeft = 999)")
     assert page.evaluate(FAULTS, "tbody th") == []

@@ -63,7 +63,16 @@ _FORMAT_3 = """
 CREATE TABLE uploads (key TEXT PRIMARY KEY, name TEXT NOT NULL, about TEXT, added TEXT);
 INSERT INTO uploads (key, name) SELECT key, 'An uploaded game' FROM reviews WHERE NOT EXISTS (
     SELECT 1 FROM games WHERE instr(CAST(record AS TEXT), '"date": "' || started || '"')
-) ORDER BY rowid
+) ORDER BY rowid;
+CREATE TABLE par_hands (
+    game TEXT NOT NULL REFERENCES games,
+    number INTEGER NOT NULL,
+    seat TEXT NOT NULL,
+    calling REAL,
+    play REAL,
+    left_out TEXT,
+    PRIMARY KEY (game, number, seat)
+)
 """
 _STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)  # each makes its format from the one before
 DATABASE_FORMAT = len(_STEPS)

@@ -21,6 +21,7 @@ from ..core.one_game import OneGame
 from ..game import Rules, View
 
 _REMEMBERED_GAMES = 256  # an agent is taken through an older game again, as it is after a restart
+LEVELS_PAR = Path(__file__).with_name("levels_par.json")  # made by benchmarks/levels_par.py
 
 
 class Level(NamedTuple):

@@ -25,6 +25,7 @@ from .guard import Guard, is_loopback
 from .history_routes import history_routes
 from .invitations import seat_for
 from .levels import LEVELS, Players
+from .par_routes import par_routes
 from .places import Place
 from .play_routes import Tables, playing_routes
 from .preferences import settings_routes
@@ -70,6 +71,7 @@ def create_app(
     app.include_router(seating_routes(tables, seed), prefix="/api")
     app.include_router(history_routes(tables), prefix="/api")
     app.include_router(chart_routes(tables), prefix="/api")
+    app.include_router(par_routes(store), prefix="/api")
     for suffix, media_type in _TYPES.items():  # the Windows registry may say otherwise
         mimetypes.add_type(media_type, suffix)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))

@@ -3,6 +3,7 @@
 A seat that cannot see the others' cards cannot tell the true deal from its twins. So whatever one
 of its moves gained may be averaged over them all, which takes out luck and adds no bias. The true
 hands are among the candidates, which makes this an exact Gibbs step however few those are.
+That holds too for a player who draws at random: a candidate then passes as often as it is likely.
 """
 
 from collections import Counter
@@ -95,7 +96,7 @@ class KnownTables:
             passed[rows, actors] = fits
             games.apply(rows, codes)
         for number, count in changed_minds.items():
-            if count > _TIES_FORGIVEN:
+            if count > _TIES_FORGIVEN and self.players[number].traits.repeats:
                 raise AgentError(
                     f"{self.players[number].name} declares that it repeats itself, but made other "
                     "moves when it was shown the same hands again"

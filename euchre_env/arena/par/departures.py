@@ -13,10 +13,12 @@ from ...agents.search.guide import Guide
 from ...agents.search.twins import KnownTables
 from ...agents.tables import Tables
 from ...core.games import Games
+from ...core.state import DISCARDING
 from ..workers import Check
 
 SOUTH, OTHER_SEATS = 2, [0, 1, 3]
 REFERENCE = 0  # its number among the known players
+TASKS = ("calling", "play")
 
 
 @dataclass
@@ -27,11 +29,16 @@ class Departures:
     codes: Array  # [0] is the reference's choice, and [1] the agent's
     games: Array  # the number of each one's game
     hands: Array  # and of its hand in that game, from 0
-    seating: Array  # [departure, seat], with the reference at South
+    seating: Array  # [departure, seat], with the reference in the measured seat
     memory: Memory  # the other seats', when the hand was dealt
 
     def __len__(self) -> int:
         return len(self.games)
+
+    @property
+    def tasks(self) -> Array:
+        """Each one's place in TASKS."""
+        return np.where(self.positions.phase < DISCARDING, 0, 1)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -56,11 +63,17 @@ class Departures:
         )
 
     def known_tables(self, players: Sequence[BatchAgent]) -> KnownTables:
-        is_hidden = np.tile(np.arange(4) != SOUTH, (len(self), 1))
+        is_hidden = np.arange(4) != self.positions.to_act[:, None]
         memory = self.memory if any(player.traits.remembers for player in players) else None
         return KnownTables(
             self.positions, list(map(Guide, players)), self.seating, is_hidden, memory
         )
+
+
+def compared(reference: BatchAgent, faced: Games, taken: Array) -> tuple[Array, Array]:
+    """The `codes` of these moves, and a flag for each that is a departure."""
+    codes = np.array([Guide(reference).codes_at(faced, faced.rows), taken])
+    return codes, (codes[0] != codes[1]) & ~faced.copy().score_settled(faced.rows)
 
 
 def play_games(
@@ -93,8 +106,7 @@ def play_games(
         tables.play(before_moves=note, after_hands=deal_again)
     records, taken, rows, hands, memory_rows = map(np.concatenate, zip(*noted, strict=True))
     faced = Games(records)
-    codes = np.array([Guide(known[REFERENCE]).codes_at(faced, faced.rows), taken])
-    kept = (codes[0] != codes[1]) & ~faced.copy().score_settled(faced.rows)
+    codes, kept = compared(known[REFERENCE], faced, taken)
     memory = Memory.joined(memories).branched(memory_rows[kept])
     rows = rows[kept]
     found = Departures(

@@ -13,9 +13,9 @@ from ...game.saved_positions import SavedPosition
 from ..illegal_answers import WithIllegalCounts
 from ..stages import ROLES, STAGES, roles_of, stages_of
 from ..trained_rules import under
-from .departures import Departures
+from .departures import TASKS, Departures
 
-_UNSEEN_MISTAKE = 1.0  # points: intervals allow for one of this size that is too rare to be seen
+UNSEEN_MISTAKE = 1.0  # points: intervals allow for one of this size that is too rare to be seen
 
 
 class Lineup(NamedTuple):
@@ -36,6 +36,7 @@ class ParResult(WithIllegalCounts):
     unweighed: Estimate  # in plain points
     by_stage: dict[str, Estimate]
     by_role: dict[str, Estimate]
+    by_task: dict[str, Estimate]  # calling, and play with the discard
     by_hand: list[Estimate]  # the first hand of a game, the second, and so on
     worst: list[SavedPosition]
     gains: Array = field(compare=False)  # [game, hand], with NaN after a game's end
@@ -63,6 +64,7 @@ class ParResult(WithIllegalCounts):
             "unweighed": self.unweighed.as_points_per_hand(),
             "by_stage": {name: part.as_points_per_hand() for name, part in self.by_stage.items()},
             "by_role": {name: part.as_points_per_hand() for name, part in self.by_role.items()},
+            "by_task": {name: part.as_points_per_hand() for name, part in self.by_task.items()},
             "by_hand": [
                 {"hand": hand + 1, "hands": self.games_reaching(hand), **part.as_points_per_hand()}
                 for hand, part in enumerate(self.by_hand)
@@ -102,7 +104,7 @@ class ParResult(WithIllegalCounts):
 
 
 def _per_hand(gains: Array) -> Estimate:
-    return ratio_estimate(np.nansum(gains, 1), np.isfinite(gains).sum(1), _UNSEEN_MISTAKE)
+    return ratio_estimate(np.nansum(gains, 1), np.isfinite(gains).sum(1), UNSEEN_MISTAKE)
 
 
 def summarised(
@@ -118,7 +120,7 @@ def summarised(
 
     def total(gains: Array) -> Estimate:
         by_game = np.bincount(departures.games, gains, minlength=len(hands))
-        return ratio_estimate(by_game, hands, _UNSEEN_MISTAKE)
+        return ratio_estimate(by_game, hands, UNSEEN_MISTAKE)
 
     def split(names: tuple[str, ...], kinds: Array) -> dict[str, Estimate]:
         return {name: total(np.where(kinds == n, weighed, 0)) for n, name in enumerate(names)}
@@ -134,7 +136,8 @@ def summarised(
         total(points),
         split(STAGES, stages_of(departures.positions, taken, usual)),
         split(ROLES, roles_of(departures.positions)),
-        [estimate(column, _UNSEEN_MISTAKE) for column in reached if len(column) > 1],
+        split(TASKS, departures.tasks),
+        [estimate(column, UNSEEN_MISTAKE) for column in reached if len(column) > 1],
         worst,
         gains,
     )

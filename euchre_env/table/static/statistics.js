@@ -4,6 +4,7 @@ import { api, insist } from "./api.js";
 import { shareChart } from "./chart.js";
 import { confirmed, openDialog } from "./dialogs.js";
 import { button, dataTable, html, redraw } from "./dom.js";
+import { againstPar } from "./par.js";
 
 const HEADLINES = ["games", "percent_won", "rounds", "euchres_made"];
 const RECENT = 20;
@@ -25,21 +26,28 @@ function form(games, width) {
 }
 
 export async function openStatistics() {
-  const first = await insist("statistics");
+  let report = await insist("statistics");
   const dialog = openDialog("Statistics");
+  const par = againstPar(dialog, draw);
   const reset = async () => {
     const question = "All your figures go back to zero. Past games stay available for review.";
-    if (await confirmed("Reset statistics?", question, "Reset")) draw(await api("statistics", null, { method: "DELETE" }));
+    if (!await confirmed("Reset statistics?", question, "Reset")) return;
+    report = await api("statistics", null, { method: "DELETE" });
+    draw();
+    par.refresh();
   };
-  function draw({ total, by_opponent: byOpponent, games, labels, names }) {
-    const columns = [total, ...Object.values(byOpponent)];
+  function draw() {
+    const { total, by_opponent: byOpponent, games, labels, names } = report;
+    const [columns, width] = [[total, ...Object.values(byOpponent)], dialog.body.clientWidth - 40];
     redraw(dialog.body,
       html("dl", { class: "tiles" }, HEADLINES.map((key) =>
         html("div", {}, html("dt", {}, labels[key]), html("dd", { "data-figure": key }, figure(total, key))))),
-      games.length ? form(games, dialog.body.clientWidth - 40) : html("p", {}, "Finish a game to start your chart."),
+      par.section(width),
+      games.length ? form(games, width) : html("p", {}, "Finish a game to start your chart."),
       dataTable(["Against", "Everyone", ...Object.keys(byOpponent).map((key) => names[key])],
         Object.entries(labels).map(([key, label]) => [label, ...columns.map((figures) => figure(figures, key))])));
   }
   redraw(dialog.foot, button("Reset statistics", reset));
-  draw(first);
+  draw();
+  par.refresh();
 }

@@ -1,0 +1,65 @@
+"""Whether Statistics agrees with `euchre par`: both measure a known player on the same deals.
+
+Among players who repeat themselves the very same hands are played, and only the twins differ.
+"""
+
+import argparse
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from euchre_env import Hand, Rules, par
+from euchre_env._util.progress import progress_bar
+from euchre_env.arena.matches import match_seeds
+from euchre_env.game.position import state_of
+from euchre_env.game.rule_mixes import seeded_games
+from euchre_env.table.levels import LEVELS, Players
+from euchre_env.table.par_hands import counted_hands, measure
+from euchre_env.table.par_report import PARTS, par_report
+from euchre_env.table.store import Store
+from euchre_env.table.table_game import HUMAN, TableGame
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--player", choices=LEVELS, default="rules")
+parser.add_argument("--table", choices=["rules", "champion"], default="champion")
+parser.add_argument("--games", type=int, default=80)
+args = parser.parse_args()
+
+with tempfile.TemporaryDirectory() as folder, closing(Players([], seed=0)) as players:
+    store, deals = Store(Path(folder)), seeded_games(Rules(), match_seeds(args.games, 0, "games"))
+    with progress_bar("playing", args.games) as show:
+        for seed in range(args.games):
+            show(seed, f"{seed} of {args.games} games")
+            game = TableGame("play", args.table, args.table, seed, [Hand(deals[seed].copy())])
+            store.add(game, in_browser=False)
+            while not game.is_won:
+                if game.hand.phase == "over":
+                    dealt = state_of(game.hand).copy()
+                    dealt.next_hand()
+                    game.deal_next()
+                    game.hands[-1] = Hand(dealt)  # as `par` deals it
+                else:
+                    game.apply(
+                        players.act(game.computer_to_act or args.player, game.view(), game.id)
+                    )
+                store.save(game)
+    hands, started = counted_hands(store, HUMAN), time.process_time()
+    with progress_bar("measuring", len(hands)) as show:
+        for done, hand in enumerate(hands):
+            show(done, f"{done} of {len(hands)} hands")
+            measure(store, hand)
+    seconds = (time.process_time() - started) / len(hands)
+    report = par_report(store, hands)
+
+agent = LEVELS[args.player].agent
+result = par(agent, args.table, args.table, games=args.games, seed=0, worst=0, progress=True)
+print(
+    f"Statistics: {report['hands']} hands, at {seconds:.3f} CPU seconds each. par: {result.hands}."
+)
+for part, theirs in zip(PARTS, [result.over_hands(0), *result.by_task.values()], strict=True):
+    print(
+        "{:8} {points_per_hand:+.3f} ± {ci95:.3f}".format(part, **report["result"][part]),
+        " ",
+        theirs,
+    )
