@@ -23,7 +23,7 @@ from .chart_question import COLUMNS, SOUTH, Question
 _QUICK_WORK = 23_000
 _STEP_WORK = 1500
 _BIDS_PER_PLAY_OUT, _SHUFFLES_PER_PLAY_OUT = 16, 150  # that take as long
-_FIRST_DEALS, _MOST_DEALS_AT_ONCE = 16, 64  # for a cell
+_FIRST_DEALS, _MOST_DEALS_AT_ONCE = 16, 200  # for a cell
 _RAREST = 500  # a cell is given up if fewer than one deal in this many comes to its bid
 _PASS_RATE = 0.7  # a first guess, for one seat
 Json = dict[str, Any]
