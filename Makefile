@@ -3,12 +3,13 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PYTEST = $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+OTHER_BROWSERS = firefox-esr webkit2gtk-driver xvfb
 HAS_BROWSER = command -v "$${CHROMIUM:-chromium}" > /dev/null
 
 # Little of the big libraries is ever imported, so they are compiled on first use, and that is kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run serve test release-test quick lint bench browser system-tools kernels
+.PHONY: run serve test release-test quick lint bench browser other-browsers system-tools kernels
 
 run: $(VENV)/has-train
 	$(BIN)/euchre train quick
@@ -20,7 +21,7 @@ test:
 	$(MAKE) --jobs 3 system-tools kernels lint browser
 	$(PYTEST) -m "not release"
 
-release-test: test
+release-test: test other-browsers
 	$(PYTEST) -m release
 
 quick: lint
@@ -40,6 +41,12 @@ bench: $(VENV)/has-test
 
 browser: $(VENV)/has-test system-tools
 	@$(HAS_BROWSER) || $(BIN)/playwright install chromium
+
+other-browsers: $(VENV)/has-test system-tools
+	$(INSTALL) --editable ".[browsers]"
+	@{ command -v firefox-esr && command -v WebKitWebDriver && command -v Xvfb; } > /dev/null \
+		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq $(OTHER_BROWSERS) > /dev/null; } \
+		|| echo "To play in Firefox and WebKit too, install these Debian packages: $(OTHER_BROWSERS)"
 
 system-tools:
 	@{ $(HAS_BROWSER) && command -v strace > /dev/null; } || [ "$$(id -u)" != 0 ] \

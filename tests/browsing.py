@@ -1,5 +1,7 @@
 """A real browser at a real table."""
 
+from helpers import position
+
 CHOICE = ".choice:not([aria-disabled])"
 CORNER = {"x": 8, "y": 12}  # of a card, which is what shows in a fan
 
@@ -45,6 +47,23 @@ def my_turn(table, is_there=lambda state: True, **settings):
         )
         if not state["is_won"]:
             return state
+
+
+def farmers_hand(table):
+    """South is to bid, and may go under with any three of four low cards."""
+    hand = "9C TC 9D TD AS"
+    return table.plant(position("pass, pass", south=hand, rules="going_under=any-three"))
+
+
+def answer_hints(page, action=None, reason=None):
+    """The server's own hint, but for that action first, or with that reason."""
+
+    def answer(route):
+        options = sorted(route.fetch().json(), key=lambda option: option["action"] != action)
+        options[0]["reason"] = reason or options[0]["reason"]
+        route.fulfill(json=options)
+
+    page.route("**/hint", answer)
 
 
 def in_phase(phase):

@@ -44,9 +44,9 @@ class Served:
         self.save_settings(settings)
         return self.ask("POST", "games", {"kind": kind})
 
-    def plant(self, game):
+    def plant(self, game, level="rules"):
         """Put a game on the table as it stands."""
-        planted = TableGame("play", "rules", "rules", 0, [Hand(state_of(game))])
+        planted = TableGame("play", level, level, 0, [Hand(state_of(game))])
         Store(self.data).add(planted, in_browser=True)
         return self.ask("GET", f"games/{planted.id}")
 

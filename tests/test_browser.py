@@ -2,8 +2,20 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from browsing import CHOICE, act, click, in_phase, my_turn, open_menu, show, sit_down, state_of
-from helpers import MAIN_PRESETS, played
+from browsing import (
+    CHOICE,
+    CORNER,
+    act,
+    click,
+    farmers_hand,
+    in_phase,
+    my_turn,
+    open_menu,
+    show,
+    sit_down,
+    state_of,
+)
+from helpers import MAIN_PRESETS, played, position
 from playwright.sync_api import expect
 
 from euchre_env import Rules
@@ -11,6 +23,10 @@ from euchre_env.records import write_record
 from euchre_env.records.record import parse_record
 
 PARTNER = dict(zip("NESW", "SWNE", strict=True))
+
+
+def cards_of(page, selector):
+    return page.eval_on_selector_all(f"{selector} .card", "all => all.map(c => c.dataset.card)")
 
 
 def check_marks_and_scores(page, hand):
@@ -27,6 +43,14 @@ def check_marks_and_scores(page, hand):
     assert page.locator(".points").all_text_contents() == list(map(str, hand.score.values()))
     for seat in hand.sitting_out:
         assert page.locator(f'[data-seat="{seat}"] .card.back').count() == len(hand.hands[seat])
+
+
+def go_under(page, sets):
+    page.click('[data-key="go under"]')
+    for card in sets[0] if len(sets) > 1 else []:  # the only set is picked already
+        page.click(f'[data-key="{card}"]', position=CORNER)
+    click(page, "lay out")
+    expect(page.locator(".under .card")).to_have_count(3)
 
 
 def play_game(page, table, may_gamble):
@@ -47,7 +71,10 @@ def play_game(page, table, may_gamble):
             may_gamble.remove(gamble.split()[0])
             if state["scene"]["phase"] == "round two":
                 page.click('[data-key="alone"]')
-        click(page, gamble or legal[0])
+        if gamble == "go under":
+            go_under(page, state["farmers_sets"])
+        else:
+            click(page, gamble or legal[0])
 
 
 @pytest.mark.parametrize("preset", MAIN_PRESETS)
@@ -116,11 +143,36 @@ def test_a_dimmed_card_says_why_and_the_last_trick_comes_back(page, table):
     page.locator("[aria-disabled]").first.click(force=True, position={"x": 14, "y": 18})
     expect(page.locator("#toast")).to_contain_text("follow")
     page.keyboard.press("l")
-    shown = page.eval_on_selector_all(
-        ".recalled .card", "all => all.map(card => card.dataset.card)"
-    )
+    shown = cards_of(page, ".recalled")
     assert shown == [card for _, card in state["scene"]["tricks"][-2]["plays"]]
     assert state_of(page, table) == state
+
+
+def test_going_under_can_be_taken_back_and_shows_the_old_cards_and_the_new(page, table):
+    state = show(page, table, farmers_hand(table))
+    assert len(state["farmers_sets"]) == 4
+    click_card = lambda card: page.click(f'[data-key="{card}"]', position=CORNER, force=True)  # noqa: E731
+    page.click('[data-key="go under"]')
+    for card in "9C", "AS", "TC", "9D", "TD", "9C":
+        click_card(card)
+    assert sorted(cards_of(page, ".picked")) == ["9D", "TC"]
+    expect(page.get_by_role("button", name="Lay them out")).to_be_disabled()
+    page.keyboard.press("Escape")
+    assert state_of(page, table) == state
+
+    go_under(page, [["TD", "9C", "9D"], []])
+    held = state_of(page, table)["scene"]["seats"]["S"]["cards"]
+    assert cards_of(page, ".under") == ["TD", "9C", "9D"]
+    assert cards_of(page, ".slot:has(.tag)") == [card for card in held if card not in ("TC", "AS")]
+
+
+@pytest.mark.release
+def test_the_words_for_trump_and_for_a_dealer_who_sits_out_are_true(page, table):
+    show(page, table, table.plant(position("pass, pass", rules="no_trump=true")))
+    expect(page.locator(".trump")).to_have_text("Still bidding")
+    open_menu(page, "How to play")
+    expect(page.locator("dialog")).to_contain_text("partner is alone, takes no upcard")
+    assert position("pass, alone H").phase == "play"
 
 
 def test_the_upcard_is_ordered_up_once_by_a_double_click(page, table):

@@ -1,7 +1,7 @@
 """Every mark, bid, card and control is on the screen and uncovered, by geometry."""
 
 import pytest
-from browsing import in_phase, my_turn, open_menu, show
+from browsing import answer_hints, farmers_hand, in_phase, my_turn, open_menu, show
 from helpers import position
 from playwright.sync_api import expect
 
@@ -20,6 +20,8 @@ FAULTS = """(selector) => {
     if (!within(box, new DOMRect(0, 0, innerWidth, innerHeight))) return `off the screen: ${name}`;
     if (felt && !within(box, felt.getBoundingClientRect())) return `off the felt: ${name}`;
     if (!isCard && thing.scrollWidth > thing.clientWidth + 1) return `cut short: ${name}`;
+    const place = thing.closest(".message");
+    if (place && place.scrollHeight > place.clientHeight + 1) return `cut short: ${name}`;
     // A card is read by a corner. Anything else must show at its middle and at both ends.
     const spots = isCard ? [[0.16, 0.15], [0.84, 0.85]] : [[0.2, 0.5], [0.5, 0.5], [0.8, 0.5]];
     const shows = ([x, y]) =>
@@ -28,16 +30,33 @@ FAULTS = """(selector) => {
   });
 }"""
 TABLE = ".mark, .bid, [data-card], .trump, .points, .facts, .controls p, button:not(.card-button), .name b"
+LONG_REASON = (
+    "With both bowers and the ace of spades you expect four tricks, and are euchred only about one "
+    "time in nine. Passing would let West call diamonds, where you hold nothing that can stop a march."
+)
 HOUSE = {"no_trump": True, "name_turned_down": True, "defend_alone": "always", "joker": True}
 
 
-def faults(page, selector=TABLE):
-    found = {}
+def at_each_size(page):
     for width, height in SIZES:
         page.set_viewport_size({"width": width, "height": height})
-        if wrong := page.evaluate(FAULTS, selector):
-            found[width, height] = wrong
-    return found
+        yield width, height
+
+
+def faults(page, selector=TABLE):
+    return {
+        size: wrong for size in at_each_size(page) if (wrong := page.evaluate(FAULTS, selector))
+    }
+
+
+def places_of_choices(page):
+    """At each size, all of which must be without fault."""
+    boxes = "all => all.map(each => each.getBoundingClientRect().toJSON())"
+    places = {}
+    for size in at_each_size(page):
+        assert page.evaluate(FAULTS, TABLE) == [], size
+        places[size] = page.eval_on_selector_all(".controls button, .slot, .upcard", boxes)
+    return places
 
 
 def test_the_measure_sees_what_is_covered_or_off_the_felt(page, table):
@@ -71,17 +90,32 @@ def turn(is_there, **rules):
     ],
     ids=["going under", "five trumps", "lone defence", "discard", "gift", "against a loner"],
 )
-def test_the_table_with_and_without_a_hint(page, table, reach):
+def test_the_table_with_and_without_a_hint_which_moves_nothing(page, table, reach):
     show(page, table, reach(table))
-    assert faults(page) == {}
+    answer_hints(page, reason=LONG_REASON)
+    before = places_of_choices(page)
     page.keyboard.press("h")
     page.wait_for_selector(".hint")
+    for size, places in places_of_choices(page).items():
+        assert places == before[size], size
+
+
+@pytest.mark.release
+def test_the_last_trick_and_the_cards_of_going_under_cover_nothing(page, table):
+    show(page, table, my_turn(table, lambda state: len(state["scene"]["tricks"]) == 2))
+    page.keyboard.press("l")
+    page.wait_for_selector(".recalled")
+    assert faults(page) == {}
+    state = farmers_hand(table)
+    for action in "go under", "show 9C", "show TC", "show 9D":
+        state = table.advance(state | {"legal": [action]})
+    show(page, table, state)
     assert faults(page) == {}
 
 
 def test_the_result_the_open_hands_and_the_review(page, table):
     show(page, table, table.until(table.new_game({"target": 1}), lambda state: state["is_won"]))
-    assert faults(page, ".result :is(h2, p, button), .points") == {}
+    assert faults(page, f"{TABLE}, .result h2") == {}
     open_menu(page, "See all hands")
     for moves in 0, 9:
         for _ in range(moves):
@@ -98,7 +132,8 @@ def test_every_setting_can_be_reached_and_statistics_keep_their_labels(page, tab
     show(page, table, table.until(table.new_game({"target": 1}), lambda state: state["is_won"]))
     open_menu(page, "Rule Settings")
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
-    page.get_by_label("Pace").scroll_into_view_if_needed()
+    sizes = "all => all.map(field => parseFloat(getComputedStyle(field).fontSize))"
+    assert min(page.eval_on_selector_all("input, select", sizes)) >= 16  # or iOS zooms in
     for size in (320, 568), (1280, 800):
         page.set_viewport_size(dict(zip(["width", "height"], size, strict=True)))
         page.get_by_label("Pace").scroll_into_view_if_needed()

@@ -2,7 +2,7 @@
 
 import pytest
 from browsing import CHOICE, CORNER, click, in_phase, my_turn, open_menu, show, sit_down, state_of
-from helpers import played
+from helpers import played, position
 from playwright.sync_api import expect
 
 from euchre_env.records import write_record
@@ -52,25 +52,35 @@ def test_every_game_moved_in_is_found_and_the_last_one_played_returns(page, tabl
     assert state_of(page, table)["id"] == first["id"]
 
 
-def test_what_the_settings_show_is_what_is_used(new_page, table):
-    one, other = new_page(), new_page()
-    for page in one, other:
-        sit_down(page, table)
-    for page in one, other:
-        open_menu(page, "Rule Settings")
-    one.get_by_label("Points to win").fill("7")
-    one.click('[data-key="redeal"]')
-    expect(one.locator('[data-key="redeal"]')).to_have_attribute("aria-pressed", "true")
-    one.get_by_role("button", name="Save", exact=True).click()
-    expect(one.locator("#toast")).to_contain_text("Saved")
-    open_menu(one, "How to play")
-    expect(one.locator("dialog")).to_contain_text("apply from your next game")
+@pytest.mark.release
+def test_a_slow_hint_is_waited_for_and_only_a_silent_table_is_reported(page, table):
+    page.clock.install()
+    show(page, table, my_turn(table))
+    held = []
+    page.route("**/hint", lambda route: held.append(route))
+    page.keyboard.press("h")
+    expect(page.locator(".question")).to_contain_text("Playing out your choices")
+    with page.expect_response("**/icon.svg"):
+        page.clock.run_for(3000)
+    assert page.inner_text("#notice") == ""
+    page.route("**/icon.svg", lambda route: route.abort())
+    page.clock.run_for(3000)
+    expect(page.locator("#notice")).to_contain_text("not answering")
+    held[0].continue_()
+    expect(page.locator(".hint")).to_be_visible()
+    expect(page.locator("#notice")).to_be_empty()
 
-    other.get_by_role("button", name="Save", exact=True).click()
-    expect(other.locator("dialog")).to_contain_text("changed in another tab")
-    expect(other.get_by_label("Points to win")).to_have_value("7")
-    rules = table.ask("GET", "setup")["settings"]["rules"]
-    assert (rules["target"], rules["stick_the_dealer"]) == (7, False)
+
+def test_a_game_whose_model_is_not_served_says_why_it_has_stopped(page, table):
+    page.clock.install()
+    show(page, table, table.plant(position(), level="runs/gone"))
+    page.get_by_role("button", name="Try again").wait_for()
+    page.clock.run_for(10_000)  # longer than any passing note
+    expect(page.locator(".question")).to_contain_text("no player called 'runs/gone'")
+    with page.expect_response("**/step"):
+        page.get_by_role("button", name="Try again").click()
+    page.get_by_role("button", name="Start a new game").click()
+    page.wait_for_selector('[data-key="pass"], [data-key="next"], .hand .choice')
 
 
 @pytest.mark.release

@@ -1,11 +1,13 @@
 """The host's settings: the rules, players and pace of the next game."""
 
 import hashlib
-from typing import Any, Literal
+import threading
+from typing import Annotated, Any, Literal, NamedTuple
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict
 
+from .._util.errors import AgentError, ConfigError
 from ..core.settings import MOST_TARGET, SETTINGS
 from ..game.rules import PRESETS, Rules
 from .levels import Players
@@ -15,10 +17,25 @@ from .store import StaleError, Store
 _ROLES = ("partner", "opponents")
 
 
+class Need(NamedTuple):
+    """A setting has an effect only while this other one has this value."""
+
+    setting: str
+    value: Any
+    reason: str
+
+
+NEEDS = {
+    "after_pass_out": Need("stick_the_dealer", False, "That cannot happen with a stuck dealer."),
+    "joker_binds_dealer": Need("joker", True, "That needs a joker in the deck."),
+}
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     rules: dict[str, Any] = Rules().to_dict()
+    is_own_target: bool = False  # the player typed the points to win, so presets leave them alone
     partner: str = "champion"
     opponents: str = "champion"
     pace: Literal["slow", "normal", "fast", "instant"] = "normal"
@@ -39,9 +56,33 @@ def saved_settings(store: Store, players: Players) -> Settings:
     return settings.model_copy(update=keys | {"rules": vars(Rules.from_dict(settings.rules))})
 
 
+def _can_play(players: Players, key: str, rules: Rules) -> bool:
+    try:
+        players.key(key, rules)
+    except AgentError:
+        return False
+    return True
+
+
+def _player_for(players: Players, name: str, rules: Rules) -> str:
+    """Its key. A model that cannot play these rules is refused in the words of the form."""
+    key = players.key(name)
+    if _can_play(players, key, rules):
+        return key
+    unknown = [
+        f"“{SETTINGS[setting].meaning}”"
+        for setting, value in vars(rules).items()
+        if not _can_play(players, key, Rules.from_dict({setting: value}))
+    ]
+    raise ConfigError(
+        f"{players.label(key)} can play {' and '.join(unknown)} only as in Standard. "
+        "Change that back, or choose another player"
+    )
+
+
 def settings_routes(store: Store, players: Players, address: str | None) -> APIRouter:
     """`address` is the one at which friends reach the table, if any can."""
-    router = APIRouter()
+    router, saving = APIRouter(), threading.Lock()
 
     @router.get("/setup")
     def setup() -> Json:
@@ -55,19 +96,26 @@ def settings_routes(store: Store, players: Players, address: str | None) -> APIR
             },
             "presets": {name: vars(rules) for name, rules in PRESETS.items()},
             "form": {name: row._asdict() for name, row in SETTINGS.items()},
+            "needs": {name: need._asdict() for name, need in NEEDS.items()},
             "most_target": MOST_TARGET,
             "latest": store.latest_in_browser(),
             "address": address,
         }
 
     @router.put("/settings")
-    def save_settings(settings: Settings, revision: str) -> Settings:
-        if revision != _revision(store):
-            raise StaleError("the settings were changed in another tab")
+    def save_settings(
+        settings: Settings, revision: str, tab: Annotated[str, Query(max_length=40)] = ""
+    ) -> Settings:
+        """A tab may always save over its own save, of which it may never have heard."""
         rules = Rules.from_dict(settings.rules)
-        keys = {role: players.key(getattr(settings, role), rules) for role in _ROLES}
+        keys = {role: _player_for(players, getattr(settings, role), rules) for role in _ROLES}
         settings = settings.model_copy(update=keys | {"rules": rules.to_dict()})
-        store.set_preference("settings", settings.model_dump_json())
+        with saving:
+            is_own = tab and tab == store.preference("settings_tab")
+            if revision != _revision(store) and not is_own:
+                raise StaleError("the settings were changed in another tab")
+            store.set_preference("settings_tab", tab)
+            store.set_preference("settings", settings.model_dump_json())
         return settings
 
     return router

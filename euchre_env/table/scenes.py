@@ -1,6 +1,7 @@
 """What the page draws. A card goes into a scene only if its seat is among those shown."""
 
 from collections.abc import Iterable, Mapping
+from itertools import combinations
 from typing import Any
 
 from ..core.bits import members
@@ -35,6 +36,12 @@ def _role(hand: Hand, seat: str) -> str | None:
     return "maker" if side_of(seat) == side_of(hand.maker) else "defender"
 
 
+def _gained(hand: Hand, seat: str) -> list[str]:
+    """The cards that the seat holds and was not dealt, until it has played one."""
+    held, dealt = hand.hands[seat], hand.dealt[seat]
+    return [card for card in held if card not in dealt] if len(held) >= len(dealt) else []
+
+
 def scene(
     hand: Hand, viewer: str | None, names: Mapping[str, str] = SEAT_NAME, is_open: bool = False
 ) -> Json:
@@ -64,6 +71,7 @@ def scene(
         "target": game.target,
         "tricks_won": hand.tricks_won,
         "seats": seats,
+        "gained": _gained(hand, viewer) if viewer else [],
         "before_play": [
             {"phase": PHASES[phase], "seat": SEATS[seat], "action": ACTION_TEXT[phase][code]}
             for phase, seat, code in moves
@@ -74,6 +82,21 @@ def scene(
         ],
         "outcome": outcome(hand, viewer, names) if hand.phase == "over" else None,
     }
+
+
+def _can_go_under(game: OneGame, cards: Iterable[int]) -> bool:
+    game = game.copy()
+    for code in CODE_OF["go under"], *cards:
+        if code not in members(game.legal):
+            return False
+        game.apply(code)
+    return True
+
+
+def _farmers_sets(game: OneGame) -> list[list[str]]:
+    """Each three cards that the seat to act could lay out, so that it can choose before it commits."""
+    threes = combinations(members(game.hands[game.to_act]), 3)
+    return [[CARD_TEXT[card] for card in three] for three in threes if _can_go_under(game, three)]
 
 
 def choices_for(view: View) -> Json:
@@ -88,6 +111,7 @@ def choices_for(view: View) -> Json:
     return {
         "legal": view.legal,
         "refusals": {CARD_TEXT[card]: in_symbols(why_illegal(game, card)) for card in dimmed},
+        "farmers_sets": _farmers_sets(game) if "go under" in view.legal else [],
         "missing": next((why_illegal(game, code) for code in missing), None),
     }
 

@@ -4,6 +4,8 @@ import { notice } from "./dialogs.js";
 import { sleep } from "./dom.js";
 
 const [SLOW, RETRY, PATIENCE] = [2500, 1000, 12_000];
+/** Options for a request over which a computer thinks. */
+export const THINKING = { isThinking: true, patience: 120_000 };
 const troubled = new Set();
 
 export class RequestError extends Error {
@@ -18,9 +20,24 @@ function report(request, isTroubled) {
   notice(troubled.size ? "The table is not answering. Nothing is lost: this page keeps trying." : "");
 }
 
-/** `options`: `method`; `patience` in milliseconds; `isLong` for one that is meant to take a while. */
-export async function api(path, body, { method = body ? "POST" : "GET", patience, isLong } = {}) {
-  const timer = !isLong && setTimeout(() => report(timer, true), SLOW);
+/** Tell a table that is thinking from one that has gone, by asking it for something small. Gives a way to stop. */
+function watchPulse(request) {
+  let isOn = true;
+  const timer = setInterval(async () => {
+    const reply = await fetch("icon.svg", { method: "HEAD", signal: AbortSignal.timeout(SLOW) }).catch(() => null);
+    if (isOn) report(request, !reply?.ok);
+  }, SLOW);
+  return () => {
+    isOn = false;
+    clearInterval(timer);
+  };
+}
+
+/** `options`: `method`; `patience` in milliseconds; `isLong` for one that is meant to take a while; `isThinking`. */
+export async function api(path, body, { method = body ? "POST" : "GET", patience, isLong, isThinking } = {}) {
+  const request = Symbol(path);
+  const timer = !isLong && !isThinking && setTimeout(() => report(request, true), SLOW);
+  const stopWatching = isThinking ? watchPulse(request) : null;
   const isFile = body instanceof Blob;
   try {
     const response = await fetch(`api/${path}`, {
@@ -36,7 +53,8 @@ export async function api(path, body, { method = body ? "POST" : "GET", patience
     throw error instanceof RequestError ? error : new RequestError("the table is not answering; try again", 0);
   } finally {
     clearTimeout(timer);
-    report(timer, false);
+    stopWatching?.();
+    report(request, false);
   }
 }
 

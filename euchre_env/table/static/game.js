@@ -1,7 +1,7 @@
 // The live game. The server holds it; this follows it, paces it, and sends one request for each move.
 
 import { isFriend, routeOf, visit } from "./address.js";
-import { api, insist } from "./api.js";
+import { THINKING, api, insist } from "./api.js";
 import { toast } from "./dialogs.js";
 import { sleep } from "./dom.js";
 
@@ -45,23 +45,31 @@ export class LiveGame {
 
   show(state) {
     const before = this.state.version < state.version ? this.state : null;
-    Object.assign(this, { state, waiting: null, hint: null, alone: false, sent: null });
+    if (state.hand_number !== this.state.hand_number) this.recalled = null;
+    Object.assign(this, { state, waiting: null, sent: null, trouble: null });
+    // What belongs to one decision. `layout` holds the cards picked so far for going under.
+    Object.assign(this, { hint: null, isHintComing: false, alone: false, layout: null });
     this.trickStage = before && state.scene.tricks.at(-1)?.complete ? "shown" : "gone";
     this.onchange(before);
     this.wake?.();
   }
 
+  /** Friends are not kept waiting by one player's look at the last trick. */
+  get waitsForReader() {
+    return Boolean(this.recalled) && !this.isShared;
+  }
+
   /** Wait, and then for as long as the player has paused or is reading something. */
   async linger(milliseconds) {
     await sleep(milliseconds);
-    const isReading = () => document.querySelector("dialog[open]") || (this.recalled && !this.isShared);
+    const isReading = () => document.querySelector("dialog[open]") || this.waitsForReader;
     while (this.isOpen && !this.waiting && (this.paused || isReading())) await sleep(100);
   }
 
   /** What this page has to ask for, with no move from its player. */
   get chore() {
     const { kind, scene, is_won: isWon, is_computers_turn: isComputers } = this.state;
-    if (this.sent) return null;
+    if (this.sent || this.trouble) return null;
     return isComputers ? "step" : kind === "watch" && !scene.to_act && !isWon ? "deal" : null;
   }
 
@@ -94,20 +102,30 @@ export class LiveGame {
     this.update({ sent: fields.action ?? route });
     const isWanted = () => this.isOpen && this.state.version === version;
     try {
-      this.receive(await insist(`${this.route}/${route}`, { version, ...fields }, { isWanted }));
+      this.receive(await insist(`${this.route}/${route}`, { version, ...fields }, { isWanted, ...route === "step" && THINKING }));
     } catch (error) {
       if (error.status === 404) return this.onlost(error);
       this.receive(await insist(this.route, null, { isWanted }).catch(() => null));
       if (!isWanted() || this.waiting) return;
       // A seat may have been given to a friend while its computer was asked.
       const isMoot = route === "step" && !this.state.is_computers_turn;
-      if (!isMoot) toast(error.message);
-      this.update({ sent: null, paused: this.state.is_computers_turn });
+      this.update({ sent: null });
+      if (isMoot) return;
+      // A chore is not tried again unasked, so the reason stays on the table.
+      if (route === this.chore) this.update({ trouble: error.message });
+      else toast(error.message);
     }
   }
 
   move(action) {
+    this.recalled = null;
     return this.send("move", { action });
+  }
+
+  async goUnder(cards) {
+    for (const action of ["go under", ...cards.map((card) => `show ${card}`)]) {
+      if (this.isOpen && this.state.legal.includes(action)) await this.move(action);
+    }
   }
 
   /** With friends at the table, hear of their moves at once. */
@@ -134,8 +152,16 @@ export class LiveGame {
 
   async askForHint() {
     const { version } = this.state;
-    const hint = await insist(`${this.route}/hint`, { version });
-    if (version === this.state.version) this.update({ hint });
+    const isWanted = () => this.isOpen && version === this.state.version;
+    if (this.isHintComing) return;
+    this.update({ isHintComing: true, recalled: null });
+    try {
+      const hint = await insist(`${this.route}/hint`, { version }, { isWanted, ...THINKING });
+      if (isWanted()) this.hint = hint;
+    } catch (error) {
+      if (isWanted()) toast(error.message);
+    }
+    if (isWanted()) this.update({ isHintComing: false });
   }
 
   async practise(route, body = {}) {

@@ -19,7 +19,10 @@ function openDetails(options) {
     Object.entries(MEANINGS).map(([name, meaning]) => html("p", {}, html("strong", {}, `${name}. `), meaning)));
 }
 
-export const hintText = (options, close) => html("p", { class: "hint", role: "status" },
-  html("strong", {}, `${options[0].words}. `), `${options[0].reason} `,
-  button("Details", () => openDetails(options), { class: "link", "data-key": "details" }),
-  button("✕", close, { class: "link", "aria-label": "Close the hint", "data-key": "unhint" }));
+export const hintText = ([best]) =>
+  html("p", { class: "hint", role: "status" }, html("strong", {}, `${best.words}. `), best.reason);
+
+/** It does not wait for the hint, so that the next decision's can be asked for at once. */
+export const hintButton = (game) => button(game.hint ? "Details" : "Hint",
+  () => void (game.hint ? openDetails(game.hint) : game.askForHint()),
+  { disabled: !game.state.legal.length, "data-key": "hint" });

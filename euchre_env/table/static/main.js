@@ -8,12 +8,12 @@ import { html, redraw } from "./dom.js";
 import { askName, openFriends } from "./friends.js";
 import { LiveGame } from "./game.js";
 import { openNewGame, openPastGames } from "./games.js";
-import { guardGestures } from "./gestures.js";
+import { guardGestures, shieldTable } from "./gestures.js";
 import { openReview } from "./review.js";
 import { openRules } from "./rules.js";
 import { openSettings, standIn } from "./settings.js";
 import { openStatistics } from "./statistics.js";
-import { drawTable, news } from "./table.js";
+import { drawTable, news, restFocus } from "./table.js";
 
 const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 const SHORTCUTS = { h: "hint", l: "last" };
@@ -34,7 +34,9 @@ function draw(before) {
   if (before === undefined) return;
   document.getElementById("announcer").textContent = news(game, before);
   const wasDealtByOthers = game.isShared && before && before.hand_number < game.state.hand_number;
-  if (wasDealtByOthers) toast(game.state.last_outcome);
+  if (!wasDealtByOthers) return;
+  toast(game.state.last_outcome);
+  shieldTable(); // the bids come up where "Next hand" was
 }
 
 function giveUp(error) {
@@ -84,10 +86,10 @@ async function followAddress() {
 function onKey(event) {
   if (document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.repeat && !(event.key in STEPS)) return event.preventDefault(); // a held key plays once
-  if (event.key === "Escape") page.game?.update({ hint: null, recalled: null });
+  if (event.key === "Escape") page.game?.update({ hint: null, recalled: null, layout: null });
   root.querySelector(`[data-key="${SHORTCUTS[event.key.toLowerCase()]}"]`)?.click();
   if (event.key in STEPS) {
-    const choices = [...root.querySelectorAll(".controls .choice, .toggle"), ...root.querySelectorAll(".felt button")];
+    const choices = [...root.querySelectorAll(".controls .buttons button:enabled"), ...root.querySelectorAll(".felt button")];
     const at = choices.indexOf(document.activeElement);
     choices.at(at < 0 ? Math.min(STEPS[event.key], 0) : (at + STEPS[event.key]) % choices.length)?.focus();
     event.preventDefault();
@@ -109,5 +111,5 @@ addEventListener("focus", () => {
   const { game } = page;
   if (game) api(game.route).then((state) => game.receive(state), () => {});
 });
-guardGestures(() => document.activeElement === document.body && root.querySelector(".controls")?.focus({ preventScroll: true }));
+guardGestures(() => document.activeElement === document.body && restFocus(root));
 followAddress().catch(giveUp);

@@ -5,35 +5,39 @@ import { suitIcon } from "./cards.js";
 import { button, html } from "./dom.js";
 import { startGame } from "./game.js";
 import { choice } from "./gestures.js";
+import { layoutPrompt, startLayout } from "./going-under.js";
 import { showHand } from "./replay.js";
 import { SUITS, TRUMPS, capital, cardMark, cardOf, printedSuit } from "./words.js";
 
 const TASKS = { show: "lay out cards", "lone defence": "answer", discard: "discard", give: "give a card", play: "play" };
 
+/** A button is lit only if its own action is the hinted one. */
 function offerer(game) {
-  return (label, action, kind, isHinted = game.hint?.[0].action === action) => game.state.legal.includes(action)
-    && choice(label, () => game.move(action),
-      { class: [kind, isHinted && "hinted", game.sent === action && "sent"], "data-key": action });
+  return (label, action, kind, act = () => game.move(action)) => game.state.legal.includes(action)
+    && choice(label, act,
+      { class: [kind, game.hint?.[0].action === action && "hinted", game.sent === action && "sent"], "data-key": action });
 }
 
-function roundOne({ state }, offer) {
+function roundOne(game, offer) {
+  const { state } = game;
   const { scene, rules, seat, missing } = state;
   const suit = printedSuit(scene.upcard);
   const takes = rules.pick_up === "maker" || scene.dealer === seat;
   const farmer = state.legal.includes("go under") ? " Or go under: trade three low cards for the kitty's." : "";
   return [missing ? `${capital(missing)}.` : `Make ${SUITS[suit]} trump?${farmer}`, [
     offer("Pass", "pass"), offer(takes ? "Pick it up" : "Order it up", `call ${suit}`, "primary"),
-    offer("Play alone", `alone ${suit}`), offer("Go under", "go under")]];
+    offer("Play alone", `alone ${suit}`), offer("Go under", "go under", null, () => startLayout(game))]];
 }
 
 function roundTwo(game, offer) {
   const { legal, missing } = game.state;
-  const [hintedBid, hintedTrump] = game.hint?.[0].action.split(" ") ?? [];
+  // Where the hinted bid needs the switch the other way, the switch is lit first, and the suit after it.
+  const mustSwitch = game.hint?.[0].action.startsWith(game.alone ? "call" : "alone");
   const toggle = legal.length > 1 && button("Play alone", () => game.update({ alone: !game.alone }),
-    { class: ["toggle", hintedBid === "alone" && "hinted"], "aria-pressed": String(game.alone), "data-key": "alone" });
+    { class: ["toggle", mustSwitch && "hinted"], "aria-pressed": String(game.alone), "data-key": "alone" });
   const suits = Object.entries(TRUMPS).map(([trump, name]) =>
     offer(trump in SUITS ? [suitIcon(trump), html("span", {}, capital(name))] : capital(name),
-      `${game.alone ? "alone" : "call"} ${trump}`, "suit-choice", hintedTrump === trump));
+      `${game.alone ? "alone" : "call"} ${trump}`, "suit-choice"));
   const question = game.alone ? "Name your trump, to play alone."
     : legal.includes("pass") ? "Name trump, or pass." : "You are stuck: name trump.";
   return [missing ? `${question} ${capital(missing)}.` : question, [offer("Pass", "pass"), suits, toggle]];
@@ -52,17 +56,25 @@ function cardQuestion({ scene, names }) {
 }
 
 function waitingText({ scene, kind, names, seat, friends }) {
-  if (!scene.to_act) return "";
   const sitsOut = kind !== "watch" && scene.seats[seat].sitting_out ? "You sit this hand out. " : "";
   if (friends[scene.to_act] === null) return `Waiting for a friend to take ${names[scene.to_act][0]}'s seat…`;
   return `${sitsOut}${names[scene.to_act][0]} to ${TASKS[scene.phase] ?? "bid"}…`;
+}
+
+function troublePrompt(game) {
+  return [`Play has stopped: ${game.trouble}.`, [
+    choice("Try again", () => game.update({ trouble: null }), { "data-key": "retry" }),
+    !isFriend(game.place) && choice("Start a new game", () => startGame("play"), { "data-key": "new" })]];
 }
 
 /** The question, and the buttons that answer it. */
 export function prompt(game) {
   const { legal, scene } = game.state;
   const offer = offerer(game);
+  if (game.trouble) return troublePrompt(game);
+  if (scene.outcome) return game.trickStage === "gone" ? [scene.outcome, afterHand(game)] : ["", []];
   if (!legal.length) return [game.paused ? "Paused." : waitingText(game.state), []];
+  if (game.layout) return layoutPrompt(game);
   if (scene.phase === "round one") return roundOne(game, offer);
   if (scene.phase === "round two") return roundTwo(game, offer);
   if (scene.phase !== "lone defence") return [cardQuestion(game.state), []];
@@ -79,16 +91,17 @@ function headline({ scene, is_won: isWon, kind, seat }) {
   return `${who} win, ${high} to ${low}`;
 }
 
-export function result(game) {
+export const result = ({ state }) =>
+  html("section", { class: "result", "aria-label": "Result" }, html("h2", {}, headline(state)));
+
+function afterHand(game) {
   const { state } = game;
   const main = (label, act) => choice(label, act, { class: "primary", "data-key": "next" });
   const next = state.kind === "practice" ? main("Back to the game", () => game.leavePractice())
     : !state.is_won ? main("Next hand", () => game.send("deal"))
       : !isFriend(game.place) && main("Play again", () => startGame(state.kind));
-  return html("section", { class: "result panel", "aria-label": "Result" },
-    html("h2", {}, headline(state)), html("p", {}, state.scene.outcome),
-    html("div", { class: "buttons" }, next,
-      state.is_won && button("Review the game", () => game.review(), { "data-key": "review" }),
-      button("See all hands", () => showHand(game), { "data-key": "all" }),
-      button("Replay this deal", () => game.practise(`hands/${state.hand_number}/practice`), { "data-key": "again" })));
+  return [next,
+    state.is_won && button("Review the game", () => game.review(), { "data-key": "review" }),
+    button("See all hands", () => showHand(game), { "data-key": "all" }),
+    button("Replay this deal", () => game.practise(`hands/${state.hand_number}/practice`), { "data-key": "again" })];
 }

@@ -18,6 +18,7 @@ function bidding(rules) {
       "Starting left of the dealer, each player passes or makes the upcard's suit trump.",
       `${taker} then takes the upcard and discards one card face down`
         + (rules.discard_upcard ? "." : ", which may not be the upcard."),
+      rules.pick_up === "dealer" && "A dealer who sits the hand out, because their partner is alone, takes no upcard.",
       rules.canadian_loner && "The dealer's partner may order up only by playing alone.",
       rules.joker && "A turned-up joker counts as a spade.",
       rules.joker && rules.joker_binds_dealer && "It also binds the dealer, who must make spades trump, with no bidding."),

@@ -28,9 +28,11 @@ function sideScore(scene, side, title) {
       [1, 2, 3, 4, 5].map((trick) => html("i", { class: ["pip", trick <= tricks && "won"] }))));
 }
 
+const laidOut = (scene) => scene.before_play.filter(({ phase }) => phase === "show");
+
 /** What a player must be able to read at any time, apart from the seats' own marks. */
 function facts(scene, names) {
-  const shown = scene.before_play.filter(({ phase }) => phase === "show");
+  const shown = laidOut(scene);
   const fate = scene.taker ? ` to ${inSentence(names[scene.taker][0])}` : scene.turned_down ? " turned down" : "";
   return [
     scene.target && `Game to ${scene.target}`,
@@ -44,7 +46,7 @@ export function scoreboard(scene, { names, viewer = "S", titles }) {
   const [ours, theirs] = titles ?? ["Our Score", "Their Score"];
   const trump = scene.trump in SUITS
     ? [suitIcon(scene.trump), html("span", {}, html("small", {}, "Trump "), capital(SUITS[scene.trump]))]
-    : scene.trump ? capital(TRUMPS[scene.trump]) : html("small", {}, "No trump yet");
+    : scene.trump ? capital(TRUMPS[scene.trump]) : html("small", {}, scene.outcome ? "Passed out" : "Still bidding");
   return html("section", { class: "scoreboard", "aria-label": "Score" },
     sideScore(scene, sides[0], ours),
     html("div", { class: ["trump", scene.trump && "made"] }, trump),
@@ -88,11 +90,13 @@ export function trickCards(trick, { names, viewer, isSweeping }) {
 
 function pile(scene, drawUpcard = cardFace) {
   const isUp = scene.upcard && !scene.turned_down && !scene.taker;
-  return html("div", { class: "pile" }, cardBack(), cardBack(),
-    isUp ? html("div", { class: "upcard" }, drawUpcard(scene.upcard)) : cardBack());
+  const under = laidOut(scene).map(({ action }) => cardFace(cardOf(action)));
+  return html("div", { class: ["pile", under.length > 0 && "with-under"] }, cardBack(), cardBack(),
+    isUp ? html("div", { class: "upcard" }, drawUpcard(scene.upcard)) : cardBack(),
+    under.length > 0 && html("div", { class: "under", role: "group", "aria-label": "Laid out in going under" }, under));
 }
 
-/** `options`: names, and optionally viewer, drawCard, drawUpcard, opened, trick, isSweeping, overlay. */
+/** `options`: names, and optionally viewer, drawCard, drawUpcard, opened, trick, isSweeping, overlay, isMiddleTaken. */
 export function felt(scene, options) {
   const isBidding = scene.phase !== "play" && scene.tricks.length === 0;
   const isOpen = ORDER.some((seat) => seat !== (options.viewer ?? "S")
@@ -101,7 +105,6 @@ export function felt(scene, options) {
     html("div", { class: ["seats", isOpen && "all-open"] },
       ORDER.map((seat) => seatArea(scene, seat, options)),
       html("div", { class: "middle" },
-        isBidding && pile(scene, options.drawUpcard),
-        options.trick && trickCards(options.trick, options),
+        !options.isMiddleTaken && [isBidding && pile(scene, options.drawUpcard), options.trick && trickCards(options.trick, options)],
         options.overlay)));
 }

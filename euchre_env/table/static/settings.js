@@ -14,15 +14,16 @@ const PRESETS = {
 };
 const GROUPS = ["Deck", "Bidding", "Loners", "Scoring"];
 const PACES = { slow: "Slow", normal: "Normal", fast: "Fast", instant: "No waiting" };
+const TAB = Math.random().toString(36).slice(2);
 
-export function menu(label, options, target, key, changed) {
+export function menu(label, options, target, key, changed, disabled = false) {
   const onchange = ({ target: { value } }) => {
     target[key] = typeof target[key] === "number" ? Number(value) : value;
     changed();
   };
   const id = `setting-${key}`;
   return html("div", { class: "field", "data-key": id }, html("label", { for: id }, label),
-    html("select", { id, onchange, value: String(target[key]), "data-key": key }, Object.entries(options).map(([value, text]) =>
+    html("select", { id, onchange, disabled, value: String(target[key]), "data-key": key }, Object.entries(options).map(([value, text]) =>
       html("option", { value }, text))));
 }
 
@@ -31,62 +32,91 @@ export const standIn = (setup) =>
 
 export const notServed = (setup) => setup.not_served.length > 0 && html("p", { class: "remarks" }, standIn(setup));
 
+const unmetNeed = (rules, key, { needs }) => needs[key] && rules[needs[key].setting] !== needs[key].value && needs[key];
+
+/** The rules as they will be played: a setting that has no effect is at its default. */
+const inEffect = (rules, setup) => Object.fromEntries(Object.entries(rules).map(([key, value]) =>
+  [key, unmetNeed(rules, key, setup) ? setup.form[key].default : value]));
+
 /** The control for one row of the server's table of settings. */
-function ruleField(rules, key, { meaning, choices }, changed) {
-  if (typeof rules[key] === "boolean") {
-    return html("label", { class: "switch" }, html("input", {
-      type: "checkbox", checked: rules[key], "data-key": key,
+function ruleField(rules, key, setup, changed) {
+  const { meaning, choices } = setup.form[key];
+  const need = unmetNeed(rules, key, setup);
+  const [shown, disabled] = need ? [inEffect(rules, setup), true] : [rules, false];
+  const options = Array.isArray(choices) ? Object.fromEntries(choices.map((value) => [value, String(value)])) : choices;
+  const control = typeof rules[key] !== "boolean" ? menu(meaning, options, shown, key, changed, disabled)
+    : html("label", { class: "switch" }, html("input", {
+      type: "checkbox", checked: shown[key], disabled, "data-key": key,
       onchange: (event) => changed(rules[key] = event.target.checked),
     }), meaning);
-  }
-  const options = Array.isArray(choices) ? Object.fromEntries(choices.map((value) => [value, String(value)])) : choices;
-  return menu(meaning, options, rules, key, changed);
+  return html("div", { class: [need && "idle"] }, control, need && html("p", { class: "aside" }, need.reason));
 }
 
-/** A preset is about how the game is played. Its length is the player's own choice. */
-function presetButtons(rules, { presets }, changed) {
-  const isSet = (preset) => Object.keys(preset).every((key) => key === "target" || rules[key] === preset[key]);
-  const choose = (preset) => {
-    const usual = (Object.values(presets).find(isSet) ?? presets.standard).target;
-    changed(Object.assign(rules, preset, Number(rules.target) === usual ? {} : { target: rules.target }));
-  };
+/** A preset is about how the game is played, so its length is left out of the comparison. */
+function presetOf(rules, setup) {
+  const played = inEffect(rules, setup);
+  return Object.values(setup.presets).find((preset) =>
+    Object.keys(preset).every((key) => key === "target" || played[key] === preset[key]));
+}
+
+function presetButtons(draft, setup, changed) {
+  const choose = (preset) => changed(Object.assign(draft.rules, preset, draft.is_own_target && { target: draft.rules.target }));
   return html("div", { class: "presets" }, Object.entries(PRESETS).map(([name, [title, summary]]) =>
-    button([html("strong", {}, title), html("small", {}, summary)], () => choose(presets[name]),
-      { "aria-pressed": String(isSet(presets[name])), "data-key": name })));
+    button([html("strong", {}, title), html("small", {}, summary)], () => choose(setup.presets[name]),
+      { "aria-pressed": String(presetOf(draft.rules, setup) === setup.presets[name]), "data-key": name })));
 }
 
-function ruleFields(rules, setup, changed) {
-  const { target, ...rows } = setup.form;
+/** Presets set the length of the game until the player types one. */
+function targetField(draft, setup, changed) {
+  const set = (target, isOwn) => {
+    [draft.rules.target, draft.is_own_target] = [target, isOwn];
+    changed();
+  };
+  const usual = (presetOf(draft.rules, setup) ?? setup.presets.standard).target;
+  return [
+    html("label", { class: "field" }, setup.form.target.meaning, html("input", {
+      type: "number", min: 1, max: setup.most_target, required: true, value: String(draft.rules.target),
+      oninput: (event) => set(event.target.value, true),
+    })),
+    html("p", { class: "aside" }, draft.is_own_target
+      ? ["Presets keep your number.", button("Let them set it", () => set(usual, false), { class: "link" })]
+      : "Presets set this until you type your own."),
+  ];
+}
+
+function ruleFields(draft, setup, changed) {
+  const played = inEffect(draft.rules, setup);
   const group = (title) => {
-    const own = Object.entries(rows).filter(([, row]) => row.group === title);
-    const unusual = own.filter(([key]) => rules[key] !== setup.presets.standard[key]).length;
+    const keys = Object.keys(setup.form).filter((key) => key !== "target" && setup.form[key].group === title);
+    const unusual = keys.filter((key) => played[key] !== setup.presets.standard[key]).length;
     return html("details", { "data-key": title },
       html("summary", {}, title, html("small", {}, unusual ? ` ${unusual} changed from Standard` : "")),
-      own.map(([key, row]) => ruleField(rules, key, row, changed)));
+      keys.map((key) => ruleField(draft.rules, key, setup, changed)));
   };
-  return html("fieldset", {}, html("legend", {}, "Rules"), presetButtons(rules, setup, changed),
-    html("label", { class: "field" }, target.meaning, html("input", {
-      type: "number", min: 1, max: setup.most_target, required: true, value: rules.target,
-      oninput: (event) => (rules.target = event.target.value),
-    })),
-    GROUPS.map(group));
+  return html("fieldset", {}, html("legend", {}, "Rules"),
+    presetButtons(draft, setup, changed), targetField(draft, setup, changed), GROUPS.map(group));
 }
 
 export async function openSettings(page, complaint) {
   const setup = await insist("setup");
   const draft = structuredClone(setup.settings);
+  // Settings that were saved without the mark: a length that no preset has was typed.
+  draft.is_own_target ||= Object.values(setup.presets).every(({ target }) => target !== draft.rules.target);
   const dialog = openDialog("Rule Settings");
   const levels = Object.fromEntries(Object.entries(setup.levels).map(([key, { label }]) => [key, label]));
   const player = (label, key) =>
-    [menu(label, levels, draft, key, draw), html("p", { class: "aside" }, setup.levels[draft[key]].description)];
+    [menu(label, levels, draft, key, changed), html("p", { class: "aside" }, setup.levels[draft[key]].description)];
   const save = async (startsGame) => {
     if (!dialog.querySelector("form").reportValidity()) return;
-    const settings = { ...draft, rules: { ...draft.rules, target: Number(draft.rules.target) } };
+    const settings = { ...draft, rules: { ...inEffect(draft.rules, setup), target: Number(draft.rules.target) } };
     try {
-      await api(`settings?revision=${setup.revision}`, settings, { method: "PUT" });
+      await api(`settings?revision=${setup.revision}&tab=${TAB}`, settings, { method: "PUT" });
     } catch (error) {
-      if (error.status !== 409) throw error;
-      await openSettings(page, "Nothing was saved: the settings were changed in another tab. These are the new ones.");
+      if (error.status === 409) {
+        await openSettings(page, "Nothing was saved: the settings were changed in another tab. These are the new ones.");
+      } else {
+        draw(`${error.status ? "Nothing was saved" : "This may not be saved yet"}: ${error.message}.`);
+      }
       return;
     }
     if (startsGame) await startGame("play");
@@ -98,12 +128,17 @@ export async function openSettings(page, complaint) {
     event.preventDefault();
     return save(false);
   };
-  function draw() {
-    redraw(dialog.body, complaint && html("p", { class: "remarks", role: "alert" }, complaint), notServed(setup),
-      html("form", { onsubmit }, ruleFields(draft.rules, setup, draw),
-        html("fieldset", {}, html("legend", {}, "Players"),
-          player("Your partner", "partner"), player("Your opponents", "opponents"), menu("Pace", PACES, draft, "pace", draw))));
+  function changed() {
+    draw(null);
   }
-  draw();
-  redraw(dialog.foot, button("Save", () => save(false)), button("Save and start a new game", () => save(true), { class: "primary" }));
+  /** A complaint stands beside the buttons, where it is seen however far the form is scrolled. */
+  function draw(remark) {
+    redraw(dialog.body, notServed(setup),
+      html("form", { onsubmit }, ruleFields(draft, setup, changed),
+        html("fieldset", {}, html("legend", {}, "Players"),
+          player("Your partner", "partner"), player("Your opponents", "opponents"), menu("Pace", PACES, draft, "pace", changed))));
+    redraw(dialog.foot, remark && html("p", { class: "remarks", role: "alert" }, remark),
+      button("Save", () => save(false)), button("Save and start a new game", () => save(true), { class: "primary" }));
+  }
+  draw(complaint);
 }

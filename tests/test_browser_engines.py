@@ -1,0 +1,99 @@
+"""A hand in each of the two engines that Playwright's tests do not drive."""
+
+import shutil
+import subprocess
+import time
+from contextlib import contextmanager
+
+import pytest
+from browsing import CHOICE
+from test_browser_layout import FAULTS, TABLE
+
+pytestmark = pytest.mark.release
+
+
+def program(*names):
+    found = next(filter(None, map(shutil.which, names)), None)
+    return found or pytest.skip(f"{names[0]} is not installed")
+
+
+@contextmanager
+def firefox(url, folder, _):
+    binary = program("firefox-esr", "firefox")
+    from marionette_driver.marionette import Marionette
+
+    log = str(folder / "gecko.log")
+    driver = Marionette(bin=binary, headless=True, port=0, gecko_log=log, workspace=str(folder))
+    try:
+        driver.start_session()
+        driver.navigate(url)
+        yield driver
+    finally:
+        driver.cleanup()
+
+
+@contextmanager
+def webkit(url, _, monkeypatch):
+    server = program("WebKitWebDriver")
+    from selenium.webdriver import WebKitGTK, WebKitGTKOptions, WebKitGTKService
+
+    # WebKitGTK cannot run without a screen.
+    command = [program("Xvfb"), "-displayfd", "1", "-screen", "0", "1280x900x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as screen:
+        try:
+            monkeypatch.setenv("DISPLAY", f":{screen.stdout.readline().strip()}")
+            with WebKitGTK(WebKitGTKOptions(), WebKitGTKService(server)) as driver:
+                driver.get(url)
+                yield driver
+        finally:
+            screen.terminate()
+
+
+class Page:
+    """Over what the two drivers have in common."""
+
+    def __init__(self, driver):
+        self.driver = driver
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 60
+        while not self.driver.execute_script(f"return Boolean({condition})"):
+            assert time.monotonic() < deadline, condition
+            time.sleep(0.05)
+
+    def find(self, selector):
+        is_ready = f"document.querySelector(`{selector}`) && !document.querySelector('.shield')"
+        self.wait_until(is_ready)
+        return self.driver.find_element("css selector", selector)
+
+    def faults(self):
+        self.wait_until("!document.getAnimations().length")
+        return self.driver.execute_script(f"return ({FAULTS})(`{TABLE}`)")
+
+
+@pytest.mark.parametrize("engine", [firefox, webkit])
+def test_a_hand_is_played_and_shown_and_the_settings_are_saved(
+    engine, table, tmp_path, monkeypatch
+):
+    game = table.new_game({"target": 1})["id"]
+    with engine(f"{table.url}#{game}", tmp_path, monkeypatch) as driver:
+        page = Page(driver)
+        page.find(CHOICE)
+        page.find("[data-key=hint]").click()
+        assert page.find(".hint").text
+        while (state := table.ask("GET", f"games/{game}"))["scene"]["to_act"]:
+            if state["legal"]:
+                page.find(f'#table[data-version="{state["version"]}"]')
+                assert page.faults() == []
+                page.find(f'[data-key="{state["legal"][0]}"]').click()
+                page.find(f'#table:not([data-version="{state["version"]}"])')
+            page.find(CHOICE)
+        assert " win, " in page.find(".result").text
+        page.find("[data-key=all]").click()
+        page.wait_until("document.querySelectorAll('dialog .hand [data-card]').length === 20")
+        assert page.faults() == []
+        page.find(".close").click()
+        for selector in "#open-settings", "[data-key=british]", ".dialog-foot button":
+            page.find(selector).click()
+        page.wait_until("!document.querySelector('dialog')")
+    assert table.ask("GET", "setup")["settings"]["rules"]["joker"]
