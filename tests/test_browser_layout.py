@@ -101,10 +101,14 @@ def test_the_table_with_and_without_a_hint_which_moves_nothing(page, table, reac
 
 
 @pytest.mark.release
-def test_the_last_trick_and_the_cards_of_going_under_cover_nothing(page, table):
+def test_the_last_trick_practice_and_going_under_hide_nothing(page, table):
     show(page, table, my_turn(table, lambda state: len(state["scene"]["tricks"]) == 2))
     page.keyboard.press("l")
     page.wait_for_selector(".recalled")
+    assert faults(page) == {}
+    state = table.until(table.new_game(), in_phase("over"))
+    practice = table.ask("POST", f"games/{state['id']}/hands/0/practice")
+    show(page, table, table.until(practice, lambda state: state["legal"]))
     assert faults(page) == {}
     state = farmers_hand(table)
     for action in "go under", "show 9C", "show TC", "show 9D":

@@ -76,7 +76,7 @@ def test_a_game_whose_model_is_not_served_says_why_it_has_stopped(page, table):
     show(page, table, table.plant(position(), level="runs/gone"))
     page.get_by_role("button", name="Try again").wait_for()
     page.clock.run_for(10_000)  # longer than any passing note
-    expect(page.locator(".question")).to_contain_text("no player called 'runs/gone'")
+    expect(page.locator(".trouble")).to_contain_text("no player called 'runs/gone'")
     with page.expect_response("**/step"):
         page.get_by_role("button", name="Try again").click()
     page.get_by_role("button", name="Start a new game").click()

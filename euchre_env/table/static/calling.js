@@ -78,7 +78,7 @@ export async function openChart({ game }) {
     };
     const isOnTable = JSON.stringify(question) === JSON.stringify(questionOnTable(game.state));
     redraw(dialog.body,
-      html("div", { class: "question" }, Object.entries(fields).map(([key, [label, options]]) => menu(label, options, question, key, choose))),
+      html("div", { class: "chart-question" }, Object.entries(fields).map(([key, [label, options]]) => menu(label, options, question, key, choose))),
       html("div", { class: "field" },
         html("label", { class: "switch" }, html("input", { type: "checkbox", checked: hasFigures, onchange }), "Show figures"),
         !isOnTable && button("Use the hand in play", followTable, { class: "link" })),

@@ -6,8 +6,8 @@ import { percent, signed } from "./words.js";
 
 const MEANINGS = {
   Points: "What your side gains in this hand on average, less what the other side gains. The ± is how far off that may be.",
-  "Wins game": "Your chance of winning the whole game after that move. The hint goes by this.",
-  Instinct: "How likely the champion is to make that move at a glance. It settles a close call.",
+  "Wins game": "Your chance of winning the whole game after that move. The hint goes by this, but among moves that are just as good it gives the natural one.",
+  Instinct: "How likely the champion is to make that move at a glance.",
 };
 
 function openDetails(options) {

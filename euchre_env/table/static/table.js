@@ -66,6 +66,7 @@ function message(game, question) {
       game.waitsForReader && isComputers ? "Play waits until you press Last trick again." : "Press Last trick again to return.");
   }
   if (game.hint) return hintText(game.hint);
+  if (game.trouble) return html("p", { class: "trouble", role: "alert" }, question);
   return game.isHintComing ? say("Hint", "Playing out your choices…") : say(kind === "practice" && "Practice", question);
 }
 
