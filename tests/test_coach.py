@@ -102,6 +102,7 @@ def test_what_is_certain_is_said_as_certain():
 def test_between_equal_cards_the_natural_one_is_advised():
     following = advise(south("9S TS JS AD KD", f"{WEST_CALLS}, QS, AS"), deals=300)
     assert (following["best"], kinds(following)) == ("9S", ["CannotWin", "Touching"])
+    assert advise(south("JH JD AH AD KD", dealer="E", score=(9, 8)), deals=100)["best"] == "call H"
 
 
 def test_a_search_that_cannot_tell_goes_on_and_then_says_so():

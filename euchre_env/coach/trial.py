@@ -73,7 +73,10 @@ class Trial:
         self.scale = self.points if (worths == worths[0]).all() else self.weighed
         self.advised = max(moves, key=lambda move: self._values(move, self.scale).mean())
         equals = [move for move in moves if move == self.advised or self.is_as_good(move)]
-        return most_natural(self._state, equals)
+        natural = most_natural(self._state, equals)
+        calls = (move for move in equals if natural == "pass" and move.startswith("call"))
+        # Nobody passes up a call that cannot fail, when waiting gains nothing.
+        return next((m for m in calls if not self.outs[m].chance("we are euchred").share), natural)
 
     def _values(self, move: str, scale: Array) -> Array:
         values: Array = scale[self.outs[move].games.points]

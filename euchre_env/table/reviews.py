@@ -15,7 +15,6 @@ from ..game.narration import in_symbols, move_words
 from ..records.deal import Deal
 from ..records.record import Record, contents_of, parse_record
 from ..records.reviewing.comments import comment_on, luck_and_skill
-from ..records.reviewing.grading import MISTAKE
 from ..records.reviewing.report import DEFAULT_DEALS, report_of, review_deal
 from .playing_on import cards_to_draw, position_to_play
 from .scenes import Json, recorded_frames
@@ -40,7 +39,6 @@ def _put_in_words(moves: list[Json], deal: Deal) -> None:
         move["words"] = move_words(position, move["action"])
         move["better_words"] = better and move_words(position, better)
         move["comment"] = comment_on(move) if better else None
-        move["is_costly"] = move.get("cost", 0) > MISTAKE
 
 
 class Reviews:

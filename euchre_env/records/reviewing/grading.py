@@ -16,7 +16,7 @@ from ...game.notation import ACTION_TEXT
 from ...game.position import state_of
 
 _SCREENING_SHARE = 0.5  # of the deals, for the quick search that clears most moves
-MISTAKE, _BLUNDER = 0.08, 0.4  # in points at an even score
+_MISTAKE, _BLUNDER = 0.08, 0.4  # in points at an even score
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def grade(
         return Grade("best" if made == trial.advised else "good", None, 0, 0, *no_chances)
     points, chance = trial.cost(made, trial.points), trial.cost(made, trial.chances)
     return Grade(
-        "blunder" if cost.mean >= _BLUNDER else "mistake" if cost.mean > MISTAKE else "good",
+        "blunder" if cost.mean >= _BLUNDER else "mistake" if cost.mean > _MISTAKE else "good",
         trial.advised,
         points.mean,
         points.ci95,

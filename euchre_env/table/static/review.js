@@ -13,7 +13,7 @@ const GRADES = { best: "Best.", good: "Good.", mistake: "Mistake.", blunder: "Bl
 const SIDES = { NS: "North and South", EW: "East and West" };
 const POLL = 600;
 
-const verdict = (move) => (move.grade === "good" && move.is_costly ? "Too close to be sure." : GRADES[move.grade]);
+const isFault = (move) => move?.grade === "mistake" || move?.grade === "blunder";
 
 /** The frame with its finished trick, if it has one, and then the frame as its move was faced: a lead is on a clear table. */
 function stepsAt(frame, move) {
@@ -67,7 +67,7 @@ class Review {
   /** The chosen player's, worst first. */
   get costliest() {
     return this.steps.map((step, at) => ({ ...step, at }))
-      .filter(({ move }) => move?.is_costly && move.seat === this.seat)
+      .filter(({ move }) => isFault(move) && move.seat === this.seat)
       .sort((one, other) => other.move.cost - one.move.cost);
   }
 
@@ -123,7 +123,7 @@ class Review {
     const taken = trick?.complete && !frame.outcome && ` ${names[trick.winner][0]} took the trick.`;
     const words = [html("small", {}, `Deal ${number + 1}. `), !move ? [caption(frame, names), taken] : [
       `${names[move.seat][0]} chose: ${move.words}. `,
-      move.grade && html("strong", { class: move.grade }, verdict(move)), move.comment && ` ${move.comment.replace(/\.$/, "")}.`]];
+      move.grade && html("strong", { class: move.grade }, GRADES[move.grade]), move.comment && ` ${move.comment}`]];
     const buttons = [
       button("All hands", () => this.update({ showsAll: !this.showsAll }), { "aria-pressed": String(this.showsAll), "data-key": "all" }),
       button("Play on from here", () => this.playOn(), { disabled: !move?.grade, "data-key": "play-on" })];
