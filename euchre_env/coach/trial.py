@@ -12,6 +12,7 @@ from ..agents.search.agent import ranked_actions
 from ..agents.search.belief import believed_deals
 from ..agents.search.company import Reading
 from ..core.games import Games
+from ..core.state import ROUND_TWO
 from ..core.win_chances import worth_to_actors
 from ..game import View
 from ..game.notation import ACTION_TEXT
@@ -69,14 +70,18 @@ class Trial:
 
     def _choice(self, moves: Sequence[str]) -> str:
         worths = np.array([self._values(move, self.weighed) for move in moves])
-        # Where no move makes any difference to the game, the points break the tie.
-        self.scale = self.points if (worths == worths[0]).all() else self.weighed
+        # Where no card makes any difference to the game, the points break the tie.
+        is_tie = self._state.phase > ROUND_TWO and (worths == worths[0]).all()
+        self.scale = self.points if is_tie else self.weighed
         self.advised = max(moves, key=lambda move: self._values(move, self.scale).mean())
         equals = [move for move in moves if move == self.advised or self.is_as_good(move)]
         natural = most_natural(self._state, equals)
-        calls = (move for move in equals if natural == "pass" and move.startswith("call"))
-        # Nobody passes up a call that cannot fail, when waiting gains nothing.
-        return next((m for m in calls if not self.outs[m].chance("we are euchred").share), natural)
+        if natural == "pass":  # nobody passes up a call that cannot fail, unless waiting gains
+            for call in (move for move in moves if move.startswith("call")):
+                is_safe = not self.outs[call].chance("we are euchred").share
+                if is_safe and self._is_close(call, self.scale) and self.standing(call) != "worse":
+                    return call
+        return natural
 
     def _values(self, move: str, scale: Array) -> Array:
         values: Array = scale[self.outs[move].games.points]
