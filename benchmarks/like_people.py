@@ -15,7 +15,7 @@ from euchre_env.records.record import contents_of
 from euchre_env.records.reviewing.folders import records_in
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("folder", type=Path, help="of .egn files")
+parser.add_argument("folder", type=Path, help="of records")
 records = records_in(parser.parse_args().folder).values()
 # A game may be there twice, with and without notes.
 deals = {tuple(deal.codes): deal for record in records for deal in contents_of(record).deals}

@@ -5,7 +5,7 @@ import time
 from euchre_env import Game, load_agent
 from euchre_env.records import review
 from euchre_env.records.egn.writing import record_text
-from euchre_env.records.record import parse_record
+from euchre_env.records.files import parse_record
 
 GAMES, HANDS = 2, 10
 

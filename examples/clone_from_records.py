@@ -15,7 +15,7 @@ from euchre_env.records import to_arrays
 from euchre_training import export_policy
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("folder", type=Path, help="a folder of .egn files")
+parser.add_argument("folder", type=Path, help="a folder of records")
 parser.add_argument("--player", help="whose moves to copy; by default everyone's")
 parser.add_argument("--epochs", type=int, default=20)
 parser.add_argument("--out", default="runs/clone.onnx")
@@ -25,12 +25,13 @@ if Path(args.out).exists():  # told now, and not after the training
 torch.set_num_threads(1)
 torch.manual_seed(0)
 
-arrays = to_arrays(track(sorted(args.folder.glob("*.egn")), "reading"), player=args.player)
+files = sorted(p for p in args.folder.glob("*") if p.suffix in (".egn", ".egnb", ".emn", ".ptn"))
+arrays = to_arrays(track(files, "reading"), player=args.player)
 data = {name: torch.from_numpy(array) for name, array in arrays.items()}
 held_out = data["record"] % 20 == 19
 training_rows = torch.where(~held_out)[0]
 if not len(training_rows):
-    parser.error(f"{args.folder} has no .egn file with moves by {args.player or 'anyone'}")
+    parser.error(f"{args.folder} has no record with moves by {args.player or 'anyone'}")
 
 network = nn.Sequential(
     nn.Linear(data["observation"].shape[1], 256),

@@ -20,7 +20,7 @@ from playwright.sync_api import expect
 
 from euchre_env import Rules
 from euchre_env.records import write_record
-from euchre_env.records.record import parse_record
+from euchre_env.records.files import parse_record
 
 PARTNER = dict(zip("NESW", "SWNE", strict=True))
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from served import cards_in, seen_by
 
 from euchre_env import Rules
-from euchre_env.records.record import parse_record
+from euchre_env.records.files import parse_record
 from euchre_env.table.changes import Changes
 from euchre_env.table.levels import Players
 from euchre_env.table.play_routes import Tables

@@ -16,7 +16,7 @@ from euchre_env import Batch, Game, Hand, View, euchre_v0, evaluate, load_agent
 from euchre_env.agents.own_table import OwnTable
 from euchre_env.game.position import state_of
 from euchre_env.records import read_record
-from euchre_env.records.record import parse_record
+from euchre_env.records.files import parse_record
 
 NAME, RULES, GAME = f"py:{ROOT / 'tests/recurrent.py'}:make", "target=7", "euchre_env/Euchre-v0"
 

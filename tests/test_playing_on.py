@@ -78,6 +78,15 @@ def test_playing_on_keeps_every_known_card_and_the_recorded_moves_stay_legal(rul
         assert game.legal >> deal.codes[move] & 1
 
 
+def test_cards_that_are_played_after_an_unknown_one_are_kept():
+    file = only_the_play(position(PLAY, **HANDS))
+    parts(file)[0]["playerCards"] = [HANDS["north"].split()]
+    parts(file)[2][1][1] = "Xx"  # East's, which cannot win the trick
+    dealt = position_to_play(contents_of(read(file)).deals[0], 0, seed=0).dealt
+    assert set(dealt["S"]) == set(HANDS["south"].split())
+    assert set(dealt["E"]) > {"AS", "KS", "9C", "QD"}
+
+
 def upload(page, path):
     open_menu(page, "Past games")
     page.set_input_files("input[type=file]", path)

@@ -17,7 +17,8 @@ from euchre_env.game.notation import CODE_OF
 from euchre_env.game.position import state_of
 from euchre_env.records import read_record, to_arrays, write_record
 from euchre_env.records.egn.writing import record_text
-from euchre_env.records.record import contents_of, parse_record
+from euchre_env.records.files import parse_record
+from euchre_env.records.record import contents_of
 from euchre_env.table.scenes import recorded_frames
 
 NAMES = ["n", "e", "s", "w"]
@@ -27,7 +28,7 @@ HANDS = {
     "south": "KH QS AC KC 9D",
     "west": "TH JS QC JC AD",
 }
-# North orders up 9H and takes four tricks.
+# North orders up 9H and takes three tricks.
 PLAY = (
     "call H, discard JS, JH, 9C, KH, 9H, JD, TC, 9D, TH, AH, QD, QS, JC, "
     "9S, AS, KC, QC, KS, AC, AD, TS"
@@ -192,15 +193,100 @@ def test_an_impossible_card_is_placed(file, card, reason):
     assert reason in problem.reason
 
 
-@pytest.mark.parametrize(
-    "ruleset",
-    [{"min_rank": 2}, {"num_players": 3}, {"loner_march_score": 8}, {"screw_all": True}]
-    + [{key: True} for key in ("fast_break", "four_trick_tokens")],
-)
-def test_a_house_rule_that_is_not_played_is_named(file, ruleset):
+@pytest.mark.parametrize("ruleset", [{"min_rank": 2}, {"num_players": 3}])
+def test_a_house_rule_that_bears_on_every_deal_is_refused_by_name(file, ruleset):
     file["metadata"]["ruleset"] |= ruleset
     with pytest.raises(EuchreError, match=next(iter(ruleset))):
         read(file)
+
+
+def first_hand(is_wanted, rules=None):
+    """The first finished hand of that kind in games of random moves."""
+    hands = (hand for seed in range(300) for hand in whole_game(rules, seed).finished_hands)
+    return next(hand for hand in hands if hand.maker and is_wanted(hand))
+
+
+def makers_won(hand):
+    """Whether they took each trick."""
+    return [trick.winner in ("NS" if hand.maker in "NS" else "EW") for trick in hand.tricks]
+
+
+@pytest.mark.parametrize(
+    ("ruleset", "is_alone", "won", "makers_points"),
+    [
+        ({"fast_break": True}, False, [False, False, True, True, True], 0),
+        ({"loner_march_score": 8}, True, [True] * 5, 8),
+        ({"loner_euchred_score": 6}, True, [False] * 5, -6),
+    ],
+)
+def test_a_house_rule_that_is_not_played_costs_only_the_deals_on_which_it_bears(
+    file, ruleset, is_alone, won, makers_points
+):
+    hand = first_hand(lambda h: bool(h.sitting_out) == is_alone and makers_won(h) == won)
+    file["deals"][1] = json.loads(record_text([hand], NAMES))["deals"][0]
+    file["metadata"]["ruleset"] |= ruleset
+    record, (name,) = read(file), ruleset
+    north_south, east_west = record.points[1]
+    assert (north_south - east_west) * (1 if hand.maker in "NS" else -1) == makers_points
+    assert [(p.deal, p.kind, name in p.reason) for p in record.problems] == [
+        (1, "unsupported", True)
+    ]
+    assert name in record.notes[0]
+    assert set(to_arrays(record)["deal"]) == {0}
+
+
+def test_the_fourth_token_buys_a_point(file):
+    file["metadata"]["ruleset"]["four_trick_tokens"] = True
+    hand = first_hand(lambda h: h.maker == "N" and not h.sitting_out and sum(makers_won(h)) == 4)
+    file["deals"] = json.loads(record_text([hand], NAMES))["deals"] * 5
+    record = read(file)
+    assert [points[0] for points in record.points] == [1, 1, 1, 2, 1]
+    assert [problem.deal for problem in record.problems] == [3]
+
+
+def test_an_unknown_house_rule_is_named_and_may_excuse_a_deal(file):
+    file["metadata"]["ruleset"]["screw_all"] = True
+    parts(file)[2][4][1] = "9c"
+    record = read(file)
+    assert "screw_all" in record.notes[0]
+    assert {(problem.deal, problem.kind) for problem in record.problems} == {(0, "unsupported")}
+
+
+@pytest.fixture
+def joker(file):
+    """Another program's record, in which West turns up the joker as a heart and takes three tricks."""
+    del file["metadata"]["description"], file["deals"][1]
+    file["metadata"]["ruleset"]["joker"] = True
+    start, _, tricks = parts(file)
+    start["upCard"] = "B"
+    play = "Jh 9c Kh B, Ad 9s Qd 9d, Th Jd Tc Qs, Ah Ks Kc Qc, Ts As Ac Jc"
+    tricks[:] = map(str.split, play.split(", "))
+    return file
+
+
+@pytest.mark.parametrize(
+    "calls", ["Pass Pass Pass h", "Pass Pass Pass Order", "Pass " * 7 + "h"], ids=str.strip
+)
+def test_a_dealer_may_name_the_suit_of_a_joker_that_is_turned_up(joker, calls):
+    parts(joker)[1]["calls"] = calls.split()
+    record = read(joker)
+    assert [(p.kind, "hearts is named" in p.reason) for p in record.problems] == [
+        ("unsupported", True)
+    ]
+    assert record.points == [[0, 1]]
+    assert not len(to_arrays(record, assumed=True)["action"])
+
+
+def test_a_revoke_is_still_caught_under_the_suit_that_the_joker_stood_for(joker):
+    parts(joker)[1]["calls"] = ["Pass"] * 3 + ["h"]
+    parts(joker)[2][0][2], parts(joker)[2][2][3] = "Qs", "Kh"
+    assert "revoke: South plays QS to a lead of hearts" in read(joker).problems[0].reason
+
+
+def test_a_joker_that_is_ordered_up_is_not_taken_for_a_spade_unless_the_play_shows_it(joker):
+    parts(joker)[2][:] = []
+    (problem,) = read(joker).problems
+    assert (problem.kind, "which suit" in problem.reason) == ("incomplete", True)
 
 
 def test_house_rules_are_written_in_the_formats_own_terms():
@@ -246,6 +332,8 @@ def hide_cards(deal, chance, is_ours):
         start["playerCards"] = start["playerCards"][:3]
     if kept:
         bidding["cardExchanges"] = [e | {"cards": blurred(e["cards"], chance)} for e in kept]
+    if start["upCard"] == "B" and bidding["calls"][-1] == "Order" and not is_ours:
+        bidding["calls"][-1] = "s"  # or the record would not say which suit the joker stood for
     if start["upCard"] != "B" and chance.random() < 0.1:
         start["upCard"] = "X" + start["upCard"][1]
 
@@ -453,7 +541,7 @@ def test_a_call_that_the_ruleset_does_not_allow_skips_only_that_deal(file):
     parts(file)[1]["calls"] = ["Pass"] * 4 + ["n"]
     record = read(file)
     assert record.points == [None, [1, 0]]
-    assert "allow_no_trump" in record.problems[0].reason
+    assert "no trump is called" in record.problems[0].reason
 
 
 def test_a_game_of_fixed_length_ends_with_its_deals(file):
@@ -462,10 +550,14 @@ def test_a_game_of_fixed_length_ends_with_its_deals(file):
     assert (record.final_score, record.finished, record.problems) == ([13, 0], True, [])
 
 
-def test_a_packed_deal_equals_the_plain_one(file):
+@pytest.mark.parametrize(("code", "ranks"), [(0, "9TJQKA"), (1, "89TJQKA"), (2, "789TJQKA")])
+def test_a_packed_deal_equals_the_plain_one(file, code, ranks):
+    del file["metadata"]["description"]
+    file["metadata"]["ruleset"]["min_rank"] = int(ranks[0])
     start, bidding, tricks = parts(file)
-    deck = [rank + suit for rank in "9TJQKA" for suit in "shcd"]
-    fields = [(3, 4), (3, 3), (3, 3), (0, 2), (deck.index("9h"), 5), (1, 1)]
+    start["playerCards"][1][start["playerCards"][1].index("9c")] = tricks[0][1] = ranks[0] + "c"
+    deck = [rank + suit for rank in ranks for suit in "shcd"]
+    fields = [(3, 4), (3, 3), (3, 3), (code, 2), (deck.index("9h"), 5), (1, 1)]
     for hand in start["playerCards"]:
         fields += [(5, 4), *((deck.index(card), 5) for card in hand)]
     fields += [(2, 3), (0, 1), (1, 1), (0, 1), (1, 1), (deck.index(bidding["discard"]), 5), (0, 1)]

@@ -11,7 +11,7 @@ from served import Served, cards_in, seen_by
 
 from euchre_env import Rules
 from euchre_env.records import read_record
-from euchre_env.records.record import parse_record
+from euchre_env.records.files import parse_record
 from euchre_env.table.store import Store
 
 

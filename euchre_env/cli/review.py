@@ -8,13 +8,19 @@ import typer
 from .options import Json, Model, Overwrite, Seed, console
 
 
+def _name_of_copy(game: str) -> str:
+    return game if game.lower().endswith(".egn") else f"{game.replace('#', '-')}.egn"
+
+
 def review(
     file: Annotated[
-        Path, typer.Argument(help="A game in Euchre Game Notation (.egn), or a folder of them.")
+        Path, typer.Argument(help="A record (.egn, .egnb, .emn or .ptn), or a folder of them.")
     ],
     annotate: Annotated[
         Path | None,
-        typer.Option(help="Write a copy with the mistakes marked to this file or folder."),
+        typer.Option(
+            help="Write an EGN copy with the mistakes marked: a folder for several games."
+        ),
     ] = None,
     overwrite: Overwrite = False,
     model: Model = "champion",
@@ -27,35 +33,35 @@ def review(
     from .._util.outputs import check_output, save_output
     from .._util.progress import printable
     from ..agents.pairs import load_guide_model
-    from ..records.record import check_has_deals
+    from ..records.egn.converting import in_egn
     from ..records.reviewing.comments import annotated
     from ..records.reviewing.display import FolderReview
-    from ..records.reviewing.folders import folder_report, records_in
+    from ..records.reviewing.folders import folder_report, is_one_game, records_in
     from ..records.reviewing.printing import print_review
 
-    is_folder = file.is_dir()
-    games = (
-        records_in(file)
-        if is_folder
-        else {file.name: check_has_deals(records.read_record(file), file)}
-    )
-    copies = {name: annotate / name if is_folder else annotate for name in games if annotate}
+    games = records_in(file)
+    are_several = not is_one_game(file, games)
+    copies = {
+        name: annotate / _name_of_copy(name) if are_several else annotate
+        for name in games
+        if annotate
+    }
     model_files = load_guide_model(model).sources if annotate else []
-    for name, copy in copies.items():
-        source = file / name if is_folder else file
+    for copy in copies.values():
+        source = file / copy.name if file.is_dir() else file
         check_output(copy, overwrite, [source, *model_files])
     reports = {}
     for number, (name, record) in enumerate(games.items(), 1):
-        if is_folder:
+        if are_several:
             heading = printable(f"{name}, game {number} of {len(games)}")
             print(f"\n{heading}", file=sys.stderr if as_json else sys.stdout, flush=True)
         reports[name] = records.review(record, model=model, deals=deals, seed=seed, progress=True)
         if annotate:
-            save_output(copies[name], annotated(record, reports[name]), overwrite)
+            save_output(copies[name], annotated(in_egn(record), reports[name]), overwrite)
         if not as_json:
             print_review(record, reports[name], console)
     if as_json:
-        print(json.dumps(folder_report(reports) if is_folder else reports[file.name]))
-    elif is_folder:
+        print(json.dumps(folder_report(reports) if are_several else reports[file.name]))
+    elif are_several:
         print()
         FolderReview(folder_report(reports)).show(console)

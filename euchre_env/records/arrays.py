@@ -14,7 +14,8 @@ from ..game.notation import ACTION_TEXT
 from ..game.position import state_of
 from ..game.rules import encoding_for
 from .deal import Deal
-from .record import Record, as_record, contents_of
+from .files import as_records
+from .record import Record, contents_of
 
 RecordLike = Record | str | PathLike[str]
 
@@ -33,7 +34,8 @@ def to_arrays(
     such as a stand-in for an unknown discard, and the column `assumed` marks them.
     """
     is_many = isinstance(records, Iterable) and not isinstance(records, str)
-    read = list(map(as_record, records if is_many else [records]))  # type: ignore[arg-type]
+    sources: Iterable[RecordLike] = records if is_many else [records]  # type: ignore[assignment, list-item]
+    read = [record for source in sources for record in as_records(source)]
     names = dict.fromkeys(name for record in read for name in record.players)
     if read and player not in (None, *names):
         raise ConfigError(f"{unknown('player', player, names):.300}")

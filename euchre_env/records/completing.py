@@ -12,8 +12,10 @@ from ..core.bits import members
 from ..core.cards import NONE
 from ..core.games import Games
 from ..core.one_game import OneGame
+from ..core.state import PLAYING
+from .checking.card_sets import union
+from .checking.piles import Piles
 from .deal import Deal
-from .egn.piles import Piles
 
 _CANDIDATES, _MOST_TRIES = 32, 400
 
@@ -38,31 +40,50 @@ class _Whole(NamedTuple):
         return True
 
 
-def _filled(known: Piles, random: np.random.Generator) -> Piles | None:
-    """None if the cards drawn first leave no room for the rest."""
-    piles = copy.deepcopy(known)
+def _play_out_the_record(piles: Piles, random: np.random.Generator) -> list[int] | None:
+    """Place the cards that are played after an unknown one, whose seats depend on what it was."""
+    game, cards = piles.game.copy(), []
+    named = union(options for options in piles.unfollowed if options.bit_count() == 1)
+    for written in piles.unfollowed:
+        if game.phase != PLAYING:
+            break
+        held = piles.held[game.to_act]
+        options = written if written.bit_count() == 1 else written & ~named
+        if not (options := options & held.possible & ~union(game.played)):
+            return None
+        cards.append(int(random.choice(members(options))))
+        held.sure |= 1 << cards[-1]
+        game.apply(cards[-1])
+    return None if piles.narrow() else cards
+
+
+def _fill(piles: Piles, random: np.random.Generator) -> bool:
+    """False if the cards drawn first leave no room for the rest."""
     while piles.unknown:
         pile = piles.unknown[0]
         pile.sure |= 1 << int(random.choice(members(pile.possible & ~pile.sure)))
         if piles.narrow():
-            return None
-    return piles
+            return False
+    return True
 
 
-def _whole(start: OneGame, piles: Piles, random: np.random.Generator) -> _Whole:
+def _whole(start: OneGame, known: Piles, random: np.random.Generator) -> _Whole | None:
+    piles = copy.deepcopy(known)
+    if (later_cards := _play_out_the_record(piles, random)) is None or not _fill(piles, random):
+        return None
     start, kitty = start.copy(), None
     if piles.taken.size:
         drawn = [card for card in members(piles.taken.sure) if card not in start.kitty]
         random.shuffle(drawn)
         kitty = [drawn.pop() if card == NONE else card for card in start.kitty]
     start.set_deal(dealt=[hand.sure for hand in piles.dealt], kitty=kitty)
-    return _Whole(start, piles.codes())
+    return _Whole(start, piles.codes() + later_cards)
 
 
 def _candidates(start: OneGame, known: Piles, random: np.random.Generator) -> list[_Whole]:
     found: list[_Whole] = []
     for _ in range(_MOST_TRIES):
-        if (piles := _filled(known, random)) and (whole := _whole(start, piles, random)).is_legal:
+        if (whole := _whole(start, known, random)) and whole.is_legal:
             found.append(whole)
         if len(found) == _CANDIDATES:
             break

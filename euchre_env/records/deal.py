@@ -9,7 +9,7 @@ from ..core.one_game import OneGame
 from ..core.state import DISCARDING, HAND_OVER, PLAYING
 from ..game import View
 from ..game.notation import parse_seat
-from .egn.piles import Piles
+from .checking.piles import Piles
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,10 @@ class Deal:
     doubted: set[int] = field(default_factory=set)  # the moves that differ in such a series
     with_stand_in: "Deal | None" = field(default=None, repr=False)  # for an unknown discard
     piles: Piles | None = field(default=None, repr=False)  # where the unknown cards may be
+
+    @property
+    def stops_early(self) -> bool:
+        return any(problem.kind == "incomplete" for problem in self.problems)
 
     def positions(self) -> Iterator[OneGame]:
         """Before each move, and after the last. A hand holds only cards that were surely in it."""

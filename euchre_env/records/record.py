@@ -1,32 +1,23 @@
-"""Read an EGN file, and score it."""
+"""A game that was read from a file of any format, checked and scored."""
 
 from dataclasses import dataclass, field
-from os import PathLike
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._util.arguments import checked, checked_index, converted
-from .._util.errors import EuchreError, StorageError
+from .._util.arguments import checked_index
+from .._util.errors import StorageError
 from .._util.seeds import as_seed
 from ..core.cards import NONE
-from ..core.one_game import OneGame
 from ..core.state import HAND_OVER
 from ..game import Game, Hand, Rules, View
 from ..game.game import game_at
 from ..game.notation import SEAT_NAMES
 from ..game.position import state_of
 from .deal import Deal, Problem, holds_all_seen_by
-from .egn import schema
-from .egn.mistakes import json_of, shaped
-from .egn.packed import unpack
-from .egn.reading import DealReader
-from .egn.ruleset import HouseRules, house_rules_of
-from .egn.writing import hands_of, record_text
-from .refusals import MOST_RECORD_BYTES, NO_DEALS, not_a_record, refuse_other_files, text_of
+from .refusals import NO_DEALS
 
 
 class Contents(NamedTuple):
-    file: schema.File
+    file: Any  # as its format's reader has it, for an annotated copy
     fixed_deals: int  # the game's length, where it has no target
     deals: list[Deal]
 
@@ -41,6 +32,7 @@ class Record:
     final_score: list[int]
     notes: list[str]  # about the file as a whole
     _contents: Contents = field(repr=False)
+    _knows_initial_score: bool = field(default=True, repr=False)
 
     @property
     def points(self) -> list[list[int] | None]:
@@ -55,7 +47,7 @@ class Record:
     def finished(self) -> bool:
         if self._contents.fixed_deals:
             return sum(any(points or ()) for points in self.points) >= self._contents.fixed_deals
-        return max(self.final_score) >= self.rules.target
+        return self._knows_initial_score and max(self.final_score) >= self.rules.target
 
     def __repr__(self) -> str:
         from .display import record_summary
@@ -90,7 +82,7 @@ class Record:
             raise StorageError("a game needs a target score and at least one deal")
         state = state_of(hands[-1]).copy()
         state.seed(as_seed(seed))
-        if state.shown[2] == NONE:  # a record does not hold a kitty that nobody took
+        if NONE in state.kitty:  # most records do not hold a kitty that nobody took
             state.stack_kitty()
         if state.phase != HAND_OVER:
             hands.pop()
@@ -119,91 +111,7 @@ def contents_of(record: Record) -> Contents:
     return record._contents  # noqa: SLF001
 
 
-def _add_deal(
-    record: Record, written: Any, house_rules: HouseRules, unknown_keys: set[str]
-) -> None:
-    file, fixed_deals, deals = contents_of(record)
-    number, table = len(deals), OneGame.blank(record.rules)
-    if not fixed_deals and not record.finished:
-        table.set_score(record.final_score)
-    try:
-        if isinstance(packed := written, str):
-            written, has_lines = unpack(packed, number)
-            if has_lines:
-                record.notes.append(f"deal {number + 1}: packed alternative lines are left out")
-        file.deals[number] = shaped(schema.Deal, written, unknown_keys)
-        deal = DealReader(file.deals[number], number, table, house_rules).deal()
-    except StorageError as error:
-        deal = Deal(problems=[Problem(number, "unreadable", str(error))])
-    if record.finished:
-        deal.problems.append(Problem(number, "illegal", "dealt after the game was won"))
-        deal.is_sound = False
-    if deals and not fixed_deals:
-        deal.knows_score = deals[-1].knows_score and deals[-1].points is not None
-    # The points of a hand that was saved in mid-play may be certain, but they are not yet won.
-    is_last = number == len(file.deals) - 1
-    stops_early = any(problem.kind == "incomplete" for problem in deal.problems)
-    if is_last and stops_early and file.metadata.final_score == record.final_score:
-        deal.points = None
-    deals.append(deal)
-    for side, points in enumerate(deal.points or ()):
-        record.final_score[side] += points
-
-
-@checked
-def read_record(path: str | PathLike[str]) -> Record:
-    """Faults within a deal become `problems`. A file that cannot be read raises `ValueError`."""
-    try:
-        with Path(path).open("rb") as file:
-            return _record_of(file.read(MOST_RECORD_BYTES + 1))
-    except OSError as error:
-        raise StorageError(f"cannot read {path}: {error.strerror}") from None
-    except EuchreError as error:
-        raise StorageError(f"{path}: {error}") from None
-
-
-def check_has_deals(record: Record, name: object = None) -> Record:
+def check_has_deals(record: Record) -> Record:
     if not record.points:
-        raise StorageError(f"{name}: {NO_DEALS}" if name else NO_DEALS)
+        raise StorageError(NO_DEALS)
     return record
-
-
-def parse_record(content: bytes) -> Record:
-    """A game to review."""
-    return check_has_deals(_record_of(content))
-
-
-def _record_of(content: bytes) -> Record:
-    refuse_other_files(content)
-    data, unknown_keys = json_of(text_of(content)), set[str]()
-    if data.get("fileType") != schema.FILE_TYPE:
-        raise not_a_record()
-    file = shaped(schema.File, data, unknown_keys)
-    if file.version.partition(".")[0] != "1":
-        raise StorageError(f"it has EGN version {file.version:.20}, and only 1.x can be read")
-    metadata = file.metadata
-    house_rules = house_rules_of(metadata)
-    rules, fixed_deals, notes = house_rules.rules, house_rules.fixed_deals, house_rules.notes
-    names = [player if isinstance(player, str) else player.name for player in metadata.players]
-    if len(names) > 4:
-        raise StorageError(f"it lists {len(names)} players, and only four are played here")
-    names = [name[:64] or f"Seat {seat}" for seat, name in enumerate([*names, "", "", "", ""][:4])]
-    score = metadata.initial_score
-    if min(score) < 0 and not fixed_deals:
-        raise StorageError(f"its starting score, {score[0]} to {score[1]}, is below zero")
-    record = Record(names, rules, score, list(score), notes, Contents(file, fixed_deals, []))
-    for written in list(file.deals):
-        _add_deal(record, written, house_rules, unknown_keys)
-    if metadata.final_score not in (None, record.final_score):
-        notes.append(
-            f"finalScore is {metadata.final_score}, but the deals give {record.final_score}"
-        )
-    if unknown_keys:
-        notes.append(f"unknown keys are ignored: {', '.join(sorted(unknown_keys)):.200}")
-    return record
-
-
-def as_record(record: Record | Game | str | PathLike[str]) -> Record:
-    if isinstance(record, Game):
-        return parse_record(record_text(hands_of(record), SEAT_NAMES).encode())
-    return record if isinstance(record, Record) else read_record(converted("record", Path, record))

@@ -7,7 +7,8 @@ from .._util.errors import StorageError
 MOST_RECORD_BYTES = 4 * 2**20
 TOO_LARGE = "it is over 4 MB, which is too large to be the record of a game"
 NO_DEALS = "it holds no deals, so there is nothing to review"
-_ADVICE = "A record is a file that ends in .egn"
+SUFFIXES = (".egn", ".egnb", ".emn", ".ptn")
+_ADVICE = f"A record is a file that ends in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}"
 
 # What people pick by mistake, known by its first bytes.
 _OTHER_FILES = {
@@ -31,6 +32,8 @@ def refuse_other_files(content: bytes) -> None:
         raise StorageError(TOO_LARGE)
     if not content.removeprefix(b"\xef\xbb\xbf").strip():
         raise StorageError("it is empty")
+    if content.startswith(b"\x02") and b"Euchre Match Notation" in content:
+        raise StorageError("it is a binary match (.emnb); convert it to .emn first")
     for signature, what_it_is in _OTHER_FILES.items():
         if re.match(signature, content[:4096], re.DOTALL):
             raise not_a_record(what_it_is)

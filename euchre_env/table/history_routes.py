@@ -43,9 +43,10 @@ def history_routes(tables: Tables) -> APIRouter:
     @router.post("/reviews")
     async def upload(request: Request, name: str = "An uploaded game") -> Json:
         try:
-            return {"key": await run_in_threadpool(tables.reviews.add, await request.body(), name)}
+            keys = await run_in_threadpool(tables.reviews.upload, await request.body(), name)
         except EuchreError as error:
             raise ConfigError(f"this file cannot be read: {error}") from None
+        return {"key": keys[0], "games": len(keys)}
 
     @router.get("/uploads")
     def uploads(skip: Count = 0) -> list[Json]:

@@ -8,9 +8,9 @@ from ..core.cards import GO_UNDER, NONE
 from ..core.one_game import OneGame
 from ..core.state import ROUND_ONE
 from ..game import Hand
+from ..records.checking.piles import Piles
 from ..records.completing import completed
 from ..records.deal import Deal
-from ..records.egn.piles import Piles
 from .store import UnknownGameError
 
 # Clockwise from the player, as the table is turned and the record's compass no longer holds.

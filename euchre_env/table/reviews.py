@@ -7,13 +7,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from .._util.cores import all_cores
+from .._util.errors import StorageError
 from .._util.progress import printable
 from .._util.release import source_digest
 from ..agents.model import shipped
 from ..game import Hand
 from ..game.narration import in_symbols, move_words
 from ..records.deal import Deal
-from ..records.record import Record, contents_of, parse_record
+from ..records.files import parse_record, parse_records
+from ..records.record import Record, contents_of
+from ..records.refusals import NO_DEALS
 from ..records.reviewing.comments import comment_on, luck_and_skill
 from ..records.reviewing.report import DEFAULT_DEALS, report_of, review_deal
 from .playing_on import cards_to_draw, position_to_play
@@ -50,16 +53,27 @@ class Reviews:
         self._jobs: dict[str, Future[None]] = {}
         self._lock = threading.Lock()
 
-    def add(self, content: bytes, name: str | None = None) -> str:
-        """Its key. An uploaded file has a `name`, under which it is listed."""
-        record = parse_record(content)
+    def add(self, content: bytes) -> str:
+        """The key of a file that can be read."""
         key = hashlib.sha256(self._secret.encode() + content).hexdigest()[:32]
         with self._store.transaction() as sql:
             sql.execute("INSERT OR IGNORE INTO reviews VALUES (?, ?)", (key, content))
-            if name is not None:
-                row = key, printable(name)[-_NAME_LENGTH:], _about(record), now()
-                sql.execute("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)", row)
         return key
+
+    def upload(self, content: bytes, name: str) -> list[str]:
+        """List each of the file's games, and give their keys."""
+        records = parse_records(content)
+        if not any(record.points for record in records):
+            raise StorageError(NO_DEALS)
+        file, name, rows = self.add(content), printable(name)[-_NAME_LENGTH:], []
+        for number, record in enumerate(records, 1):
+            key = file if number == 1 else f"{file}-{number}"
+            title = name if len(records) == 1 else f"{name}, game {number} of {len(records)}"
+            if record.points:
+                rows.append((key, title, _about(record), now()))
+        with self._store.transaction() as sql:
+            sql.executemany("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)", reversed(rows))
+        return [key for key, *_ in rows]
 
     def uploads(self, skip: int = 0) -> list[Json]:
         """Newest first."""
@@ -68,11 +82,15 @@ class Reviews:
             return [dict(row) for row in sql.execute(query, (_LISTED_UPLOADS, skip))]
 
     def _record(self, key: str) -> Record:
+        """A file's later games have their numbers after its key, as in `KEY-2`."""
+        file, _, number = key.partition("-")
+        query = """SELECT record FROM reviews
+        WHERE key = :file AND (:key = :file OR :key IN (SELECT key FROM uploads))"""
         with self._store.transaction() as sql:
-            row = sql.execute("SELECT record FROM reviews WHERE key = ?", (key,)).fetchone()
+            row = sql.execute(query, {"file": file, "key": key}).fetchone()
         if not row:
             raise UnknownGameError("there is no such review")
-        return parse_record(row["record"])
+        return parse_record(row["record"], int(number or 1) - 1)
 
     def _graded(self, record: Record, number: int) -> Json | None:
         """A deal's report, or None while it is being graded. Asking starts the grading.

@@ -11,23 +11,13 @@ Another program may leave out any of these, or their cards, so a list can have s
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...core.cards import NONE
 from ...core.one_game import OneGame
+from ..written import Exchanges
 from . import schema
-from .spelling import spell
-
-
-class Exchanges(NamedTuple):
-    """Each list holds the cards as they are written, and is None for a step that is left out."""
-
-    under: int = NONE  # the seat that goes under
-    shown: list[str] | None = None
-    taken: list[str] | None = None
-    maker: int = NONE  # the seat that gets its partner's best
-    gift: list[str] | None = None
-    gift_discard: list[str] | None = None
+from .spelling import spell, written_cards
 
 
 def written_exchanges(game: OneGame) -> list[dict[str, Any]]:
@@ -56,21 +46,14 @@ def meanings_of(written: list[schema.Exchange]) -> list[Exchanges]:
     return meanings
 
 
-def why_unsupported(exchanges: Exchanges, table: OneGame) -> str | None:
-    if exchanges.under != NONE and not table.allows_going_under:
-        return "a seat trades with the kitty, but go_under is not set"
-    if exchanges.maker != NONE and not table.partners_best:
-        return "a card is given, but partners_best is not set"
-    return None
-
-
 def _seat(written: int | None) -> int:
     return written if written is not None and 0 <= written < 4 else NONE
 
 
 def _continued(found: Exchanges, exchange: schema.Exchange) -> Iterator[Exchanges]:
     """`found` with one more exchange, as each step that it may be."""
-    sender, receiver, cards = _seat(exchange.sender), _seat(exchange.receiver), exchange.cards
+    sender, receiver = _seat(exchange.sender), _seat(exchange.receiver)
+    cards = written_cards(exchange.cards)
     seat = receiver if sender == NONE else sender
     if seat == NONE:
         return

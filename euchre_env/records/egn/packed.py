@@ -6,7 +6,7 @@ from typing import Any
 from ..._util.errors import StorageError
 
 _SUITS = "shcd"
-_DECK = [rank + suit for rank in "9TJQKA" for suit in _SUITS]
+_RANKS = ("9TJQKA", "89TJQKA", "789TJQKA")  # by the deck's code; the next adds sixes
 _END = 0b1010
 
 
@@ -28,7 +28,7 @@ class _Bits:
             raise StorageError("the packed deal is cut short")
         return int(self._bits[self._at - width : self._at] or "0", 2)
 
-    def card(self, among: list[str] = _DECK) -> str:
+    def card(self, among: list[str]) -> str:
         index = self.read((len(among) - 1).bit_length())
         if index >= len(among):
             raise StorageError("the packed deal names a card that is not in the deck")
@@ -46,7 +46,7 @@ class _Bits:
         return bytes(self.read(8) for _ in range(self.read(16))).decode(errors="replace")
 
 
-def _bidding(bits: _Bits, version: int, upcard: str) -> dict[str, Any]:
+def _bidding(bits: _Bits, version: int, upcard: str, deck: list[str]) -> dict[str, Any]:
     others = ["Pass", *(suit for suit in _SUITS if suit != upcard[1])]
     calls: list[str] = []
     while len(calls) < 8 and calls[-1:] in ([], ["Pass"]):
@@ -56,18 +56,29 @@ def _bidding(bits: _Bits, version: int, upcard: str) -> dict[str, Any]:
     if version >= 2 and phase["isAlone"] and bits.read(1):
         phase["aloneDefender"] = bits.read(3)
     if version >= 3 and bits.read(1):
-        phase["discard"] = bits.card()
+        phase["discard"] = bits.card(deck)
     return phase | {"callAnnotations": bits.notes()}
 
 
-def _play(bits: _Bits, players: int) -> dict[str, Any]:
-    unplayed, tricks = list(_DECK), list[list[str]]()
-    for _ in range(bits.read(3)):
+def _play(bits: _Bits, players: int, deck: list[str]) -> dict[str, Any]:
+    unplayed, tricks = list(deck), list[list[str]]()
+    if (count := bits.read(3)) > 5:
+        raise StorageError("the packed deal is damaged: it has more than five tricks")
+    for _ in range(count):
         tricks.append([])
         for _ in range(players):
             tricks[-1].append(bits.card(unplayed))
             unplayed.remove(tricks[-1][-1])
     return {"type": "TRICK_PLAY", "tricks": tricks, "playAnnotations": bits.notes()}
+
+
+def _deck(bits: _Bits, version: int) -> list[str]:
+    players, code = (bits.read(3) + 1, bits.read(2)) if version > 1 else (4, 0)
+    if players != 4:
+        raise StorageError(f"the deal is packed for {players} players, and only four play here")
+    if code >= len(_RANKS):
+        raise StorageError("the deal is packed with sixes, and the longest deck here has sevens")
+    return [rank + suit for rank in _RANKS[code] for suit in _SUITS]
 
 
 def unpack(text: str, number: int) -> tuple[dict[str, Any], bool]:
@@ -77,17 +88,16 @@ def unpack(text: str, number: int) -> tuple[dict[str, Any], bool]:
     if not 1 <= version <= 3:
         raise StorageError(f"the deal is packed in version {version}; 1 to 3 can be read")
     start: dict[str, Any] = {"dealer": bits.read(2 if version == 1 else 3)}
-    if version > 1 and (bits.read(3), bits.read(2)) != (3, 0):
-        raise StorageError("the packed deal is not for four players and 24 cards; give it unpacked")
-    start["upCard"] = bits.card()
+    deck = _deck(bits, version)
+    start["upCard"] = bits.card(deck)
     if version == 3 and bits.read(1):
-        start["playerCards"] = [[bits.card() for _ in range(bits.read(4))] for _ in range(4)]
+        start["playerCards"] = [[bits.card(deck) for _ in range(bits.read(4))] for _ in range(4)]
     phases, players = list[dict[str, Any]](), 4
     for _ in range(bits.read(3)):
         if bits.read(1):
-            phases.append(_play(bits, players))
+            phases.append(_play(bits, players, deck))
         else:
-            phases.append(_bidding(bits, version, start["upCard"]))
+            phases.append(_bidding(bits, version, start["upCard"], deck))
             players = 4 - phases[-1]["isAlone"] - ("aloneDefender" in phases[-1])
     has_lines = bits.read(1) == 1
     if not has_lines and bits.read(4) != _END:

@@ -1,198 +1,86 @@
-"""Read one deal. Where the record can be read in several ways, keep what they have in common."""
+"""From an EGN file's JSON to a written game."""
 
-from dataclasses import replace
+from typing import Any
 
-from ...core.bits import members
-from ...core.cards import HIDDEN, NO_TRUMP, NONE, WORTH
-from ...core.one_game import OneGame
-from ...core.state import SHOWING
-from ...game.position import state_of
-from ..deal import Deal, Problem
+from ..._util.errors import StorageError
+from ...game.notation import TRUMPS
+from ..refusals import not_a_record
+from ..written import ORDERED_UP, PASSED, UNKNOWN_CALL, Unread, WrittenDeal, WrittenGame
 from . import schema
-from .checking import check
-from .exchanges import Exchanges, meanings_of, why_unsupported
-from .main_line import MainLine, StopError
-from .outcome import certain_points
-from .ruleset import HouseRules
-from .spelling import only_card, spell
+from .exchanges import meanings_of
+from .mistakes import shaped
+from .packed import unpack
+from .ruleset import HouseRules, house_rules_of
+from .spelling import written_card, written_cards
+
+CALLS = {"Pass": PASSED, "Order": ORDERED_UP, "x": UNKNOWN_CALL} | {t.lower(): t for t in TRUMPS}
+_CALLS_IN_ANY_CASE = {text.lower(): call for text, call in CALLS.items()}
 
 
-class _Reading:
-    """A deal as it went if its exchanges were these."""
-
-    def __init__(self, line: MainLine, number: int) -> None:
-        self.line, self.problems = line, list[Problem]()
-        points: int | None = None
-        try:
-            line.follow()
-            points = line.game.points
-        except StopError as stop:
-            self.problems.append(Problem(number, *stop.args))
-            if self.problems[0].kind == "incomplete":
-                points = certain_points(line)
-        self.points = None if points is None else [max(points, 0), max(-points, 0)]
-        self.piles, faults = check(line)
-        self.problems += [Problem(number, "illegal", *fault) for fault in faults]
-        self.is_legal = all(problem.kind == "incomplete" for problem in self.problems)
-
-    def deal(self) -> Deal:
-        line, piles = self.line, self.piles
-        kitty = members(piles.taken.sure)
-        if piles.taken.size and piles.taken.sure == line.named(line.exchanges.taken):
-            kitty = [only_card(line.named([token])) for token in line.exchanges.taken or []]
-        start = line.start.copy()
-        start.set_deal(dealt=[piles.surely_dealt(seat) for seat in range(4)], kitty=kitty)
-        deal = Deal(
-            start,
-            piles.codes(),
-            kept=[piles.surely_kept(seat) for seat in range(4)],
-            points=self.points,
-            problems=self.problems,
-            is_sound=self.is_legal and line.knows_upcard,
-            knows_upcard=line.knows_upcard,
-            piles=piles if piles.unknown else None,
-        )
-        # An observation holds the order in which cards were shown, which cannot be worked out.
-        shows = [at for at, move in enumerate(line.game.moves_made()) if move.phase == SHOWING]
-        is_partly_written = len(line.exchanges.shown or []) < len(shows)
-        if is_partly_written or line.game.shown[:].count(HIDDEN) > 1:
-            deal.is_certain, deal.doubted = False, set(range(shows[0], len(deal.codes)))
-        return deal
+def _call(text: str) -> str:
+    if (word := text.strip().lower()) not in _CALLS_IN_ANY_CASE:
+        raise StorageError(f"{word!r} is not a call")
+    return _CALLS_IN_ANY_CASE[word]
 
 
-class DealReader:
-    def __init__(
-        self, written: schema.Deal, number: int, table: OneGame, house_rules: HouseRules
-    ) -> None:
-        self._written, self._number, self._table = written, number, table
-        self._house_rules = house_rules
-        self._meanings = meanings_of(written.bidding.card_exchanges or [])
-
-    def deal(self) -> Deal:
-        """An illegal deal is scored as it is written, if it can be followed to its end."""
-        readings = self._readings(self._table)
-        if not readings:
-            reason = why_unsupported(self._meanings[0], self._table) if self._meanings else None
-            return self._unsupported(
-                reason or "cards are exchanged in a way that is not played here"
-            )
-        legal = [reading for reading in readings if reading.is_legal]
-        if not legal:
-            if self._fits_a_farmers_hand():
-                return self._unsupported(
-                    "the play fits only a farmer's hand, which is not recorded"
-                )
-            return _least_blamed(readings).deal()
-        if legal[0].line.exchanges not in self._meanings and len(legal) > 1:
-            deal = _without_going_under(readings[0], legal)
-        else:
-            deal = legal[0].deal()
-            for other in legal[1:]:
-                _doubt_differences(deal, other.deal())
-        if deal.is_sound:
-            deal.with_stand_in = self._with_stand_in(legal[0])
-        lacks_trump = legal[0].line.lacks_trump
-        deal.points = _agreed_points(self._legal_under_some_trump() if lacks_trump else legal)
-        if deal.points is None and not deal.problems:
-            reason = "the score depends on an exchange of cards that is not recorded"
-            deal.problems = [Problem(self._number, "incomplete", reason)]
-        return deal
-
-    def _read(self, table: OneGame, exchanges: Exchanges, trump: int = NONE) -> _Reading:
-        return _Reading(MainLine(self._written, table, exchanges, trump), self._number)
-
-    def _readings(self, table: OneGame, trump: int = NONE) -> list[_Reading]:
-        """First the exchanges as written, then with a seat going under that the record omits."""
-        meanings = [each for each in self._meanings if not why_unsupported(each, table)]
-        readings = [self._read(table, each, trump) for each in meanings]
-        if not table.allows_going_under:
-            return readings
-        if self._is_as_we_write() and any(reading.is_legal for reading in readings):
-            return readings
-        for silent in (each for each in meanings if each.under == NONE):
-            readings += [self._read(table, silent._replace(under=seat), trump) for seat in range(4)]
-        return readings
-
-    def _is_as_we_write(self) -> bool:
-        """We write every card, so in a deal of ours silence means that nobody went under."""
-        hands = self._written.initial_state.player_cards or []
-        return self._house_rules.is_ours and [len(hand) for hand in hands] == [5] * 4
-
-    def _legal_under_some_trump(self) -> list[_Reading]:
-        trumps = range(NO_TRUMP + 1 if self._table.no_trump else NO_TRUMP)
-        readings = (each for trump in trumps for each in self._readings(self._table, trump))
-        return [reading for reading in readings if reading.is_legal]
-
-    def _fits_a_farmers_hand(self) -> bool:
-        if not self._house_rules.has_farmers:
-            return False
-        table = OneGame.blank(replace(self._house_rules.rules, going_under="any-three"))
-        return any(reading.is_legal for reading in self._readings(table))
-
-    def _unsupported(self, reason: str) -> Deal:
-        """The tricks still give the score, but nothing says who held what before them."""
-        written = self._written.model_copy(deep=True)
-        written.initial_state.player_cards = written.bidding.discard = None
-        line = MainLine(written, self._table, Exchanges())
-        reading = _Reading(line, self._number)
-        problems = [Problem(self._number, "unsupported", reason)]
-        played = line.game.played[:]
-        return Deal(
-            line.start, line.codes, played, reading.points, problems, knows_upcard=line.knows_upcard
-        )
-
-    def _with_stand_in(self, reading: _Reading) -> Deal | None:
-        """Most records leave the discard out. Stand in the cheapest card that fits."""
-        line, discard = reading.line, reading.piles.discard
-        if discard.is_known:
-            return None
-        written = self._written.model_copy(deep=True)
-        for card in sorted(members(discard.possible), key=lambda c: WORTH[line.game.trump, c]):
-            written.bidding.discard = spell(card)
-            tried = _Reading(MainLine(written, self._table, line.exchanges), self._number)
-            if tried.is_legal and len(tried.line.codes) == len(line.codes):
-                return tried.deal()
-        return None
-
-
-def _agreed_points(readings: list[_Reading]) -> list[int] | None:
-    points = [reading.points for reading in readings]
-    return points[0] if points and all(each == points[0] for each in points) else None
-
-
-def _doubt_differences(deal: Deal, other: Deal) -> None:
-    """A decision is in doubt unless the seat saw and did the same in the other reading."""
-    deal.is_certain = False
-    theirs = {move: bytes(state_of(view).data) for move, view in other.decisions()}
-    agreed = {
-        move
-        for move, view in deal.decisions()
-        if theirs.get(move) == bytes(state_of(view).data) and other.codes[move] == deal.codes[move]
-    }
-    deal.doubted = set(range(len(deal.codes))) - agreed
-
-
-def _without_going_under(as_written: _Reading, legal: list[_Reading]) -> Deal:
-    """Someone went under, but the record does not show who. It holds the moves as written."""
-    line = as_written.line
-    start = line.start.copy()
-    start.set_deal(dealt=[line.named(line.listed(seat)) for seat in range(4)])
-    return Deal(
-        start,
-        line.codes,
-        kept=line.game.played[:],
-        problems=legal[0].problems,
-        knows_upcard=line.knows_upcard,
-        is_certain=False,
+def _written_deal(deal: schema.Deal, house_rules: HouseRules) -> WrittenDeal:
+    start, bidding, play = deal.initial_state, deal.bidding, deal.play
+    hands = list(map(written_cards, start.player_cards or []))
+    return WrittenDeal(
+        dealer=start.dealer,
+        upcard=written_card(start.up_card),
+        hands=hands,
+        calls=list(map(_call, bidding.calls)),
+        is_alone=bool(bidding.is_alone or play.is_alone),
+        lone_defender=bidding.alone_defender,
+        discard=written_cards([bidding.discard] if bidding.discard else []),
+        exchanges=meanings_of(bidding.card_exchanges or []),
+        tricks=list(map(written_cards, play.tricks)),
+        # We write every card, so in a whole deal of ours silence means that nobody went under.
+        gives_every_exchange=house_rules.is_ours and list(map(len, hands)) == [5] * 4,
+        may_hide_a_farmers_hand=house_rules.has_farmers,
+        counts_joker_as_spade=house_rules.is_ours,
     )
 
 
-def _least_blamed(readings: list[_Reading]) -> _Reading:
-    """The first that can be scored, or another that excuses some of its faults and adds none."""
+def _names(metadata: schema.Metadata) -> list[str]:
+    names = [player if isinstance(player, str) else player.name for player in metadata.players]
+    if len(names) > 4:
+        raise StorageError(f"it lists {len(names)} players, and only four are played here")
+    names += [""] * (4 - len(names))
+    return [name[:64] or f"Seat {seat}" for seat, name in enumerate(names)]
 
-    def faults(reading: _Reading) -> set[object]:
-        return {(each.trick, each.card) if each.card else each.reason for each in reading.problems}
 
-    first = next((reading for reading in readings if reading.points), readings[0])
-    excusing = [reading for reading in readings if faults(reading) <= faults(first)]
-    return min(excusing, key=lambda reading: len(faults(reading)))
+def written_game(data: dict[str, Any]) -> WrittenGame:
+    if data.get("fileType") != schema.FILE_TYPE:
+        raise not_a_record()
+    unknown_keys: set[str] = set()
+    file = shaped(schema.File, data, unknown_keys)
+    if file.version.partition(".")[0] != "1":
+        raise StorageError(f"it has EGN version {file.version:.20}, and only 1.x can be read")
+    house_rules, score = house_rules_of(file.metadata), file.metadata.initial_score
+    if min(score) < 0 and not house_rules.fixed_deals:
+        raise StorageError(f"its starting score, {score[0]} to {score[1]}, is below zero")
+    game = WrittenGame(
+        players=_names(file.metadata),
+        rules=house_rules.rules,
+        deals=[],
+        initial_score=score,
+        final_score=file.metadata.final_score,
+        fixed_deals=house_rules.fixed_deals,
+        unplayed_rules=house_rules.unplayed,
+        notes=house_rules.notes,
+        parsed=file,
+    )
+    for number, deal in enumerate(list(file.deals)):
+        try:
+            unpacked, has_lines = unpack(deal, number) if isinstance(deal, str) else (deal, False)
+            if has_lines:
+                game.notes.append(f"deal {number + 1}: packed alternative lines are left out")
+            file.deals[number] = shaped(schema.Deal, unpacked, unknown_keys)
+            game.deals.append(_written_deal(file.deals[number], house_rules))
+        except StorageError as error:
+            game.deals.append(Unread(str(error)))
+    if unknown_keys:
+        game.notes.append(f"unknown keys are ignored: {', '.join(sorted(unknown_keys)):.200}")
+    return game

@@ -6,6 +6,13 @@ from typing import Any, NamedTuple
 from ..._util.errors import StorageError
 from ...core.settings import MOST_TARGET, SETTINGS
 from ...game.rules import Rules, as_rules
+from ..unplayed_rules import (
+    UnplayedRule,
+    fast_break,
+    four_trick_tokens,
+    lone_euchre_pays,
+    lone_march_pays,
+)
 from .schema import Metadata
 
 RECORD_FORMAT = 1
@@ -30,7 +37,10 @@ _DEFAULTS = {key: SETTINGS[name].default for key, name in _SAME.items()} | {
     "go_under": False,
     "farmers": False,
 }
-_FIXED = {"num_players": 4, "fast_break": False, "four_trick_tokens": False}  # not played here
+_UNPLAYED = {"fast_break": fast_break, "four_trick_tokens": four_trick_tokens}
+_LONE_SCORES = {"loner_march_score": lone_march_pays, "loner_euchred_score": lone_euchre_pays}
+_KNOWN = _DEFAULTS | {"num_players": 4} | dict.fromkeys(_UNPLAYED, False)
+_MOST_NAMED = 9
 _ALWAYS_WRITTEN = ("std", "winning_score", "canadian", "defend_alone", "loner_lead")
 _LEADS = {"LEFT_OF_DEALER": "left-of-dealer", "LEFT_OF_LONER": "left-of-loner"}
 _KINDS = {bool: "true or false", int: "a whole number", str: " or ".join(_LEADS)}
@@ -40,6 +50,7 @@ class HouseRules(NamedTuple):
     rules: Rules
     fixed_deals: int  # the game's length, where it has no target
     notes: list[str]
+    unplayed: list[UnplayedRule]
     is_ours: bool  # the description is one that we write
     has_farmers: bool  # a farmer's hand may be traded, by a rule that the file does not give
 
@@ -58,36 +69,40 @@ def description_of(rules: Rules) -> str:
 
 
 def _checked(given: dict[str, Any]) -> dict[str, Any]:
-    known = _DEFAULTS | _FIXED
     for name, value in given.items():
-        if name in known and type(value) is not type(known[name]):
-            raise StorageError(f"the house rule {name} should be {_KINDS[type(known[name])]}")
-    unplayed = [
-        f"{name:.40} = {str(value).lower():.20}"
-        for name, value in given.items()
-        if (value != _FIXED[name] if name in _FIXED else value and name not in known)
-    ]
-    if unplayed:
-        raise StorageError(
-            f"it uses house rules that are not played here: {', '.join(unplayed[:9])}"
-        )
-    ruleset: dict[str, Any] = known | given
+        if name in _KNOWN and type(value) is not type(_KNOWN[name]):
+            raise StorageError(f"the house rule {name} should be {_KINDS[type(_KNOWN[name])]}")
+    ruleset: dict[str, Any] = _KNOWN | given
+    if ruleset["num_players"] != 4:
+        raise StorageError(f"it has num_players = {ruleset['num_players']}, and only 4 play here")
     if ruleset["loner_lead"] not in _LEADS:
         raise StorageError(f"the house rule loner_lead should be {_KINDS[str]}")
     if ruleset["num_deals"] > 0 and given.get("winning_score"):
         raise StorageError("its rules give both a winning score and a fixed number of deals")
     if ruleset["num_deals"] <= 0 and not 1 <= ruleset["winning_score"] <= MOST_TARGET:
         raise StorageError(f"its winning score should be from 1 to {MOST_TARGET}")
-    for key in "min_rank", "loner_march_score", "loner_euchred_score":
-        if ruleset[key] not in (choices := SETTINGS[_SAME[key]].choices):
-            raise StorageError(
-                f"it has {key} = {ruleset[key]}, but {min(choices)} to {max(choices)} are played here"
-            )
+    if ruleset["min_rank"] not in SETTINGS["lowest_rank"].choices:
+        raise StorageError(f"it has min_rank = {ruleset['min_rank']}, but 7 to 9 are played here")
+    for key in _LONE_SCORES:
+        if not 0 <= ruleset[key] <= MOST_TARGET:
+            raise StorageError(f"the house rule {key} should be from 0 to {MOST_TARGET}")
     return ruleset
+
+
+def _take_out_unplayed(ruleset: dict[str, Any]) -> list[UnplayedRule]:
+    """A setting whose value is not played here goes back to its default."""
+    unplayed = [rule(key) for key, rule in _UNPLAYED.items() if ruleset[key]]
+    for key, pays in _LONE_SCORES.items():
+        if ruleset[key] not in SETTINGS[_SAME[key]].choices:
+            unplayed.append(pays(f"{key} = {ruleset[key]}", ruleset[key]))
+            ruleset[key] = _DEFAULTS[key]
+    unknown = [key for key, value in ruleset.items() if value and key not in _KNOWN]
+    return unplayed + [UnplayedRule(f"{key:.40}") for key in unknown[:_MOST_NAMED]]
 
 
 def house_rules_of(metadata: Metadata) -> HouseRules:
     ruleset = _checked(metadata.ruleset or {})
+    unplayed = _take_out_unplayed(ruleset)
     fixed_deals = max(ruleset["num_deals"], 0)
     rules = Rules.from_dict(
         {name: ruleset[key] for key, name in _SAME.items()}
@@ -114,4 +129,4 @@ def house_rules_of(metadata: Metadata) -> HouseRules:
         )
     if fixed_deals:
         notes.append(f"the game lasts {fixed_deals} deals (num_deals), so it is graded by points")
-    return HouseRules(rules, fixed_deals, notes, tag is not None, has_farmers)
+    return HouseRules(rules, fixed_deals, notes, unplayed, tag is not None, has_farmers)

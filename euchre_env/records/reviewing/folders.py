@@ -1,30 +1,30 @@
-"""Reviews of all the records in a folder, with each player's totals."""
+"""Reviews of all the games in a folder or a match, with each player's totals."""
 
 from collections import defaultdict
 from pathlib import Path
 
 from ..._util.errors import StorageError
 from ..._util.progress import warn
-from ..record import Record, check_has_deals, read_record
+from ..files import games_at
+from ..record import Record
+from ..refusals import NO_DEALS
 from .report import Json, graded_moves, tally
 
-MOST_RECORDS = 10_000
+
+def records_in(path: Path) -> dict[str, Record]:
+    """The games of a file or folder, by name. One that has no deals is named and left out."""
+    games = games_at(path)
+    played = {name: record for name, record in games.items() if record.points}
+    if not played:
+        raise StorageError(f"{path}: {NO_DEALS}")
+    for name in sorted(games.keys() - played.keys()):
+        warn(f"{name}: {NO_DEALS}; it is left out")
+    return played
 
 
-def records_in(folder: Path) -> dict[str, Record]:
-    """By file name. One that cannot be read is named and left out."""
-    paths = sorted(path for path in folder.iterdir() if path.suffix.lower() == ".egn")
-    if len(paths) > MOST_RECORDS:
-        raise StorageError(f"{folder} holds more than {MOST_RECORDS:,} records")
-    records = {}
-    for path in paths:
-        try:
-            records[path.name] = check_has_deals(read_record(path), path)
-        except StorageError as error:
-            warn(f"{error}; it is left out")
-    if not records:
-        raise StorageError(f"{folder} holds no .egn file that can be read")
-    return records
+def is_one_game(path: Path, games: dict[str, Record]) -> bool:
+    """Otherwise the report is one over several games, however many there are."""
+    return list(games) == [path.name] and not path.is_dir()
 
 
 def folder_report(games: dict[str, Json]) -> Json:

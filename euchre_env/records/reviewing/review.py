@@ -1,4 +1,4 @@
-"""The review that users ask for, of one record or of a folder."""
+"""The review that users ask for, of one game, a match or a folder."""
 
 from os import PathLike
 from pathlib import Path
@@ -9,9 +9,10 @@ from ..._util.seeds import as_seed
 from ...agents.base import check_deals
 from ...agents.pairs import load_guide_model
 from ...game import Game
-from ..record import Record, as_record, check_has_deals
+from ..files import as_records
+from ..record import Record, check_has_deals
 from .display import FolderReview, Review
-from .folders import folder_report, records_in
+from .folders import folder_report, is_one_game, records_in
 from .report import DEFAULT_DEALS, Json, report_of, review_deals
 
 
@@ -24,13 +25,15 @@ def review(
     progress: bool = False,
 ) -> Json:
     """The report that `euchre review --json` prints. `deals` are sampled for each decision."""
-    if isinstance(record, str | PathLike) and Path(record).is_dir():
-        games = {
+    if isinstance(record, str | PathLike):
+        games = records_in(path := Path(record))
+        reports = {
             name: review(one, model=model, deals=deals, seed=seed, progress=progress)
-            for name, one in records_in(Path(record)).items()
+            for name, one in games.items()
         }
-        return FolderReview(folder_report(games))
-    record = check_has_deals(as_record(record))
+        is_one = is_one_game(path, games)
+        return reports[path.name] if is_one else FolderReview(folder_report(reports))
+    record = check_has_deals(as_records(record)[0])
     reviews = review_deals(
         record, load_guide_model(model), check_deals(deals), as_seed(seed), all_cores()
     )

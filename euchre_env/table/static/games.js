@@ -2,7 +2,7 @@
 
 import { visit } from "./address.js";
 import { api, insist } from "./api.js";
-import { openDialog } from "./dialogs.js";
+import { openDialog, toast } from "./dialogs.js";
 import { button, html, redraw } from "./dom.js";
 import { openFriends } from "./friends.js";
 import { startGame } from "./game.js";
@@ -58,7 +58,10 @@ export async function openPastGames({ game: { place } }) {
   const upload = async ({ target }) => {
     try {
       const [file] = target.files;
-      if (file) visit({ place, review: (await api(`reviews?${new URLSearchParams({ name: file.name })}`, file)).key });
+      if (!file) return;
+      const { key, games: count } = await api(`reviews?${new URLSearchParams({ name: file.name })}`, file);
+      visit({ place, review: key });
+      if (count > 1) toast(`this is the first of ${count} games. Past games lists them all.`);
     } catch (error) {
       complaint = `No review: ${error.message}.`;
       draw();

@@ -1,5 +1,8 @@
 """Follow a deal's main line as it is written, legal or not, to learn who played what."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from ..._util.errors import EuchreError
 from ...core.bits import members
 from ...core.cards import (
@@ -15,15 +18,35 @@ from ...core.cards import (
     SPADES,
 )
 from ...core.one_game import OneGame
-from ...core.state import DEFENDING, DISCARDING, GIVING, HAND_OVER, ROUND_ONE, ROUND_TWO
-from ...game.notation import TRUMPS
-from . import schema
-from .exchanges import Exchanges
-from .spelling import UNKNOWN_CARD, candidates, only_card, union
+from ...core.state import DEFENDING, DISCARDING, GIVING, HAND_OVER, PLAYING, ROUND_ONE, ROUND_TWO
+from ...game.notation import CARD_TEXT, SEAT_NAMES, TRUMPS
+from ..written import (
+    ORDERED_UP,
+    PASSED,
+    UNKNOWN_CALL,
+    UNKNOWN_CARD,
+    Cards,
+    Exchanges,
+    WrittenCard,
+    WrittenDeal,
+)
+from .card_sets import only_card, union
 
 
 class StopError(EuchreError):
     """The line cannot be followed further. The arguments are those of a `Problem`, from its kind."""
+
+
+class Fault(NamedTuple):
+    reason: str
+    trick: int | None = None  # from 1
+    card: str | None = None
+
+    @classmethod
+    def of_card(cls, reason: str, game: OneGame, card: int) -> "Fault":
+        """For a card that is played, or otherwise parted with, in this position."""
+        trick = sum(game.tricks) + 1 if game.phase == PLAYING else None
+        return cls(reason, trick, CARD_TEXT[card])
 
 
 def _upcards_of(suit: int) -> int:
@@ -34,16 +57,17 @@ def _upcards_of(suit: int) -> int:
 
 class MainLine:
     def __init__(
-        self, written: schema.Deal, table: OneGame, exchanges: Exchanges, trump: int = NONE
+        self, written: WrittenDeal, table: OneGame, exchanges: Exchanges, trump: int = NONE
     ) -> None:
         """`table` holds the rules and the score. `trump` is tried if the record names no suit."""
         self.written, self.game, self.exchanges = written, table.copy(), exchanges
         self._deck, self._tried_trump = table.deck, trump
-        self.upcards = candidates(written.initial_state.up_card, self._deck)
+        self.upcards = written.upcard.among(self._deck)
         self.knows_upcard = only_card(self.upcards) != NONE
         self.lacks_trump = False
+        self.takes_joker_for_no_spade = False  # when it is turned up, as some tables do
         upcard = members(self.upcards)[0]
-        self.game.set_deal(dealer=written.initial_state.dealer, upcard=upcard, kitty=[])
+        self.game.set_deal(dealer=written.dealer, upcard=upcard, kitty=[])
         self.start = self.game.copy()
         self.codes: list[int] = []
 
@@ -51,12 +75,19 @@ class MainLine:
         self.codes.append(code)
         self.game.apply_recorded(code)
 
+    def moves(self) -> Iterator[tuple[OneGame, int]]:
+        """Each move that was followed, after the position in which it was made."""
+        game = self.start.copy()
+        for code in self.codes:
+            yield game, code
+            game.apply_recorded(code)
+
     def follow(self) -> None:
         self._follow_calls()
         self._follow_defence()
         goes_on = self.tricks or self.exchanges.maker != NONE
-        if self.game.phase == DISCARDING and (goes_on or self.discard):
-            self._take(self._card_or_hidden(self.discard))
+        if self.game.phase == DISCARDING and (goes_on or self.written.discard):
+            self._take(self._card_or_hidden(self.written.discard))
         self._follow_gift()
         self._follow_tricks()
         if self.game.phase != HAND_OVER:
@@ -73,8 +104,8 @@ class MainLine:
         self._take(GO_UNDER)
         if bids_next or taken is not None:
             shown = shown + [UNKNOWN_CARD] * (3 - len(shown))
-        for token in shown:
-            self._take(self._card_or_hidden([token]))
+        for each in shown:
+            self._take(self._card_or_hidden([each]))
         if len(shown) < 3:
             raise StopError("incomplete", "the deal stops while a seat is going under")
 
@@ -90,32 +121,27 @@ class MainLine:
             if exchanges.gift_discard is not None or self.tricks:
                 self._take(self._card_or_hidden(exchanges.gift_discard))
 
-    def _card_or_hidden(self, tokens: list[str] | None) -> int:
-        cards = self.named(tokens)
+    def _card_or_hidden(self, written: Cards | None) -> int:
+        cards = self.named(written)
         return only_card(cards) if cards else HIDDEN
 
     @property
-    def tricks(self) -> list[list[str]]:
-        return [trick for trick in self.written.play.tricks if trick]
+    def tricks(self) -> list[Cards]:
+        return [trick for trick in self.written.tricks if trick]
 
     @property
     def players(self) -> int:
         return 4 - self.game.sitting_out.bit_count()
 
-    @property
-    def discard(self) -> list[str]:
-        return [self.written.bidding.discard] if self.written.bidding.discard else []
-
     def _follow_calls(self) -> None:
-        bid = ALONE if self.written.bidding.is_alone or self.written.play.is_alone else CALL
-        calls = [call.strip().upper() for call in self.written.bidding.calls]
-        if self.game.dealer_is_bound and calls[:3] == ["PASS"] * 3:
+        bid, calls = ALONE if self.written.is_alone else CALL, list(self.written.calls)
+        if self.game.dealer_is_bound and calls[:3] == [PASSED] * 3:
             del calls[:3]
         for call in calls:
             self._go_under(bids_next=True)
             if self.game.phase > ROUND_TWO:
                 raise StopError("illegal", "the calls go on after the bidding has ended")
-            self._take(PASS if call == "PASS" else bid + self._trump_of(call))
+            self._take(PASS if call == PASSED else bid + self._trump_of(call))
         self._go_under(bids_next=False)
         if self.game.phase <= ROUND_TWO:
             raise StopError("incomplete", f"the bidding stops after {len(calls)} calls")
@@ -126,16 +152,21 @@ class MainLine:
 
     def _trump_of(self, call: str) -> int:
         if call == "N" and not self.game.no_trump:
-            raise StopError("unsupported", "no trump is called, but allow_no_trump is not set")
-        if call in TRUMPS:
-            return TRUMPS.index(call)
-        if call == "ORDER":
+            raise StopError("unsupported", "no trump is called, but its rules do not allow that")
+        if call == ORDERED_UP:
             return self._ordered_suit()
-        if call != "X":
-            raise StopError("unreadable", f"{call.lower()!r} is not a call")
+        if call != UNKNOWN_CALL:
+            return self._named_trump(TRUMPS.index(call))
         if self.game.phase == ROUND_ONE:  # no suit is named in round one, so this hides the call
             raise StopError("incomplete", "a call is unknown")
         return self._unknown_trump()
+
+    def _named_trump(self, trump: int) -> int:
+        if self.upcards == 1 << JOKER and self.game.phase == ROUND_ONE:
+            self.takes_joker_for_no_spade = trump != SPADES
+        elif self.upcards == 1 << JOKER:
+            self.takes_joker_for_no_spade = trump == SPADES and not self.game.name_turned_down
+        return trump
 
     def _ordered_suit(self) -> int:
         if self.game.phase != ROUND_ONE:
@@ -154,31 +185,37 @@ class MainLine:
         return self._tried_trump
 
     def _follow_defence(self) -> None:
-        bidding = self.written.bidding
-        defender = NONE if bidding.alone_defender is None else bidding.alone_defender
-        was_asked = bool(self.tricks or bidding.discard) or self.exchanges.maker != NONE
-        was_asked = was_asked or bidding.alone_defender is not None
+        written = self.written
+        defender = NONE if written.lone_defender is None else written.lone_defender
+        goes_on = bool(self.tricks or written.discard) or self.exchanges.maker != NONE
+        was_asked = goes_on or written.lone_defender is not None
         while was_asked and self.game.phase == DEFENDING:
             self._take(DEFEND_ALONE if self.game.to_act == defender else PASS)
         if defender != self.game.lone_defender:
             raise StopError("illegal", f"seat {defender} defends alone, which it may not do here")
 
     def _follow_tricks(self) -> None:
-        size = self.players
+        size, leader = self.players, self.written.leader
+        if self.tricks and leader not in (None, self.game.to_act):
+            reason = (
+                f"{SEAT_NAMES[leader or 0]} leads, but here {SEAT_NAMES[self.game.to_act]} would"
+            )
+            raise StopError("unsupported", reason, 1)
         for number, trick in enumerate(self.tricks, 1):
             if self.game.phase == HAND_OVER:
                 raise StopError("illegal", "cards are played after the hand has ended", number)
             if len(trick) > size or (len(trick) < size and number < len(self.tricks)):
                 raise StopError("illegal", f"{len(trick)} cards for {size} players", number)
-            for token in trick:
-                card = only_card(self.playable_as(token, self.game.to_act))
+            for each in trick:
+                card = only_card(self.playable_as(each, self.game.to_act))
                 if card == NONE:
-                    raise StopError("incomplete", f"the card {token} is unknown", number, token)
+                    text = each.text
+                    raise StopError("incomplete", f"the card {text} is unknown", number, text)
                 self._take(card)
 
-    def playable_as(self, token: str, seat: int) -> int:
-        """The cards that a token in a trick may be, given the hand and the rest of the play."""
-        cards = candidates(token, self._deck, self.game.trump)
+    def playable_as(self, written: WrittenCard, seat: int) -> int:
+        """The cards that one in a trick may be, given the hand and the rest of the play."""
+        cards = written.among(self._deck, self.game.trump)
         if only_card(cards) != NONE:
             return cards
         return cards & self._might_hold(seat) & ~self.named_in_play()
@@ -192,25 +229,33 @@ class MainLine:
             cards |= self.upcards
         if seat == game.maker and game.gift != NONE:
             cards |= self.possible(exchanges.gift, 1)
-        for laid_away in exchanges.shown, self.discard, exchanges.gift_discard:
+        for laid_away in exchanges.shown, self.written.discard, exchanges.gift_discard:
             cards &= ~self.named(laid_away)
         return cards
 
-    def listed(self, seat: int) -> list[str]:
+    def listed(self, seat: int) -> Cards:
         """What the record says a seat was dealt."""
-        hands = self.written.initial_state.player_cards or []
+        hands = self.written.hands
         return hands[seat] if seat < len(hands) else []
 
-    def named(self, tokens: list[str] | None) -> int:
-        """The cards that the tokens name beyond doubt."""
-        meant = (candidates(token, self._deck, self.game.trump) for token in tokens or [])
+    def named(self, written: Cards | None) -> int:
+        """The cards that are named beyond doubt."""
+        meant = (each.among(self._deck, self.game.trump) for each in written or [])
         return sum({cards for cards in meant if only_card(cards) != NONE})
 
-    def named_in_play(self) -> int:
-        return self.named([token for trick in self.tricks for token in trick])
+    def unfollowed(self) -> list[int]:
+        """What each card in the tricks may be, from the unknown one at which the line stopped."""
+        written = [each for trick in self.tricks for each in trick]
+        followed = sum(cards.bit_count() for cards in self.game.played)
+        if self.game.phase != PLAYING:
+            return []
+        return [each.among(self._deck, self.game.trump) for each in written[followed:]]
 
-    def possible(self, tokens: list[str] | None, count: int) -> int:
-        """The cards that may be among `count` cards, of which the tokens give all or some."""
-        if tokens is None or len(tokens) < count:
+    def named_in_play(self) -> int:
+        return self.named([each for trick in self.tricks for each in trick])
+
+    def possible(self, written: Cards | None, count: int) -> int:
+        """The cards that may be among `count` cards, of which all or some are written."""
+        if written is None or len(written) < count:
             return self._deck
-        return union(candidates(token, self._deck, self.game.trump) for token in tokens)
+        return union(each.among(self._deck, self.game.trump) for each in written)

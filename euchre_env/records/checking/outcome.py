@@ -5,8 +5,8 @@ from ...core.cards import BEATERS, NONE
 from ...core.engine import next_active
 from ...core.scoring import points_for
 from ...core.state import PLAYING
+from ..written import UNKNOWN_CARD, Cards
 from .main_line import MainLine
-from .spelling import UNKNOWN_CARD
 
 
 def certain_points(line: MainLine) -> int | None:
@@ -21,21 +21,21 @@ def certain_points(line: MainLine) -> int | None:
     standings = {(game.leader, game.tricks[0])}  # who may lead next, with N-S's tricks by then
     for number in range(sum(game.tricks), 5):
         given = tricks[number] if number < len(tricks) else []
-        tokens = given + [UNKNOWN_CARD] * (line.players - len(given))
+        trick = given + [UNKNOWN_CARD] * (line.players - len(given))
         standings = {
             (winner, won + 1 if winner % 2 == 0 else won)
             for leader, won in standings
-            for winner in _possible_winners(line, tokens, leader)
+            for winner in _possible_winners(line, trick, leader)
         }
     points = {int(points_for(game.records[0], won)) for _, won in standings}
     return points.pop() if len(points) == 1 else None
 
 
-def _possible_winners(line: MainLine, tokens: list[str], leader: int) -> set[int]:
+def _possible_winners(line: MainLine, trick: Cards, leader: int) -> set[int]:
     beaters, seat = BEATERS[line.game.trump].tolist(), leader
     winning = {(NONE, NONE)}  # each card that may be winning so far, with its seat
-    for token in tokens:
-        cards = members(line.playable_as(token, seat))
+    for written in trick:
+        cards = members(line.playable_as(written, seat))
         winning = {
             (card, seat) if best == NONE or beaters[best] >> card & 1 else (best, best_seat)
             for best, best_seat in winning

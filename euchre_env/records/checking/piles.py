@@ -1,6 +1,6 @@
 """Work out where the cards of a recorded deal were, from those that the record names.
 
-Every card starts in one pile (a dealt hand, the upcard, the cards taken from the kitty) and ends in
+Every card starts in one pile (a dealt hand, the upcard, taken from or left in the kitty) and ends in
 one (shown, discarded, played, still held). A gift is a pile on the way. Each pile has a known size,
 so what is known of one narrows down the others.
 """
@@ -12,8 +12,9 @@ from ...core.cards import HIDDEN, LOW_CARDS, NONE, OF_RANK, SUIT_CARDS
 from ...core.settings import choice
 from ...core.state import PLAYING
 from ...game.notation import SEAT_NAMES, texts
+from ..written import Cards
+from .card_sets import only_card, union
 from .main_line import MainLine
-from .spelling import only_card, union
 
 _THREE_OF_A_KIND = choice("going_under", "three-of-a-kind")
 
@@ -70,16 +71,17 @@ def _trace(pile: Pile, neighbours: list[Pile]) -> None:
 class Piles:
     def __init__(self, line: MainLine) -> None:
         """They hold what the record says, until `narrow` draws the conclusions."""
-        self._game = game = line.game
+        self.game = game = line.game  # where the line stops
         self._codes, exchanges = line.codes, line.exchanges
+        self.unfollowed = line.unfollowed()
 
-        def written(name: str, size: int, tokens: list[str] | None) -> Pile:
+        def written(name: str, size: int, cards: Cards | None) -> Pile:
             if not size:
                 return Pile(name, 0)
-            return Pile(name, size, line.named(tokens), line.possible(tokens, size))
+            return Pile(name, size, line.named(cards), line.possible(cards, size))
 
-        def one_card(name: str, card: int, tokens: list[str] | None) -> Pile:
-            return written(name, 0 if card == NONE else 1, tokens)
+        def one_card(name: str, card: int, cards: Cards | None) -> Pile:
+            return written(name, 0 if card == NONE else 1, cards)
 
         shown = 3 - game.shown[:].count(NONE)
         self.dealt = [
@@ -89,7 +91,9 @@ class Piles:
         self.upcard = Pile("the upcard", 1, line.upcards if line.knows_upcard else 0, line.upcards)
         self.shown = written("the cards shown to go under", shown, exchanges.shown)
         self.taken = written("the cards from the kitty", 3 if shown == 3 else 0, exchanges.taken)
-        self.discard = one_card("the discard", game.discard, line.discard)
+        left = line.named(line.written.kitty) & ~self.taken.possible
+        self.left = Pile("the cards left in the kitty", left.bit_count(), left, left)
+        self.discard = one_card("the discard", game.discard, line.written.discard)
         self.gift = one_card("the partner's gift", game.gift, exchanges.gift)
         self.gift_discard = one_card(
             "the maker's discard", game.gift_discard, exchanges.gift_discard
@@ -109,7 +113,7 @@ class Piles:
 
     @property
     def starts(self) -> list[Pile]:
-        return [*self.dealt, self.upcard, self.taken]
+        return [*self.dealt, self.upcard, self.taken, self.left]
 
     @property
     def ends(self) -> list[Pile]:
@@ -121,7 +125,7 @@ class Piles:
 
     def codes(self) -> list[int]:
         """The deal's moves, with the unwritten cards that follow from the rest."""
-        game = self._game
+        game = self.game
         unwritten = []  # in the order of the moves
         shown = members(self.shown.sure) if self.shown.is_known else []
         unwritten_shown = [card for card in shown if card not in game.shown]
@@ -139,13 +143,13 @@ class Piles:
 
     def gains(self, seat: int) -> list[Pile]:
         """What a seat came by after the deal."""
-        game = self._game
+        game = self.game
         owners = {self.taken: game.under, self.upcard: game.taker, self.gift: game.maker}
         return [pile for pile, owner in owners.items() if owner == seat and pile.size]
 
     def losses(self, seat: int) -> list[Pile]:
         """What a seat parted with unplayed."""
-        game = self._game
+        game = self.game
         owners = {
             self.shown: game.under,
             self.discard: game.taker,
@@ -175,7 +179,7 @@ class Piles:
 
     def assume_legal_play(self) -> None:
         """A seat holds nothing of a suit that it failed to follow, and keeps an upcard it must."""
-        game = self._game
+        game = self.game
         for seat, held in enumerate(self.held):
             for suit, cards in enumerate(SUIT_CARDS[game.trump].tolist()):
                 if game.voids[seat] >> suit & 1:
@@ -212,7 +216,7 @@ class Piles:
     def _narrow_shown(self) -> None:
         shown = self.shown
         shown.possible &= LOW_CARDS
-        if self._game.going_under == _THREE_OF_A_KIND:
+        if self.game.going_under == _THREE_OF_A_KIND:
             for rank in OF_RANK.tolist():
                 if shown.sure & ~rank or (shown.possible & rank).bit_count() < shown.size:
                     shown.possible &= ~rank

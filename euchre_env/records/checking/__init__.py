@@ -1,0 +1,1 @@
+"""Check and score a written deal, whatever format it came in."""

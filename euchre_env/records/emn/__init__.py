@@ -1,0 +1,1 @@
+"""Euchre Match Notation, which wraps several games of Euchre Game Notation."""

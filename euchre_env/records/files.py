@@ -1,0 +1,111 @@
+"""Read records from files and folders. A file's format is told from its content."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+
+from .._util.arguments import checked, converted
+from .._util.errors import EuchreError, StorageError
+from .._util.progress import warn
+from ..game import Game
+from ..game.notation import SEAT_NAMES
+from .egn import binary
+from .egn import reading as egn
+from .egn.mistakes import json_of
+from .egn.writing import hands_of, record_text
+from .emn import reading as emn
+from .ptn import reading as ptn
+from .record import Record, check_has_deals
+from .refusals import MOST_RECORD_BYTES, SUFFIXES, refuse_other_files, text_of
+from .scoring import record_of
+from .written import WrittenGame
+
+MOST_FILES = 10_000
+MOST_DEALS_IN_A_FILE = 10_000
+
+
+def _written_games(content: bytes) -> Iterator[WrittenGame]:
+    refuse_other_files(content)
+    if binary.is_binary(content):
+        yield egn.written_game(binary.decoded(content))
+    elif ptn.is_ptn(text := text_of(content)):
+        yield from ptn.written_games(text)
+    elif emn.is_match(data := json_of(text)):
+        yield from emn.written_games(data)
+    else:
+        yield egn.written_game(data)
+
+
+def written_games(content: bytes) -> list[WrittenGame]:
+    games, deals = [], 0
+    for game in _written_games(content):
+        games.append(game)
+        if (deals := deals + len(game.deals)) > MOST_DEALS_IN_A_FILE:
+            raise StorageError(f"it holds more than {MOST_DEALS_IN_A_FILE:,} deals")
+    return games
+
+
+def parse_records(content: bytes) -> list[Record]:
+    return list(map(record_of, written_games(content)))
+
+
+def parse_record(content: bytes, game: int = 0) -> Record:
+    """One of a file's games, to review."""
+    return check_has_deals(record_of(written_games(content)[game]))
+
+
+def games_in_file(path: Path) -> dict[str, Record]:
+    """By name: the file's own, or `match.emn#1` and so on where it holds several."""
+    try:
+        with path.open("rb") as file:
+            records = parse_records(file.read(MOST_RECORD_BYTES + 1))
+    except OSError as error:
+        raise StorageError(f"cannot read {path}: {error.strerror}") from None
+    except EuchreError as error:
+        raise StorageError(f"{path}: {error}") from None
+    if len(records) == 1:
+        return {path.name: records[0]}
+    return {f"{path.name}#{number}": record for number, record in enumerate(records, 1)}
+
+
+def games_in_folder(folder: Path) -> dict[str, Record]:
+    """A file that cannot be read is named and left out."""
+    paths = sorted(path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES)
+    if len(paths) > MOST_FILES:
+        raise StorageError(f"{folder} holds more than {MOST_FILES:,} records")
+    games: dict[str, Record] = {}
+    for path in paths:
+        try:
+            games |= games_in_file(path)
+        except StorageError as error:
+            warn(f"{error}; it is left out")
+    if not games:
+        raise StorageError(f"{folder} holds no record ({', '.join(SUFFIXES)}) that can be read")
+    return games
+
+
+def games_at(path: Path) -> dict[str, Record]:
+    return games_in_folder(path) if path.is_dir() else games_in_file(path)
+
+
+@checked
+def read_records(path: str | PathLike[str]) -> list[Record]:
+    """Every game of a file, such as a match, or of all the records in a folder."""
+    return list(games_at(Path(path)).values())
+
+
+@checked
+def read_record(path: str | PathLike[str]) -> Record:
+    """Faults within a deal become `problems`. A file that cannot be read raises `ValueError`."""
+    first, *others = games_in_file(Path(path)).values()
+    if others:
+        raise StorageError(f"{path} holds {1 + len(others)} games; read them with read_records")
+    return first
+
+
+def as_records(source: Record | Game | str | PathLike[str]) -> list[Record]:
+    if isinstance(source, Game):
+        return parse_records(record_text(hands_of(source), SEAT_NAMES).encode())
+    return (
+        [source] if isinstance(source, Record) else read_records(converted("record", Path, source))
+    )

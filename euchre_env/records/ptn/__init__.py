@@ -1,0 +1,1 @@
+"""PTN, the records of deals that Trickster Cards gives its players."""
