@@ -1,4 +1,8 @@
-"""Refuse requests from other sites, bodies that are too big, and the host's routes to others."""
+"""Refuse requests from other sites and bodies that are too big, and say whose a request is.
+
+Routes find two facts in `request.state`. `has_key` means that the browser holds the host's key.
+`is_local` means that it is surely on this machine, with no proxy between it and the table.
+"""
 
 import ipaddress
 import secrets
@@ -14,7 +18,17 @@ from ..records.refusals import MOST_RECORD_BYTES, TOO_LARGE
 
 MOST_BODY_BYTES = 2**14
 _UPLOAD_PATH = "/api/reviews"
-_COOKIE, _YEAR = "euchre-host", 365 * 86400
+HOST_COOKIE = "euchre-host"
+_YEAR = 365 * 86400
+_PROXY_HEADERS = (
+    "forwarded",
+    "via",
+    "x-forwarded-",
+    "x-real-ip",
+    "x-original-",
+    "cf-",
+    "true-client-ip",
+)
 _FOR_FRIENDS = ("/api/seats/", "/api/reviews/")  # what follows these cannot be guessed
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
@@ -36,9 +50,26 @@ def is_loopback(name: str) -> bool:
     return address.is_loopback if address else name == "localhost"
 
 
+def set_cookie(request: HTTPConnection, response: Response, name: str, value: str) -> None:
+    secure = request.state.is_https
+    response.set_cookie(name, value, _YEAR, httponly=True, samesite="lax", secure=secure)
+
+
+def _is_forwarded(request: HTTPConnection) -> bool:
+    """A bare nginx adds no header, but speaks HTTP/1.0. A bare tunnel has a port of its own."""
+    own_port = request.scope["server"][1]
+    _, colon, port = request.headers.get("host", "").rpartition("]")[2].partition(":")
+    return (
+        any(name.startswith(_PROXY_HEADERS) for name in request.headers)
+        or request.scope["http_version"] == "1.0"
+        or (port if colon else "80") != str(own_port)
+    )
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, host: str, key: str) -> None:
+    def __init__(self, app: ASGIApp, host: str, key: str, public_url: str | None = None) -> None:
         self._app, self._host, self._key = app, host.lower(), key
+        self._public_url = public_url
 
     def _is_key(self, given: str | None) -> bool:
         return secrets.compare_digest((given or "").encode(errors="replace"), self._key.encode())
@@ -46,14 +77,19 @@ class Guard:
     def _answer(self, request: HTTPConnection) -> Response | None:
         """A refusal or a redirect, or None if the request may go on to the application."""
         path = request.scope["path"]
+        request.state.has_key = self._is_key(request.cookies.get(HOST_COOKIE))
+        request.state.is_local = (
+            is_loopback(self._host) and not self._public_url and not _is_forwarded(request)
+        )
+        request.state.is_https = False
         if refusal := self._refusal(request.headers, path):
             return JSONResponse({"error": refusal[1]}, refusal[0])
         if path == "/" and self._is_key(request.query_params.get("key")):
             welcome = RedirectResponse("/", 303)  # which also takes the key out of the address bar
-            welcome.set_cookie(_COOKIE, self._key, _YEAR, httponly=True)
+            set_cookie(request, welcome, HOST_COOKIE, self._key)
             return welcome
         is_private = path.startswith("/api/") and not path.startswith(_FOR_FRIENDS)
-        is_host = is_loopback(self._host) or self._is_key(request.cookies.get(_COOKIE))
+        is_host = request.state.is_local or request.state.has_key
         if is_private and not is_host:
             error = (
                 "this is for the host: open the address, with its key, that euchre serve printed"
