@@ -112,6 +112,7 @@ def test_a_review_opens_on_the_costliest_decision_has_an_address_and_can_be_play
     [
         (b"\xff\xd8\xff\xe0\0\x10JFIF\0", "picture"),
         (b"", "empty"),
+        (b'[Event "?"]\n[GameCode "Euchre"]', "deal 1: Dealer should name a seat"),
         (b"\x14\n\x03egn\x12\x80\x01\0", "not the record"),
     ],
 )

@@ -63,8 +63,9 @@ class Reviews:
     def upload(self, content: bytes, name: str) -> list[str]:
         """List each of the file's games, and give their keys."""
         records = parse_records(content)
-        if not any(record.points for record in records):
-            raise StorageError(NO_DEALS)
+        deals = [deal for record in records for deal in contents_of(record).deals]
+        if all(deal.start is None for deal in deals):  # a review would have nothing to show
+            raise StorageError(str(deals[0].problems[0]) if deals else NO_DEALS)
         file, name, rows = self.add(content), printable(name)[-_NAME_LENGTH:], []
         for number, record in enumerate(records, 1):
             key = file if number == 1 else f"{file}-{number}"

@@ -9,7 +9,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.message import DecodeError
 
 from ..._util.errors import StorageError
-from .schema import FILE_TYPE
+from .schema import FILE_TYPE, MOST_DEALS
 
 Json = dict[str, Any]
 
@@ -112,6 +112,8 @@ def decoded(content: bytes) -> Json:
     """As the JSON of the same game."""
     try:
         message = message_class(_FORMS[content[0]]).FromString(content[1:])
+        if len(message.deals) > MOST_DEALS:
+            raise StorageError(f"it holds more than {MOST_DEALS:,} deals")
         file: Json = json_format.MessageToDict(message, preserving_proto_field_name=True)
     except (DecodeError, UnicodeDecodeError):
         raise StorageError("it is damaged or cut short; save or download it again") from None

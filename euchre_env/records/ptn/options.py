@@ -31,8 +31,10 @@ def _options(tags: Tags) -> dict[str, Any]:
 def other_game(tags: Tags) -> str | None:
     """Its name, if the deal is not one of Euchre."""
     code = tags.value("GameCode")
-    if code.lower() != "euchre" and (code or not tags.every("Undealt")):
-        return f"{code:.40}" or "another card game"
+    if not code and not tags.every("Undealt"):
+        raise StorageError("it has neither a GameCode nor an upcard, so it may not be Euchre")
+    if code and code.lower() != "euchre":
+        return f"{code:.40}"
     variation = _options(tags).get("variation")
     if variation:
         return "Bid Euchre" if variation == 1 else f"variation {variation!r:.20} of Euchre"
