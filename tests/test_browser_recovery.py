@@ -97,7 +97,7 @@ def test_a_review_opens_on_the_costliest_decision_has_an_address_and_can_be_play
     assert costs == sorted(costs, reverse=True)
     assert costs[-1] > 0
     caption = page.inner_text(".caption")
-    assert f"by {costs[0]:.2f}" in caption
+    assert f"{costs[0]:.2f} ±" in caption
     assert "to-act" in page.get_attribute('dialog [data-seat="S"]', "class")
     page.reload()
     expect(page.locator(".caption")).to_have_text(caption)
