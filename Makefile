@@ -9,7 +9,7 @@ HAS_BROWSER = command -v "$${CHROMIUM:-chromium}" > /dev/null
 # Little of the big libraries is ever imported, so they are compiled on first use, and that is kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run serve test release-test quick lint bench browser other-browsers system-tools kernels
+.PHONY: run serve test release-test quick lint bench browser other-browsers proxy system-tools kernels
 
 run: $(VENV)/has-train
 	$(BIN)/euchre train quick
@@ -21,7 +21,7 @@ test:
 	$(MAKE) --jobs 3 system-tools kernels lint browser
 	$(PYTEST) -m "not release"
 
-release-test: test other-browsers
+release-test: test other-browsers proxy
 	$(PYTEST) -m release
 
 quick: lint
@@ -47,6 +47,11 @@ other-browsers: $(VENV)/has-test system-tools
 	@{ command -v firefox-esr && command -v WebKitWebDriver && command -v Xvfb; } > /dev/null \
 		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq $(OTHER_BROWSERS) > /dev/null; } \
 		|| echo "To play in Firefox and WebKit too, install these Debian packages: $(OTHER_BROWSERS)"
+
+proxy: other-browsers  # after them, since only one apt-get can run at a time
+	@PATH="$$PATH:/usr/sbin" command -v nginx > /dev/null \
+		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq nginx openssl > /dev/null; } \
+		|| echo "To test the table behind a proxy too, install nginx and openssl"
 
 system-tools:
 	@{ $(HAS_BROWSER) && command -v strace > /dev/null; } || [ "$$(id -u)" != 0 ] \

@@ -12,6 +12,7 @@ from served import cards_in, seen_by
 
 from euchre_env import Rules
 from euchre_env.records.files import parse_record
+from euchre_env.table.addresses import Site
 from euchre_env.table.changes import Changes
 from euchre_env.table.levels import Players
 from euchre_env.table.play_routes import Tables
@@ -76,7 +77,7 @@ def test_beyond_loopback_the_hosts_routes_need_the_key(tmp_path):
     """The application is called in this process, so nothing listens on the network."""
     store = Store(tmp_path)
     tables = Tables(store, Players([], 0), Reviews(store, "secret"), Changes())
-    app = create_app(tables, "0.0.0.0", "secret", None, 0)
+    app = create_app(tables, Site("0.0.0.0", "0.0.0.0", 80), "secret", 0)
     host, friend = (TestClient(app, "http://127.0.0.1") for _ in range(2))
     host.get("/?key=secret")
     game = host.post("/api/games", json={}).json()["id"]

@@ -11,10 +11,14 @@ def serve(
     ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    public_url: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="The address of a proxy or tunnel in front of the table."),
+    ] = None,
     data: Data = None,
     seed: DealSeed = None,
 ) -> None:
     """Open a card table in the browser."""
     from ..table import server
 
-    server.serve(host, port, data, models or [], seed)
+    server.serve(host, port, public_url, data, models or [], seed)

@@ -2,12 +2,10 @@
 
 Routes find two facts in `request.state`. `has_key` means that the browser holds the host's key.
 `is_local` means that it is surely on this machine, with no proxy between it and the table.
+The `site` is there too, and the `origin` of the page from which the request should come.
 """
 
-import ipaddress
 import secrets
-import socket
-from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import HTTPConnection
@@ -15,6 +13,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..records.refusals import MOST_RECORD_BYTES, TOO_LARGE
+from .addresses import Site
 
 MOST_BODY_BYTES = 2**14
 _UPLOAD_PATH = "/api/reviews"
@@ -30,6 +29,7 @@ _PROXY_HEADERS = (
     "true-client-ip",
 )
 _FOR_FRIENDS = ("/api/seats/", "/api/reviews/")  # what follows these cannot be guessed
+_BEHIND_A_PROXY = "Behind a proxy or tunnel, euchre serve needs its address as --public-url"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -38,20 +38,8 @@ _HEADERS = {
 }
 
 
-def _address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(name)
-    except ValueError:
-        return None
-
-
-def is_loopback(name: str) -> bool:
-    address = _address(name)
-    return address.is_loopback if address else name == "localhost"
-
-
 def set_cookie(request: HTTPConnection, response: Response, name: str, value: str) -> None:
-    secure = request.state.is_https
+    secure = request.state.origin.startswith("https:")
     response.set_cookie(name, value, _YEAR, httponly=True, samesite="lax", secure=secure)
 
 
@@ -67,22 +55,30 @@ def _is_forwarded(request: HTTPConnection) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, host: str, key: str, public_url: str | None = None) -> None:
-        self._app, self._host, self._key = app, host.lower(), key
-        self._public_url = public_url
+    def __init__(self, app: ASGIApp, site: Site, key: str) -> None:
+        self._app, self._site, self._key = app, site, key
 
     def _is_key(self, given: str | None) -> bool:
         return secrets.compare_digest((given or "").encode(errors="replace"), self._key.encode())
 
+    def _origin(self, request: HTTPConnection) -> str:
+        """A table with a public address can still be opened at its own, over plain HTTP."""
+        public, host = self._site.public, request.headers.get("host", "")
+        if public and (
+            _is_forwarded(request)
+            or public.endswith(f"//{host}")
+            or public == request.headers.get("origin")
+        ):
+            return public
+        return f"http://{host}"
+
     def _answer(self, request: HTTPConnection) -> Response | None:
         """A refusal or a redirect, or None if the request may go on to the application."""
-        path = request.scope["path"]
-        request.state.has_key = self._is_key(request.cookies.get(HOST_COOKIE))
-        request.state.is_local = (
-            is_loopback(self._host) and not self._public_url and not _is_forwarded(request)
-        )
-        request.state.is_https = False
-        if refusal := self._refusal(request.headers, path):
+        path, state = request.scope["path"], request.state
+        state.site, state.origin = self._site, self._origin(request)
+        state.has_key = self._is_key(request.cookies.get(HOST_COOKIE))
+        state.is_local = not self._site.is_shared and not _is_forwarded(request)
+        if refusal := self._refusal(request.headers, path, state.origin):
             return JSONResponse({"error": refusal[1]}, refusal[0])
         if path == "/" and self._is_key(request.query_params.get("key")):
             welcome = RedirectResponse("/", 303)  # which also takes the key out of the address bar
@@ -97,23 +93,12 @@ class Guard:
             return JSONResponse({"error": error}, 401)
         return None
 
-    def _is_our_name(self, header: str) -> bool:
-        """DNS rebinding needs a name of the attacker's, so bare addresses are safe."""
-        try:
-            name = urlsplit(f"//{header}").hostname or ""
-        except ValueError:
-            return False
-        if is_loopback(name) or is_loopback(self._host):
-            return is_loopback(name)
-        machine = socket.gethostname().lower()
-        return bool(_address(name)) or name in (self._host, machine, f"{machine}.local")
-
-    def _refusal(self, headers: Headers, path: str) -> tuple[int, str] | None:
+    def _refusal(self, headers: Headers, path: str, origin: str) -> tuple[int, str] | None:
         host, length = headers.get("host", ""), headers.get("content-length", "0")
-        if not self._is_our_name(host):
-            return 400, "the Host header does not name this table"
-        if headers.get("origin", f"http://{host}") != f"http://{host}":
-            return 403, "requests from other sites are refused"
+        if not self._site.answers_to(host):
+            return 400, f"the Host header does not name this table. {_BEHIND_A_PROXY}"
+        if headers.get("origin", origin) != origin:
+            return 403, f"requests from other sites are refused. {_BEHIND_A_PROXY}"
         if "transfer-encoding" in headers or not length.isdecimal():
             return 411, "a body needs a Content-Length"
         most = MOST_RECORD_BYTES if path == _UPLOAD_PATH else MOST_BODY_BYTES

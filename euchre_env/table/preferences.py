@@ -4,12 +4,13 @@ import hashlib
 import threading
 from typing import Annotated, Any, Literal, NamedTuple
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, ConfigDict
 
 from .._util.errors import AgentError, ConfigError
 from ..core.settings import MOST_TARGET, SETTINGS
 from ..game.rules import PRESETS, Rules
+from .addresses import friends_address
 from .levels import Players
 from .scenes import Json
 from .store import StaleError, Store
@@ -80,12 +81,11 @@ def _player_for(players: Players, name: str, rules: Rules) -> str:
     )
 
 
-def settings_routes(store: Store, players: Players, address: str | None) -> APIRouter:
-    """`address` is the one at which friends reach the table, if any can."""
+def settings_routes(store: Store, players: Players) -> APIRouter:
     router, saving = APIRouter(), threading.Lock()
 
     @router.get("/setup")
-    def setup() -> Json:
+    def setup(request: Request) -> Json:
         chosen = dict.fromkeys(getattr(_stored(store), role) for role in _ROLES)
         return {
             "settings": saved_settings(store, players).model_dump(),
@@ -99,7 +99,7 @@ def settings_routes(store: Store, players: Players, address: str | None) -> APIR
             "needs": {name: need._asdict() for name, need in NEEDS.items()},
             "most_target": MOST_TARGET,
             "latest": store.latest_in_browser(),
-            "address": address,
+            "address": friends_address(request),
         }
 
     @router.put("/settings")

@@ -1,0 +1,220 @@
+"""The table on a home network, and behind a proxy."""
+
+import io
+import re
+import socket
+from types import SimpleNamespace
+
+import psutil
+import pytest
+import segno
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+from fastapi.testclient import TestClient
+
+from euchre_env import EuchreError
+from euchre_env.table import adapters
+from euchre_env.table.addresses import Site, friends_address, listen, public_origin
+from euchre_env.table.greeting import greet
+from euchre_env.table.guard import Guard
+from euchre_env.table.qr_routes import qr_routes
+
+PUBLIC = "https://euchre.example.org"
+ALONE = Site("127.0.0.1", "127.0.0.1", 8000)
+AT_HOME = Site("0.0.0.0", "0.0.0.0", 8000)
+PROXIED = Site("127.0.0.1", "127.0.0.1", 8000, PUBLIC)
+
+
+def guarded(site, url="http://127.0.0.1:8000"):
+    """The guard is called in this process, so nothing listens or connects."""
+    app = FastAPI()
+    app.add_middleware(Guard, site=site, key="secret")
+    app.add_exception_handler(EuchreError, lambda _, error: JSONResponse(str(error), 400))
+    app.include_router(qr_routes())
+
+    @app.get("/facts")
+    def facts(request: Request):
+        state = request.state
+        return {"key": state.has_key, "local": state.is_local, "address": friends_address(request)}
+
+    return TestClient(app, url, follow_redirects=False)
+
+
+@pytest.fixture
+def machine(monkeypatch, tmp_path):
+    """Give the machine these adapters, and default routes with these metrics."""
+
+    def fit(addresses, unplugged=(), routes=None):
+        entries = {
+            name: [
+                SimpleNamespace(
+                    address=each, family=socket.AF_INET6 if ":" in each else socket.AF_INET
+                )
+            ]
+            for name, each in ({"lo": "127.0.0.1"} | addresses).items()
+        }
+        states = {name: SimpleNamespace(isup=name not in unplugged) for name in entries}
+        monkeypatch.setattr(psutil, "net_if_addrs", lambda: entries)
+        monkeypatch.setattr(psutil, "net_if_stats", lambda: states)
+        monkeypatch.setattr(adapters, "_ROUTES", tmp_path / "route")
+        if routes:
+            rows = [
+                f"{name} 00000000 0101A8C0 0003 0 0 {metric} 00000000 0 0 0"
+                for name, metric in routes.items()
+            ]
+            (tmp_path / "route").write_text("\n".join(["Iface Destination", *rows]))
+
+    return fit
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        {"Forwarded": "for=192.0.2.7"},
+        {"X-Forwarded-For": "127.0.0.1"},
+        {"X-Forwarded-Proto": "https"},
+        {"X-Real-IP": "192.0.2.7"},
+        {"Via": "1.1 proxy"},
+        {"CF-Connecting-IP": "192.0.2.7"},
+        {"Host": "localhost:8443"},
+        {"Host": "[::1]"},
+    ],
+)
+def test_a_request_with_any_sign_of_forwarding_is_not_local(sign):
+    client = guarded(ALONE)
+    assert client.get("/facts", headers={"Host": "[::1]:8000"}).json()["local"]
+    assert not client.get("/facts", headers=sign).json()["local"]
+
+
+@pytest.mark.parametrize("site", [AT_HOME, PROXIED])
+def test_a_shared_table_knows_its_host_only_by_the_key(site):
+    client = guarded(site)
+    for key, has_key in ("guess", False), ("secret", True):
+        client.get(f"/?key={key}")
+        facts = client.get("/facts").json()
+        assert (facts["key"], facts["local"]) == (has_key, False)
+
+
+@pytest.mark.parametrize(
+    ("headers", "is_secure"),
+    [({"Host": "euchre.example.org"}, True), ({"X-Forwarded-For": "192.0.2.7"}, True), ({}, False)],
+)
+def test_the_cookie_is_secure_where_the_page_is_https(headers, is_secure):
+    cookie = guarded(PROXIED).get("/?key=secret", headers=headers).headers["set-cookie"]
+    assert "HttpOnly" in cookie and "SameSite=lax" in cookie
+    assert ("Secure" in cookie) == is_secure
+
+
+@pytest.mark.parametrize(
+    ("site", "host", "origin", "status"),
+    [
+        (PROXIED, "euchre.example.org", PUBLIC, 200),
+        (PROXIED, "127.0.0.1:8000", PUBLIC, 200),
+        (PROXIED, "127.0.0.1:8000", "http://127.0.0.1:8000", 200),
+        (PROXIED, "euchre.example.org", "http://euchre.example.org", 403),
+        (PROXIED, "euchre.example.org", f"{PUBLIC}:8443", 403),
+        (PROXIED, "elsewhere.test", PUBLIC, 400),
+        (ALONE, "euchre.example.org", PUBLIC, 400),
+        (ALONE, "127.0.0.1:8000", PUBLIC, 403),
+    ],
+)
+def test_only_the_tables_own_names_and_pages_are_answered(site, host, origin, status):
+    reply = guarded(site).get("/facts", headers={"Host": host, "Origin": origin})
+    assert reply.status_code == status
+    assert reply.is_success or "--public-url" in reply.json()["error"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "origin"),
+    [
+        ("HTTPS://Euchre.Example.org:443/", PUBLIC),
+        ("https://käse.example:8443", "https://xn--kse-qla.example:8443"),
+        ("http://[::1]:9000", "http://[::1]:9000"),
+    ],
+)
+def test_a_public_url_is_written_as_browsers_write_it(typed, origin):
+    assert public_origin(typed) == origin
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        (f"{PUBLIC}/euchre/", "cannot have a path, such as /euchre/"),
+        (f"{PUBLIC}/?key=1", "cannot have a user name"),
+        ("https://ann:secret@euchre.example.org", "cannot have a user name"),
+        ("euchre.example.org", "such as https://"),
+        ("ftp://euchre.example.org", "such as https://"),
+        (f"{PUBLIC}:99999", "such as https://"),
+        ("", "such as https://"),
+    ],
+)
+def test_a_public_url_that_cannot_work_is_refused(refused, url, cause):
+    assert cause in refused("serve", "--public-url", url, "--data", "data")
+
+
+@pytest.mark.parametrize(
+    ("site", "opened", "address"),
+    [
+        (ALONE, "http://localhost:8000", None),
+        (PROXIED, "http://localhost:8000", f"{PUBLIC}/"),
+        (AT_HOME, "http://10.0.0.5:8000", "http://10.0.0.5:8000/"),
+        (AT_HOME, "http://localhost:8000", "http://192.168.1.20:8000/"),
+        (AT_HOME, "http://0.0.0.0:8000", "http://192.168.1.20:8000/"),
+        (Site("::", "::", 8000), "http://localhost:8000", "http://192.168.1.20:8000/"),
+        (Site("fd00::5", "fd00::5", 8000), "http://localhost:8000", "http://[fd00::5]:8000/"),
+        (Site("den", "127.0.1.1", 8000), "http://127.0.1.1:8000", None),
+    ],
+)
+def test_links_name_an_address_that_friends_can_reach(machine, site, opened, address):
+    machine({"wlan0": "192.168.1.20"})
+    assert guarded(site, opened).get("/facts").json()["address"] == address
+
+
+@pytest.mark.parametrize(
+    ("others", "unplugged", "routes"),
+    [
+        ({"eth0": "10.0.0.5"}, ["eth0"], {"eth0": 100, "wlan0": 600}),
+        ({"eth0": "10.0.0.5"}, [], {"wlan0": 600}),
+        ({"wwan0": "10.0.0.5"}, [], {"wwan0": 700, "wlan0": 600}),
+        ({"tun0": "10.8.0.2"}, [], {"tun0": 50, "wlan0": 600}),
+        ({"docker0": "172.17.0.1", "vEthernet (WSL)": "172.20.0.1"}, [], None),
+        ({"en0": "169.254.3.4", "en1": "fd00::5"}, [], None),
+    ],
+)
+def test_the_guess_passes_over_unplugged_and_virtual_adapters(machine, others, unplugged, routes):
+    machine(others | {"wlan0": "192.168.1.20"}, unplugged, routes)
+    assert adapters.best_own_address(with_ipv6=True) == "192.168.1.20"
+
+
+def test_an_ipv6_address_is_given_only_by_a_table_that_listens_on_it(machine, capsys):
+    machine({"eth0": "fd00::5"})
+    greet(Site("::", "::", 8000), "secret")
+    assert capsys.readouterr().out == "The table is at http://[fd00::5]:8000/?key=secret\n"
+    greet(AT_HOME, "secret")
+    said, warned = capsys.readouterr()
+    assert said == "The table is at http://127.0.0.1:8000/?key=secret\n"
+    assert "on no network" in warned
+
+
+@pytest.mark.skipif(not socket.has_dualstack_ipv6(), reason="needs IPv6")
+def test_listening_on_every_ipv6_address_takes_ipv4_too():
+    with listen("::", 0) as listener:
+        socket.create_connection(("127.0.0.1", listener.getsockname()[1])).close()
+
+
+def test_a_terminal_gets_the_hosts_address_as_a_qr_code(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    greet(PROXIED, "secret")
+    link = f"{PUBLIC}/?key=secret"
+    segno.make_qr(link).terminal(blocks := io.StringIO(), compact=True)
+    said = re.sub(r"\x1b\[[\d;]*m", "", capsys.readouterr().out)
+    assert said.startswith(f"The table is at {link}\n") and said.endswith(blocks.getvalue())
+
+
+def test_only_links_to_this_table_are_drawn():
+    client = guarded(PROXIED)
+    for link in f"{PUBLIC}/#join/a-b_c", "http://127.0.0.1:8000/#join/a-b_c":
+        reply = client.get("/qr", params={"link": link})
+        assert reply.headers["content-type"] == "image/svg+xml" and "<svg" in reply.text
+    for text in "hello", f"{PUBLIC}.test/", f"{PUBLIC}/ https://elsewhere.test", f"{PUBLIC}/\n":
+        assert client.get("/qr", params={"link": text}).status_code == 400
