@@ -250,8 +250,9 @@ class Checker:
                 winners += 1
         return winners >= tricks >= 3
 
-    def TooWeak(self, holding, euchred):
-        return self.Holding(**holding)
+    def TooWeak(self, holding, gives_bower, euchred):
+        is_given = self.view.upcard == f"J{holding['suit']}" and self.view.dealer in self.opponents
+        return self.Holding(**holding) and (not gives_bower or is_given)
 
     def LongerSuit(self, suit, trumps, other, other_trumps):
         counts = [len(set(self.view.holding) & set(trumps_of(each))) for each in (suit, other)]
@@ -259,10 +260,11 @@ class Checker:
 
     def _is_next(self, suit):
         upcard_suit = "S" if self.view.upcard == "B" else self.view.upcard[1]
-        return suit == OTHER_SUIT[upcard_suit] and self.view.dealer in self.opponents
+        return suit == OTHER_SUIT[upcard_suit]
 
     def CallsNext(self, turned_down):
-        return self._is_next(self.card) and self.card == OTHER_SUIT[turned_down]
+        is_next = self._is_next(self.card) and self.card == OTHER_SUIT[turned_down]
+        return is_next and self.view.dealer in self.opponents
 
     def WaitsToCall(self, suit, is_next, called):
         return is_next == self._is_next(suit)

@@ -17,8 +17,9 @@ from euchre_env.game.rule_mixes import seeded_games
 from euchre_env.table.levels import LEVELS, Players
 from euchre_env.table.par_hands import counted_hands, measure
 from euchre_env.table.par_report import PARTS, par_report
+from euchre_env.table.people import HOST, Person
 from euchre_env.table.store import Store
-from euchre_env.table.table_game import HUMAN, TableGame
+from euchre_env.table.table_game import TableGame
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--player", choices=LEVELS, default="rules")
@@ -31,7 +32,8 @@ with tempfile.TemporaryDirectory() as folder, closing(Players([], seed=0)) as pl
     with progress_bar("playing", args.games) as show:
         for seed in range(args.games):
             show(seed, f"{seed} of {args.games} games")
-            game = TableGame("play", args.table, args.table, seed, [Hand(deals[seed].copy())])
+            game = TableGame.new("play", Rules(), args.table, args.table, seed, Person(HOST, None))
+            game.hands = [Hand(deals[seed].copy())]
             store.add(game, in_browser=False)
             while not game.is_won:
                 if game.hand.phase == "over":
@@ -40,15 +42,15 @@ with tempfile.TemporaryDirectory() as folder, closing(Players([], seed=0)) as pl
                     game.deal_next()
                     game.hands[-1] = Hand(dealt)  # as `par` deals it
                 else:
-                    game.apply(
-                        players.act(game.computer_to_act or args.player, game.view(), game.id)
-                    )
+                    computer = game.computer_to_act
+                    action = players.act(computer or args.player, game.view(), game.id)
+                    game.apply(action, None if computer else HOST)
                 store.save(game)
-    hands, started = counted_hands(store, HUMAN), time.process_time()
+    hands, started = counted_hands(store, HOST), time.process_time()
     with progress_bar("measuring", len(hands)) as show:
         for done, hand in enumerate(hands):
             show(done, f"{done} of {len(hands)} hands")
-            measure(store, hand)
+            measure(store, hand, served={})
     seconds = (time.process_time() - started) / len(hands)
     report = par_report(store, hands)
 

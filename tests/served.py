@@ -7,12 +7,51 @@ from helpers import EUCHRE
 
 from euchre_env import Game, Hand
 from euchre_env.game.position import state_of
+from euchre_env.table.people import HOST, Person
 from euchre_env.table.store import Store
 from euchre_env.table.table_game import TableGame
 
 
-class Served:
-    """A real `euchre serve` on a free loopback port."""
+class Browser:
+    """The requests of a page, with cookies of its own."""
+
+    def __init__(self, url):
+        self.client = httpx.Client(base_url=url + "api/", timeout=60, trust_env=False)
+
+    def ask(self, method, path, body=None):
+        return self.client.request(method, path, json=body).raise_for_status().json()
+
+    def after(self, state):
+        """The positions that follow, once anything has changed."""
+        query = f"stamp={state['stamp']}&after={state['version']}"
+        return self.ask("GET", f"games/{state['id']}/next?{query}")["states"]
+
+    def settled(self, state, seen=None):
+        """Once no computer is to act. The positions on the way are added to `seen`."""
+        states = [state]
+        while states[-1]["is_computers_turn"] and not states[-1]["trouble"]:
+            states += self.after(states[-1])
+        if seen is not None:
+            seen += states
+        return states[-1]
+
+    def advance(self, state, seen=None):
+        """One move or the next deal, and then the computers' moves."""
+        route, body = f"games/{state['id']}", {"version": state["version"]}
+        if state["legal"]:
+            state = self.ask("POST", f"{route}/move", body | {"action": state["legal"][0]})
+        elif not state["scene"]["to_act"]:
+            state = self.ask("POST", f"{route}/deal", body)
+        return self.settled(state, seen)
+
+    def until(self, state, is_there):
+        while not is_there(state):
+            state = self.advance(state)
+        return state
+
+
+class Served(Browser):
+    """A real `euchre serve` on a free loopback port, and its host's browser."""
 
     def __init__(self, data, *arguments):
         self.data, self._arguments, self.port = data, arguments, 0
@@ -26,44 +65,38 @@ class Served:
         self.url, self.port = re.search(
             r"http://127\.0\.0\.1:(\d+)/", self._process.stdout.readline()
         ).group(0, 1)
-        self.client = httpx.Client(base_url=self.url + "api/", timeout=60, trust_env=False)
+        super().__init__(self.url)
 
     def kill(self):
         self.client.close()
         self._process.kill()
         self._process.communicate()
 
-    def ask(self, method, path, body=None):
-        return self.client.request(method, path, json=body).raise_for_status().json()
-
     def save_settings(self, settings):
         self.ask("PUT", f"settings?revision={self.ask('GET', 'setup')['revision']}", settings)
 
-    def new_game(self, rules=None, level="rules", kind="play"):
+    def new_game(self, rules=None, level="rules", kind="play", with_friends=False):
+        """Once the computers have made their first moves."""
         settings = {"rules": rules or {}, "partner": level, "opponents": level, "pace": "instant"}
         self.save_settings(settings)
-        return self.ask("POST", "games", {"kind": kind})
+        return self.settled(self.ask("POST", "games", {"kind": kind, "with_friends": with_friends}))
 
     def plant(self, game, level="rules"):
         """Put a game on the table as it stands."""
-        planted = TableGame("play", level, level, 0, [Hand(state_of(game))])
-        Store(self.data).add(planted, in_browser=True)
-        return self.ask("GET", f"games/{planted.id}")
+        planted = new_table_game(game.rules, level)
+        planted.hands, planted.movers = [Hand(state_of(game))], [[None] * len(game.actions)]
+        Store(self.data).add(planted)
+        return self.settled(self.ask("GET", f"games/{planted.id}"))
 
-    def advance(self, state):
-        """One move by whoever is to act, or the next deal."""
-        body = {"version": state["version"]}
-        if state["legal"]:
-            return self.ask(
-                "POST", f"games/{state['id']}/move", body | {"action": state["legal"][0]}
-            )
-        route = "step" if state["scene"]["to_act"] else "deal"
-        return self.ask("POST", f"games/{state['id']}/{route}", body)
+    def friend(self, token, name, seat=None):
+        """Another browser, which has sat down by that link."""
+        friend = Browser(self.url)
+        friend.ask("POST", f"links/{token}", {"name": name, "seat": seat})
+        return friend
 
-    def until(self, state, is_there):
-        while not is_there(state):
-            state = self.advance(state)
-        return state
+
+def new_table_game(rules, level="rules", seed=0):
+    return TableGame.new("play", rules, level, level, seed, Person(HOST, None))
 
 
 def cards_in(reply):

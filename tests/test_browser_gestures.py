@@ -87,7 +87,8 @@ def test_a_second_tap_on_what_has_closed_makes_no_bid(new_page, table):
 @pytest.mark.release
 def test_a_deal_by_someone_else_puts_no_bid_under_the_finger(page, table):
     state = before_my_first_bid(table)
-    table.ask("PUT", f"games/{state['id']}/links/S")
+    table.friend(table.ask("PUT", f"games/{state['id']}/links/W")["W"], "Ann")
+    state = table.ask("GET", f"games/{state['id']}")
     show(page, table, state)
     stop_the_clock(page)
     act(page, lambda: table.advance(state))

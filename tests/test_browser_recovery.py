@@ -77,7 +77,7 @@ def test_a_game_whose_model_is_not_served_says_why_it_has_stopped(page, table):
     page.get_by_role("button", name="Try again").wait_for()
     page.clock.run_for(10_000)  # longer than any passing note
     expect(page.locator(".trouble")).to_contain_text("no player called 'runs/gone'")
-    with page.expect_response("**/step"):
+    with page.expect_response("**/retry"):
         page.get_by_role("button", name="Try again").click()
     page.get_by_role("button", name="Start a new game").click()
     page.wait_for_selector('[data-key="pass"], [data-key="next"], .hand .choice')

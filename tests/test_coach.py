@@ -13,6 +13,7 @@ from euchre_env.coach.facts import Fact
 from euchre_env.coach.reasons import facts_against
 from euchre_env.game import Hand
 from euchre_env.records import review
+from euchre_env.records.reviewing.comments import comment_on
 
 Checker = runpy.run_path(ROOT / "benchmarks" / "fact_checks.py")["Checker"]
 
@@ -90,6 +91,12 @@ def test_every_kind_of_fact_has_a_check_and_a_false_one_is_caught():
         assert not checker.is_true(fact | slip)
 
 
+def test_a_call_that_scores_more_often_than_a_pass_is_no_sacrifice():
+    view = south("9S TS 9H QH JC", "pass, pass, pass, pass", "E", "KS", score=(9, 4))
+    for seed in range(3):
+        assert "BlocksLoner" not in kinds(advise(view, deals=100, seed=seed))
+
+
 def test_what_is_certain_is_said_as_certain():
     lock = advise(position(north="JH JD AH KH QH").view(), deals=100)
     assert lock["advice"].startswith(
@@ -137,7 +144,10 @@ def test_a_review_explains_each_mistake_and_agrees_with_the_hint():
         game.apply("call H" if len(views) == 1 else game.legal_actions()[-1])
     moves = review(game)["deals"][0]["moves"]
     faults = [(v, m) for v, m in zip(views, moves, strict=True) if m.get("better")]
-    assert faults[0][1]["advice"] == "Go alone in hearts instead of ordering it up"
+    assert re.match(
+        r"Ordering it up cost .* points\. Go alone in hearts instead\. Your",
+        comment_on(faults[0][1]),
+    )
     assert all(move.get("cost", 0) >= 0 for move in moves)
     for view, move in faults:
         options = options_for(shipped(), view)

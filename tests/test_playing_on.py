@@ -5,6 +5,7 @@ from browsing import open_menu, sit_down
 from helpers import any_rules, played, position, seeds
 from hypothesis import given, settings, strategies
 from playwright.sync_api import expect
+from test_browser_friends import invite_group, play_to_the_end, sit
 from test_records import HANDS, PLAY, egn_of, parts, read, with_hidden_cards
 
 from euchre_env.game.position import state_of
@@ -146,12 +147,12 @@ def test_the_position_stays_while_grading_goes_on(page, table, tmp_path):
 
 
 @pytest.mark.release
-def test_a_friend_who_plays_on_is_led_back_to_that_decision(page, table):
-    state = table.new_game({"target": 1})
-    table.until(state, lambda state: state["is_won"])
-    token = table.ask("PUT", f"games/{state['id']}/links/E")["E"]
-    table.ask("PUT", f"seats/{token}/name", {"name": "Zoë"})
-    page.goto(f"{table.url}#seat/{token}")
+def test_a_friend_who_plays_on_is_led_back_to_that_decision(new_page, page, table):
+    link = invite_group(host := new_page(), table, rules={"target": 1})
+    for seat in "NW":
+        host.click(f'[data-key="withdraw {seat}"]')
+    host.keyboard.press("Escape")
+    play_to_the_end({"S": host, "E": sit(page, link, "Zoë", "E")})
     page.get_by_role("button", name="Review the game").click()
     expect(page.locator(".findings")).to_contain_text("margin for East and West")
     page.locator(".stepper input").fill("0")
@@ -159,4 +160,3 @@ def test_a_friend_who_plays_on_is_led_back_to_that_decision(page, table):
     page.get_by_role("button", name="Play on from here").click()
     page.click('[data-key="leave"]')
     expect(page.locator(".caption")).to_have_text(caption)
-    assert f"#seat/{token}?" in page.url

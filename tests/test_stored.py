@@ -8,11 +8,13 @@ from contextlib import closing
 import numpy as np
 import pytest
 from helpers import ROOT, last_state, plays_as
+from served import Browser, Served
 
 from euchre_env import evaluate
 from euchre_env.records import read_record
 from euchre_env.records.egn.writing import record_text
-from euchre_env.table.invitations import tokens
+from euchre_env.table.past_games import past_games
+from euchre_env.table.people import HOST
 from euchre_env.table.reviews import Reviews
 from euchre_env.table.store import Store
 
@@ -47,7 +49,7 @@ def test_a_database_and_record_of_format_1_hold_their_game(euchre, tmp_path):
     total = json.loads(euchre("stats", "--data", ".", "--json")[1])["total"]
     assert (total["games"], total["rounds"]) == (1, len(record.points))
     store = Store(tmp_path)
-    hands = store.load(store.past_games()[0]["id"]).hands
+    hands = store.load(past_games(store, HOST, str)[0]["id"]).hands
     assert [hand.actions for hand in hands] == [h.actions for h in record.to_game().finished_hands]
 
 
@@ -80,10 +82,32 @@ def test_a_dataset_is_still_written_as_format_1_was(euchre):
 def test_a_database_of_format_2_and_a_record_with_house_rules_hold_their_game(tmp_path):
     shutil.copy(STORED / "table-2.sqlite3", tmp_path / "euchre.sqlite3")
     store, game = Store(tmp_path), read_record(STORED / "record-1-house-rules.egn").to_game()
-    table = store.load(store.past_games()[0]["id"])
+    table = store.load(past_games(store, HOST, str)[0]["id"])
     assert [hand.actions for hand in table.hands] == [hand.actions for hand in game.finished_hands]
     assert {"go", "give"} <= {action.split()[0] for hand in table.hands for action in hand.actions}
-    assert (table.friends, list(tokens(store, table.id))) == ({"N": "Zoë"}, ["N"])
+    assert {seat: person.label for seat, person in table.seated.items()} == {
+        "S": "Host",
+        "N": "Zoë",
+    }
+    assert table.players_name("N", str) == "Zoë"
+    with store.reading() as sql:
+        assert not sql.execute("PRAGMA foreign_key_check").fetchall()
+
+
+@pytest.mark.slow
+def test_a_link_of_format_2_still_seats_its_friend_and_nobody_after(tmp_path):
+    shutil.copy(STORED / "table-2.sqlite3", path := tmp_path / "euchre.sqlite3")
+    with closing(sqlite3.connect(path)) as sql:
+        token, game = sql.execute("SELECT token, game FROM seats").fetchone()
+    table = Served(tmp_path)
+    try:
+        friend = table.friend(token, "")
+        assert friend.ask("GET", f"games/{game}")["seat"] == "N"
+        rounds = [one.ask("GET", "statistics")["total"]["rounds"] for one in (friend, table)]
+        assert rounds[0] == rounds[1] > 0
+        assert not Browser(table.url).client.post(f"links/{token}", json={"name": "Eve"}).is_success
+    finally:
+        table.kill()
 
 
 @pytest.mark.slow
@@ -106,4 +130,4 @@ def test_the_uploads_of_a_database_of_format_2_are_listed_and_its_own_games_are_
             record = record_text(game.finished_hands, list("nesw"), date).encode()
             sql.execute("INSERT INTO reviews VALUES (?, ?)", (key, record))
     with closing(Reviews(Store(tmp_path), "secret")) as reviews:
-        assert [upload["key"] for upload in reviews.uploads()] == ["uploaded"]
+        assert [upload["key"] for upload in reviews.uploads(HOST)] == ["uploaded"]

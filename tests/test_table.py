@@ -10,6 +10,7 @@ from helpers import MAIN_PRESETS, bot
 from served import Served, cards_in, seen_by
 
 from euchre_env import Rules
+from euchre_env._util.errors import StorageError
 from euchre_env.records import read_record
 from euchre_env.records.files import parse_record
 from euchre_env.table.store import Store
@@ -23,7 +24,7 @@ def hand_is_over(state):
 def test_no_reply_holds_a_card_that_south_may_not_see(table, preset):
     states = [table.new_game(Rules.preset(preset).to_dict())]
     while not states[-1]["is_won"]:
-        states.append(table.advance(states[-1]))
+        table.advance(states[-1], seen=states)
     record = table.client.get(f"games/{states[0]['id']}/record").content
     hands = parse_record(record).to_game().finished_hands
     for state in states:
@@ -49,7 +50,8 @@ def test_the_same_move_sent_many_times_is_made_once(table):
             lambda _: table.client.post(f"games/{state['id']}/move", json=move), range(8)
         )
     assert sorted(reply.status_code for reply in replies) == [200] + [409] * 7
-    assert table.ask("GET", f"games/{state['id']}")["version"] == state["version"] + 1
+    made = [each for each in table.after(state) if not each["is_computers_move"]]
+    assert [each["version"] for each in made] == [state["version"] + 1]
 
 
 def test_an_illegal_move_is_explained_and_changes_nothing(table):
@@ -66,7 +68,7 @@ def test_a_killed_server_returns_to_the_same_position_and_counts(table):
     state = table.until(table.new_game(), lambda s: s["hand_number"] == 2 and s["scene"]["tricks"])
     table.kill()
     table.start()
-    assert table.ask("GET", "setup")["latest"] == state["id"]
+    assert table.ask("GET", "me")["latest"] == state["id"]
     assert table.ask("GET", f"games/{state['id']}") == state
     state = table.until(state, lambda state: state["is_won"])
     total = table.ask("GET", "statistics")["total"]
@@ -78,8 +80,8 @@ def test_practice_and_watching_do_not_count(table):
     table.until(first, hand_is_over)
     before = table.ask("GET", "statistics")
     practice = table.ask("POST", f"games/{first['id']}/hands/0/practice")
-    assert practice["scene"] == first["scene"]
-    table.until(practice, hand_is_over)
+    assert table.settled(practice)["scene"] == first["scene"]
+    table.until(table.settled(practice), hand_is_over)
     table.until(table.new_game({"target": 2}, kind="watch"), lambda state: state["is_won"])
     assert table.ask("GET", "statistics") == before
 
@@ -94,15 +96,16 @@ def test_twenty_tables_play_while_another_waits_for_its_agent(tmp_path):
     )
     table = Served(tmp_path, slow)
     try:
-        waiting = table.new_game(level=slow, kind="watch")
+        table.save_settings({"partner": slow, "opponents": slow})
+        waiting = table.ask("POST", "games", {"kind": "watch"})
         games = [table.new_game() for _ in range(20)]
         with ThreadPoolExecutor(21) as pool:
-            thinking = pool.submit(table.advance, waiting)
+            thinking = pool.submit(table.settled, waiting)
             assert all(map(hand_is_over, pool.map(lambda s: table.until(s, hand_is_over), games)))
             assert asked.exists()
             assert not thinking.done()
             go.touch()
-        assert thinking.result()["version"] == 1
+        assert thinking.result()["version"] > 1
         assert table.ask("GET", "statistics")["total"]["rounds"] == 20
     finally:
         table.kill()
@@ -132,6 +135,21 @@ def test_settings_are_saved_only_over_the_revision_that_was_read(table, query, s
     before = table.ask("GET", "setup")
     assert table.client.put(f"settings{query}", json={"pace": "slow"}).status_code == status
     assert table.ask("GET", "setup") == before
+
+
+def test_an_outside_reader_delays_no_move(table):
+    state = table.until(table.new_game(), lambda state: state["legal"])
+    with closing(sqlite3.connect(table.data / "euchre.sqlite3", isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM games").fetchone()
+        assert table.advance(state)["version"] > state["version"]
+
+
+def test_a_refused_write_is_not_called_damage(tmp_path):
+    store = Store(tmp_path)
+    with pytest.raises(StorageError, match=r"cannot use .*FOREIGN KEY"), store.transaction() as sql:
+        sql.execute("INSERT INTO devices VALUES ('digest', 'nobody', 1)")
+    assert store.preference("key") is None
 
 
 def test_a_port_in_use_is_named(refused):

@@ -8,37 +8,45 @@ import numpy as np
 import pytest
 from browsing import open_menu, show
 from playwright.sync_api import expect
+from served import new_table_game
 
 from euchre_env import Rules, load_agent, par
 from euchre_env.agents.search.twins import Effort
 from euchre_env.arena.par.measure import Measurement
-from euchre_env.table import invitations, par_hands
+from euchre_env.table import par_hands
 from euchre_env.table.levels import LEVELS, load_level
 from euchre_env.table.par_hands import SeatsHand, counted_hands, measure
 from euchre_env.table.par_report import PARTS, in_words, par_report
+from euchre_env.table.people import HOST, Person, new_person
 from euchre_env.table.store import Store
-from euchre_env.table.table_game import TableGame
+from euchre_env.table.table_game import Sitter
 
 SHORT, LONG = Rules(target=2), Rules(target=14)
 
 
-def play(store, player, level="rules", seed=0, rules=SHORT, seat="S", really=None):
+def play(store, player, level="rules", seed=0, rules=SHORT, seat="S", really=None, friend=None):
     """A stored game. `really` plays the other seats, whatever they are stored as."""
     own, others = load_level(player, seed), load_level(really or level, seed)
-    game = TableGame.new("play", rules, level, level, seed)
+    game = new_table_game(rules, level, seed)
+    game.sitters = {HOST: Sitter(Person(HOST, None), seat)}
+    if friend:
+        with store.transaction() as sql:
+            person = new_person(sql, "Ann")
+        game.sitters[person.id] = Sitter(person, friend)
     store.add(game, in_browser=False)
     while not game.is_won:
         if game.hand.phase == "over":
             game.deal_next()
         else:
-            game.apply((own if game.hand.to_act == seat else others).act(game.view()))
+            person = game.seated.get(game.hand.to_act)
+            game.apply((own if person else others).act(game.view()), person and person.id)
         store.save(game)
     return game
 
 
-def measured(store, seat="S"):
-    for hand in (hands := counted_hands(store, seat)):
-        measure(store, hand)
+def measured(store, served=()):
+    for hand in (hands := counted_hands(store, HOST)):
+        measure(store, hand, {name: load_agent(name) for name in served})
     return par_report(store, hands)
 
 
@@ -60,10 +68,9 @@ def test_the_reference_scores_exactly_par_whatever_its_cards(store):
     ("player", "seat", "faulty"),
     [("random+champion-2", "E", "calling"), ("champion-2+random", "N", "play")],
 )
-def test_a_fault_is_found_in_its_own_part_in_any_seat(store, monkeypatch, player, seat, faulty):
-    monkeypatch.setattr("euchre_env.table.table_game.HUMAN", seat)
+def test_a_fault_is_found_in_its_own_part_in_any_seat(store, player, seat, faulty):
     play(store, player, rules=Rules(target=20), seat=seat)
-    total, calling, cards = means(measured(store, seat))
+    total, calling, cards = means(measured(store))
     assert total < -0.1
     assert (calling, cards) == ((total, 0) if faulty == "calling" else (0, total))
 
@@ -113,9 +120,14 @@ def test_a_game_counts_only_if_its_other_players_can_be_asked(euchre, store, lev
     assert not Path("was-run").exists()
 
 
+def test_a_game_against_a_model_that_is_being_served_counts(store):
+    model = str(Path(__file__).with_name("stored") / "run-1" / "policy.onnx")
+    hands = len(play(store, "rules", model).hands)
+    assert measured(store, served=[model])["hands"] == hands
+
+
 def test_a_game_with_a_friend_is_left_out_and_that_is_said(store):
-    game = play(store, "rules")
-    invitations.join(store, invitations.offer(store, game.id, "N"), "Partner")
+    game = play(store, "rules", friend="N")
     words = in_words(measured(store))
     assert f"Left out so far: {len(game.hands)} hands with friends." in words["left_out"]
     assert "You" not in [row[0] for row in words["rows"]]

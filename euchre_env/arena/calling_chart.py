@@ -49,9 +49,9 @@ class _Chart:
         self._question, self._deals, self._play_outs = question, deals, 0
         self._guide, self._random = model_guide(model), np.random.default_rng(seed)
         self._passed = PassedDeals(question, self._guide, self._random)
-        start = Games.of([question.start])
-        start.to_act[:] = SOUTH
-        self._worth = worth_to_actors(start).weighed[0]
+        for_first_bidder = worth_to_actors(Games.of([question.start])).weighed[0]
+        is_ours = question.start.to_act & 1 == SOUTH & 1
+        self._worth = for_first_bidder if is_ours else -for_first_bidder
         self._codes = np.array([PASS, CALL + question.suit, ALONE + question.suit])
         rules, swing = question.rules, min(SWING, float(np.ptp(self._worth)))
         self._loner_can_gain = (

@@ -54,6 +54,11 @@ def advise(
             raise ConfigError(f"--{missing[0]} is missing: give --hand, --upcard and --dealer")
         position = typed | {"seat": seat, "actions": actions, "rules": rules, "kitty": kitty}
         view = View.from_dict(position | {"score": parse_score(score, seat)})
+        if view.to_act not in (view.seat, None):
+            raise ConfigError(
+                f"{view.to_act} is to act, not {view.seat}: give every move before yours "
+                'in --actions, from the dealer\'s left, as in --actions "pass, pass"'
+            )
         report = advice.advise(view, model=model, deals=deals, seed=seed)
         if as_json:
             print(json.dumps(report))
@@ -69,5 +74,12 @@ def _print_as_read(view: "View") -> None:
 
     names = names_for(view.seat)
     moves = (f"{names[who]} {pretty(action)}" for who, action in view.history)
-    so_far = ", ".join([f"{names[view.dealer]} dealt", *moves])
-    print(encodable(f"Read as: you hold {' '.join(map(pretty, view.holding))}; {so_far}."))
+    so_far = ", ".join([f"{names[view.dealer]} dealt and turned up {pretty(view.upcard)}", *moves])
+    ours, theirs = (
+        view.score[side] for side in (("NS", "EW") if view.seat in "NS" else ("EW", "NS"))
+    )
+    print(
+        encodable(
+            f"Read as: at {ours}-{theirs} you hold {' '.join(map(pretty, view.holding))}; {so_far}."
+        )
+    )

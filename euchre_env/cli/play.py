@@ -20,6 +20,7 @@ def play(
     from .._util.outputs import check_output, save_output
     from ..arena.trained_rules import rules_for
     from ..table.levels import load_level
+    from ..table.people import HOST, find_person
     from ..table.store import Store
     from ..table.table_game import TableGame
     from ..table.terminal import Terminal
@@ -32,7 +33,9 @@ def play(
         agents = {
             name: stack.enter_context(load_level(name, seed)) for name in {partner, opponents}
         }
-        table = TableGame.new("play", rules_for(agents.values(), rules), partner, opponents, seed)
+        chosen = rules_for(agents.values(), rules)
+        with store.reading() as sql:
+            table = TableGame.new("play", chosen, partner, opponents, seed, find_person(sql, HOST))
         try:
             Terminal(table, agents, store, console).play()
         finally:

@@ -24,7 +24,7 @@ def review(
     ] = None,
     overwrite: Overwrite = False,
     model: Model = "champion",
-    deals: Annotated[int, typer.Option(help="Sampled deals for each decision.")] = 800,
+    deals: Annotated[int, typer.Option(help="Deals to start with, for each decision.")] = 500,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:

@@ -21,13 +21,13 @@ def _against_par(store: "Store") -> dict[str, Any]:
     """Each hand's result is kept at once, so an interrupt loses nothing."""
     from ..table.par_hands import counted_hands, measure, unmeasured
     from ..table.par_report import par_report
-    from ..table.table_game import HUMAN
+    from ..table.people import HOST
 
-    waiting = unmeasured(store, hands := counted_hands(store, HUMAN))
+    waiting = unmeasured(store, hands := counted_hands(store, HOST))
     with progress_bar("against par", len(waiting), visible=bool(waiting)) as show:
         for done, hand in enumerate(waiting):
             show(done, f"{done:,} of {len(waiting):,} hands")
-            measure(store, hand)
+            measure(store, hand, served={})
     return par_report(store, hands)
 
 
@@ -67,13 +67,14 @@ def stats(
     as_json: Json = False,
 ) -> None:
     """Show your statistics from the table and the terminal game, and your result against par."""
+    from ..table.people import HOST
     from ..table.statistics import LABELS, reset_statistics, statistics
     from ..table.store import Store
 
     store = Store(data)
     if reset and typer.confirm("Reset all your statistics to zero?", err=True):
-        reset_statistics(store)
-    report = statistics(store)
+        reset_statistics(store, HOST)
+    report = statistics(store, HOST)
     if as_json:
         print(json.dumps(report | {"par": _against_par(store)}))
         return

@@ -1,6 +1,7 @@
 """Find what speaks for one bid against another."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from ..core.bits import members
 from ..core.cards import ACE, JACK, LOW_CARDS, NO_TRUMP, OF_RANK, SAME_COLOUR, SUIT_CARDS, ranked
@@ -15,6 +16,7 @@ from .play_outs import PlayOuts
 from .trial import Trial
 
 _RISKY = 0.3  # a call that is euchred this often is weak, and one that is euchred less is not
+_HOPELESS = 0.45
 _WORTH_WAITING = 0.18
 _NOTABLE_LONER = 0.025
 _FAIR_LONER = 0.08
@@ -41,7 +43,7 @@ class BidTactics:
                 low = members(self._game.hands[self._seat] & LOW_CARDS)
                 return [facts.SwapsLowCards(tuple(CARD_TEXT[card] for card in low))]
             case "pass", "call" | "alone":
-                return list(self._passing())[:2]
+                return list(self._passing())
             case "call", "alone" if _suit(self._bid) == _suit(self._rival):
                 return list(self._keeping_partner())[:1]
             case "call" | "alone", "pass":
@@ -105,15 +107,23 @@ class BidTactics:
         return min(sure_tricks(_suit(bid), self._hand(), theirs), 5)
 
     def _passing(self) -> Iterator[Fact]:
-        euchred = self._theirs.chance("we are euchred")
+        """What is wrong with the call and, unless that says it all, the best thing to wait for."""
+        game, euchred = self._game, self._theirs.chance("we are euchred")
         if euchred.share > _RISKY:
-            yield facts.TooWeak(self._holding(self._rival), euchred)
-            return
+            is_theirs = game.phase == ROUND_ONE and (self._taker() ^ self._seat) & 1
+            gives_bower = bool(is_theirs) and game.upcard == 8 * game.upcard_suit + JACK
+            yield facts.TooWeak(self._holding(self._rival), gives_bower, euchred)
+        if euchred.share < _HOPELESS:
+            yield from islice(self._hopes(), 1)
+
+    def _hopes(self) -> Iterator[Fact]:
+        if (lone_march := self._ours.chance("partner marches alone")).share > _FAIR_LONER:
+            yield facts.WaitsForPartner(lone_march)
         if waiting := self.waiting():
             yield waiting
         if (euchres := self._ours.chance("we euchre them")).share > _WORTH_WAITING:
             yield facts.WaitsToEuchre(euchres)
-        if (lone_march := self._ours.chance("partner marches alone")).share > _NOTABLE_LONER:
+        if lone_march.share > _NOTABLE_LONER:
             yield facts.WaitsForPartner(lone_march)
 
     def waiting(self) -> facts.WaitsToCall | None:
@@ -124,7 +134,7 @@ class BidTactics:
         if self._game.phase != ROUND_ONE or called.share < _WORTH_WAITING:
             return None
         suit = str(called.subject)
-        return facts.WaitsToCall(suit, self._is_next(TRUMPS.index(suit)), called)
+        return facts.WaitsToCall(suit, suit == TRUMPS[self._game.upcard_suit ^ SAME_COLOUR], called)
 
     def _keeping_partner(self) -> Iterator[Fact]:
         if (need := self._need(self._seat)) <= _MARCH_POINTS:
@@ -148,7 +158,8 @@ class BidTactics:
         game, need = self._game, self._need(self._seat + 1)
         price = game.lone_euchre_points if _verb(after_call.move) == "alone" else _EUCHRE_POINTS
         lone_march, lone_points = after_pass.chance("they march alone"), game.lone_march_points
-        is_sacrifice = after_call.chance("we are euchred").share > 0.5
+        made, scored = (outs.chance("we net", 1).share for outs in (after_call, after_pass))
+        is_sacrifice = made < min(0.5, scored + 0.1)  # and not simply the likelier way to score
         if is_sacrifice and price < min(need, lone_points) and lone_march.share > _NOTABLE_LONER:
             yield facts.BlocksLoner(price, lone_points, need <= lone_points, lone_march)
 

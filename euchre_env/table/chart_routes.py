@@ -10,8 +10,9 @@ from ..agents.model import shipped
 from ..arena.calling_chart import calling_charts
 from ..arena.chart_question import Question, position_of
 from ..game import Rules
-from .play_routes import Tables
 from .scenes import Json
+from .tables import Tables
+from .visitors import Visitor
 
 
 class _FillingChart:
@@ -38,9 +39,15 @@ def chart_routes(tables: Tables) -> APIRouter:
 
     @router.get("/games/{game_id}/chart")
     def chart(
-        game_id: str, seat: str, upcard: str, score: str, trump: str = "", target: int | None = None
+        game_id: str,
+        visitor: Visitor,
+        seat: str,
+        upcard: str,
+        score: str,
+        trump: str = "",
+        target: int | None = None,
     ) -> Json:
-        rules = tables.store.load(game_id).hand.rules
+        rules = tables.place(game_id, visitor).table.hand.rules
         if target is not None:
             rules = replace(rules, target=target)
         return _chart(position_of(seat, ""), upcard, score, rules, trump).improved()

@@ -1,99 +1,64 @@
-"""The SQLite file behind the table: its schema, and transactions that never touch a damaged file."""
+"""The SQLite file behind the table: its connections, and transactions that never touch a damaged file."""
 
 import os
 import sqlite3
 import stat
 import threading
+import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from .._util.errors import StorageError
 from .._util.progress import warn
+from .formats import DATABASE_FORMAT, upgrade
 
 _OWNERS_FILE, _OWNERS_FOLDER = 0o600, 0o700
 _OTHERS_ACCESS = stat.S_IRWXG | stat.S_IRWXO
 _APPLICATION = 0x45554348  # "EUCH"
-_FORMAT_1 = """
-CREATE TABLE games (
-    id TEXT PRIMARY KEY,
-    kind TEXT NOT NULL,
-    in_browser INTEGER NOT NULL,
-    rules TEXT NOT NULL,
-    partner TEXT NOT NULL,
-    opponents TEXT NOT NULL,
-    seed INTEGER NOT NULL,
-    version INTEGER NOT NULL,
-    origin TEXT,
-    started TEXT NOT NULL,
-    ended TEXT,
-    our_score INTEGER NOT NULL DEFAULT 0,
-    their_score INTEGER NOT NULL DEFAULT 0,
-    counted INTEGER NOT NULL DEFAULT 0
-);
-CREATE TABLE hands (
-    game TEXT NOT NULL REFERENCES games,
-    number INTEGER NOT NULL,
-    deal TEXT NOT NULL,
-    actions TEXT NOT NULL,
-    points INTEGER,
-    maker TEXT,
-    alone INTEGER NOT NULL,
-    our_tricks INTEGER NOT NULL,
-    counted INTEGER NOT NULL,
-    PRIMARY KEY (game, number)
-);
-CREATE TABLE preferences (name TEXT PRIMARY KEY, value TEXT NOT NULL)
-"""
-_FORMAT_2 = """
-CREATE TABLE seats (
-    token TEXT PRIMARY KEY,
-    game TEXT NOT NULL REFERENCES games,
-    seat TEXT NOT NULL,
-    name TEXT,
-    UNIQUE (game, seat)
-);
-CREATE TABLE reviews (key TEXT PRIMARY KEY, record BLOB NOT NULL);
-CREATE TABLE reviewed_deals (key TEXT PRIMARY KEY, report TEXT NOT NULL)
-"""
-# Format 2 kept no names. A record that bears the date of no game at this table was uploaded.
-_FORMAT_3 = """
-CREATE TABLE uploads (key TEXT PRIMARY KEY, name TEXT NOT NULL, about TEXT, added TEXT);
-INSERT INTO uploads (key, name) SELECT key, 'An uploaded game' FROM reviews WHERE NOT EXISTS (
-    SELECT 1 FROM games WHERE instr(CAST(record AS TEXT), '"date": "' || started || '"')
-) ORDER BY rowid;
-CREATE TABLE par_hands (
-    game TEXT NOT NULL REFERENCES games,
-    number INTEGER NOT NULL,
-    seat TEXT NOT NULL,
-    calling REAL,
-    play REAL,
-    left_out TEXT,
-    PRIMARY KEY (game, number, seat)
-)
-"""
-_STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)  # each makes its format from the one before
-DATABASE_FORMAT = len(_STEPS)
+_PATIENCE = 5  # seconds of waiting for another program's write
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+
+
+def _close_all(connections: list[sqlite3.Connection]) -> None:
+    """The last to close folds the write-ahead log back into the file."""
+    while connections:
+        connections.pop().close()
 
 
 class Database:
+    """With a write-ahead log, readers and the one writer never wait for each other."""
+
     def __init__(self, folder: Path | None) -> None:
         self.path = (folder or user_data_path("euchre-env")).expanduser() / "euchre.sqlite3"
-        self._lock = threading.Lock()  # fairer than SQLite's own waiting, which sleeps
+        self._writing = threading.Lock()  # fairer than SQLite's own waiting, which sleeps
+        self._idle: list[sqlite3.Connection] = []
+        weakref.finalize(self, _close_all, self._idle)
         try:
             self.path.parent.mkdir(_OWNERS_FOLDER, parents=True, exist_ok=True)
             if not self.path.exists():
                 self.path.touch(_OWNERS_FILE)
         except OSError as error:
             raise StorageError(f"cannot use {self.path.parent}: {error.strerror}") from None
-        with self.transaction() as sql:
+        with self._explained(), closing(self._connect()) as sql:
+            sql.execute("BEGIN IMMEDIATE")
             self._check_or_create(sql)
-        self._keep_private()
+            sql.execute("COMMIT")
+            self._keep_private()
+            sql.execute("PRAGMA journal_mode = WAL")
+
+    def close(self) -> None:
+        _close_all(self._idle)
+
+    def _connect(self) -> sqlite3.Connection:
+        sql = sqlite3.connect(self.path, _PATIENCE, isolation_level=None, check_same_thread=False)
+        sql.row_factory = sqlite3.Row
+        return sql
 
     def _keep_private(self) -> None:
-        """It holds the host's key and the seats' links. SQLite gives its journal the same mode."""
+        """It holds the host's key and the seats' links. SQLite gives its log the same mode."""
         if os.name == "posix" and self.path.stat().st_mode & _OTHERS_ACCESS:
             try:
                 self.path.chmod(_OWNERS_FILE)
@@ -105,7 +70,7 @@ class Database:
     def _check_or_create(self, sql: sqlite3.Connection) -> None:
         verdict = sql.execute("PRAGMA quick_check(1)").fetchone()[0]
         if verdict != "ok":
-            raise sqlite3.DatabaseError(verdict)
+            raise self.damaged(verdict)
         application = sql.execute("PRAGMA application_id").fetchone()[0]
         version = sql.execute("PRAGMA user_version").fetchone()[0]
         if not application and not sql.execute("SELECT 1 FROM sqlite_master").fetchone():
@@ -118,10 +83,7 @@ class Database:
                 f"{self.path} has format {version}, but this release reads {DATABASE_FORMAT}; "
                 "upgrade euchre-env"
             )
-        for made, step in list(enumerate(_STEPS, 1))[version:]:
-            for statement in step.split(";"):
-                sql.execute(statement)
-            sql.execute(f"PRAGMA user_version = {made}")
+        upgrade(sql, version)
 
     def damaged(self, cause: object) -> StorageError:
         return StorageError(
@@ -130,17 +92,37 @@ class Database:
         )
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
+    def _explained(self) -> Iterator[None]:
         try:
-            with (
-                self._lock,
-                closing(sqlite3.connect(self.path, timeout=20, isolation_level=None)) as sql,
-            ):
-                sql.row_factory = sqlite3.Row
-                sql.execute("BEGIN IMMEDIATE")
-                yield sql
-                sql.execute("COMMIT")
-        except sqlite3.OperationalError as error:
-            raise StorageError(f"cannot use {self.path}: {error}") from None
+            yield
         except sqlite3.DatabaseError as error:
-            raise self.damaged(error) from None
+            code = getattr(error, "sqlite_errorname", "")
+            if code.startswith(_DAMAGE):
+                raise self.damaged(error) from None
+            cause = "another program is writing to it" if code.startswith("SQLITE_BUSY") else error
+            raise StorageError(f"cannot use {self.path}: {cause}") from None
+
+    @contextmanager
+    def _within(self, begin: str) -> Iterator[sqlite3.Connection]:
+        with self._explained():
+            try:
+                sql = self._idle.pop()
+            except IndexError:
+                sql = self._connect()
+                sql.execute("PRAGMA foreign_keys = ON")
+                sql.execute("PRAGMA synchronous = NORMAL")  # which SQLite advises with the log
+            try:
+                sql.execute(begin)
+                with sql:  # commits, or rolls back
+                    yield sql
+            finally:
+                self._idle.append(sql)
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._writing, self._within("BEGIN IMMEDIATE") as sql:
+            yield sql
+
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        """All its queries see the database as it was at the first."""
+        return self._within("BEGIN")

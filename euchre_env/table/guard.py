@@ -28,8 +28,7 @@ _PROXY_HEADERS = (
     "cf-",
     "true-client-ip",
 )
-_FOR_FRIENDS = ("/api/seats/", "/api/reviews/")  # what follows these cannot be guessed
-_BEHIND_A_PROXY = "Behind a proxy or tunnel, euchre serve needs its address as --public-url"
+BEHIND_A_PROXY = "Behind a proxy or tunnel, euchre serve needs its address as --public-url"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -84,21 +83,14 @@ class Guard:
             welcome = RedirectResponse("/", 303)  # which also takes the key out of the address bar
             set_cookie(request, welcome, HOST_COOKIE, self._key)
             return welcome
-        is_private = path.startswith("/api/") and not path.startswith(_FOR_FRIENDS)
-        is_host = request.state.is_local or request.state.has_key
-        if is_private and not is_host:
-            error = (
-                "this is for the host: open the address, with its key, that euchre serve printed"
-            )
-            return JSONResponse({"error": error}, 401)
         return None
 
     def _refusal(self, headers: Headers, path: str, origin: str) -> tuple[int, str] | None:
         host, length = headers.get("host", ""), headers.get("content-length", "0")
         if not self._site.answers_to(host):
-            return 400, f"the Host header does not name this table. {_BEHIND_A_PROXY}"
+            return 400, f"the Host header does not name this table. {BEHIND_A_PROXY}"
         if headers.get("origin", origin) != origin:
-            return 403, f"requests from other sites are refused. {_BEHIND_A_PROXY}"
+            return 403, f"requests from other sites are refused. {BEHIND_A_PROXY}"
         if "transfer-encoding" in headers or not length.isdecimal():
             return 411, "a body needs a Content-Length"
         most = MOST_RECORD_BYTES if path == _UPLOAD_PATH else MOST_BODY_BYTES

@@ -6,54 +6,85 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from .._util.errors import ConfigError, EuchreError
-from .play_routes import Tables
+from . import links, people
+from .levels import LEVELS
+from .past_games import past_games
+from .places import public_label
+from .results import all_records, file_name
 from .scenes import Json
 from .statistics import LABELS, reset_statistics, statistics
+from .store import WITH_FRIENDS
+from .tables import Tables
+from .visitors import HOST_ONLY, Visitor
 
 Count = Annotated[int, Query(ge=0, lt=2**31)]
+
+
+def _download(content: str | bytes, name: str, media_type: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, media_type=media_type, headers=headers)
+
+
+def _public_key(key: str) -> str:
+    return key if key in (*LEVELS, WITH_FRIENDS) else public_label(key)
 
 
 def history_routes(tables: Tables) -> APIRouter:
     router, store, label = APIRouter(), tables.store, tables.players.label
 
     @router.get("/statistics")
-    def read_statistics() -> Json:
-        report = statistics(store)
+    def read_statistics(visitor: Visitor) -> Json:
+        report = statistics(store, visitor.person.id, str if visitor.is_host else _public_key)
         names = {
-            key: "Friends" if key == "friends" else label(key) for key in report["by_opponent"]
+            key: "Friends" if key == WITH_FRIENDS else label(key) for key in report["by_opponent"]
         }
         return report | {"labels": LABELS, "names": names}
 
     @router.delete("/statistics")
-    def reset() -> Json:
-        reset_statistics(store)
-        return read_statistics()
+    def reset(visitor: Visitor) -> Json:
+        reset_statistics(store, visitor.person.id)
+        return read_statistics(visitor)
 
     @router.get("/games")
-    def past_games(skip: Count = 0) -> list[Json]:
-        return [game | {"against": label(game["opponents"])} for game in store.past_games(skip)]
+    def games(visitor: Visitor, practice: bool = False, skip: Count = 0) -> list[Json]:
+        label_of = label if visitor.is_host else public_label
+        return past_games(store, visitor.person.id, label_of, practice, skip)
 
     @router.get("/games/{game_id}/record")
-    def download(game_id: str) -> Response:
-        table = store.load(game_id)
-        disposition = f'attachment; filename="euchre-{table.started[:10]}-{table.id[:6]}.egn"'
-        headers = {"Content-Disposition": disposition}
-        return Response(table.record(label), media_type="application/json", headers=headers)
+    def download(game_id: str, visitor: Visitor) -> Response:
+        place = tables.place(game_id, visitor)
+        return _download(
+            place.table.record(place.label_of), file_name(place.table), "application/json"
+        )
+
+    @router.get("/records", dependencies=HOST_ONLY)
+    def download_all() -> Response:
+        return _download(all_records(store, label), "euchre-games.zip", "application/zip")
+
+    @router.delete("/people/{person_id}/devices", dependencies=HOST_ONLY)
+    def shut_out(person_id: str) -> Json:
+        """Their games and results stay."""
+        with store.transaction() as sql:
+            people.sign_out(sql, person_id)
+            links.spend_links_of(sql, person_id)
+        store.on_change(None)
+        return {}
 
     @router.post("/reviews")
-    async def upload(request: Request, name: str = "An uploaded game") -> Json:
+    async def upload(request: Request, visitor: Visitor, name: str = "An uploaded game") -> Json:
         try:
-            keys = await run_in_threadpool(tables.reviews.upload, await request.body(), name)
+            upload = await request.body(), name, visitor.person.id
+            keys = await run_in_threadpool(tables.reviews.upload, *upload)
         except EuchreError as error:
             raise ConfigError(f"this file cannot be read: {error}") from None
         return {"key": keys[0], "games": len(keys)}
 
     @router.get("/uploads")
-    def uploads(skip: Count = 0) -> list[Json]:
-        return tables.reviews.uploads(skip)
+    def uploads(visitor: Visitor, skip: Count = 0) -> list[Json]:
+        return tables.reviews.uploads(visitor.person.id, skip)
 
     @router.get("/reviews/{key}")
-    def so_far(key: str, have: Count = 0) -> Json:
+    def so_far(key: str, visitor: Visitor, have: Count = 0) -> Json:
         return tables.reviews.report(key, have)
 
     return router

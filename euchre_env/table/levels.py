@@ -67,7 +67,7 @@ def _label_of(key: str, keys: Sequence[str]) -> str:
 
 class Players:
     def __init__(self, models: Sequence[str], seed: int | None) -> None:
-        self.levels, self._agents = dict(LEVELS), dict[str, BatchAgent]()
+        self.levels, self.agents = dict(LEVELS), dict[str, BatchAgent]()
         own = {_key_of(name): name for name in models if name not in LEVELS}
         for key, name in own.items():
             self.levels[key] = Level(name, _label_of(key, list(own)), key)
@@ -78,7 +78,7 @@ class Players:
         }
         try:
             for key, level in self.levels.items():
-                self._agents[key] = load_agent(level.agent, seed)
+                self.agents[key] = load_agent(level.agent, seed)
         except BaseException:
             self.close()
             raise
@@ -94,7 +94,7 @@ class Players:
                 "or serve again with that model"
             )
         if rules:
-            for model in self._agents[key].traits.models:
+            for model in self.agents[key].traits.models:
                 model.encoding_of(Games.of([OneGame.blank(rules)]))
         return key
 
@@ -107,14 +107,14 @@ class Players:
             return table.act(view)
 
     def show_ending(self, name: str, view: View, game_id: str) -> None:
-        if (key := self.find(name)) and self._agents[key].traits.remembers:
+        if (key := self.find(name)) and self.agents[key].traits.remembers:
             with self._table(key, game_id) as table:
                 table.recall_game(view)
                 table.end_hand(view)
 
     @contextmanager
     def _table(self, key: str, game_id: str) -> Iterator[OwnTable]:
-        agent, tables = self._agents[key], self._tables[key]
+        agent, tables = self.agents[key], self._tables[key]
         with self._locks[key]:
             if game_id not in tables:
                 table = OwnTable(agent, int(self._random.integers(SEEDS)), game_id)
@@ -128,7 +128,7 @@ class Players:
             yield table
 
     def close(self) -> None:
-        for key, agent in self._agents.items():
+        for key, agent in self.agents.items():
             for table, _ in self._tables[key].values():
                 table.close()
             agent.close()

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import threading
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -13,7 +13,6 @@ from ..agents import BatchAgent
 from ..agents.model import SHIPPED
 from ..arena.par.measure import PAR
 from ..arena.par.played import gains_in, would_repeat
-from ..core.one_game import OneGame
 from ..game.notation import SEATS
 from ..game.position import state_of
 from .levels import LEVELS, load_level
@@ -24,8 +23,8 @@ from .table_game import TableGame
 LEFT_OUT = {
     "friends": "with friends",
     "master": "with the Master",
-    "own": "with a computer player of your own",
-    "changed": "in which a friend or an older computer player had held a seat",
+    "own": "with a computer player that par cannot ask",
+    "changed": "with a computer player that has changed since",
 }
 _AHEAD = 48  # hands: work that nobody waits for any more soon stops
 
@@ -40,12 +39,12 @@ class _LeftOutError(Exception):
     """Holds a key of LEFT_OUT."""
 
 
-def counted_hands(store: Store, seat: str) -> list[SeatsHand]:
-    """Those in this seat's statistics, oldest first."""
-    query = """SELECT game, number FROM hands JOIN games ON id = game WHERE hands.counted
-        ORDER BY coalesce(ended, started), games.rowid, number"""
-    with store.transaction() as sql:
-        return [SeatsHand(game, number, seat) for game, number in sql.execute(query)]
+def counted_hands(store: Store, person_id: str) -> list[SeatsHand]:
+    """Those in a person's statistics, oldest first."""
+    query = """SELECT game, number, seat FROM credits JOIN games ON id = game
+        WHERE person = ? AND counted ORDER BY coalesce(ended, started), games.rowid, number"""
+    with store.reading() as sql:
+        return [SeatsHand(*row) for row in sql.execute(query, (person_id,))]
 
 
 @functools.cache
@@ -53,31 +52,39 @@ def _built_in(key: str) -> BatchAgent:
     return load_level(key, seed=0)
 
 
-def _player_at(seat: str, table: TableGame, so_far: Sequence[OneGame]) -> BatchAgent:
-    """Only a built-in player is loaded: a stored name may be a command, or a file that has changed."""
-    if (key := table.computer_at(seat)) is None:
-        raise _LeftOutError("friends")
+def _candidates(key: str, served: Mapping[str, BatchAgent]) -> list[BatchAgent]:
+    """Nothing is loaded by a stored name, which may be a command, or a file that has changed."""
     if key == "master":  # it is slow, and remembers the game
         raise _LeftOutError("master")
-    if key not in (*LEVELS, *SHIPPED):
-        raise _LeftOutError("own")
-    for name in SHIPPED if key == "champion" else [key]:  # each was once called the champion
-        player = _built_in(name)
+    if key in (*LEVELS, *SHIPPED):  # each shipped model was once called the champion
+        return [_built_in(name) for name in (SHIPPED if key == "champion" else [key])]
+    traits = served[key].traits if key in served else None
+    if traits and traits.repeats and traits.thread_safe and not traits.remembers:
+        return [served[key]]
+    raise _LeftOutError("own")
+
+
+def _player_at(
+    seat: str, table: TableGame, last: int, served: Mapping[str, BatchAgent]
+) -> BatchAgent:
+    if any(table.movers_at(seat, last)):
+        raise _LeftOutError("friends")
+    own = [state_of(table.hands[n]) for n in range(last + 1) if not any(table.movers_at(seat, n))]
+    for player in _candidates(table.computer_for(seat), served):
         with contextlib.suppress(AgentError):  # an old model does not know every rule
-            if not player.traits.repeats or would_repeat(player, SEATS.index(seat), so_far):
+            if not player.traits.repeats or would_repeat(player, SEATS.index(seat), own):
                 return player
     raise _LeftOutError("changed")
 
 
-def measure(store: Store, hand: SeatsHand) -> None:
-    """Keep the hand's result, or the reason why it has none."""
+def measure(store: Store, hand: SeatsHand, served: Mapping[str, BatchAgent]) -> None:
+    """Keep the hand's result, or the reason why it has none. `served` are the table's agents."""
     table = store.load(hand.game)
-    so_far = [state_of(each) for each in table.hands[: hand.number + 1]]
-    seats = [seat for seat in SEATS if seat != hand.seat]
+    played, seats = state_of(table.hands[hand.number]), [s for s in SEATS if s != hand.seat]
     try:
-        others = {SEATS.index(seat): _player_at(seat, table, so_far) for seat in seats}
+        others = {SEATS.index(seat): _player_at(seat, table, hand.number, served) for seat in seats}
         seed = zlib.crc32(f"{table.seed} {hand.number}".encode())
-        gains = gains_in(so_far[-1], SEATS.index(hand.seat), _built_in(PAR), others, seed)
+        gains = gains_in(played, SEATS.index(hand.seat), _built_in(PAR), others, seed)
         result: list[float | str | None] = [*gains, None]
     except _LeftOutError as reason:
         result = [None, None, str(reason)]
@@ -88,7 +95,7 @@ def measure(store: Store, hand: SeatsHand) -> None:
 
 
 def unmeasured(store: Store, hands: Sequence[SeatsHand]) -> list[SeatsHand]:
-    with store.transaction() as sql:
+    with store.reading() as sql:
         done = set(map(tuple, sql.execute("SELECT game, number, seat FROM par_hands")))
     return [hand for hand in hands if hand not in done]
 
@@ -96,8 +103,10 @@ def unmeasured(store: Store, hands: Sequence[SeatsHand]) -> list[SeatsHand]:
 class ParWork:
     """Measures hands in the background, one at a time."""
 
-    def __init__(self, store: Store) -> None:
-        self._store, self._pool = store, ThreadPoolExecutor(1)
+    def __init__(self, store: Store, served: Mapping[str, BatchAgent]) -> None:
+        self._store, self._served, self._pool = store, served, ThreadPoolExecutor(1)
+        with store.transaction() as sql:  # those models may be served this time
+            sql.execute("DELETE FROM par_hands WHERE left_out = 'own'")
         self._jobs: dict[SeatsHand, Future[None]] = {}
         self._lock = threading.Lock()
 
@@ -109,7 +118,7 @@ class ParWork:
                     self._jobs.pop(hand).result()
             for hand in unmeasured(self._store, hands)[:_AHEAD]:
                 if hand not in self._jobs:
-                    self._jobs[hand] = self._pool.submit(measure, self._store, hand)
+                    self._jobs[hand] = self._pool.submit(measure, self._store, hand, self._served)
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)

@@ -25,15 +25,15 @@ _MEANING = (
     "fit what you had seen, so a lucky guess is not taken for skill."
 )
 _READING = (
-    "At -0.10 you give away a point every ten hands. Points count as they bear on winning the "
-    "game, so those that you do not need count for nothing. The ± is the margin of error (95%), "
+    "A figure of -0.10 would mean a point given away every ten hands. Points count as they bear "
+    "on winning the game, so those that you do not need count for nothing. The ± is the margin of error (95%), "
     "which shrinks as you play. Play includes the discard, and a hint that you follow counts as "
     "your own choice. The levels were measured among Champions, under the standard rules."
 )
 _LEAVES_OUT = (
-    "Games with friends, with the Master or with a computer player of your own are left out, "
-    "because par cannot ask them what they would have done with other cards. Replays and "
-    "games that you watch do not count either."
+    "Hands with friends or with the Master are left out, because par cannot ask them what they "
+    "would have done with other cards. So are those with a model that has a memory, or that this "
+    "table was not started with. Replays and games that you watch do not count either."
 )
 
 
@@ -61,7 +61,7 @@ def par_report(store: Store, hands: Sequence[SeatsHand]) -> dict[str, Any]:
     """Of these hands, oldest first, as far as they have been measured. `result` may be None."""
     query = """SELECT game, number, seat, calling, play, left_out, coalesce(ended, started) AS date
         FROM par_hands JOIN games ON id = game"""
-    with store.transaction() as sql:
+    with store.reading() as sql:
         kept = {tuple(row)[:3]: row for row in sql.execute(query)}
     rows = [kept[hand] for hand in hands if hand in kept]
     measured = [row for row in rows if not row["left_out"]]

@@ -1,29 +1,24 @@
-"""Whose request it is, and the game as that player may see it."""
+"""A game as one person may see it."""
 
 import hashlib
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..game import View
+from ..game import Hand, View
 from ..game.narration import SEAT_NAME, outcome
 from ..game.notation import SEATS
 from ..game.position import state_of
 from .levels import LEVELS, Players
+from .presence import Whereabouts
 from .scenes import Json, choices_for, scene
-from .table_game import HUMAN, TableGame
+from .seating import free_seats
+from .store import UnknownGameError
+from .table_game import FIRST_SEAT, Note, TableGame
+from .visitors import Caller
 
-
-class Place(NamedTuple):
-    game_id: str
-    seat: str = HUMAN
-    token: str | None = None  # of a friend's link
-
-    def viewer(self, table: TableGame) -> str | None:
-        return None if table.kind == "watch" else self.seat
-
-    def names(self, table: TableGame) -> dict[str, str]:
-        friends = {seat: name for seat, name in table.friends.items() if name}
-        own = {} if table.kind == "watch" else {HUMAN: "Host", self.seat: "You"}
-        return SEAT_NAME | friends | own
+_MOST_MISSED = 40  # positions: a page that is further behind jumps ahead
+_NO_CHOICES: Json = {"legal": [], "refusals": {}, "missing": None}
+_ABSENCES = {"practising": "Practising", "elsewhere": "In another game", "lost": "Not connected"}
 
 
 def public_label(key: str) -> str:
@@ -31,33 +26,126 @@ def public_label(key: str) -> str:
     return LEVELS[key].label if key in LEVELS else "Computer"
 
 
-def stamp_of(table: TableGame) -> str:
-    """A digest that changes whenever anything that a player sees does."""
-    seen = ascii([table.version, table.friends, table.has_links])
-    return hashlib.sha256(seen.encode()).hexdigest()[:12]
+class Surroundings(NamedTuple):
+    """What a page is told that the database does not hold."""
+
+    whereabouts: Mapping[str, Whereabouts]  # of the people in the other seats
+    trouble: str | None
+    pace: str
 
 
-def table_state(table: TableGame, place: Place, players: Players) -> Json:
-    hand, names, viewer = table.hand, place.names(table), place.viewer(table)
-    label = public_label if place.token else players.label
-    details = dict(SEAT_NAME)
-    for seat in SEATS:
-        if computer := table.computer_at(seat):
-            details[seat] = label(computer)
-        elif seat in table.friends and table.friends[seat] is None:
-            details[seat] = "Invited"
-    private = () if place.token else ("id", "partner", "opponents", "origin")
-    view = View(state_of(hand), SEATS.index(place.seat))
-    return {name: getattr(table, name) for name in ("version", "kind", "friends", *private)} | {
-        "stamp": stamp_of(table),
-        "has_links": table.has_links,
-        "seat": place.seat,
-        "names": {seat: [names[seat], details[seat]] for seat in SEATS},
-        "rules": vars(hand.rules),
-        "hand_number": len(table.hands) - 1,
-        "is_won": table.is_won,
-        "is_computers_turn": table.computer_to_act is not None,
-        "last_outcome": outcome(table.hands[-2], viewer, names) if table.hands[1:] else None,
-        "scene": scene(hand, viewer, names),
-        **(choices_for(view) if viewer else {"legal": [], "refusals": {}, "missing": None}),
-    }
+class Place:
+    def __init__(self, table: TableGame, caller: Caller, players: Players) -> None:
+        self.table, self.caller, self.person = table, caller, caller.person
+        sitter = table.sitters.get(self.person.id)
+        if sitter is None and table.owner != self.person.id:
+            raise UnknownGameError("there is no such game of yours")
+        self.seat = sitter.seat if sitter else FIRST_SEAT
+        self.is_seated = table.seat_of(self.person.id) is not None
+        self.viewer = None if table.kind == "watch" else self.seat
+        self.label_of = players.label if caller.is_host else public_label
+
+    @property
+    def is_turn(self) -> bool:
+        return self.is_seated and self.table.hand.to_act == self.seat
+
+    @property
+    def names(self) -> dict[str, str]:
+        people = {seat: person.label for seat, person in self.table.seated.items()}
+        return SEAT_NAME | people | ({self.seat: "You"} if self.is_seated else {})
+
+    def names_in(self, number: int) -> dict[str, str]:
+        """Of those who played a finished hand, who need not be those who sit there now."""
+        names = dict(SEAT_NAME)
+        for seat in SEATS:
+            movers = self.table.movers_at(seat, number)
+            if movers == [self.person.id] or (not movers and self.names[seat] == "You"):
+                names[seat] = "You"
+            elif any(movers):
+                parts = (self.table.mover_name(seat, mover, self.label_of) for mover in movers)
+                names[seat] = ", then ".join(parts)
+        return names
+
+    def _detail(self, seat: str, around: Surroundings) -> str:
+        if computer := self.table.computer_at(seat):
+            return self.label_of(computer)
+        if seat in self.table.awaited:
+            return "Invited"
+        return _ABSENCES.get(around.whereabouts.get(seat, "here"), SEAT_NAME[seat])
+
+    def _told(self, note: Note) -> str:
+        seat, computer = SEAT_NAME[note.seat], self.label_of(self.table.computer_for(note.seat))
+        name = self.table.sitters[note.person].person.label if note.person else ""
+        return {
+            "sat": f"{name} sat down at {seat}.",
+            "left": f"{name} left, and {computer} plays on at {seat}.",
+            "replaced": f"{computer} took over from {name} at {seat}.",
+            "moved": f"{name}'s seat was opened on another device.",
+            "redealt": f"The cards were dealt again, as a computer had already bid at {seat}.",
+        }[note.kind]
+
+    def company(self, around: Surroundings) -> Json:
+        """All that can change while the cards stay as they are."""
+        table, names = self.table, self.names
+        trouble = around.trouble if self.caller.is_host else "a computer player failed to move"
+        return {
+            "names": {seat: [names[seat], self._detail(seat, around)] for seat in SEATS},
+            "people": {
+                seat: {"name": person.label, "whereabouts": around.whereabouts.get(seat, "here")}
+                for seat, person in table.seated.items()
+            },
+            "awaited": table.awaited,
+            "is_seated": self.is_seated,
+            "may_return": not self.is_seated and bool(free_seats(table, self.person.id)),
+            "is_shared": bool(table.awaited) or len(table.sitters) > 1,
+            "notes": [{"id": note.id, "text": self._told(note)} for note in table.notes],
+            "next": table.next,
+            "trouble": around.trouble and trouble,
+            "pace": around.pace,
+        }
+
+    def stamp(self, around: Surroundings) -> str:
+        """A digest that changes whenever anything that this person sees does."""
+        seen = ascii([self.table.version, self.company(around)])
+        return hashlib.sha256(seen.encode()).hexdigest()[:12]
+
+    def states(self, around: Surroundings, after: int | None = None) -> list[Json]:
+        """The game as it stands, and before that each position since the version `after`."""
+        table = self.table
+        common = self.company(around) | {
+            **{name: getattr(table, name) for name in ("id", "kind", "origin")},
+            "stamp": self.stamp(around),
+            "seat": self.seat,
+            "rules": vars(table.hand.rules),
+        }
+        positions = self._since(table.version - 1 if after is None else after)
+        first = table.version + 1 - len(positions)
+        states = [
+            common | self._position(number, hand) | {"version": version}
+            for version, (number, hand) in enumerate(positions, first)
+        ]
+        if self.is_seated:
+            states[-1] |= choices_for(View(state_of(table.hand), SEATS.index(self.seat)))
+        return states
+
+    def _since(self, version: int) -> list[tuple[int, Hand]]:
+        """Each with its hand's number. Every move and every deal made one version."""
+        hands = list(enumerate(self.table.hands))
+        missed = self.table.version - version
+        if not 1 < missed <= _MOST_MISSED:
+            return hands[-1:]
+        recent = hands[-1:] if missed <= len(self.table.movers[-1]) else hands[-2:]
+        return [(n, Hand(game)) for n, hand in recent for game in state_of(hand).replay()][-missed:]
+
+    def _position(self, number: int, hand: Hand) -> Json:
+        table, names = self.table, self.names
+        before = number and outcome(table.hands[number - 1], self.viewer, self.names_in(number - 1))
+        made = len(hand.history)
+        return _NO_CHOICES | {
+            "hand_number": number,
+            "is_won": table.kind != "practice" and state_of(hand).is_won,
+            "is_computers_move": made > 0 and table.movers[number][made - 1] is None,
+            "is_computers_turn": bool(hand.to_act and table.computer_at(hand.to_act)),
+            "last_outcome": before or None,
+            "scene": scene(hand, self.viewer, names, is_blind=not self.is_seated),
+        }

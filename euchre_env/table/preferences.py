@@ -98,7 +98,6 @@ def settings_routes(store: Store, players: Players) -> APIRouter:
             "form": {name: row._asdict() for name, row in SETTINGS.items()},
             "needs": {name: need._asdict() for name, need in NEEDS.items()},
             "most_target": MOST_TARGET,
-            "latest": store.latest_in_browser(),
             "address": friends_address(request),
         }
 

@@ -18,7 +18,7 @@ from ..records.files import parse_record, parse_records
 from ..records.record import Record, contents_of
 from ..records.refusals import NO_DEALS
 from ..records.reviewing.comments import comment_on, luck_and_skill
-from ..records.reviewing.report import DEFAULT_DEALS, report_of, review_deal
+from ..records.reviewing.report import DEFAULT_DEALS, graded_moves, report_of, review_deal, tally
 from .playing_on import cards_to_draw, position_to_play
 from .scenes import Json, recorded_frames
 from .store import Store, UnknownGameError
@@ -44,6 +44,21 @@ def _put_in_words(moves: list[Json], deal: Deal) -> None:
         move["comment"] = comment_on(move) if better else None
 
 
+def _by_mover(players: list[Json], deals: list[Json], movers: list[list[str]]) -> list[Json]:
+    """Each move gets its `player`. A seat that changed hands has a row for each who held it."""
+    seats_name = {player["seat"]: player["name"] for player in players}
+    for number, deal in enumerate(deals):
+        for index, move in enumerate(deal["moves"]):
+            move["player"] = movers[number][index] if movers else seats_name[move["seat"]]
+    rows = []
+    for seat, name in seats_name.items():
+        own = graded_moves(deals, seat)
+        for mover in dict.fromkeys(move["player"] for move in own) or [name]:
+            made = [move for move in own if move["player"] == mover]
+            rows.append({"name": mover, "seat": seat, **tally(made)})
+    return rows
+
+
 class Reviews:
     def __init__(self, store: Store, secret: str) -> None:
         """The `secret` makes a review's key one that nobody can guess."""
@@ -53,15 +68,16 @@ class Reviews:
         self._jobs: dict[str, Future[None]] = {}
         self._lock = threading.Lock()
 
-    def add(self, content: bytes) -> str:
-        """The key of a file that can be read."""
-        key = hashlib.sha256(self._secret.encode() + content).hexdigest()[:32]
+    def add(self, content: bytes, movers: list[list[str]] | None = None) -> str:
+        """The key of a file that can be read. `movers` names who made each move of each deal."""
+        names = json.dumps(movers) if movers else ""
+        key = hashlib.sha256(self._secret.encode() + content + names.encode()).hexdigest()[:32]
         with self._store.transaction() as sql:
-            sql.execute("INSERT OR IGNORE INTO reviews VALUES (?, ?)", (key, content))
+            sql.execute("INSERT OR IGNORE INTO reviews VALUES (?, ?, ?)", (key, content, names))
         return key
 
-    def upload(self, content: bytes, name: str) -> list[str]:
-        """List each of the file's games, and give their keys."""
+    def upload(self, content: bytes, name: str, person_id: str) -> list[str]:
+        """List each of the file's games for that person, and give their keys."""
         records = parse_records(content)
         deals = [deal for record in records for deal in contents_of(record).deals]
         if all(deal.start is None for deal in deals):  # a review would have nothing to show
@@ -71,16 +87,24 @@ class Reviews:
             key = file if number == 1 else f"{file}-{number}"
             title = name if len(records) == 1 else f"{name}, game {number} of {len(records)}"
             if record.points:
-                rows.append((key, title, _about(record), now()))
+                rows.append((key, title, _about(record), now(), person_id))
         with self._store.transaction() as sql:
-            sql.executemany("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?)", reversed(rows))
+            sql.executemany("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?, ?)", reversed(rows))
         return [key for key, *_ in rows]
 
-    def uploads(self, skip: int = 0) -> list[Json]:
+    def uploads(self, person_id: str, skip: int = 0) -> list[Json]:
         """Newest first."""
-        query = "SELECT * FROM uploads ORDER BY rowid DESC LIMIT ? OFFSET ?"
-        with self._store.transaction() as sql:
-            return [dict(row) for row in sql.execute(query, (_LISTED_UPLOADS, skip))]
+        query = """SELECT key, name, about, added FROM uploads WHERE person = ?
+            ORDER BY rowid DESC LIMIT ? OFFSET ?"""
+        with self._store.reading() as sql:
+            return [dict(row) for row in sql.execute(query, (person_id, _LISTED_UPLOADS, skip))]
+
+    def _movers(self, key: str) -> list[list[str]]:
+        with self._store.reading() as sql:
+            (movers,) = sql.execute(
+                "SELECT movers FROM reviews WHERE key = ?", (key.partition("-")[0],)
+            ).fetchone()
+        return list(json.loads(movers or "[]"))
 
     def _record(self, key: str) -> Record:
         """A file's later games have their numbers after its key, as in `KEY-2`."""
@@ -129,6 +153,7 @@ class Reviews:
             deals.append(deal)
         report, score = report_of(record, deals), record.initial_score
         _, fixed_deals, read = contents_of(record)
+        report["players"] = _by_mover(report["players"], deals, self._movers(key))
         for number, (deal, written) in enumerate(zip(deals, read, strict=False)):
             if number >= have:
                 deal["frames"] = recorded_frames(

@@ -43,13 +43,22 @@ def _gained(hand: Hand, seat: str) -> list[str]:
 
 
 def scene(
-    hand: Hand, viewer: str | None, names: Mapping[str, str] = SEAT_NAME, is_open: bool = False
+    hand: Hand,
+    viewer: str | None,
+    names: Mapping[str, str] = SEAT_NAME,
+    is_open: bool = False,
+    is_blind: bool = False,
 ) -> Json:
-    """For a seat, or with every card showing for nobody or if `is_open`."""
+    """For a seat, or with every card showing for nobody or if `is_open`.
+
+    A viewer who `is_blind` has left the seat, and sees only what all four can.
+    """
     game, seats, is_open = state_of(hand), {}, is_open or viewer is None
-    seen, bids = game if is_open else game.seen_by(SEATS.index(viewer or "")), _bids(game)
+    seen, bids = game, _bids(game)
+    for witness in () if is_open else SEATS if is_blind else [viewer]:
+        seen = seen.seen_by(SEATS.index(witness or ""))
     for index, seat in enumerate(SEATS):
-        is_shown = is_open or seat == viewer
+        is_shown = is_open or (seat == viewer and not is_blind)
         seats[seat] = {
             "count": game.hand_size(index),
             "cards": sorted_for_display(seen.hands[index], game.trump) if is_shown else None,
@@ -71,7 +80,7 @@ def scene(
         "target": game.target,
         "tricks_won": hand.tricks_won,
         "seats": seats,
-        "gained": _gained(hand, viewer) if viewer else [],
+        "gained": _gained(hand, viewer) if viewer and not is_blind else [],
         "before_play": [
             {"phase": PHASES[phase], "seat": SEATS[seat], "action": ACTION_TEXT[phase][code]}
             for phase, seat, code in moves

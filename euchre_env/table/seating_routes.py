@@ -1,75 +1,134 @@
-"""The routes that start games and fill their seats."""
+"""The routes that start games, and invite people to their seats or hand those to computers."""
 
-import itertools
-from typing import Annotated, Literal
+from typing import Literal
 
 from fastapi import APIRouter
-from pydantic import AfterValidator, BaseModel, StringConstraints
+from pydantic import BaseModel
 
 from .._util.errors import IllegalActionError
-from .._util.progress import printable
-from .._util.seeds import seeds_for_games
-from ..game import Rules
-from . import invitations
-from .places import Place
-from .play_routes import Tables
-from .preferences import saved_settings
+from ..game.notation import SEATS
+from . import links, seating
+from .people import HOST
 from .scenes import Json
-from .table_game import TableGame
+from .store import add_game, note_latest
+from .table_game import FIRST_SEAT, Sitter
+from .tables import Tables
+from .visitors import HOST_ONLY, StrangerError, Visitor
 
 Seat = Literal["N", "E", "S", "W"]
 
 
 class NewGame(BaseModel):
     kind: Literal["play", "watch"] = "play"
+    with_friends: bool = False
 
 
-class Friend(BaseModel):
-    name: Annotated[
-        str,
-        StringConstraints(strip_whitespace=True, min_length=1, max_length=24),
-        AfterValidator(printable),
-    ]
+def seating_routes(tables: Tables) -> APIRouter:
+    router, store = APIRouter(prefix="/games"), tables.store
 
+    @router.post("")
+    def new_game(visitor: Visitor, request: NewGame) -> Json:
+        table = tables.new_game(request.kind, visitor.person)
+        if request.with_friends and (not visitor.is_host or request.kind != "play"):
+            raise StrangerError(
+                "only the host can invite friends, to a game that the host plays in"
+            )
+        table.awaited = [seat for seat in SEATS if seat != FIRST_SEAT and request.with_friends]
+        with store.transaction() as sql:
+            add_game(sql, table)
+            if request.with_friends:
+                links.make_link(sql, table.id)
+        return tables.state_of(table.id, visitor)
 
-def seating_routes(tables: Tables, seed: int | None) -> APIRouter:
-    router, store = APIRouter(), tables.store
-    counts = itertools.count(1)  # of the games started so far
+    @router.post("/{game_id}/again")
+    def play_again(game_id: str, visitor: Visitor) -> Json:
+        """Whoever asks first starts it, with everyone in the same seats."""
+        following = tables.new_game(tables.place(game_id, visitor).table.kind, visitor.person)
+        with tables.changing(game_id, visitor) as (sql, place):
+            table = place.table
+            if not table.is_won or (place.viewer and not place.is_seated):
+                raise IllegalActionError(
+                    "a game is played again once it is over, by those who sit at it"
+                )
+            if table.next is None:
+                following.sitters = {
+                    one.id: Sitter(one, seat) for seat, one in table.seated.items()
+                }
+                following.awaited, table.next = table.awaited, following.id
+                add_game(sql, following)
+                links.carry_over(sql, table.id, following.id)
+                sql.execute("UPDATE games SET next = ? WHERE id = ?", (following.id, table.id))
+                for person_id in following.sitters:  # their pages are on the way
+                    if tables.presence.whereabouts(person_id, table.id) == "here":
+                        tables.presence.see(person_id, following.id)
+        return tables.state_of(table.next, visitor)
 
-    @router.post("/games")
-    def new_game(request: NewGame) -> Json:
-        chosen = saved_settings(store, tables.players)
-        rules = Rules.from_dict(chosen.rules)
-        own_seed = seeds_for_games(seed, next(counts))[-1]
-        table = TableGame.new(request.kind, rules, chosen.partner, chosen.opponents, own_seed)
-        store.add(table, in_browser=True)
-        return tables.state(table, Place(table.id))
-
-    @router.post("/games/{game_id}/continue")
-    def take_up(game_id: str) -> Json:
-        store.note_latest(game_id)
+    @router.post("/{game_id}/continue")
+    def take_up(game_id: str, visitor: Visitor) -> Json:
+        place = tables.place(game_id, visitor)
+        if place.table.kind == "play" and place.is_seated:
+            with store.transaction() as sql:
+                note_latest(sql, place.person.id, game_id)
         return {}
 
-    @router.get("/games/{game_id}/links")
-    def links(game_id: str) -> dict[str, str]:
-        return invitations.tokens(store, game_id)
+    @router.get("/{game_id}/links", dependencies=HOST_ONLY)
+    def invitations(game_id: str) -> dict[str, str]:
+        with store.reading() as sql:
+            return links.invitations(sql, game_id)
 
-    @router.put("/games/{game_id}/links/{seat}")
-    def offer(game_id: str, seat: Seat) -> dict[str, str]:
-        if store.load(game_id).kind != "play":  # the host has seen its cards
-            raise IllegalActionError("friends can join only a game of your own; start a new one")
-        invitations.offer(store, game_id, seat)
-        return links(game_id)
+    @router.put("/{game_id}/links/any", dependencies=HOST_ONLY)
+    def invite_group(game_id: str, visitor: Visitor) -> dict[str, str]:
+        with tables.changing(game_id, visitor) as (sql, place):
+            for seat in [] if place.table.awaited else filter(place.table.computer_at, SEATS):
+                seating.keep_for_friend(sql, place.table, seat)
+            links.make_link(sql, game_id)
+        return invitations(game_id)
 
-    @router.delete("/games/{game_id}/links/{seat}")
-    def withdraw(game_id: str, seat: Seat) -> dict[str, str]:
-        invitations.withdraw(store, game_id, seat)
-        return links(game_id)
+    @router.delete("/{game_id}/links/any", dependencies=HOST_ONLY)
+    def withdraw_group_link(game_id: str, visitor: Visitor) -> dict[str, str]:
+        with tables.changing(game_id, visitor) as (sql, _):
+            links.drop_links(sql, game_id, None)
+        return invitations(game_id)
 
-    @router.put("/seats/{token}/name")
-    def join(token: str, friend: Friend) -> Json:
-        invitations.join(store, token, friend.name)
-        place = Place(*invitations.seat_for(store, token), token)
-        return tables.state(tables.load(place), place)
+    @router.put("/{game_id}/links/{seat}", dependencies=HOST_ONLY)
+    def invite(game_id: str, visitor: Visitor, seat: Seat) -> dict[str, str]:
+        with tables.changing(game_id, visitor) as (sql, place):
+            if seat not in place.table.awaited and seat not in place.table.seated:
+                links.drop_links(sql, game_id, seat)  # a link of someone who sat there before
+            seating.keep_for_friend(sql, place.table, seat)
+            links.make_link(sql, game_id, seat)
+        return invitations(game_id)
+
+    @router.post("/{game_id}/seats/{seat}/device")
+    def link_for_another_device(game_id: str, visitor: Visitor, seat: Seat) -> Json:
+        """For oneself, or from the host for a friend whose device has failed."""
+        with tables.changing(game_id, visitor) as (sql, place):
+            person = place.table.seated.get(seat)
+            if person is None or not (person.id == place.person.id or visitor.is_host):
+                raise StrangerError("only your own seat can be moved to another device")
+            gives_key = person.id == HOST and visitor.is_host
+            return {"token": links.make_link(sql, game_id, seat, person.id, gives_key)}
+
+    @router.post("/{game_id}/seats/{seat}/computer")
+    def hand_to_computer(game_id: str, visitor: Visitor, seat: Seat) -> Json:
+        """One's own seat, or that of someone who is not here. The host may hand over any."""
+        with tables.changing(game_id, visitor) as (sql, place):
+            person = place.table.seated.get(seat)
+            is_own = place.is_seated and seat == place.seat
+            is_here = person and tables.presence.whereabouts(person.id, game_id) == "here"
+            if not (is_own or visitor.is_host or (place.is_seated and not is_here)):
+                raise StrangerError("only the host can take the seat of someone who is here")
+            if place.table.kind != "play":
+                raise IllegalActionError("this game has no seats to hand over")
+            status: Literal["left", "removed"] = "removed" if is_here and not is_own else "left"
+            seating.hand_to_computer(sql, place.table, seat, status, is_own)
+        return tables.state_of(game_id, visitor)
+
+    @router.post("/{game_id}/return")
+    def sit_down_again(game_id: str, visitor: Visitor) -> Json:
+        with tables.changing(game_id, visitor) as (sql, place):
+            if not place.is_seated:
+                seating.sit_down(sql, place.table, place.person.id, place.seat)
+        return tables.state_of(game_id, visitor)
 
     return router

@@ -18,21 +18,21 @@ from .._util.progress import progress_bar
 from ..game import Game
 from ..game.narration import in_symbols
 from .addresses import Site, listen, public_origin
-from .changes import Changes
 from .chart_routes import chart_routes
+from .door_routes import door_routes
 from .greeting import greet
 from .guard import Guard
 from .history_routes import history_routes
-from .invitations import seat_for
 from .levels import LEVELS, Players
 from .par_routes import par_routes
-from .places import Place
-from .play_routes import Tables, playing_routes
+from .play_routes import playing_routes
 from .preferences import settings_routes
 from .qr_routes import qr_routes
 from .reviews import Reviews
 from .seating_routes import seating_routes
 from .store import StaleError, Store, UnknownGameError
+from .tables import Tables
+from .visitors import HOST_ONLY, Cookies, StrangerError
 
 _TYPES = {
     ".js": "text/javascript",
@@ -40,7 +40,12 @@ _TYPES = {
     ".svg": "image/svg+xml",
     ".html": "text/html",
 }
-_STATUS: dict[type[Exception], int] = {UnknownGameError: 404, StaleError: 409, StorageError: 503}
+_STATUS: dict[type[Exception], int] = {
+    StrangerError: 401,
+    UnknownGameError: 404,
+    StaleError: 409,
+    StorageError: 503,
+}
 
 
 def _refuse(_: Request, error: Exception) -> JSONResponse:
@@ -52,26 +57,19 @@ def _refuse(_: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"error": text}, _STATUS.get(type(error), 400))
 
 
-def create_app(tables: Tables, site: Site, key: str, seed: int | None) -> FastAPI:
+def create_app(tables: Tables, site: Site, key: str) -> FastAPI:
     app, store = FastAPI(openapi_url=None), tables.store
     app.add_middleware(Guard, site=site, key=key)
     for kind in EuchreError, RequestValidationError:
         app.add_exception_handler(kind, _refuse)
-
-    def by_id(handle: str) -> Place:
-        return Place(handle)
-
-    def by_link(handle: str) -> Place:
-        return Place(*seat_for(store, handle), handle)
-
-    app.include_router(playing_routes(tables, by_id), prefix="/api/games/{handle}")
-    app.include_router(playing_routes(tables, by_link), prefix="/api/seats/{handle}")
-    app.include_router(settings_routes(store, tables.players), prefix="/api")
-    app.include_router(seating_routes(tables, seed), prefix="/api")
-    app.include_router(history_routes(tables), prefix="/api")
-    app.include_router(chart_routes(tables), prefix="/api")
-    app.include_router(par_routes(store), prefix="/api")
+    app.state.cookies = Cookies(store, key)
+    app.include_router(door_routes(tables, app.state.cookies), prefix="/api")
+    for routes in playing_routes, seating_routes, history_routes, chart_routes, par_routes:
+        app.include_router(routes(tables), prefix="/api")
     app.include_router(qr_routes(), prefix="/api")
+    app.include_router(
+        settings_routes(store, tables.players), prefix="/api", dependencies=HOST_ONLY
+    )
     for suffix, media_type in _TYPES.items():  # the Windows registry may say otherwise
         mimetypes.add_type(media_type, suffix)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
@@ -88,12 +86,12 @@ def _warm_up(players: Players) -> None:
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, changes: Changes) -> None:
+    def __init__(self, config: uvicorn.Config, tables: Tables) -> None:
         super().__init__(config)
-        self._changes = changes
+        self._tables = tables
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._changes.close()
+        self._tables.close()
         await super().shutdown(sockets)
 
 
@@ -110,12 +108,11 @@ def serve(
     with listen(host, port) as listener, closing(Players(models, seed)) as players:
         _warm_up(players)
         store.set_preference("key", key := store.preference("key") or secrets.token_urlsafe(18))
-        tables = Tables(store, players, Reviews(store, key), Changes())
-        store.on_change = tables.changes.announce  # type: ignore[method-assign]
+        tables = Tables(store, players, Reviews(store, key), seed)
         bound, port = listener.getsockname()[:2]
         site = Site(host, bound, port, public)
         greet(site, key)
-        app = create_app(tables, site, key, seed)
+        app = create_app(tables, site, key)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
-        with closing(tables.reviews):
-            _Server(config, tables.changes).run([listener])
+        with closing(store), closing(tables.reviews):
+            _Server(config, tables).run([listener])

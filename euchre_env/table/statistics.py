@@ -1,6 +1,7 @@
-"""The player's statistics, counted afresh from the stored hands. The player sits South."""
+"""A person's statistics, counted afresh from the hands that are credited to them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from typing import Any
 
 from .database import Database
@@ -17,22 +18,35 @@ LABELS = {
     "loners": "Your loners",
     "loners_made": "Loners that took all five",
 }
-_AGAINST = """CASE WHEN id IN (SELECT game FROM seats WHERE seat IN ('E', 'W') AND name IS NOT NULL)
-    THEN 'friends' ELSE opponents END AS opponents"""
-_HANDS = f"""
-SELECT {_AGAINST}, count(*) AS rounds,
-    total(maker IN ('E', 'W') AND points > 0) AS euchres_made,
-    total(maker IN ('N', 'S') AND points < 0) AS times_euchred,
-    total(maker = 'S') AS calls,
-    total(maker = 'S' AND points > 0) AS calls_made,
-    total(maker IN ('N', 'S') AND our_tricks = 5) AS marches,
-    total(maker = 'S' AND alone) AS loners,
-    total(maker = 'S' AND alone AND our_tricks = 5) AS loners_made
-FROM hands JOIN games ON id = game WHERE hands.counted GROUP BY 1
+_HANDS = """
+WITH own AS (
+    SELECT against, alone, maker = seat AS called,
+        (maker IN ('N', 'S')) = (seat IN ('N', 'S')) AS are_makers,
+        CASE WHEN seat IN ('N', 'S') THEN points ELSE -points END AS points,
+        CASE WHEN seat IN ('N', 'S') THEN our_tricks ELSE 5 - our_tricks END AS tricks
+    FROM credits JOIN hands USING (game, number) WHERE person = :person AND (counted OR :ever)
+)
+SELECT against AS opponents, count(*) AS rounds,
+    total(NOT are_makers AND points > 0) AS euchres_made,
+    total(are_makers AND points < 0) AS times_euchred,
+    total(called) AS calls,
+    total(called AND points > 0) AS calls_made,
+    total(are_makers AND tricks = 5) AS marches,
+    total(called AND alone) AS loners,
+    total(called AND alone AND tricks = 5) AS loners_made
+FROM own GROUP BY against
 """
-_GAMES = f"""
-SELECT {_AGAINST}, ended, our_score > their_score AS won FROM games
-WHERE counted ORDER BY ended, rowid
+# With max(), SQLite takes `against`, `seat` and `counted` from the person's last hand of the game.
+_GAMES = """
+WITH own AS (
+    SELECT game, max(number), count(*) AS played, against, seat, counted
+    FROM credits WHERE person = :person GROUP BY game
+)
+SELECT against AS opponents, ended, (our_score > their_score) = (seat IN ('N', 'S')) AS won
+FROM own JOIN games ON id = game
+WHERE ended IS NOT NULL AND (counted OR :ever)
+    AND 2 * played > (SELECT count(*) FROM hands WHERE game = id)
+ORDER BY ended, games.rowid
 """
 
 
@@ -46,9 +60,15 @@ def _figures(counts: Counter[str]) -> dict[str, Any]:
     }
 
 
-def statistics(database: Database) -> dict[str, Any]:
-    with database.transaction() as sql:
-        hands, games = (list(map(dict, sql.execute(query))) for query in (_HANDS, _GAMES))
+def statistics(
+    database: Database, person_id: str, key_of: Callable[[str], str] = str, ever: bool = False
+) -> dict[str, Any]:
+    """Since their last reset, or `ever`. A game counts for whoever played most of its hands."""
+    asked = {"person": person_id, "ever": ever}
+    with database.reading() as sql:
+        hands, games = (list(map(dict, sql.execute(query, asked))) for query in (_HANDS, _GAMES))
+    for row in *hands, *games:
+        row["opponents"] = key_of(row["opponents"])
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for row in hands:
         counts[row.pop("opponents")].update({key: int(value) for key, value in row.items()})
@@ -61,8 +81,7 @@ def statistics(database: Database) -> dict[str, Any]:
     }
 
 
-def reset_statistics(database: Database) -> None:
+def reset_statistics(database: Database, person_id: str) -> None:
     """Start counting from zero. The games themselves are kept for review."""
     with database.transaction() as sql:
-        sql.execute("UPDATE hands SET counted = 0")
-        sql.execute("UPDATE games SET counted = 0")
+        sql.execute("UPDATE credits SET counted = 0 WHERE person = ?", (person_id,))

@@ -2,16 +2,16 @@
 
 import json
 import sqlite3
-from typing import Any
 
 from .._util.errors import EuchreError
-from ..game import Game, Hand
+from ..game.notation import SEATS
 from ..game.position import state_of
-from ..game.rules import Rules
 from .database import Database
-from .table_game import HUMAN, TableGame, now
+from .people import Person
+from .stored_hands import stored_hand
+from .table_game import Note, Sitter, TableGame, now
 
-_LISTED_GAMES = 200
+WITH_FRIENDS = "friends"  # in place of an agent, for a hand against people
 
 
 class UnknownGameError(EuchreError):
@@ -22,7 +22,21 @@ class StaleError(EuchreError):
     """The game has changed since the request was made."""
 
 
-def _save_hand(sql: sqlite3.Connection, table: TableGame) -> None:
+def _credit_hand(sql: sqlite3.Connection, table: TableGame) -> None:
+    """A finished hand counts for each person who made all of their seat's moves."""
+    number = len(table.hands) - 1
+    seated = {seat: person.id for seat, person in table.seated.items()}
+    movers = {seat: table.movers_at(seat, number) or [seated.get(seat)] for seat in SEATS}
+    for seat, (person, *others) in movers.items():
+        opposing = "EW" if seat in "NS" else "NS"
+        has_people = any(mover for other in opposing for mover in movers[other])
+        against = WITH_FRIENDS if has_people else table.computer_for(opposing[0])
+        if person and not others:
+            row = table.id, number, person, seat, against
+            sql.execute("INSERT INTO credits VALUES (?, ?, ?, ?, ?, 1)", row)
+
+
+def save_hand(sql: sqlite3.Connection, table: TableGame) -> None:
     hand, is_over = table.hand, table.hand.phase == "over"
     score = hand.score_before
     deal = {"hands": hand.dealt, "upcard": hand.upcard, "dealer": hand.dealer, "score": score}
@@ -34,113 +48,119 @@ def _save_hand(sql: sqlite3.Connection, table: TableGame) -> None:
             len(table.hands) - 1,
             json.dumps(deal),
             json.dumps(hand.actions),
+            json.dumps(table.movers[-1]),
             hand.points["NS"] - hand.points["EW"] if is_over else None,
             hand.maker,
             state_of(hand).alone,
             hand.tricks_won["NS"],
-            is_over and table.kind == "play",
         ),
     )
+    if is_over and table.kind == "play":
+        _credit_hand(sql, table)
 
 
-def _note_latest(sql: sqlite3.Connection, game_id: str) -> None:
+def add_game(sql: sqlite3.Connection, table: TableGame, in_browser: bool = True) -> None:
+    fields = vars(table) | {"rules": json.dumps(table.hand.rules.to_dict())}
     sql.execute(
-        """INSERT OR REPLACE INTO preferences
-        SELECT 'latest', id FROM games WHERE id = ? AND in_browser AND kind = 'play'""",
-        (game_id,),
+        """INSERT INTO games
+        (id, kind, in_browser, rules, partner, opponents, seed, version, origin, started, owner)
+        VALUES (:id, :kind, :in_browser, :rules, :partner, :opponents, :seed, :version,
+            :origin, :started, :owner)""",
+        fields | {"in_browser": in_browser},
     )
+    seats: list[tuple[str, str | None, str]] = [
+        (one.seat, one.person.id, one.status) for one in table.sitters.values()
+    ]
+    seats += [(seat, None, "awaited") for seat in table.awaited]
+    sql.executemany("INSERT INTO seats VALUES (?, ?, ?, ?)", [(table.id, *row) for row in seats])
+    save_hand(sql, table)
+    if in_browser and table.kind == "play":
+        for person_id in table.sitters:
+            note_latest(sql, person_id, table.id)
 
 
-def _hand_from(row: sqlite3.Row, rules: Rules) -> Hand:
-    game = Game.from_deal(**json.loads(row["deal"]), rules=rules, seed=0)
-    for action in json.loads(row["actions"]):
-        game.apply(action)
-    return game.finished_hands[0] if game.finished_hands else Hand(state_of(game))
+def save_change(sql: sqlite3.Connection, table: TableGame) -> None:
+    """After one change, unless someone else has made one first."""
+    changed = sql.execute(
+        """UPDATE games SET version = ?, our_score = ?, their_score = ?, ended = ?
+        WHERE id = ? AND version = ?""",
+        (
+            table.version,
+            *table.hand.score.values(),
+            now() if table.is_won else None,
+            table.id,
+            table.version - 1,
+        ),
+    )
+    if not changed.rowcount:
+        raise StaleError("the game has moved on")
+    save_hand(sql, table)
+
+
+def note_latest(sql: sqlite3.Connection, person_id: str, game_id: str) -> None:
+    """The game that the page opens for them."""
+    query = "UPDATE people SET latest = :game WHERE id = :person AND latest IS NOT :game"
+    sql.execute(query, {"game": game_id, "person": person_id})
 
 
 class Store(Database):
-    def on_change(self, game_id: str) -> None:
-        """The server replaces this, to wake those who wait."""
+    def on_change(self, game_id: str | None) -> None:
+        """The server replaces this, to wake those who wait at a game, or at any."""
 
-    def add(self, table: TableGame, in_browser: bool) -> None:
-        fields = vars(table) | {"rules": json.dumps(table.hand.rules.to_dict())}
+    def add(self, table: TableGame, in_browser: bool = True) -> None:
         with self.transaction() as sql:
-            sql.execute(
-                """INSERT INTO games
-                (id, kind, in_browser, rules, partner, opponents, seed, version, origin, started)
-                VALUES (:id, :kind, :in_browser, :rules, :partner, :opponents, :seed, :version,
-                    :origin, :started)""",
-                fields | {"in_browser": in_browser},
-            )
-            _save_hand(sql, table)
-            _note_latest(sql, table.id)
+            add_game(sql, table, in_browser)
 
     def save(self, table: TableGame) -> None:
-        """After one change, unless someone else has made one first."""
         with self.transaction() as sql:
-            changed = sql.execute(
-                """UPDATE games SET version = ?, our_score = ?, their_score = ?, ended = ?,
-                counted = ? WHERE id = ? AND version = ?""",
-                (
-                    table.version,
-                    *table.hand.score.values(),
-                    now() if table.is_won else None,
-                    table.is_won and table.kind == "play",
-                    table.id,
-                    table.version - 1,
-                ),
-            )
-            if not changed.rowcount:
-                raise StaleError("the game has moved on")
-            _save_hand(sql, table)
+            save_change(sql, table)
         self.on_change(table.id)
 
-    def note_latest(self, game_id: str) -> None:
-        with self.transaction() as sql:
-            _note_latest(sql, game_id)
-
     def load(self, game_id: str) -> TableGame:
-        with self.transaction() as sql:
-            game = sql.execute("SELECT * FROM games WHERE id = ?", (game_id,)).fetchone()
-            query = "SELECT deal, actions FROM hands WHERE game = ? ORDER BY number"
-            rows = sql.execute(query, (game_id,)).fetchall()
-            query = "SELECT seat, name FROM seats WHERE game = ?"
-            linked = dict(map(tuple, sql.execute(query, (game_id,))))
-        if not game:
+        with self.reading() as sql:
+            return self.load_in(sql, game_id)
+
+    def load_in(self, sql: sqlite3.Connection, game_id: str) -> TableGame:
+        def rows(query: str) -> list[sqlite3.Row]:
+            return sql.execute(query, (game_id,)).fetchall()
+
+        if not (games := rows("SELECT * FROM games WHERE id = ?")):
             raise UnknownGameError("there is no such game")
+        hands = rows("SELECT deal, actions, movers FROM hands WHERE game = ? ORDER BY number")
+        seats = rows("SELECT * FROM seats LEFT JOIN people ON id = person WHERE game = ?")
+        notes = rows("SELECT id, kind, seat, person FROM notes WHERE game = ? ORDER BY id")
+        names = (
+            "kind",
+            "partner",
+            "opponents",
+            "seed",
+            "owner",
+            "id",
+            "version",
+            "started",
+            "origin",
+            "next",
+        )
         try:
-            rules = Rules.from_dict(json.loads(game["rules"]))
-            hands = [_hand_from(row, rules) for row in rows]
+            return TableGame(
+                hands=[
+                    stored_hand(row["deal"], row["actions"], games[0]["rules"]) for row in hands
+                ],
+                movers=[json.loads(row["movers"]) for row in hands],
+                sitters={
+                    row["id"]: Sitter(Person(row["id"], row["name"]), row["seat"], row["status"])
+                    for row in seats
+                    if row["person"]
+                },
+                awaited=[row["seat"] for row in seats if row["status"] == "awaited"],
+                notes=[Note(*row) for row in notes],
+                **{name: games[0][name] for name in names},
+            )
         except (ValueError, TypeError) as error:
             raise self.damaged(f"game {game_id}: {error}") from None
-        names = "kind", "partner", "opponents", "seed", "id", "version", "started", "origin"
-        friends = {seat: name for seat, name in linked.items() if seat != HUMAN}
-        fields = {name: game[name] for name in names}
-        return TableGame(hands=hands, friends=friends, has_links=bool(linked), **fields)
-
-    def latest_in_browser(self) -> str | None:
-        query = (
-            "SELECT id FROM games WHERE in_browser AND kind = 'play' ORDER BY rowid DESC LIMIT 1"
-        )
-        with self.transaction() as sql:
-            newest = next((row["id"] for row in sql.execute(query)), None)
-        return self.preference("latest") or newest
-
-    def past_games(self, skip: int = 0) -> list[dict[str, Any]]:
-        """Newest first."""
-        with self.transaction() as sql:
-            rows = sql.execute(
-                """SELECT id, kind, in_browser, partner, opponents, started, ended, our_score,
-                their_score, (SELECT group_concat(name, ', ') FROM seats WHERE game = id AND seat != 'S')
-                AS friends, (SELECT count(points) FROM hands WHERE game = id) AS finished_hands
-                FROM games WHERE version > 0 OR id IN (SELECT game FROM seats)
-                ORDER BY rowid DESC LIMIT ? OFFSET ?""",
-                (_LISTED_GAMES, skip),
-            )
-            return [dict(row) for row in rows]
 
     def preference(self, name: str) -> str | None:
-        with self.transaction() as sql:
+        with self.reading() as sql:
             rows = sql.execute("SELECT value FROM preferences WHERE name = ?", (name,))
             return next((row["value"] for row in rows), None)
 

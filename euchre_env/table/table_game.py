@@ -1,10 +1,10 @@
-"""One game at the table, which waits after each hand until the player asks for the next."""
+"""One game at the table, which waits after each hand until a player asks for the next."""
 
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from .._util.errors import IllegalActionError
 from .._util.seeds import as_seed, spread_seeds
@@ -16,13 +16,32 @@ from ..game.position import state_of
 from ..game.refusals import legal_code
 from ..records.egn.writing import record_text
 from .levels import built_in_label
+from .people import Person
 
 Kind = Literal["play", "practice", "watch"]
-HUMAN = "S"
+Status = Literal["seated", "left", "removed"]
+FIRST_SEAT = "S"  # that of whoever starts a game
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class Sitter(NamedTuple):
+    """Someone who has or had a seat. Having seen its cards, they can take no other in that game."""
+
+    person: Person
+    seat: str
+    status: Status = "seated"
+
+
+class Note(NamedTuple):
+    """A change of seats that everyone at the table is told of."""
+
+    id: int
+    kind: Literal["sat", "left", "replaced", "moved", "redealt"]
+    seat: str
+    person: str | None
 
 
 @dataclass
@@ -30,25 +49,35 @@ class TableGame:
     """Only the kind `play` counts in the statistics. A `practice` is a single hand."""
 
     kind: Kind
-    partner: str
-    opponents: str
+    partner: str  # the computer for N and S
+    opponents: str  # and for E and W
     seed: int
     hands: list[Hand]  # the last is the one on the table
+    owner: str  # the id of the person who started it
+    sitters: dict[str, Sitter] = field(default_factory=dict)  # by their ids
+    awaited: list[str] = field(default_factory=list)  # the seats that are kept for friends
+    # By hand and move: the id of the person who made it, or None for the seat's computer.
+    movers: list[list[str | None]] = field(default_factory=lambda: [[]])
+    notes: list[Note] = field(default_factory=list)
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     version: int = 0  # counts changes, so that a repeated or stale request can be told
     started: str = field(default_factory=now)
-    origin: str | None = None  # of a practice: the game to go back to
-    friends: dict[str, str | None] = field(default_factory=dict)  # by seat; None until they come
-    has_links: bool = False  # the host's own seat may have one too
+    origin: str | None = None  # of a practice: the address to go back to
+    next: str | None = None  # the game that these people went on to
 
     @classmethod
     def new(
-        cls, kind: Kind, rules: Rules, partner: str, opponents: str, seed: int | None
+        cls, kind: Kind, rules: Rules, partner: str, opponents: str, seed: int | None, owner: Person
     ) -> "TableGame":
         seed = as_seed(seed)
-        return cls(kind, partner, opponents, seed, [Hand(OneGame.new(rules, seed))])
+        sitters = {} if kind == "watch" else {owner.id: Sitter(owner, FIRST_SEAT)}
+        return cls(
+            kind, partner, opponents, seed, [Hand(OneGame.new(rules, seed))], owner.id, sitters
+        )
 
-    def practice(self, position: Hand, seat: str, partner: str, opponents: str) -> "TableGame":
+    def practice(
+        self, position: Hand, seat: str, partner: str, opponents: str, owner: Person
+    ) -> "TableGame":
         """A hand from this position on, turned so that the player has that seat's cards."""
         turned = {
             each: SEATS[(index - SEATS.index(seat) + 2) & 3] for index, each in enumerate(SEATS)
@@ -59,8 +88,10 @@ class TableGame:
         game = Game.from_deal(*deal, kitty=position.kitty, score=score, rules=position.rules)
         for action in position.actions:
             game.apply(action)
-        origin = self.origin or self.id
-        return TableGame("practice", partner, opponents, 0, [Hand(state_of(game))], origin=origin)
+        practice = TableGame.new("practice", position.rules, partner, opponents, 0, owner)
+        practice.hands, practice.movers = [Hand(state_of(game))], [[None] * len(position.actions)]
+        practice.origin = self.origin or self.id
+        return practice
 
     @property
     def hand(self) -> Hand:
@@ -74,13 +105,21 @@ class TableGame:
     def is_won(self) -> bool:
         return self.kind != "practice" and state_of(self.hand).is_won
 
-    def is_turn_of(self, seat: str) -> bool:
-        return self.kind != "watch" and self.hand.to_act == seat
+    @property
+    def seated(self) -> dict[str, Person]:
+        """By seat."""
+        return {one.seat: one.person for one in self.sitters.values() if one.status == "seated"}
+
+    def seat_of(self, person_id: str) -> str | None:
+        """The one that they hold now."""
+        return next((seat for seat, person in self.seated.items() if person.id == person_id), None)
+
+    def computer_for(self, seat: str) -> str:
+        """The agent that plays this seat whenever no person does."""
+        return self.partner if seat in "NS" else self.opponents
 
     def computer_at(self, seat: str) -> str | None:
-        if seat in self.friends or (seat == HUMAN and self.kind != "watch"):
-            return None
-        return self.partner if seat in "NS" else self.opponents
+        return None if seat in self.seated or seat in self.awaited else self.computer_for(seat)
 
     @property
     def computer_to_act(self) -> str | None:
@@ -92,18 +131,33 @@ class TableGame:
         state = state_of(self.hand)
         return View(state, SEATS.index(seat) if seat else state.to_act, finished=self.hands[:-1])
 
+    def movers_at(self, seat: str, number: int) -> list[str | None]:
+        """Who made that seat's moves in a hand, each once and in order."""
+        made = zip(self.hands[number].history, self.movers[number], strict=True)
+        return list(dict.fromkeys(mover for (actor, _), mover in made if actor == seat))
+
+    def mover_name(self, seat: str, mover: str | None, label_of: Callable[[str], str]) -> str:
+        return self.sitters[mover].person.label if mover else label_of(self.computer_for(seat))
+
+    def players_name(self, seat: str, label_of: Callable[[str], str]) -> str:
+        """For the finished hands, as in "Ann" or "Ann, then Champion"."""
+        numbers = range(len(self.finished_hands))
+        movers = dict.fromkeys(mover for n in numbers for mover in self.movers_at(seat, n))
+        person = self.seated.get(seat)
+        names = (
+            self.mover_name(seat, mover, label_of) for mover in movers or [person and person.id]
+        )
+        return ", then ".join(names)
+
     def record(self, label_of: Callable[[str], str] = built_in_label) -> str:
         """As EGN. The hand in play is left out: it would give the other seats' cards away."""
-        people = {HUMAN: "Host" if self.friends else "You"} | self.friends
-        players = [
-            label_of(key) if (key := self.computer_at(seat)) else people[seat] or "Friend"
-            for seat in SEATS
-        ]
+        players = [self.players_name(seat, label_of) for seat in SEATS]
         return record_text(self.finished_hands, players, self.started)
 
-    def apply(self, action: str) -> None:
+    def apply(self, action: str, person_id: str | None = None) -> None:
         state = state_of(self.hand)
         state.apply(legal_code(state, action))
+        self.movers[-1].append(person_id)
         self.version += 1
 
     def deal_next(self) -> None:
@@ -113,4 +167,11 @@ class TableGame:
         state.seed(spread_seeds(1, self.seed, len(self.hands))[0])
         state.next_hand()
         self.hands.append(Hand(state))
+        self.movers.append([])
+        self.version += 1
+
+    def deal_afresh(self) -> None:
+        """Other cards for the first hand."""
+        seed = spread_seeds(1, self.seed, 0, self.version)[0]
+        self.hands, self.movers = [Hand(OneGame.new(self.hand.rules, seed))], [[]]
         self.version += 1

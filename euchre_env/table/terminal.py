@@ -16,11 +16,12 @@ from ..game import Hand, View
 from ..game.narration import SEAT_NAME, SUIT_NAME, contract, encodable, in_symbols, outcome, pretty
 from ..game.notation import SEATS, VERBS, sorted_for_display
 from ..game.position import state_of
+from .people import HOST
 from .store import Store
-from .table_game import HUMAN, TableGame
+from .table_game import FIRST_SEAT, TableGame
 
 _PAUSE = 0.5  # seconds before a computer's move
-_NAMES = SEAT_NAME | {"N": "Partner", HUMAN: "You"}
+_NAMES = SEAT_NAME | {"N": "Partner", FIRST_SEAT: "You"}
 _FACE_DOWN = {"discard": "discards face down", "give": "gives a card face down"}
 _QUESTIONS = {
     "show": "Lay out a low card",
@@ -61,7 +62,7 @@ class Terminal:
         self._console.rule(
             f"Hand {len(table.hands)}: us {hand.score['NS']}, them {hand.score['EW']}"
         )
-        deals = "deal" if hand.dealer == HUMAN else "deals"
+        deals = "deal" if hand.dealer == FIRST_SEAT else "deals"
         self._say(f"{_NAMES[hand.dealer]} {deals}; the upcard is {pretty(hand.upcard)}.")
         while (seat := hand.to_act) is not None:
             phase = hand.phase
@@ -72,7 +73,7 @@ class Terminal:
                 table.apply(self._agents[table.computer_to_act].act(table.view()))
             self._store.save(table)
             self._narrate(hand, seat, phase)
-        self._say(outcome(hand, HUMAN, _NAMES), "bold")
+        self._say(outcome(hand, FIRST_SEAT, _NAMES), "bold")
         for seat in SEATS:
             if computer := table.computer_at(seat):
                 self._agents[computer].end_hand(table.view(seat))
@@ -84,7 +85,7 @@ class Terminal:
         return not table.is_won
 
     def _narrate(self, hand: Hand, seat: str, phase: str) -> None:
-        view = View(state_of(hand), SEATS.index(HUMAN))
+        view = View(state_of(hand), SEATS.index(FIRST_SEAT))
         if (action := view.actions[-1]) in _FACE_DOWN:
             action = _FACE_DOWN[action]
         elif phase == "lone defence" and action == "pass":
@@ -93,11 +94,12 @@ class Terminal:
         if phase == "round one" and hand.phase == "round two":
             self._say(f"{pretty(hand.upcard)} is turned down.")
         elif phase == "show" != hand.phase:
-            taken = " ".join(map(pretty, view.kitty or ())) if seat == HUMAN else "three cards"
+            taken = " ".join(map(pretty, view.kitty or ())) if seat == FIRST_SEAT else "three cards"
             self._say(f"{_NAMES[seat]} took {taken} from the kitty.")
         elif phase != "play" and hand.phase == "play":
             self._say(
-                contract(hand, _NAMES) + "." + " You sit out." * (HUMAN in hand.sitting_out), "bold"
+                contract(hand, _NAMES) + "." + " You sit out." * (FIRST_SEAT in hand.sitting_out),
+                "bold",
             )
         elif phase == "play" and sum(hand.tricks_won.values()) == len(hand.tricks):
             ours, theirs = hand.tricks_won.values()
@@ -122,7 +124,7 @@ class Terminal:
                 self._say(f"Hint: {hint_from(options_for(shipped(), view))}")
                 continue
             try:
-                return self._table.apply(_action_from(answer, choices))
+                return self._table.apply(_action_from(answer, choices), HOST)
             except EuchreError as error:
                 self._say(in_symbols(printable(str(error))), "yellow")
 

@@ -52,11 +52,13 @@ class SureTricks(Fact):
 
 class TooWeak(Fact):
     holding: Holding
+    gives_bower: bool  # the upcard is the right bower, and an opponent would take it
     euchred: Chance
 
     def words(self, view: View) -> str:
         call, hand = doing(view, self.euchred.move), self.holding.summary()
-        return f"{call} with {hand} gets you euchred {often(self.euchred.share)}"
+        gift = " hands them the right bower, and" if self.gives_bower else ""
+        return f"{call} with {hand}{gift} gets you euchred {often(self.euchred.share)}"
 
 
 class LongerSuit(Fact):

@@ -18,7 +18,8 @@ def comment_on(move: Json) -> str:
     caveat = (
         " A discard or an exchange is not recorded, so it is assumed." if move["assumed"] else ""
     )
-    return f"{move['advice']}, which cost {cost}. {move['reason']}{caveat}"
+    made = move["made"][0].upper() + move["made"][1:]
+    return f"{made} cost {cost}. {move['advice']} instead. {move['reason']}{caveat}"
 
 
 def luck_and_skill(report: Json, side: str, *, for_east_west: bool = False) -> str:

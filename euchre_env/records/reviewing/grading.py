@@ -31,7 +31,9 @@ class Grade:
     # The measure that grades, and that people are shown: points, weighed by the score.
     cost: float = 0
     cost_ci95: float = 0
-    advice: str | None = None  # the better move against the one made, in a player's words
+    # In a player's words: "the 9♣" or "passing", then "Play the 10♥", and why.
+    made: str | None = None
+    advice: str | None = None
     reason: str | None = None
 
 
@@ -57,6 +59,7 @@ def grade(
         None if by_points else chance.ci95,
         cost.mean,
         cost.ci95,
-        advice=f"{move_words(view, trial.advised)} instead of {doing(view, made)}",
+        made=doing(view, made),
+        advice=move_words(view, trial.advised),
         reason=in_words(view, facts_against(trial, made)),
     )

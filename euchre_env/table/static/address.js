@@ -1,4 +1,4 @@
-// The page's address: a game's id or `seat/TOKEN`, and perhaps `?review=KEY` after it.
+// The page's address: a game's id or a link's `seat/TOKEN`, and perhaps `?review=KEY` after it.
 
 export function readAddress() {
   const [place, query] = location.hash.slice(1).split("?");
@@ -13,6 +13,5 @@ export function visit(address) {
 }
 
 export const rewrite = (address) => history.replaceState(null, "", spelt(address));
-export const isFriend = (place) => place.startsWith("seat/");
-export const routeOf = (place) =>
-  (isFriend(place) ? `seats/${encodeURIComponent(place.slice(5))}` : `games/${encodeURIComponent(place)}`);
+export const tokenIn = (place) => (place.startsWith("seat/") ? place.slice(5) : null);
+export const routeOf = (place) => `games/${encodeURIComponent(place)}`;

@@ -33,8 +33,8 @@ function watchPulse(request) {
   };
 }
 
-/** `options`: `method`; `patience` in milliseconds; `isLong` for one that is meant to take a while; `isThinking`. */
-export async function api(path, body, { method = body ? "POST" : "GET", patience, isLong, isThinking } = {}) {
+/** `options`: `method`; `patience` in milliseconds, or a `signal`; `isLong` for one that is meant to take a while; `isThinking`. */
+export async function api(path, body, { method = body ? "POST" : "GET", patience, signal, isLong, isThinking } = {}) {
   const request = Symbol(path);
   const timer = !isLong && !isThinking && setTimeout(() => report(request, true), SLOW);
   const stopWatching = isThinking ? watchPulse(request) : null;
@@ -44,7 +44,7 @@ export async function api(path, body, { method = body ? "POST" : "GET", patience
       method,
       headers: isFile ? {} : { "Content-Type": "application/json" },
       body: isFile ? body : body && JSON.stringify(body),
-      signal: patience && AbortSignal.timeout(patience),
+      signal: patience ? AbortSignal.timeout(patience) : signal,
     });
     if (response.ok) return await response.json();
     const { error } = await response.json().catch(() => ({}));

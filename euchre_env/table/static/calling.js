@@ -21,9 +21,9 @@ function roundsFor(upcard) {
   return { "": "One", ...Object.fromEntries(others.map(([suit, name]) => [suit, `Two: ${name}`])) };
 }
 
-function questionOnTable({ scene, seat }) {
+function questionOnTable({ scene, seat, is_won: isWon }) {
   const order = Object.keys(SEATS);
-  const [ours, theirs] = ("NS".includes(seat) ? ["NS", "EW"] : ["EW", "NS"]).map((side) => scene.score[side]);
+  const [ours, theirs] = ("NS".includes(seat) ? ["NS", "EW"] : ["EW", "NS"]).map((side) => (isWon ? 0 : scene.score[side]));
   const position = Object.keys(POSITIONS)[(order.indexOf(seat) - order.indexOf(scene.dealer) + 3) % 4];
   return possible({ seat: position, upcard: scene.upcard, trump: "", ours, theirs, target: scene.target });
 }

@@ -1,72 +1,119 @@
-// Friends at the table: the host's links, and a friend's name.
+// The Friends dialog: your name, who sits where, and the links that bring people to the table.
 
-import { insist } from "./api.js";
-import { confirmed, openDialog, toast } from "./dialogs.js";
+import { api, insist } from "./api.js";
+import { ABSENCES, handToComputer } from "./company.js";
+import { openDialog, toast } from "./dialogs.js";
 import { button, html, redraw } from "./dom.js";
+import { nameField } from "./door.js";
+import { openResults } from "./results.js";
 import { SEATS } from "./words.js";
 
-const ROLES = { N: "your partner", E: "an opponent", W: "an opponent", S: "your own seat, on another device" };
+const ORDER = Object.keys(SEATS);
 
-function linkField(link, seat) {
+function linkField(link, name, label) {
   const copy = async () => {
-    document.querySelector(`[data-link="${seat}"]`).select();
+    document.querySelector(`[data-link="${name}"]`).select();
     // Browsers give the clipboard only to secure pages, which a table on a home network is not.
     if (navigator.clipboard) await navigator.clipboard.writeText(link);
     else document.execCommand("copy");
     toast("the link is copied");
   };
-  return html("span", { class: "link-field" },
-    html("input", { value: link, readonly: true, "data-link": seat, "aria-label": `Link to ${SEATS[seat]}'s seat` }),
-    button("Copy", copy));
+  return html("div", { class: "link-field", "data-key": link },
+    html("input", { value: link, readonly: true, "data-link": name, "aria-label": label }), button("Copy", copy),
+    html("details", { open: !(name in SEATS) }, html("summary", {}, "QR code"),
+      html("img", { class: "qr", src: `api/qr?${new URLSearchParams({ link })}`, alt: `QR code. ${label}` })));
+}
+
+class Friends {
+  constructor(page, address) {
+    Object.assign(this, { page, game: page.game, address, links: {}, deviceLinks: {}, name: page.me.name ?? "" });
+    this.dialog = openDialog("Friends");
+  }
+
+  urlOf(token) {
+    return `${this.address ?? `${location.origin}${location.pathname}`}#seat/${token}`;
+  }
+
+  async invite(seat, method = "PUT") {
+    this.links = await insist(`${this.game.route}/links/${seat}`, null, { method });
+    this.game.receive(await insist(this.game.route));
+    this.draw();
+  }
+
+  async moveDevice(seat) {
+    this.deviceLinks[seat] = (await insist(`${this.game.route}/seats/${seat}/device`, {})).token;
+    this.draw();
+  }
+
+  nameForm() {
+    const onsubmit = async (event) => {
+      event.preventDefault();
+      this.name = this.page.me.name = (await api("me", { name: this.name }, { method: "PUT" })).name;
+      toast(`the others see you as ${this.name}.`);
+      this.draw();
+    };
+    return html("form", { class: "own-name", onsubmit },
+      nameField(this.name, ({ target }) => (this.name = target.value)), html("button", {}, "Save"),
+      !this.page.me.name && html("p", { class: "aside" }, "Until you give one, the others see you as Host."));
+  }
+
+  groupLink() {
+    const { links, game: { newest: { awaited, people } } } = this;
+    const hasRoom = Object.keys(people).length < ORDER.length;
+    if (!links.any && !hasRoom) return null;
+    return html("section", { class: "group-link", "data-key": "group" }, html("h3", {}, "One link for everyone"),
+      html("p", {}, !links.any ? "Each friend who opens it picks a free seat."
+        : awaited.length ? "Each friend who opens it picks a free seat. Play waits for those seats, until you give them to computers."
+          : "No seat is free now. The link still leads your friends back to their own."),
+      links.any && linkField(this.urlOf(links.any), "any", "Link for everyone"),
+      html("span", { class: "row-buttons" },
+        hasRoom && !(links.any && awaited.length)
+          && button(links.any ? "Free the computers' seats" : "Make the link", () => this.invite("any"), { "data-key": "invite any" }),
+        links.any && button("Withdraw the link", () => this.invite("any", "DELETE"), { "data-key": "withdraw any" })));
+  }
+
+  seatRow(seat) {
+    const { game, links, deviceLinks, page: { me } } = this;
+    const { people, awaited, names, seat: own, is_seated: isSeated, is_won: isWon } = game.newest;
+    const [person, isAwaited, isOwn] = [people[seat], awaited.includes(seat), isSeated && seat === own];
+    const role = !isSeated ? "" : [", your seat", ", an opponent", ", your partner", ", an opponent"][(ORDER.indexOf(seat) - ORDER.indexOf(own) + 4) % 4];
+    const who = person ? [person.name, ABSENCES[person.whereabouts]].filter(Boolean).join(" ")
+      : isAwaited ? "Kept for a friend, who is not here yet" : `${names[seat][1]}, a computer`;
+    const mayHandOver = (person || isAwaited) && (isOwn || me.is_host || (isSeated && person?.whereabouts !== "here"));
+    const act = (label, key, work) => button(label, work, { "data-key": `${key} ${seat}` });
+    return html("li", { "data-key": seat },
+      html("span", {}, html("strong", {}, SEATS[seat] + role), html("small", {}, who)),
+      html("span", { class: "row-buttons" },
+        me.is_host && !person && !isWon && !(isAwaited && links[seat]) && act("Link for this seat", "invite", () => this.invite(seat)),
+        person && (isOwn || me.is_host) && !deviceLinks[seat] && act("Move to another device", "device", () => this.moveDevice(seat)),
+        mayHandOver && act(isOwn ? "Leave" : "Hand to a computer", "withdraw", () => handToComputer(game, seat))),
+      isAwaited && links[seat] && linkField(this.urlOf(links[seat]), seat, `Link to ${SEATS[seat]}'s seat`),
+      person && deviceLinks[seat] && [
+        html("p", { class: "aside" }, `The first browser to open this link becomes ${isOwn ? "you" : person.name}, and everyone is told.`),
+        linkField(this.urlOf(deviceLinks[seat]), `device ${seat}`, `Link for ${person.name}'s other device`)]);
+  }
+
+  draw() {
+    const { me } = this.page;
+    const { kind, notes, is_won: isWon } = this.game.newest;
+    const becomeHost = () => api("me/host", {}).then(() => location.assign(location.pathname));
+    redraw(this.dialog.body, this.nameForm(),
+      kind !== "play" ? html("p", {}, "Friends can join a game that you play in, but not a practice hand or a game that you watch.") : [
+        me.is_host && !this.address && html("p", { class: "remarks" },
+          "Only this computer can reach the table. Start it with --host 0.0.0.0 for your home network, or with --public-url for friends elsewhere."),
+        me.is_host && !isWon && this.groupLink(),
+        html("ul", { class: "rows" }, ORDER.map((seat) => this.seatRow(seat))),
+        notes.length > 0 && [html("h3", {}, "Comings and goings"),
+          html("ul", { class: "notes" }, notes.map(({ text }) => html("li", {}, text)))]]);
+    redraw(this.dialog.foot, me.could_be_host && button("I am the host", becomeHost),
+      me.is_host && button("Everyone's results", openResults),
+      button("Back to the table", () => this.dialog.close(), { class: "primary" }));
+  }
 }
 
 export async function openFriends(page) {
-  const { game } = page;
-  const dialog = openDialog("Friends");
-  if (game.state.kind !== "play") {
-    redraw(dialog.body, html("p", {}, "Friends can join a game of your own. Start one under New game."));
-    return;
-  }
-  let [links, { address }] = await Promise.all([insist(`${game.route}/links`), insist("setup")]);
-  const change = async (seat, method) => {
-    links = await insist(`${game.route}/links/${seat}`, null, { method });
-    game.receive(await insist(game.route));
-  };
-  const withdraw = async (seat, name) => {
-    if (!name || await confirmed("Hand over the seat?", `A computer plays on for ${name}, whose link stops working.`, "Hand it over")) {
-      await change(seat, "DELETE");
-    }
-  };
-  const row = ([seat, role]) => {
-    const name = game.state.friends[seat];
-    const who = seat === "S" ? "" : name ?? (links[seat] ? "Invited, and not here yet" : game.state.names[seat][1]);
-    return html("li", { "data-key": seat },
-      html("span", {}, html("strong", {}, `${SEATS[seat]}, ${role}`), html("small", {}, who)),
-      links[seat] ? button(seat === "S" ? "Withdraw" : "Hand to a computer", () => withdraw(seat, name), { "data-key": `withdraw ${seat}` })
-        : button("Make a link", () => change(seat, "PUT"), { "data-key": `invite ${seat}` }),
-      links[seat] && linkField(`${address ?? `${location.origin}/`}#seat/${links[seat]}`, seat));
-  };
-  page.onDraw = () => redraw(dialog.body,
-    html("p", {}, "Send each friend a link. It gives one seat in this game, and computers fill the rest."),
-    !address && html("p", { class: "remarks" },
-      "Only this computer can reach the table. For other devices, start it with: euchre serve --host 0.0.0.0"),
-    html("ul", { class: "rows" }, Object.entries(ROLES).map(row)));
-  page.onDraw();
-}
-
-/** Until they give one: the others should know who has sat down. */
-export function askName(game) {
-  const dialog = openDialog("Take your seat", "narrow");
-  const input = html("input", { required: true, maxlength: 24, pattern: ".*\\S.*", autocomplete: "nickname" });
-  const onsubmit = async (event) => {
-    event.preventDefault();
-    game.receive(await insist(`${game.route}/name`, { name: event.target.elements[0].value }, { method: "PUT" }));
-    dialog.close("seated");
-  };
-  dialog.addEventListener("close", () => dialog.returnValue || !game.isOpen || askName(game));
-  redraw(dialog.body, html("form", { id: "seating", onsubmit },
-    html("p", {}, `You are invited to play Euchre in ${SEATS[game.state.seat]}'s seat.`),
-    html("label", { class: "field" }, "Your name", input)));
-  redraw(dialog.foot, html("button", { class: "primary", form: "seating" }, "Sit down"));
-  dialog.querySelector("input").focus();
+  const [links, setup] = page.me.is_host ? await Promise.all([insist(`${page.game.route}/links`), insist("setup")]) : [{}, {}];
+  const friends = Object.assign(new Friends(page, setup.address), { links });
+  page.onDraw = () => friends.dialog.isConnected && friends.draw();
+  friends.draw();
 }

@@ -1,32 +1,49 @@
-// The live game. The server holds it; this follows it, paces it, and sends one request for each move.
+// The live game. The server holds it and moves the computers; this shows each position in turn, at the player's pace.
 
-import { isFriend, routeOf, visit } from "./address.js";
+import { routeOf, visit } from "./address.js";
 import { THINKING, api, insist } from "./api.js";
+import { tellOfCompany } from "./company.js";
 import { toast } from "./dialogs.js";
 import { sleep } from "./dom.js";
 
 // Milliseconds before a computer's move, and for which a finished trick stays.
 const PACES = { slow: [1300, 2400], normal: [700, 1500], fast: [300, 800], instant: [0, 0] };
-const SWEEP = 260;
-const LONG_POLL = 30_000;
+const [SWEEP, REST, LONGEST_WAIT] = [260, 1000, 20_000];
 
 /** One visit to one game. `onchange(before)` is called whenever there is something new to draw. */
 export class LiveGame {
-  constructor(place, state, onchange, onlost) {
-    Object.assign(this, { place, route: routeOf(place), onchange, onlost, isOpen: true });
+  constructor(state, onchange, onlost) {
+    Object.assign(this, { place: state.id, route: routeOf(state.id), onchange, onlost, isOpen: true });
     // What the player opened or pressed. No computer's move changes these.
     Object.assign(this, { paused: false, recalled: null });
-    Object.assign(this, { state, trickStage: "gone" });
+    // `coming` holds the later positions that the server has sent.
+    Object.assign(this, { state, coming: [], trickStage: "gone", knowsOfNext: Boolean(state.next) });
   }
 
   start() {
     this.show(this.state);
+    tellOfCompany(null, this.state);
     this.drive();
     this.listen();
   }
 
+  close() {
+    this.isOpen = false;
+    this.listening?.abort();
+    this.wake?.();
+  }
+
+  get newest() {
+    return this.coming.at(-1) ?? this.state;
+  }
+
   get isShared() {
-    return isFriend(this.place) || this.state.has_links;
+    return this.newest.is_shared;
+  }
+
+  /** Why play has stopped, once all that came before has been shown. */
+  get trouble() {
+    return !this.coming.length && this.state.trouble;
   }
 
   update(changes = {}) {
@@ -35,23 +52,22 @@ export class LiveGame {
     this.wake?.();
   }
 
-  /** A finished trick is left to be seen before anything that follows it. */
   receive(state) {
-    if (!state || !this.isOpen || state.version < (this.waiting ?? this.state).version) return;
-    if (state.version === this.state.version) this.update({ state });
-    else if (this.trickStage === "gone") this.show(state);
-    else this.waiting = state;
+    if (!state || !this.isOpen || state.version < this.newest.version) return;
+    tellOfCompany(this.newest, state);
+    if (state.version === this.state.version) return this.update({ state });
+    this.coming = [...this.coming.filter(({ version }) => version < state.version), state];
+    this.wake?.();
   }
 
   show(state) {
     const before = this.state.version < state.version ? this.state : null;
     if (state.hand_number !== this.state.hand_number) this.recalled = null;
-    Object.assign(this, { state, waiting: null, sent: null, trouble: null });
+    Object.assign(this, { state, sent: null, shownAt: performance.now() });
     // What belongs to one decision. `layout` holds the cards picked so far for going under.
     Object.assign(this, { hint: null, isHintComing: false, alone: false, layout: null });
     this.trickStage = before && state.scene.tricks.at(-1)?.complete ? "shown" : "gone";
     this.onchange(before);
-    this.wake?.();
   }
 
   /** Friends are not kept waiting by one player's look at the last trick. */
@@ -59,62 +75,68 @@ export class LiveGame {
     return Boolean(this.recalled) && !this.isShared;
   }
 
-  /** Wait, and then for as long as the player has paused or is reading something. */
+  /** Wait, and then for as long as a player with no company has paused or is reading something. */
   async linger(milliseconds) {
-    await sleep(milliseconds);
-    const isReading = () => document.querySelector("dialog[open]") || this.waitsForReader;
-    while (this.isOpen && !this.waiting && (this.paused || isReading())) await sleep(100);
-  }
-
-  /** What this page has to ask for, with no move from its player. */
-  get chore() {
-    const { kind, scene, is_won: isWon, is_computers_turn: isComputers } = this.state;
-    if (this.sent || this.trouble) return null;
-    return isComputers ? "step" : kind === "watch" && !scene.to_act && !isWon ? "deal" : null;
+    if (!document.hidden) await sleep(milliseconds);
+    const isReading = () => !this.isShared && (document.querySelector("dialog[open]") || this.recalled);
+    while (this.isOpen && (this.paused || isReading())) await sleep(100);
   }
 
   async drive() {
-    for (let thinking = 0; this.isOpen;) {
-      const { version, pace } = this.state;
+    while (this.isOpen) {
+      const { pace, kind, scene, is_won: isWon, hand_number: number, next } = this.state;
       const [movePause, trickPause] = PACES[pace];
+      const rest = (milliseconds) => this.linger(Math.max(this.shownAt + milliseconds - performance.now(), 0));
       if (this.trickStage === "shown") {
         await this.linger(trickPause);
         this.update({ trickStage: "sweeping" });
         await sleep(trickPause && SWEEP);
-        this.update({ trickStage: "gone" });
-        this.receive(this.waiting);
-      } else if (this.chore) {
-        // The time that a computer took over the last move comes off the pause.
-        await this.linger(this.chore === "deal" ? 2 * trickPause : Math.max(movePause - thinking, 0));
-        const started = performance.now();
-        if (this.isOpen && version === this.state.version && this.chore) await this.send(this.chore);
-        thinking = performance.now() - started;
+        this.update({ trickStage: "gone", shownAt: performance.now() });
+      } else if (this.coming.length) {
+        if (this.coming[0].is_computers_move) await rest(movePause);
+        else if (this.coming[0].hand_number > number && !this.sent) await rest(2 * trickPause);
+        if (this.isOpen) this.show(this.coming.shift());
+      } else if (kind === "watch" && !scene.to_act && !isWon && !this.sent) {
+        await rest(2 * trickPause);
+        if (this.isOpen && !await this.send("deal")) this.update({ paused: true });
+      } else if (next && !this.knowsOfNext) {
+        await rest(2 * trickPause);
+        this.followFriends();
       } else {
         await new Promise((resolve) => (this.wake = resolve));
       }
     }
   }
 
+  /** Someone else has started the next game. A player who is reading a review goes when ready. */
+  followFriends() {
+    this.knowsOfNext = true;
+    if (!this.isOpen || !this.state.is_seated) return;
+    if (document.querySelector("dialog[open]")) return toast("the next game has started.");
+    visit({ place: this.state.next });
+    toast(`a new game, with the same players. The last one ended: ${this.state.scene.outcome}`);
+  }
+
   /** The request names the position that it answers, so however often it is sent it acts once. */
   async send(route, fields = {}) {
     const { version } = this.state;
-    if (this.sent) return;
+    if (this.sent) return false;
     this.update({ sent: fields.action ?? route });
-    const isWanted = () => this.isOpen && this.state.version === version;
+    const isWanted = () => this.isOpen && this.newest.version === version;
     try {
-      this.receive(await insist(`${this.route}/${route}`, { version, ...fields }, { isWanted, ...route === "step" && THINKING }));
+      this.receive(await insist(`${this.route}/${route}`, { version, ...fields }, { isWanted }));
     } catch (error) {
-      if (error.status === 404) return this.onlost(error);
-      this.receive(await insist(this.route, null, { isWanted }).catch(() => null));
-      if (!isWanted() || this.waiting) return;
-      // A seat may have been given to a friend while its computer was asked.
-      const isMoot = route === "step" && !this.state.is_computers_turn;
+      if (error.status === 409 || !isWanted()) return true; // the news is on its way
       this.update({ sent: null });
-      if (isMoot) return;
-      // A chore is not tried again unasked, so the reason stays on the table.
-      if (route === this.chore) this.update({ trouble: error.message });
-      else toast(error.message);
+      toast(error.message);
+      return false;
     }
+    return true;
+  }
+
+  /** For a request that changes who sits where, or tries a computer again. */
+  async change(route) {
+    this.receive(await insist(`${this.route}/${route}`, {}));
   }
 
   move(action) {
@@ -124,35 +146,34 @@ export class LiveGame {
 
   async goUnder(cards) {
     for (const action of ["go under", ...cards.map((card) => `show ${card}`)]) {
-      if (this.isOpen && this.state.legal.includes(action)) await this.move(action);
+      if (!this.isOpen || !this.state.legal.includes(action) || !await this.move(action)) return;
+      while (this.isOpen && this.sent) await sleep(10);
     }
   }
 
-  /** With friends at the table, hear of their moves at once. */
+  /** Waiting for the next change also tells the others that this player is here. */
   async listen() {
-    let stamp = this.state.stamp;
     while (this.isOpen) {
-      if (!this.isShared) {
-        await sleep(200);
-        continue;
-      }
-      const options = { isLong: true, patience: LONG_POLL };
+      const { stamp, version } = this.newest;
+      const { signal } = this.listening = new AbortController();
+      const timer = setTimeout(() => this.listening.abort(), LONGEST_WAIT);
       try {
         // After a failure, ask for the game as it stands, so that the notice ends as soon as it can.
-        const state = await api(`${this.route}/next?stamp=${stamp}`, null, options)
-          .catch(() => insist(this.route, null, { isWanted: () => this.isOpen }));
-        stamp = state?.stamp;
-        this.receive(state);
+        const { states, should_rest: shouldRest } = await api(`${this.route}/next?stamp=${stamp}&after=${version}`, null, { isLong: true, signal })
+          .catch(async () => ({ states: [await insist(this.route, null, { isWanted: () => this.isOpen })], should_rest: true }));
+        for (const state of states) this.receive(state);
+        if (shouldRest) await sleep(REST);
       } catch (error) {
-        if (error.status === 404 && this.isOpen) return this.onlost(error);
-        await sleep(1000);
+        if ([401, 404].includes(error.status) && this.isOpen) this.onlost(error);
+        await sleep(REST);
       }
+      clearTimeout(timer);
     }
   }
 
   async askForHint() {
     const { version } = this.state;
-    const isWanted = () => this.isOpen && version === this.state.version;
+    const isWanted = () => this.isOpen && version === this.newest.version;
     if (this.isHintComing) return;
     this.update({ isHintComing: true, recalled: null });
     try {
@@ -165,22 +186,37 @@ export class LiveGame {
   }
 
   async practise(route, body = {}) {
-    const { address } = await api(`${this.route}/${route}`, body);
-    if (isFriend(this.place) && this.state.kind !== "practice") sessionStorage.setItem("origin", this.place);
-    visit({ place: address });
+    goTo(await api(`${this.route}/${route}`, body));
   }
 
   leavePractice() {
-    visit({ place: this.state.origin ?? sessionStorage.getItem("origin") ?? this.place });
+    visit({ place: this.state.origin });
+  }
+
+  async playAgain() {
+    goTo(await insist(`${this.route}/again`, {}));
   }
 
   async review() {
-    visit({ place: this.place, review: (await insist(`${this.route}/reviews`, {})).key, seat: this.state.seat });
+    const { key, seat } = await insist(`${this.route}/reviews`, {});
+    visit({ place: this.place, review: key, seat });
   }
 }
 
-export async function startGame(kind) {
-  const { id } = await api("games", { kind });
-  visit({ place: id });
-  return id;
+let justStarted = null;
+
+function goTo(state) {
+  justStarted = state;
+  visit({ place: state.id });
+}
+
+/** A game that this page has just started opens at its deal, though the computers will have bid since. */
+export async function openingState(place) {
+  const state = justStarted?.id === place ? justStarted : await insist(routeOf(place));
+  justStarted = null;
+  return state;
+}
+
+export async function startGame(kind, withFriends = false) {
+  goTo(await api("games", { kind, with_friends: withFriends }));
 }

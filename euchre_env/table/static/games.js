@@ -14,33 +14,39 @@ const PAGE = 200;
 const FEW = 5; // more uploads start folded, so that they do not bury the games
 
 export async function openNewGame(page) {
-  const setup = await insist("setup");
-  const { levels, settings } = setup;
+  const [{ is_host: isHost, next_game: next }, setup] = await Promise.all([insist("me"), page.me.is_host && insist("setup")]);
   const dialog = openDialog("New game", "narrow");
   const withFriends = async () => {
     page.onNextGame = openFriends;
-    await startGame("play");
+    await startGame("play", true);
   };
-  redraw(dialog.body, notServed(setup),
-    html("p", {}, `Partner: ${levels[settings.partner].label}. Opponents: ${levels[settings.opponents].label}. `,
-      `First to ${settings.rules.target}. Change these in Rule Settings.`));
-  redraw(dialog.foot, choice("Watch four computers", () => startGame("watch")), choice("With friends", withFriends),
+  const { is_seated: isSeated, is_won: isWon, people } = page.game.newest;
+  redraw(dialog.body, setup && notServed(setup),
+    html("p", {}, `Partner: ${next.partner}. Opponents: ${next.opponents}. First to ${next.target}. `,
+      isHost ? "Change these in Rule Settings." : "The host chooses these."),
+    isSeated && !isWon && Object.keys(people).length > 1 && html("p", { class: "remarks" },
+      "Your friends stay in this game, and will be told that you have gone to another."));
+  redraw(dialog.foot, choice("Watch four computers", () => startGame("watch")), isHost && choice("With friends", withFriends),
     choice("Play", () => startGame("play"), { class: "primary" }));
 }
 
-function verdict(game) {
-  const score = `${game.our_score}–${game.their_score}`;
-  if (game.kind === "practice") return "Practice hand";
-  if (game.kind === "watch") return `Watched ${score}${game.ended ? "" : ", unfinished"}`;
-  return `${!game.ended ? "Unfinished" : game.our_score > game.their_score ? "Won" : "Lost"} ${score}`;
+function verdict({ kind, score: [ours, theirs], is_finished: isFinished, has_left: hasLeft }) {
+  const score = `${ours}–${theirs}`;
+  if (kind === "practice") return `Practice hand${isFinished ? "" : ", unfinished"}`;
+  if (kind === "watch") return `Watched ${score}${isFinished ? "" : ", unfinished"}`;
+  if (hasLeft) return `You left; it ${isFinished ? "ended" : "stands at"} ${score}`;
+  return `${!isFinished ? "Unfinished" : ours > theirs ? "Won" : "Lost"} ${score}`;
 }
 
+const company = ({ kind, partner, opponents }) =>
+  `${kind === "watch" ? partner : `with ${partner},`} against ${opponents.join(" and ")}`;
+
 /** The newest `rows` of a list on the server, with `older` to add the next page while it `hasMore`. */
-async function pagedList(path) {
+async function pagedList(path, query = {}) {
   const list = {
     rows: [],
     async older() {
-      const more = await insist(`${path}?skip=${list.rows.length}`);
+      const more = await insist(`${path}?${new URLSearchParams({ ...query, skip: list.rows.length })}`);
       Object.assign(list, { rows: [...list.rows, ...more], hasMore: more.length >= PAGE });
     },
   };
@@ -52,7 +58,7 @@ const when = (time) => time && new Date(time).toLocaleString(undefined, WHEN);
 const details = (...parts) => html("small", {}, parts.filter(Boolean).join(" · "));
 
 export async function openPastGames({ game: { place } }) {
-  const [games, uploads] = await Promise.all([pagedList("games"), pagedList("uploads")]);
+  const [games, practice, uploads] = await Promise.all([pagedList("games"), pagedList("games", { practice: true }), pagedList("uploads")]);
   let complaint = "";
   const dialog = openDialog("Past games");
   const upload = async ({ target }) => {
@@ -68,12 +74,12 @@ export async function openPastGames({ game: { place } }) {
     }
     target.value = "";
   };
-  const review = async ({ id }) => visit({ place, review: (await insist(`games/${id}/reviews`, {})).key });
+  const review = async ({ id, seat }) => visit({ place, review: (await insist(`games/${id}/reviews`, {})).key, seat });
   const resume = ({ id }) => (id === place ? dialog.close() : visit({ place: id }));
   const row = (game) => html("li", { "data-key": game.id },
-    html("span", {}, html("strong", {}, verdict(game)), details(when(game.started), game.friends ?? game.against)),
+    html("span", {}, html("strong", {}, verdict(game)), details(when(game.started), company(game))),
     html("span", { class: "row-buttons" },
-      !game.ended && Boolean(game.in_browser) && button("Continue", () => resume(game)),
+      game.can_continue && button("Continue", () => resume(game)),
       game.finished_hands > 0 && [button("Review", () => review(game)),
         html("a", { href: `api/games/${game.id}/record`, download: "" }, "Save")]));
   const uploadRow = ({ key, name, about, added }) => html("li", { "data-key": key },
@@ -88,6 +94,9 @@ export async function openPastGames({ game: { place } }) {
       uploads.rows.length > 0 && html("details", { class: "uploads", open: uploads.rows.length <= FEW },
         html("summary", {}, `Uploaded games (${uploads.rows.length}${uploads.hasMore ? " or more" : ""})`),
         html("ul", { class: "rows" }, uploads.rows.map(uploadRow)), older(uploads, "Older uploads")),
+      practice.rows.length > 0 && html("details", { class: "uploads practice" },
+        html("summary", {}, `Practice hands (${practice.rows.length}${practice.hasMore ? " or more" : ""})`),
+        html("ul", { class: "rows" }, practice.rows.map(row)), older(practice, "Older practice hands")),
       games.rows.length ? html("ul", { class: "rows" }, games.rows.map(row)) : html("p", {}, "Your games will be listed here."));
     redraw(dialog.foot, older(games, "Older games"));
   }

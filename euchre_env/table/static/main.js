@@ -1,12 +1,13 @@
 // Start the page: the menu, the keyboard, and the game that the address names.
 
-import { isFriend, readAddress, rewrite, routeOf } from "./address.js";
+import { readAddress, rewrite, tokenIn } from "./address.js";
 import { RequestError, api, insist } from "./api.js";
 import { openChart } from "./calling.js";
 import { toast } from "./dialogs.js";
 import { html, redraw } from "./dom.js";
-import { askName, openFriends } from "./friends.js";
-import { LiveGame } from "./game.js";
+import { passDoor } from "./door.js";
+import { openFriends } from "./friends.js";
+import { LiveGame, openingState } from "./game.js";
 import { openNewGame, openPastGames } from "./games.js";
 import { guardGestures, shieldTable } from "./gestures.js";
 import { openReview } from "./review.js";
@@ -24,7 +25,7 @@ const MENU = {
 
 const root = document.getElementById("table");
 // `onDraw` lets a dialog follow the game, and `onNextGame` opens one when the next game is on the table.
-const page = { game: null, onDraw: null, onNextGame: null };
+const page = { me: null, game: null, onDraw: null, onNextGame: null };
 let visits = 0;
 
 function draw(before) {
@@ -35,48 +36,58 @@ function draw(before) {
   document.getElementById("announcer").textContent = news(game, before);
   const wasDealtByOthers = game.isShared && before && before.hand_number < game.state.hand_number;
   if (!wasDealtByOthers) return;
-  toast(game.state.last_outcome);
+  if (game.state.last_outcome) toast(game.state.last_outcome);
   shieldTable(); // the bids come up where "Next hand" was
 }
 
-function giveUp(error) {
-  if (page.game) page.game.isOpen = false;
+function leaveGame() {
+  page.game?.close();
   page.game = null;
+  document.body.classList.add("outside");
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close("left");
+}
+
+function giveUp(error) {
+  leaveGame();
   redraw(root, html("p", { class: "stopped", role: "alert" }, `No game: ${error.message}.`));
 }
 
 /** The last game played. A new one starts only once the server has said that there is none. */
-async function defaultPlace() {
-  const setup = await insist("setup");
-  if (setup.not_served.length) toast(standIn(setup));
-  return setup.latest ?? (await api("games", { kind: "play" })).id;
+async function defaultGame() {
+  const setup = page.me.is_host && await insist("setup");
+  if (setup && setup.not_served.length) toast(standIn(setup));
+  return page.me.latest ? openingState(page.me.latest) : api("games", { kind: "play" });
 }
 
 async function findGame(place) {
+  page.me = await insist("me");
   try {
-    if (place) return [place, await insist(routeOf(place))];
+    if (place) return await openingState(place);
   } catch (error) {
-    if (error.status !== 404 || isFriend(place)) throw error;
-    toast("there is no game at that address, so here is your last one.");
+    if (error.status !== 404) throw error;
+    toast("there is no game of yours at that address, so here is your last one.");
   }
-  const other = await defaultPlace();
-  return [other, await insist(routeOf(other))];
+  return defaultGame();
 }
 
 async function followAddress() {
   const [address, visit] = [readAddress(), ++visits];
-  document.body.classList.toggle("friend", isFriend(address.place));
-  const found = address.place !== page.game?.place && await findGame(address.place);
+  if (tokenIn(address.place) !== null) {
+    leaveGame();
+    address.place = await passDoor(root, tokenIn(address.place), () => visit === visits);
+    if (!address.place) return;
+  }
+  const state = address.place !== page.game?.place && await findGame(address.place);
   if (visit !== visits) return;
   for (const dialog of document.querySelectorAll("dialog")) dialog.close("left");
-  if (found) {
-    const [place, state] = found;
-    if (page.game) page.game.isOpen = false;
-    rewrite({ ...address, place });
-    page.game = new LiveGame(place, state, draw, giveUp);
+  if (state) {
+    page.game?.close();
+    document.body.classList.remove("outside");
+    document.body.classList.toggle("friend", !page.me.is_host);
+    rewrite({ ...address, place: state.id });
+    page.game = new LiveGame(state, draw, giveUp);
     page.game.start();
-    if (!isFriend(place)) insist(`${page.game.route}/continue`, {});
-    if (state.friends[state.seat] === null) askName(page.game);
+    insist(`${page.game.route}/continue`, {});
     page.onNextGame?.(page);
     page.onNextGame = null;
   }
@@ -106,10 +117,5 @@ addEventListener("unhandledrejection", (event) => {
 });
 addEventListener("keydown", onKey);
 addEventListener("hashchange", () => followAddress().catch(giveUp));
-// Another tab may have played on while this one was hidden.
-addEventListener("focus", () => {
-  const { game } = page;
-  if (game) api(game.route).then((state) => game.receive(state), () => {});
-});
 guardGestures(() => document.activeElement === document.body && restFocus(root));
 followAddress().catch(giveUp);

@@ -1,7 +1,7 @@
 // What the player is asked at the table: bids, cards to part with, and the end of a hand.
 
-import { isFriend } from "./address.js";
 import { suitIcon } from "./cards.js";
+import { waitingForPerson } from "./company.js";
 import { button, html } from "./dom.js";
 import { startGame } from "./game.js";
 import { choice } from "./gestures.js";
@@ -15,7 +15,7 @@ const TASKS = { show: "lay out cards", "lone defence": "answer", discard: "disca
 function offerer(game) {
   return (label, action, kind, act = () => game.move(action)) => game.state.legal.includes(action)
     && choice(label, act,
-      { class: [kind, game.hint?.[0].action === action && "hinted", game.sent === action && "sent"], "data-key": action });
+      { class: [!(game.hint && kind === "primary") && kind, game.hint?.[0].action === action && "hinted", game.sent === action && "sent"], "data-key": action });
 }
 
 function roundOne(game, offer) {
@@ -55,25 +55,33 @@ function cardQuestion({ scene, names }) {
   return `${gained} Choose a card to discard.`;
 }
 
-function waitingText({ scene, kind, names, seat, friends }) {
+function waitingText({ scene, kind, names, seat }) {
   const sitsOut = kind !== "watch" && scene.seats[seat].sitting_out ? "You sit this hand out. " : "";
-  if (friends[scene.to_act] === null) return `Waiting for a friend to take ${names[scene.to_act][0]}'s seat…`;
   return `${sitsOut}${names[scene.to_act][0]} to ${TASKS[scene.phase] ?? "bid"}…`;
 }
 
 function troublePrompt(game) {
   return [`Play has stopped: ${game.trouble}.`, [
-    choice("Try again", () => game.update({ trouble: null }), { "data-key": "retry" }),
-    !isFriend(game.place) && choice("Start a new game", () => startGame("play"), { "data-key": "new" })]];
+    choice("Try again", () => game.change("retry"), { "data-key": "retry" }),
+    choice("Start a new game", () => startGame("play"), { "data-key": "new" })]];
+}
+
+function absentPrompt(game) {
+  const { names, seat, may_return: mayReturn, is_won: isWon } = game.state;
+  const holder = game.state.people[seat]?.name ?? (game.state.awaited.includes(seat) ? null : names[seat][1]);
+  return [`You are no longer in this game.${holder && !isWon ? ` ${holder} has your seat.` : ""}`, [
+    mayReturn && choice("Sit down again", () => game.change("return"), { class: "primary", "data-key": "return" }),
+    choice("Start a new game", () => startGame("play"), { "data-key": "new" })]];
 }
 
 /** The question, and the buttons that answer it. */
 export function prompt(game) {
   const { legal, scene } = game.state;
   const offer = offerer(game);
+  if (!game.state.is_seated && game.state.kind !== "watch") return absentPrompt(game);
   if (game.trouble) return troublePrompt(game);
   if (scene.outcome) return game.trickStage === "gone" ? [scene.outcome, afterHand(game)] : ["", []];
-  if (!legal.length) return [game.paused ? "Paused." : waitingText(game.state), []];
+  if (!legal.length) return [game.paused ? "Paused." : waitingForPerson(game) ?? waitingText(game.state), []];
   if (game.layout) return layoutPrompt(game);
   if (scene.phase === "round one") return roundOne(game, offer);
   if (scene.phase === "round two") return roundTwo(game, offer);
@@ -82,11 +90,11 @@ export function prompt(game) {
     [offer("Defend with partner", "pass"), offer("Defend alone", "defend alone", "primary")]];
 }
 
-function headline({ scene, is_won: isWon, kind, seat }) {
+function headline({ scene, is_won: isWon, is_seated: isSeated, seat, kind }) {
   if (!isWon) return kind === "practice" ? "Practice hand over" : "Hand over";
   const [winner, high, low] = scene.score.NS > scene.score.EW ? ["NS", scene.score.NS, scene.score.EW]
     : ["EW", scene.score.EW, scene.score.NS];
-  const who = kind === "watch" ? { NS: "North and South", EW: "East and West" }[winner]
+  const who = !isSeated ? { NS: "North and South", EW: "East and West" }[winner]
     : winner.includes(seat) ? "You" : "They";
   return `${who} win, ${high} to ${low}`;
 }
@@ -97,9 +105,9 @@ export const result = ({ state }) =>
 function afterHand(game) {
   const { state } = game;
   const main = (label, act) => choice(label, act, { class: "primary", "data-key": "next" });
-  const next = state.kind === "practice" ? main("Back to the game", () => game.leavePractice())
+  const next = state.kind === "practice" ? main(state.origin.includes("?review=") ? "Back to the review" : "Back to the game", () => game.leavePractice())
     : !state.is_won ? main("Next hand", () => game.send("deal"))
-      : !isFriend(game.place) && main("Play again", () => startGame(state.kind));
+      : main(state.next ? "To the next game" : "Play again", () => game.playAgain());
   return [next,
     state.is_won && button("Review the game", () => game.review(), { "data-key": "review" }),
     button("See all hands", () => showHand(game), { "data-key": "all" }),

@@ -56,8 +56,10 @@ export function stepByKeys(dialog, step) {
 export const within = (frames, index) => Math.min(Math.max(index, 0), frames.length - 1);
 
 export async function showHand(game) {
-  const { names, seat: viewer, hand_number: number, kind } = game.state;
-  const frames = await insist(`${game.route}/hands/${number}`);
+  const { seat: viewer, hand_number: number, kind } = game.state;
+  const { frames, names: played } = await insist(`${game.route}/hands/${number}`);
+  const names = Object.fromEntries(Object.entries(game.state.names).map(([seat, now]) =>
+    [seat, now[0] === played[seat] ? now : [played[seat], SEATS[seat]]]));
   const dialog = openDialog("All four hands", "wide");
   const buttons = () => button("Replay this deal", () => game.practise(`hands/${number}/practice`));
   const titles = kind === "watch" ? ["North-South", "East-West"] : undefined;

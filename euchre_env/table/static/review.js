@@ -1,6 +1,6 @@
 // A reviewed game. It opens on one player's costliest decisions, each as that player faced it.
 
-import { isFriend, readAddress, rewrite, visit } from "./address.js";
+import { readAddress, rewrite, visit } from "./address.js";
 import { insist } from "./api.js";
 import { cardFace } from "./cards.js";
 import { shareChart } from "./chart.js";
@@ -59,7 +59,7 @@ class Review {
       if (!report) return;
       this.deals.push(...report.deals);
       Object.assign(this, { report, steps: stepsOf(this.deals) });
-      this.seat ??= report.players.find(({ name }) => name === "You")?.seat ?? "S";
+      this.seat ??= "S";
       this.draw();
     } while (this.report.done < this.report.of);
   }
@@ -96,13 +96,11 @@ class Review {
 
   async playOn() {
     const { move, number, index } = this.steps[this.at];
-    const [{ place }, parts] = [this.game, move.to_draw];
+    const parts = move.to_draw;
     this.go(this.at);
     if (parts.length && !await agreesToDraw(SEATS[move.seat], parts)) return;
     const back = String(new URLSearchParams({ review: this.key, seat: this.seat, at: this.at }));
     await this.game.practise("practice", { review: this.key, deal: number, move: index, back });
-    // The server tells a friend nothing of other games, so this page remembers the way back.
-    if (isFriend(place)) sessionStorage.setItem("origin", `${place}?${back}`);
   }
 
   waiting() {
@@ -113,10 +111,21 @@ class Review {
       button("Start at the first deal", () => this.go(0), { disabled: !this.steps.length })]);
   }
 
+  /** Everyone who held the seat. */
+  playersOf(seat) {
+    return this.report.players.filter((player) => player.seat === seat);
+  }
+
+  /** Whoever makes that seat's next move in the deal that is shown, or made its last. */
+  playerAt(seat) {
+    const { number, index } = this.steps[this.at];
+    const own = this.deals[number].moves.map((move) => move.seat === seat && move.player);
+    return own.slice(index).find(Boolean) ?? own.findLast(Boolean) ?? this.playersOf(seat)[0].name;
+  }
+
   position() {
     const { frame, move, trick, number } = this.steps[this.at];
-    const names = Object.fromEntries(this.report.players.map(({ seat, name }) =>
-      [seat, name === "You" ? [name, SEATS[seat]] : [SEATS[seat], name]]));
+    const names = Object.fromEntries(Object.keys(SEATS).map((seat) => [seat, [SEATS[seat], this.playerAt(seat)]]));
     const tags = move?.grade ? { [cardOf(move.action)]: "chosen", [move.better && cardOf(move.better)]: "better" } : {};
     const drawCard = (card) => html("div", { class: ["graded", tags[card]], "data-key": card }, cardFace(card),
       tags[card] && html("span", { class: "tag" }, tags[card] === "better" ? "Better" : "Chosen"));
@@ -134,8 +143,9 @@ class Review {
   }
 
   decisions() {
-    const { players, done, of } = this.report;
-    const { decisions } = players.find(({ seat }) => seat === this.seat);
+    const { done, of } = this.report;
+    const decisions = this.playersOf(this.seat).reduce((sum, player) => sum + player.decisions, 0);
+    const whose = (move) => (this.playersOf(this.seat).length > 1 ? `, ${move.player}` : "");
     const nothing = done < of ? "None so far." : decisions ? `No clear mistake in ${counted(decisions, "graded decision")}.`
       : "No decision of this player could be graded: that needs a legal deal and a known hand.";
     const open = (at) => () => {
@@ -145,10 +155,11 @@ class Review {
     return [
       html("label", { class: "field" }, html("h3", {}, "Costliest decisions of"),
         html("select", { onchange: ({ target }) => this.update({ seat: target.value, chosen: NaN }) },
-          players.map(({ seat, name }) => html("option", { value: seat, selected: seat === this.seat }, `${name} (${SEATS[seat]})`)))),
+          Object.keys(SEATS).map((seat) => html("option", { value: seat, selected: seat === this.seat },
+            `${this.playersOf(seat).map(({ name }) => name).join(", then ")} (${SEATS[seat]})`)))),
       this.costliest.length ? html("div", { class: "faults" }, this.costliest.map(({ move, number, at }) =>
         button([html("strong", { class: move.grade }, `${fixed(move.cost)} `),
-          `Deal ${number + 1}: ${move.words}. Better: ${move.better_words}`],
+          `Deal ${number + 1}${whose(move)}: ${move.words}. Better: ${move.better_words}`],
         open(at), { "data-key": `fault ${at}`, "aria-current": String(at === this.at) }))) : html("p", {}, nothing),
       html("p", { class: "aside" }, "Costs are points, weighed by the score: they count as they bear on winning the game."),
     ];

@@ -1,6 +1,5 @@
 // The rules page, which teaches the game as it is set at this table.
 
-import { isFriend } from "./address.js";
 import { api } from "./api.js";
 import { cardFace } from "./cards.js";
 import { openDialog } from "./dialogs.js";
@@ -43,17 +42,17 @@ function bidding(rules) {
   ];
 }
 
-async function noteOfChanges({ place, state }) {
-  const saved = !isFriend(place) && (await api("setup").catch(() => null))?.settings.rules;
+async function noteOfChanges({ state }, me) {
+  const saved = me.is_host && (await api("setup").catch(() => null))?.settings.rules;
   return saved && Object.keys(saved).some((key) => saved[key] !== state.rules[key]) && html("p", { class: "remarks" },
     "These are the rules of the game on the table. Your saved settings differ, and apply from your next game.");
 }
 
-export async function openRules({ game }) {
+export async function openRules({ game, me }) {
   const { rules } = game.state;
   const ranks = Object.keys(RANKS).slice(rules.lowest_rank - 7).reverse();
   const trumps = [rules.joker && JOKER, "JH", "JD", ...ranks.map((rank) => rank !== "J" && `${rank}H`)].filter(Boolean);
-  const note = await noteOfChanges(game);
+  const note = await noteOfChanges(game, me);
   const scoring = [
     ["Makers take 3 or 4 tricks", "1"], ["Makers take all 5, a march", "2"], ["A loner takes all 5", String(rules.lone_march_points)],
     ["Makers take fewer than 3: they are euchred", "2 to the defenders"],

@@ -1,0 +1,88 @@
+"""Who is looking at which game. A page shows that it is there by waiting for the next change."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Whereabouts = Literal["here", "practising", "elsewhere", "lost"]
+_GRACE = 4  # seconds without a sign of a page, which covers a reload
+_WAITS_PER_BROWSER = 3  # it has six connections for all its tabs, and moves need some
+
+
+@dataclass(eq=False)
+class Wait:
+    game: str
+    browser: str
+    woken: asyncio.Event = field(default_factory=asyncio.Event)
+    loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
+    must_yield: bool = False  # its connection, to a newer tab of the same browser
+
+    def wake(self) -> None:
+        self.loop.call_soon_threadsafe(self.woken.set)
+
+
+@contextlib.contextmanager
+def _listed(lists: dict[str, list[Wait]], key: str, wait: Wait) -> Iterator[None]:
+    lists.setdefault(key, []).append(wait)
+    try:
+        yield
+    finally:
+        lists[key].remove(wait)
+        if not lists[key]:
+            del lists[key]
+
+
+class _Sighting(NamedTuple):
+    time: float
+    is_practice: bool
+
+
+class Presence:
+    """Waits begin and end in the event loop. Any thread may do the rest."""
+
+    def __init__(self) -> None:
+        self._by_game: dict[str, list[Wait]] = {}
+        self._by_browser: dict[str, list[Wait]] = {}
+        self._sightings: dict[str, dict[str, _Sighting]] = {}  # by person, then by game
+        self._started = time.monotonic()
+        self.is_closed = False
+
+    @contextlib.contextmanager
+    def waiting(self, wait: Wait) -> Iterator[None]:
+        with _listed(self._by_game, wait.game, wait), _listed(self._by_browser, wait.browser, wait):
+            for older in (
+                self._by_browser[wait.browser][:-_WAITS_PER_BROWSER] if wait.browser else ()
+            ):
+                older.must_yield = True
+                older.wake()
+            yield
+
+    def _recent(self, person: str) -> dict[str, _Sighting]:
+        since, sightings = time.monotonic() - _GRACE, self._sightings.get(person, {})
+        return {game: seen for game, seen in sightings.items() if seen.time > since}
+
+    def see(self, person: str, game_id: str, is_practice: bool = False) -> None:
+        sighting = _Sighting(time.monotonic(), is_practice)
+        self._sightings[person] = self._recent(person) | {game_id: sighting}
+
+    def whereabouts(self, person: str, game_id: str) -> Whereabouts:
+        recent = self._recent(person)
+        if game_id in recent or time.monotonic() < self._started + _GRACE:
+            return "here"
+        if not recent:
+            return "lost"
+        return "practising" if max(recent.values()).is_practice else "elsewhere"
+
+    def announce(self, game_id: str | None) -> None:
+        """Wake those who wait at that game, or everyone."""
+        for game in [game_id] if game_id else list(self._by_game):
+            for wait in list(self._by_game.get(game, ())):
+                wait.wake()
+
+    def close(self) -> None:
+        """Let them all go, so that the server can stop."""
+        self.is_closed = True
+        self.announce(None)

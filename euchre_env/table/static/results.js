@@ -1,0 +1,38 @@
+// For the host: each person's results against each computer player.
+
+import { insist } from "./api.js";
+import { confirmed, openDialog } from "./dialogs.js";
+import { button, dataTable, html, redraw, sleep } from "./dom.js";
+
+const HEADINGS = ["Against", "Games won", "Hands", "Points a hand", "Against par"];
+const POLL = 1000;
+
+function personSection({ id, name, is_signed_in: isSignedIn, results }, refresh) {
+  const shutOut = async () => {
+    const warning = `${name}'s browsers can no longer reach this table, except by a link to a free seat. Their games and results are kept.`;
+    if (!await confirmed(`Remove ${name}?`, warning, "Remove")) return;
+    await insist(`people/${id}/devices`, null, { method: "DELETE" });
+    await refresh();
+  };
+  const rows = results.map((row) => [row.against, `${row.games_won} of ${row.games}`, String(row.rounds), row.points,
+    row.par ? [row.par, html("small", {}, ` in ${row.par_hands} hands`)] : "–"]);
+  return html("section", { class: "person", "data-key": id },
+    html("div", {}, html("h3", {}, name), isSignedIn && id !== "host" && button("Remove", shutOut, { class: "link" })),
+    rows.length ? dataTable(HEADINGS, rows) : html("p", {}, "No finished hand yet."));
+}
+
+export async function openResults() {
+  const dialog = openDialog("Everyone's results");
+  async function refresh() {
+    const { people, waiting } = await insist("people");
+    redraw(dialog.body,
+      waiting > 0 && html("p", { role: "status" }, `Going over ${waiting} more hands…`),
+      people.map((person) => personSection(person, refresh)),
+      html("p", { class: "aside" }, "Points a hand are what that person's side scored, less what the other side did, so they hold much luck. ",
+        "Par is what a champion would have scored in that seat, which takes the luck out. It needs ten hands with computers in the other three seats. ",
+        "Each ± is the margin of error (95%)."));
+    redraw(dialog.foot, people.some(({ results }) => results.length) && html("a", { href: "api/records", download: "" }, "Save all these games as records"));
+    return waiting;
+  }
+  while (await refresh() && dialog.isConnected) await sleep(POLL);
+}

@@ -1,0 +1,86 @@
+"""An evening with friends, in their browsers."""
+
+import time
+
+import pytest
+from browsing import CHOICE, open_menu, sit_down
+from playwright.sync_api import expect
+
+
+def invite_group(host, table, **settings):
+    sit_down(host, table, **settings)
+    open_menu(host, "New game")
+    host.get_by_role("button", name="With friends").click()
+    return host.input_value('[data-link="any"]')
+
+
+def sit(page, link, name, seat):
+    page.goto(link)
+    page.get_by_label("Your name").fill(name)
+    assert page.locator("[data-card]").count() == 0
+    page.click(f'.door button[value="{seat}"]')
+    expect(page.locator("[data-at=bottom]")).to_have_attribute("data-seat", seat)
+    return page
+
+
+def play_to_the_end(pages):
+    deadline = time.monotonic() + 90
+    while not all(page.locator(".result").count() for page in pages.values()):
+        assert time.monotonic() < deadline
+        for seat, page in pages.items():
+            assert page.locator(f'.seat:not([data-seat="{seat}"]) [data-card]').count() == 0
+            page.evaluate(
+                f"document.querySelector('.result') || document.querySelector('{CHOICE}')?.click()"
+            )
+
+
+def test_four_browsers_finish_a_game_across_a_restart_and_play_again(new_page, table):
+    pages = {"S": (host := new_page())}
+    link = invite_group(host, table, rules={"target": 1})
+    for seat, name in {"N": "<b>Ann</b>", "E": "Bob", "W": "Zoë"}.items():
+        pages[seat] = sit(new_page(375, 629), link, name, seat)
+        expect(host.locator(f'[data-seat="{seat}"] .name b')).to_have_text(name)
+    host.keyboard.press("Escape")
+    table.kill()
+    table.start()
+    pages["E"].reload()
+    play_to_the_end(pages)
+    headlines = [pages[seat].inner_text(".result h2")[:3] for seat in "NESW"]
+    assert headlines in (["You", "The"] * 2, ["The", "You"] * 2)
+    first = host.url
+    pages["E"].get_by_role("button", name="Play again").click()
+    pages["E"].wait_for_url(lambda url: url != first)
+    for seat, page in pages.items():
+        page.wait_for_url(pages["E"].url)
+        expect(page.locator("[data-at=bottom]")).to_have_attribute("data-seat", seat)
+
+
+@pytest.mark.release
+def test_a_friend_who_goes_is_missed_and_can_sit_down_again(new_page, table):
+    link = invite_group(host := new_page(), table)
+    host.keyboard.press("Escape")
+    friend = sit(new_page(375, 629), link, "Bob", "E")
+    friend.goto("about:blank")
+    expect(host.locator("#toast")).to_contain_text("Bob has lost the connection", timeout=20_000)
+    expect(host.locator('[data-seat="E"] .name')).to_contain_text("Not connected")
+    friend.goto(link)
+    expect(host.locator("#toast")).to_contain_text("Bob is back")
+    open_menu(friend, "Friends")
+    friend.click('[data-key="withdraw E"]')
+    friend.get_by_label("Leave the game?").get_by_role("button", name="Leave").click()
+    expect(host.locator("#toast")).to_contain_text("Bob left, and Club player plays on at East")
+    friend.keyboard.press("Escape")
+    assert friend.locator(".seat [data-card]").count() == 0
+    friend.get_by_role("button", name="Sit down again").click()
+    expect(host.locator('[data-seat="E"] .name b')).to_have_text("Bob")
+
+
+@pytest.mark.release
+def test_eight_tabs_leave_a_connection_for_a_move(browser, table):
+    context = browser.new_context()
+    tabs = [context.new_page() for _ in range(8)]
+    states = [sit_down(tab, table) for tab in tabs]
+    tabs[0].click(CHOICE + ":not(.card-button)")
+    changed = tabs[0].locator(f'#table:not([data-version="{states[0]["version"]}"])')
+    expect(changed).to_be_visible(timeout=5000)
+    context.close()
