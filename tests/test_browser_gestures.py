@@ -127,7 +127,7 @@ def test_a_double_click_opens_one_dialog_and_starts_one_game(page, table):
 
 
 def test_the_last_trick_and_pause_outlast_computers_moves(page, table):
-    watched = table.until(table.new_game(kind="watch"), lambda s: len(s["scene"]["tricks"]) == 2)
+    watched = table.new_game(kind="watch")
     table.save_settings({"pace": "fast"})
     show(page, table, watched)
     for label in ["Resume", "Pause"] * 3 + ["Resume"]:
@@ -139,8 +139,7 @@ def test_the_last_trick_and_pause_outlast_computers_moves(page, table):
     page.wait_for_selector(CHOICE)
     assert page.locator('[data-key="pause"]').count() == 0
     page.keyboard.press("l")
-    table.advance(table.advance(state))  # as another tab or a friend would
-    act(page, lambda: page.evaluate("dispatchEvent(new Event('focus'))"))
+    act(page, lambda: table.advance(state))  # as another tab would
     expect(page.locator(".recalled")).to_be_visible()
 
 
@@ -157,8 +156,7 @@ def test_play_waits_for_the_last_trick_only_while_the_page_says_so(page, table):
 
     state = show(page, table, my_turn(table, is_before_a_computer))
     page.keyboard.press("l")
-    table.advance(state)
-    act(page, lambda: page.evaluate("dispatchEvent(new Event('focus'))"))
+    act(page, lambda: table.advance(state))
     expect(page.locator(".question")).to_contain_text("Play waits until you press Last trick")
     act(page, lambda: page.keyboard.press("l"))
 

@@ -26,9 +26,10 @@ _MEANING = (
 )
 _READING = (
     "A figure of -0.10 would mean a point given away every ten hands. Points count as they bear "
-    "on winning the game, so those that you do not need count for nothing. The ± is the margin of error (95%), "
-    "which shrinks as you play. Play includes the discard, and a hint that you follow counts as "
-    "your own choice. The levels were measured among Champions, under the standard rules."
+    "on winning the game, so those that you do not need count for nothing. The ± is the "
+    "margin of error (95%), which shrinks as you play. Play includes the discard, and a hint "
+    "that you follow counts as your own choice. The levels were measured among Champions, under "
+    "the standard rules."
 )
 _LEAVES_OUT = (
     "Hands with friends or with the Master are left out, because par cannot ask them what they "

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
@@ -88,10 +88,12 @@ class TableGame:
         game = Game.from_deal(*deal, kitty=position.kitty, score=score, rules=position.rules)
         for action in position.actions:
             game.apply(action)
-        practice = TableGame.new("practice", position.rules, partner, opponents, 0, owner)
-        practice.hands, practice.movers = [Hand(state_of(game))], [[None] * len(position.actions)]
-        practice.origin = self.origin or self.id
-        return practice
+        return replace(
+            TableGame.new("practice", position.rules, partner, opponents, 0, owner),
+            hands=[Hand(state_of(game))],
+            movers=[[None] * len(position.actions)],
+            origin=self.origin or self.id,
+        )
 
     @property
     def hand(self) -> Hand:
