@@ -16,7 +16,7 @@ from .store import Store
 
 PARTS = {"total": "Overall", "calling": "Calling", "play": "Play"}
 RECENT = 100  # hands behind each point of the course
-_FEWEST = 10  # hands for a figure: the interval of fewer would take in every level
+FEWEST_HANDS = 10  # hands for a figure: the interval of fewer would take in every level
 _MOST_POINTS = 60
 _MEANING = (
     "Par is what a champion would have scored in your seat, holding your cards. So the luck of "
@@ -46,7 +46,9 @@ def _figures(gains: Array) -> dict[str, Any]:
 
 def _course(gains: Array, days: Sequence[str]) -> list[dict[str, Any]]:
     """The figures of the RECENT hands up to each of some evenly spaced hands."""
-    ends = np.unique(np.linspace(_FEWEST, len(gains), _MOST_POINTS).round().astype(int)).tolist()
+    ends = np.unique(
+        np.linspace(FEWEST_HANDS, len(gains), _MOST_POINTS).round().astype(int)
+    ).tolist()
     return [
         {"hand": end, "date": days[end - 1], **_figures(gains[max(0, end - RECENT) : end])}
         for end in ends
@@ -67,7 +69,7 @@ def par_report(store: Store, hands: Sequence[SeatsHand]) -> dict[str, Any]:
     rows = [kept[hand] for hand in hands if hand in kept]
     measured = [row for row in rows if not row["left_out"]]
     gains = np.array([[row["calling"], row["play"]] for row in measured])
-    is_enough = len(measured) >= _FEWEST
+    is_enough = len(measured) >= FEWEST_HANDS
     return {
         "hands": len(measured),
         "waiting": len(hands) - len(rows),
@@ -116,7 +118,7 @@ def in_words(report: dict[str, Any]) -> dict[str, Any]:
     """What the page and the terminal say of a report. `rows` is a table of PARTS, best first."""
     result, hands = report["result"], report["hands"]
     players = list(report["levels"].values())
-    headline = f"Your figure appears after {_FEWEST} hands that count. You have {hands}."
+    headline = f"Your figure appears after {FEWEST_HANDS} hands that count. You have {hands}."
     if result:
         players.append({"label": "You", **result})
         headline = (

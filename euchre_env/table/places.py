@@ -98,7 +98,14 @@ class Place:
             "is_seated": self.is_seated,
             "may_return": not self.is_seated and bool(free_seats(table, self.person.id)),
             "is_shared": bool(table.awaited) or len(table.sitters) > 1,
-            "notes": [{"id": note.id, "text": self._told(note)} for note in table.notes],
+            "notes": [
+                {
+                    "id": note.id,
+                    "text": self._told(note),
+                    "is_own": note.person == self.person.id and note.kind == "sat",
+                }
+                for note in table.notes
+            ],
             "next": table.next,
             "trouble": around.trouble and trouble,
             "pace": around.pace,

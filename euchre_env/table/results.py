@@ -10,7 +10,7 @@ import numpy as np
 from .._util.errors import ConfigError
 from .._util.intervals import estimate
 from .par_hands import SeatsHand
-from .par_report import in_hundredths, par_report
+from .par_report import FEWEST_HANDS, in_hundredths, par_report
 from .people import everyone
 from .scenes import Json
 from .statistics import statistics
@@ -33,6 +33,15 @@ def credited_hands(store: Store) -> Credited:
     return hands
 
 
+def _points_a_hand(points: list[int]) -> str:
+    figure = estimate(np.array(points))
+    return (
+        in_hundredths(figure.as_points_per_hand())
+        if len(points) >= FEWEST_HANDS
+        else f"{figure.mean:+z.2f}"
+    )
+
+
 def results_of_everyone(store: Store, credited: Credited, label_of: Callable[[str], str]) -> Json:
     with store.reading() as sql:
         points = {key: [row[0] for row in sql.execute(_POINTS, key)] for key in credited}
@@ -50,7 +59,7 @@ def results_of_everyone(store: Store, credited: Credited, label_of: Callable[[st
                 {
                     "against": "Friends" if against == WITH_FRIENDS else label_of(against),
                     **{name: figures[name] for name in ("games", "games_won", "rounds")},
-                    "points": in_hundredths(estimate(np.array(points[key])).as_points_per_hand()),
+                    "points": _points_a_hand(points[key]),
                     "par": par["result"] and in_hundredths(par["result"]["total"]),
                     "par_hands": par["hands"],
                 }

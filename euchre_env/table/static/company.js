@@ -15,7 +15,7 @@ function newNotes({ id, notes }) {
   const [toldIn, told] = (localStorage.getItem("notes") ?? "").split(" ");
   const unseen = notes.filter((note) => toldIn !== id || note.id > Number(told));
   if (unseen.length) localStorage.setItem("notes", `${id} ${notes.at(-1).id}`);
-  return unseen.slice(-2).map(({ text }) => text);
+  return unseen.filter((note) => !note.is_own).slice(-2).map(({ text }) => text);
 }
 
 export function tellOfCompany(before, state) {

@@ -20,7 +20,7 @@ function linkField(link, name, label) {
   };
   return html("div", { class: "link-field", "data-key": link },
     html("input", { value: link, readonly: true, "data-link": name, "aria-label": label }), button("Copy", copy),
-    html("details", { open: !(name in SEATS) }, html("summary", {}, "QR code"),
+    html("details", {}, html("summary", {}, "QR code"),
       html("img", { class: "qr", src: `api/qr?${new URLSearchParams({ link })}`, alt: `QR code. ${label}` })));
 }
 
