@@ -1,5 +1,6 @@
 import json
 import re
+import signal
 import subprocess
 
 import httpx
@@ -71,6 +72,11 @@ class Served(Browser):
         self.client.close()
         self._process.kill()
         self._process.communicate()
+
+    def interrupt(self):
+        """As Ctrl-C does. Gives the exit status."""
+        self._process.send_signal(signal.SIGINT)
+        return self._process.wait(30)
 
     def save_settings(self, settings):
         self.ask("PUT", f"settings?revision={self.ask('GET', 'setup')['revision']}", settings)

@@ -1,6 +1,4 @@
 import json
-import time
-from contextlib import closing
 
 import pytest
 from helpers import played, position
@@ -8,7 +6,7 @@ from test_records import with_hidden_cards
 
 from euchre_env import evaluate, load_agent
 from euchre_env.records import read_record, review, to_arrays, write_record
-from euchre_env.table import reviews as stored_reviews
+from euchre_env.table.reviews import Reviews
 from euchre_env.table.store import Store
 
 FAULTS = ("mistake", "blunder")
@@ -124,14 +122,16 @@ def test_a_stored_review_is_graded_again_once_the_code_has_changed(tmp_path, mon
     game = finished(position("call H, discard 9C", west="9C TH AS KS AD", north="JH JD AH KH QS"))
     write_record(game, path := tmp_path / "game.egn")
     monkeypatch.setattr("euchre_env._util.release.PACKAGE", tmp_path)
-    monkeypatch.setattr(stored_reviews, "DEFAULT_DEALS", 4)
+    monkeypatch.setattr("euchre_env.table.table_review.DEFAULT_DEALS", 4)
 
     def graded_at_once(code):
         (tmp_path / "search.py").write_text(code)
-        with closing(stored_reviews.Reviews(Store(tmp_path), "secret")) as reviews:
-            first = reviews.report(key := reviews.add(path.read_bytes()))["done"]
-            while not reviews.report(key)["done"]:
-                time.sleep(0.02)
+        reviews = Reviews(Store(tmp_path), "secret")
+        review = reviews.open(reviews.add(path.read_bytes()))
+        first = review.report()["done"]
+        for job in review.jobs().values():
+            list(job)
+        assert review.report()["done"] == 1
         return first
 
     assert list(map(graded_at_once, ["old", "old", "new"])) == [0, 1, 0]

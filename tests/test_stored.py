@@ -129,5 +129,5 @@ def test_the_uploads_of_a_database_of_format_2_are_listed_and_its_own_games_are_
         for key, date in ("own", started), ("uploaded", "2020-01-01"):
             record = record_text(game.finished_hands, list("nesw"), date).encode()
             sql.execute("INSERT INTO reviews VALUES (?, ?)", (key, record))
-    with closing(Reviews(Store(tmp_path), "secret")) as reviews:
-        assert [upload["key"] for upload in reviews.uploads(HOST)] == ["uploaded"]
+    uploads = Reviews(Store(tmp_path), "secret").uploads(HOST)
+    assert [upload["key"] for upload in uploads] == ["uploaded"]

@@ -169,7 +169,6 @@ def test_the_games_of_an_older_database_are_gone_over(tmp_path, version, left_ou
 def test_the_page_fills_in_the_result_and_draws_its_course(page, table):
     show(page, table, table.new_game())
     hands = len(play(Store(table.data), "beginner", rules=LONG).hands)
-    assert table.ask("GET", "statistics/par")["waiting"]  # the reply does not wait for the work
     open_menu(page, "Statistics")
     expect(page.locator(".par .headline")).to_contain_text(f"over {hands} hands")
     expect(page.locator(".par progress")).to_have_count(0)

@@ -5,6 +5,7 @@ import threading
 from .._util.errors import EuchreError
 from ..game.notation import SEATS
 from .levels import Players
+from .limits import MOST_THINKING_GAMES
 from .store import StaleError, Store
 from .table_game import TableGame
 
@@ -13,7 +14,8 @@ class Computers:
     def __init__(self, store: Store, players: Players) -> None:
         self._store, self._players = store, players
         self._lock = threading.Lock()
-        self._has_changed: dict[str, bool] = {}  # of the games that have a thread: since it looked
+        self._changed: set[str] = set()  # the games that their threads should look at again
+        self._threads: dict[str, threading.Thread] = {}
         self._troubles: dict[str, str] = {}
         self._is_closed = False
 
@@ -26,18 +28,37 @@ class Computers:
         self._store.on_change(table.id)
         self.play_on(table)
 
+    def _has_work(self, table: TableGame) -> bool:
+        return table.computer_to_act is not None and table.id not in self._troubles
+
+    def _has_room(self, game_id: str) -> bool:
+        return game_id in self._threads or len(self._threads) < MOST_THINKING_GAMES
+
+    def is_kept_waiting(self, table: TableGame) -> bool:
+        """For a thread. It gets one when its page next looks and there is one to spare."""
+        return self._has_work(table) and not self._has_room(table.id)
+
     def play_on(self, table: TableGame) -> None:
         """In a thread of that game's own, so that a slow agent holds up no other table."""
-        if table.computer_to_act is None or table.id in self._troubles:
+        if not self._has_work(table):
             return
         with self._lock:
-            has_thread = table.id in self._has_changed
-            self._has_changed[table.id] = True
-        if not has_thread:
-            threading.Thread(target=self._run, args=[table.id], daemon=True).start()
+            if self._is_closed or not self._has_room(table.id):
+                return
+            self._changed.add(table.id)
+            if table.id not in self._threads:
+                thread = threading.Thread(target=self._run, args=[table.id], daemon=True)
+                self._threads[table.id] = thread
+                thread.start()
 
     def close(self) -> None:
+        """The threads end once they have made their moves."""
         self._is_closed = True
+
+    @property
+    def threads(self) -> list[threading.Thread]:
+        with self._lock:
+            return list(self._threads.values())
 
     def _run(self, game_id: str) -> None:
         while self._takes_up(game_id):
@@ -45,10 +66,8 @@ class Computers:
                 while not self._is_closed and self._move(self._store.load(game_id)):
                     pass
             except StaleError:
-                self._has_changed[game_id] = True
-            except (
-                Exception
-            ) as error:  # a user's agent may raise anything, and the page must say so
+                self._changed.add(game_id)
+            except Exception as error:  # a user's agent may raise anything
                 is_ours = isinstance(error, EuchreError)
                 self._troubles[game_id] = (
                     str(error) if is_ours else f"{type(error).__name__}: {error}"
@@ -57,9 +76,10 @@ class Computers:
 
     def _takes_up(self, game_id: str) -> bool:
         with self._lock:
-            if self._has_changed.pop(game_id) and game_id not in self._troubles:
-                self._has_changed[game_id] = False
-            return game_id in self._has_changed
+            if game_id not in self._changed or game_id in self._troubles:
+                del self._threads[game_id]
+            self._changed.discard(game_id)
+            return game_id in self._threads
 
     def _move(self, table: TableGame) -> bool:
         """Gives whether a computer is to act again."""

@@ -12,12 +12,14 @@ from .past_games import past_games
 from .places import public_label
 from .results import all_records, file_name
 from .scenes import Json
+from .searches import Kind
 from .statistics import LABELS, reset_statistics, statistics
 from .store import WITH_FRIENDS
 from .tables import Tables
 from .visitors import HOST_ONLY, Visitor
 
 Count = Annotated[int, Query(ge=0, lt=2**31)]
+_PATIENCE = 2  # seconds
 
 
 def _download(content: str | bytes, name: str, media_type: str) -> Response:
@@ -84,7 +86,11 @@ def history_routes(tables: Tables) -> APIRouter:
         return tables.reviews.uploads(visitor.person.id, skip)
 
     @router.get("/reviews/{key}")
-    def so_far(key: str, visitor: Visitor, have: Count = 0) -> Json:
-        return tables.reviews.report(key, have)
+    async def so_far(request: Request, key: str, visitor: Visitor, have: Count = 0) -> Json:
+        """Once one more deal is graded, or after a while. The page asks again until all are."""
+        review = await run_in_threadpool(tables.reviews.open, key)
+        if jobs := await run_in_threadpool(review.jobs):
+            await tables.searches.result(request, visitor.person.id, Kind.REVIEW, jobs, _PATIENCE)
+        return await run_in_threadpool(review.report, have)
 
     return router

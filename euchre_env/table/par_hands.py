@@ -2,10 +2,8 @@
 
 import contextlib
 import functools
-import threading
 import zlib
-from collections.abc import Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .._util.errors import AgentError
@@ -26,7 +24,6 @@ LEFT_OUT = {
     "own": "with a computer player that par cannot ask",
     "changed": "with a computer player that has changed since",
 }
-_AHEAD = 48  # hands: work that nobody waits for any more soon stops
 
 
 class SeatsHand(NamedTuple):
@@ -100,25 +97,21 @@ def unmeasured(store: Store, hands: Sequence[SeatsHand]) -> list[SeatsHand]:
     return [hand for hand in hands if hand not in done]
 
 
-class ParWork:
-    """Measures hands in the background, one at a time."""
+def measuring(
+    store: Store, hands: Sequence[SeatsHand], served: Mapping[str, BatchAgent]
+) -> Iterator[bool | None]:
+    """A job for the queue of searches, with a step for each hand that still has no result."""
+    query = "SELECT 1 FROM par_hands WHERE game = ? AND number = ? AND seat = ?"
+    for hand in hands:
+        with store.reading() as sql:
+            is_measured = sql.execute(query, hand).fetchone()
+        if not is_measured:
+            measure(store, hand, served)
+            yield None
+    yield True
 
-    def __init__(self, store: Store, served: Mapping[str, BatchAgent]) -> None:
-        self._store, self._served, self._pool = store, served, ThreadPoolExecutor(1)
-        with store.transaction() as sql:  # those models may be served this time
-            sql.execute("DELETE FROM par_hands WHERE left_out = 'own'")
-        self._jobs: dict[SeatsHand, Future[None]] = {}
-        self._lock = threading.Lock()
 
-    def ask_for(self, hands: Sequence[SeatsHand]) -> None:
-        """Start on the next few that have no result. Raises what an earlier step raised."""
-        with self._lock:
-            for hand, job in list(self._jobs.items()):
-                if job.done():
-                    self._jobs.pop(hand).result()
-            for hand in unmeasured(self._store, hands)[:_AHEAD]:
-                if hand not in self._jobs:
-                    self._jobs[hand] = self._pool.submit(measure, self._store, hand, self._served)
-
-    def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
+def reconsider_own_players(store: Store) -> None:
+    """Hands were left out for want of models that may be served this time."""
+    with store.transaction() as sql:
+        sql.execute("DELETE FROM par_hands WHERE left_out = 'own'")

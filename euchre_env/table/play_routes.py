@@ -2,18 +2,16 @@
 
 import asyncio
 import contextlib
-from dataclasses import asdict
 
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from .._util.errors import IllegalActionError
-from ..agents.model import shipped
-from ..coach.advice import options_for
 from ..game import Hand
 from ..game.notation import SEATS
 from ..game.position import state_of
+from .limits import BusyError
 from .places import Place
 from .presence import Wait
 from .scenes import Json, replay
@@ -62,6 +60,8 @@ def playing_routes(tables: Tables) -> APIRouter:
             if presence.is_closed or await request.is_disconnected():
                 return
             tables.look(place)
+            if tables.computers.is_kept_waiting(place.table):
+                raise BusyError("computers are thinking at too many games")
             if place.stamp(tables.surroundings(place, pace)) != stamp:
                 return
             with contextlib.suppress(TimeoutError):
@@ -115,11 +115,6 @@ def playing_routes(tables: Tables) -> APIRouter:
     def retry(game_id: str, visitor: Visitor) -> Json:
         tables.computers.retry((place := tables.place(game_id, visitor)).table)
         return tables.state(place)
-
-    @router.post("/hint")
-    def hint(game_id: str, visitor: Visitor, turn: Turn) -> list[Json]:
-        view = tables.place_to_move(game_id, visitor, turn.version).table.view()
-        return list(map(asdict, options_for(shipped(), view)))
 
     @router.get("/hands/{number}")
     def finished_hand(game_id: str, visitor: Visitor, number: int) -> Json:

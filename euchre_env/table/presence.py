@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from .limits import MOST_WAITS, WAITS_PER_BROWSER, BusyError
+
 Whereabouts = Literal["here", "practising", "elsewhere", "lost"]
 _GRACE = 4  # seconds without a sign of a page, which covers a reload
-_WAITS_PER_BROWSER = 3  # it has six connections for all its tabs, and moves need some
 
 
 @dataclass(eq=False)
@@ -52,9 +53,11 @@ class Presence:
 
     @contextlib.contextmanager
     def waiting(self, wait: Wait) -> Iterator[None]:
+        if sum(map(len, self._by_game.values())) >= MOST_WAITS:
+            raise BusyError("too many pages are open")
         with _listed(self._by_game, wait.game, wait), _listed(self._by_browser, wait.browser, wait):
             for older in (
-                self._by_browser[wait.browser][:-_WAITS_PER_BROWSER] if wait.browser else ()
+                self._by_browser[wait.browser][:-WAITS_PER_BROWSER] if wait.browser else ()
             ):
                 older.must_yield = True
                 older.wake()

@@ -22,8 +22,10 @@ from .chart_routes import chart_routes
 from .door_routes import door_routes
 from .greeting import greet
 from .guard import Guard
+from .hint_routes import hint_routes
 from .history_routes import history_routes
 from .levels import LEVELS, Players
+from .limits import BusyError
 from .par_routes import par_routes
 from .play_routes import playing_routes
 from .preferences import settings_routes
@@ -44,6 +46,7 @@ _STATUS: dict[type[Exception], int] = {
     StrangerError: 401,
     UnknownGameError: 404,
     StaleError: 409,
+    BusyError: 429,
     StorageError: 503,
 }
 
@@ -64,7 +67,8 @@ def create_app(tables: Tables, site: Site, key: str) -> FastAPI:
         app.add_exception_handler(kind, _refuse)
     app.state.cookies = Cookies(store, key)
     app.include_router(door_routes(tables, app.state.cookies), prefix="/api")
-    for routes in playing_routes, seating_routes, history_routes, chart_routes, par_routes:
+    searching = hint_routes, chart_routes, par_routes
+    for routes in playing_routes, seating_routes, history_routes, *searching:
         app.include_router(routes(tables), prefix="/api")
     app.include_router(qr_routes(), prefix="/api")
     app.include_router(
@@ -91,7 +95,7 @@ class _Server(uvicorn.Server):
         self._tables = tables
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._tables.close()
+        self._tables.let_go()
         await super().shutdown(sockets)
 
 
@@ -114,5 +118,5 @@ def serve(
         greet(site, key)
         app = create_app(tables, site, key)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
-        with closing(store), closing(tables.reviews):
+        with closing(store), closing(tables):
             _Server(config, tables).run([listener])

@@ -1,6 +1,7 @@
 """What the routes share: the database, the computer players, and who is where."""
 
 import itertools
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from sqlite3 import Connection
@@ -16,15 +17,19 @@ from .preferences import saved_settings
 from .presence import Presence
 from .reviews import Reviews
 from .scenes import Json
+from .searches import Searches
 from .store import StaleError, Store
 from .table_game import Kind, TableGame
 from .visitors import Caller
+
+_LAST_STEPS = 3  # seconds that stopping waits for work in hand; a user's agent may never answer
 
 
 class Tables:
     def __init__(self, store: Store, players: Players, reviews: Reviews, seed: int | None) -> None:
         self.store, self.players, self.reviews, self._seed = store, players, reviews, seed
         self.presence, self.computers = Presence(), Computers(store, players)
+        self.searches = Searches()
         self._counts = itertools.count(1)  # of the games started so far
         store.on_change = self.presence.announce  # type: ignore[method-assign]
 
@@ -77,6 +82,15 @@ class Tables:
     def state_of(self, game_id: str, caller: Caller) -> Json:
         return self.state(self.place(game_id, caller))
 
-    def close(self) -> None:
+    def let_go(self) -> None:
+        """Answer every request that is waiting, and start no more work."""
         self.presence.close()
+        self.searches.close()
         self.computers.close()
+
+    def close(self) -> None:
+        """A thread that is still inside ONNX Runtime when Python ends can abort the process."""
+        self.let_go()
+        deadline = time.monotonic() + _LAST_STEPS
+        for thread in *self.searches.threads, *self.computers.threads:
+            thread.join(max(0, deadline - time.monotonic()))

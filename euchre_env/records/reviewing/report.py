@@ -26,6 +26,13 @@ Json = dict[str, Any]
 
 
 def review_deal(record: Record, number: int, model: GuideModel, deals: int, seed: int) -> Json:
+    return next(filter(None, review_in_steps(record, number, model, deals, seed)))
+
+
+def review_in_steps(
+    record: Record, number: int, model: GuideModel, deals: int, seed: int
+) -> Iterator[Json | None]:
+    """None after each decision, and then the deal's report."""
     deal = contents_of(record).deals[number]
     by_points = bool(contents_of(record).fixed_deals) or not deal.knows_score
     random = np.random.default_rng([seed, number])
@@ -40,8 +47,9 @@ def review_deal(record: Record, number: int, model: GuideModel, deals: int, seed
             grade(readings[view.seat], view, deal.codes[move], deals, seed, by_points)
         )
         moves[move]["assumed"] = move not in known
+        yield None
     expected = expectations(model, deal, random)
-    return {
+    yield {
         "dealer": hands[0].dealer if hands else None,
         "contract": contract(hands[-1]) if hands else None,
         "points": deal.points,

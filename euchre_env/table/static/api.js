@@ -4,9 +4,11 @@ import { notice } from "./dialogs.js";
 import { sleep } from "./dom.js";
 
 const [SLOW, RETRY, PATIENCE] = [2500, 1000, 12_000];
-/** Options for a request over which a computer thinks. */
+const [BUSY, BUSY_REST] = [429, 1500];
+/** Options for a search, which may have to wait its turn and is called off once it is not wanted. */
 export const THINKING = { isThinking: true, patience: 120_000 };
 const troubled = new Set();
+let busyTimer = null;
 
 export class RequestError extends Error {
   constructor(message, status) {
@@ -15,9 +17,33 @@ export class RequestError extends Error {
   }
 }
 
+function showNotice() {
+  if (troubled.size) notice("The table is not answering. Nothing is lost: this page keeps trying.");
+  else notice(busyTimer ? "The table is busy. Nothing is lost: this page keeps trying." : "");
+}
+
 function report(request, isTroubled) {
   troubled[isTroubled ? "add" : "delete"](request);
-  notice(troubled.size ? "The table is not answering. Nothing is lost: this page keeps trying." : "");
+  showNotice();
+}
+
+/** The notice outlasts the rest, so that it does not blink between tries. */
+function restWhileBusy() {
+  clearTimeout(busyTimer);
+  busyTimer = setTimeout(() => {
+    busyTimer = null;
+    showNotice();
+  }, BUSY_REST + 1.5 * RETRY);
+  showNotice();
+  return sleep(BUSY_REST);
+}
+
+/** Aborts once `isWanted` is false, so that the server drops the work, or after `patience`. Gives a way to stop watching too. */
+function giveUp(isWanted, patience) {
+  const controller = new AbortController();
+  const watch = setInterval(() => isWanted() || controller.abort(), 100);
+  const timer = setTimeout(() => controller.abort(), patience);
+  return { signal: controller.signal, stop: () => [watch, timer].forEach(clearTimeout) };
 }
 
 /** Tell a table that is thinking from one that has gone, by asking it for something small. Gives a way to stop. */
@@ -33,8 +59,8 @@ function watchPulse(request) {
   };
 }
 
-/** `options`: `method`; `patience` in milliseconds, or a `signal`; `isLong` for one that is meant to take a while; `isThinking`. */
-export async function api(path, body, { method = body ? "POST" : "GET", patience, signal, isLong, isThinking } = {}) {
+/** `options`: `method`; a `signal`; `isLong` for one that is meant to take a while; `isThinking`. */
+export async function api(path, body, { method = body ? "POST" : "GET", signal, isLong, isThinking } = {}) {
   const request = Symbol(path);
   const timer = !isLong && !isThinking && setTimeout(() => report(request, true), SLOW);
   const stopWatching = isThinking ? watchPulse(request) : null;
@@ -44,10 +70,14 @@ export async function api(path, body, { method = body ? "POST" : "GET", patience
       method,
       headers: isFile ? {} : { "Content-Type": "application/json" },
       body: isFile ? body : body && JSON.stringify(body),
-      signal: patience ? AbortSignal.timeout(patience) : signal,
+      signal,
     });
     if (response.ok) return await response.json();
     const { error } = await response.json().catch(() => ({}));
+    if (response.status === BUSY) {
+      clearTimeout(timer);
+      await restWhileBusy();
+    }
     throw new RequestError(error ?? `the table answered ${response.status}`, error ? response.status : 0);
   } catch (error) {
     throw error instanceof RequestError ? error : new RequestError("the table is not answering; try again", 0);
@@ -59,16 +89,19 @@ export async function api(path, body, { method = body ? "POST" : "GET", patience
 }
 
 /** For a request that is safe to repeat: it is sent until it gets a reply, or is no longer wanted. */
-export async function insist(path, body, { isWanted = () => true, ...options } = {}) {
+export async function insist(path, body, { isWanted = () => true, patience, ...options } = {}) {
   const request = Symbol(path);
   try {
     for (let tries = 1; isWanted(); tries++) {
+      const { signal, stop } = giveUp(() => !options.isThinking || isWanted(), patience ?? PATIENCE * Math.min(tries, 6));
       try {
-        return await api(path, body, { patience: PATIENCE * Math.min(tries, 6), ...options });
+        return await api(path, body, { signal, ...options });
       } catch (error) {
-        if (error.status) throw error;
-        report(request, true);
-        await sleep(RETRY);
+        if (error.status && error.status !== BUSY) throw error;
+        report(request, !error.status && isWanted());
+        if (troubled.has(request)) await sleep(RETRY);
+      } finally {
+        stop();
       }
     }
     return null;

@@ -1,6 +1,6 @@
 // The calling chart: which hands to call with, and which of those to play alone.
 
-import { insist } from "./api.js";
+import { THINKING, insist } from "./api.js";
 import { openDialog } from "./dialogs.js";
 import { button, html, redraw } from "./dom.js";
 import { menu } from "./settings.js";
@@ -94,7 +94,7 @@ export async function openChart({ game }) {
     [chart, problem] = [null, null];
     draw();
     while (isWanted() && !chart?.is_done && !problem) {
-      const reply = await insist(`${game.route}/chart?${query}`, null, { isLong: true, isWanted }).catch((error) => error);
+      const reply = await insist(`${game.route}/chart?${query}`, null, { isWanted, ...THINKING }).catch((error) => error);
       if (!isWanted()) return;
       if (reply instanceof Error) problem = reply.message;
       else chart = reply;

@@ -1,10 +1,9 @@
 // "How good am I?": the player's result against par, beside the levels', and its course.
 
-import { insist } from "./api.js";
-import { button, dataTable, html, sleep, svg } from "./dom.js";
+import { THINKING, insist } from "./api.js";
+import { button, dataTable, html, svg } from "./dom.js";
 
 const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM, LINE] = [210, 40, 88, 10, 24, 13];
-const POLL = 700;
 
 const mean = (figure) => figure.points_per_hand;
 const signed = (value) => (value > 0 ? "+" : "") + value.toFixed(2);
@@ -87,12 +86,11 @@ export function againstPar(dialog, onchange) {
     const run = ++latestRun;
     const isWanted = () => run === latestRun && dialog.isConnected;
     while (isWanted()) {
-      const reply = await insist("statistics/par", null, { isWanted }).catch((error) => error);
+      const reply = await insist("statistics/par", null, { isWanted, ...THINKING }).catch((error) => error);
       if (!isWanted()) return;
       [report, failure] = reply instanceof Error ? [null, reply.message] : [reply, null];
       onchange();
       if (!report?.waiting) return;
-      await sleep(POLL);
     }
   }
   return { section, refresh };

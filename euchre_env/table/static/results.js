@@ -1,11 +1,10 @@
 // For the host: each person's results against each computer player.
 
-import { insist } from "./api.js";
+import { THINKING, insist } from "./api.js";
 import { confirmed, openDialog } from "./dialogs.js";
-import { button, dataTable, html, redraw, sleep } from "./dom.js";
+import { button, dataTable, html, redraw } from "./dom.js";
 
 const HEADINGS = ["Against", "Games won", "Hands", "Points a hand", "Against par"];
-const POLL = 1000;
 
 function personSection({ id, name, is_signed_in: isSignedIn, results }, refresh) {
   const shutOut = async () => {
@@ -24,7 +23,9 @@ function personSection({ id, name, is_signed_in: isSignedIn, results }, refresh)
 export async function openResults() {
   const dialog = openDialog("Everyone's results");
   async function refresh() {
-    const { people, waiting } = await insist("people");
+    const reply = await insist("people", null, { isWanted: () => dialog.isConnected, ...THINKING });
+    if (!reply) return 0;
+    const { people, waiting } = reply;
     redraw(dialog.body,
       waiting > 0 && html("p", { role: "status" }, `Going over ${waiting} more hands…`),
       people.map((person) => personSection(person, refresh)),
@@ -34,5 +35,7 @@ export async function openResults() {
     redraw(dialog.foot, people.some(({ results }) => results.length) && html("a", { href: "api/records", download: "" }, "Save all these games as records"));
     return waiting;
   }
-  while (await refresh() && dialog.isConnected) await sleep(POLL);
+  let waiting;
+  do waiting = await refresh();
+  while (waiting);
 }

@@ -1,17 +1,16 @@
 // A reviewed game. It opens on one player's costliest decisions, each as that player faced it.
 
 import { readAddress, rewrite, visit } from "./address.js";
-import { insist } from "./api.js";
+import { THINKING, insist } from "./api.js";
 import { cardFace } from "./cards.js";
 import { shareChart } from "./chart.js";
 import { openDialog } from "./dialogs.js";
-import { button, dataTable, html, redraw, sleep } from "./dom.js";
+import { button, dataTable, html, redraw } from "./dom.js";
 import { caption, stepByKeys, stepper, within } from "./replay.js";
 import { SEATS, cardOf, counted, fixed } from "./words.js";
 
 const GRADES = { best: "Best.", good: "Good.", mistake: "Mistake.", blunder: "Blunder." };
 const SIDES = { NS: "North and South", EW: "East and West" };
-const POLL = 600;
 
 const isFault = (move) => move?.grade === "mistake" || move?.grade === "blunder";
 
@@ -54,8 +53,7 @@ class Review {
   async follow() {
     const isWanted = () => this.dialog.isConnected;
     do {
-      if (this.report) await sleep(POLL);
-      const report = await insist(`reviews/${encodeURIComponent(this.key)}?have=${this.deals.length}`, null, { isWanted });
+      const report = await insist(`reviews/${encodeURIComponent(this.key)}?have=${this.deals.length}`, null, { isWanted, ...THINKING });
       if (!report) return;
       this.deals.push(...report.deals);
       Object.assign(this, { report, steps: stepsOf(this.deals) });

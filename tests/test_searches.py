@@ -1,0 +1,224 @@
+"""One person never stalls another: the queue of searches, the limits, and stopping."""
+
+import contextlib
+import itertools
+import select
+import socket
+import threading
+
+import pytest
+from browsing import my_turn, open_menu, show
+from helpers import bot
+from playwright.sync_api import expect
+from served import Served, new_table_game
+
+from euchre_env import Rules
+from euchre_env.table import reviews
+from euchre_env.table.computers import Computers
+from euchre_env.table.levels import Players
+from euchre_env.table.limits import MOST_SEARCHES, MOST_WAITS, BusyError
+from euchre_env.table.searches import Kind, Search, Searches
+from euchre_env.table.store import Store
+
+BUSY = 429
+
+
+class HeldQueue(Searches):
+    """Its one thread is occupied until `release`, and it notes the steps that it takes."""
+
+    def __init__(self):
+        super().__init__(threads=1)
+        self.steps, self._is_free, started = [], threading.Event(), threading.Event()
+
+        def hold():
+            started.set()
+            yield self._is_free.wait()
+
+        self.add(holder := Search("someone", Kind.HINT, {"hold": hold()}))
+        started.wait()
+        self.drop(holder)
+
+    def job(self, name, steps):
+        for step in range(1, steps + 1):
+            self.steps.append(name)
+            yield name if step == steps else None
+
+    def ask(self, person, kind, name, steps=1):
+        self.add(search := Search(person, kind, {name: self.job(name, steps)}))
+        return search
+
+    def release(self, *searches):
+        self._is_free.set()
+        return [search.outcome.result(30) for search in searches]
+
+
+@pytest.fixture
+def queue():
+    yield (queue := HeldQueue())
+    queue.release()
+    queue.close()
+
+
+def test_people_take_turns_by_the_step_and_each_ones_shortest_search_is_first(queue):
+    hint = queue.ask("ann", Kind.HINT, "hint")
+    review = queue.ask("ann", Kind.REVIEW, "review", steps=3)
+    par = queue.ask("bob", Kind.PAR, "par", steps=2)
+    assert queue.release(hint, review, par) == ["hint", "review", "par"]
+    assert queue.steps == ["hint", "par", "review", "par", "review", "review"]
+
+
+def test_the_review_that_was_opened_last_is_graded_first(queue):
+    queue.release(*(queue.ask("ann", Kind.REVIEW, name, steps=2) for name in ("old", "new")))
+    assert queue.steps == ["new", "new", "old", "old"]
+
+
+def test_a_job_is_done_once_for_all_who_wait_and_not_at_all_for_nobody(queue):
+    queue.drop(queue.ask("ann", Kind.HINT, "closed"))
+    both = [queue.ask(person, Kind.REVIEW, "shared", steps=2) for person in ("ann", "bob")]
+    assert queue.release(*both) == queue.steps == ["shared", "shared"]
+
+
+def test_a_dropped_job_goes_on_from_where_it_was_when_it_is_asked_for_again(queue):
+    def interrupted():
+        queue.drop(first)
+        yield None
+        yield "the rest"
+
+    queue.add(first := Search("ann", Kind.REVIEW, {"deal": interrupted()}))
+    queue.release(queue.ask("ann", Kind.PAR, "later"))
+    assert not first.outcome.done()
+    assert queue.release(queue.ask("ann", Kind.REVIEW, "deal")) == ["the rest"]
+
+
+def test_a_failure_goes_to_whoever_waits_and_the_queue_goes_on(queue):
+    queue.add(failing := Search("ann", Kind.HINT, {"bad": map(int, ["nine"])}))
+    assert queue.release(queue.ask("ann", Kind.PAR, "next")) == ["next"]
+    assert "nine" in str(failing.outcome.exception(0))
+
+
+def test_past_the_limits_a_search_is_told_that_the_table_is_busy(queue):
+    old, new = (queue.ask("ann", Kind.REVIEW, name) for name in ("old", "new"))
+    hint = queue.ask("ann", Kind.HINT, "hint")
+    assert isinstance(old.outcome.exception(0), BusyError)
+    others = [queue.ask(f"person {n}", Kind.HINT, str(n)) for n in range(MOST_SEARCHES - 2)]
+    with pytest.raises(BusyError, match="too many searches"):
+        queue.ask("bob", Kind.HINT, "one too many")
+    queue.release(new, hint, *others)
+    assert "old" not in queue.steps
+
+
+def test_a_review_parses_its_record_once(tmp_path, monkeypatch):
+    shelf = reviews.Reviews(Store(tmp_path), "secret")
+    game = new_table_game(Rules())
+    while game.hand.to_act:
+        game.apply(game.view().legal[0])
+    first = shelf.open(key := shelf.add(game.record().encode())).report()
+    monkeypatch.delattr(reviews, "parse_record")
+    assert shelf.open(key).report() == first
+
+
+def test_a_game_past_the_limit_of_thinking_games_waits_for_a_thread(tmp_path, monkeypatch):
+    monkeypatch.setattr("euchre_env.table.computers.MOST_THINKING_GAMES", 1)
+    store, players, may_act = Store(tmp_path), Players([], 0), threading.Event()
+    monkeypatch.setattr(players, "act", lambda _, view, __: may_act.wait() and view.legal[0])
+    computers, games = (
+        Computers(store, players),
+        (new_table_game(Rules(), seed=n) for n in range(9)),
+    )
+    first, second = itertools.islice((game for game in games if game.computer_to_act), 2)
+    for game in first, second:
+        store.add(game)
+        computers.play_on(game)
+    assert list(map(computers.is_kept_waiting, [first, second])) == [False, True]
+    (thread,) = computers.threads
+    may_act.set()
+    thread.join()
+    assert store.load(second.id).version == 0
+    computers.play_on(second)
+    for thread in computers.threads:
+        thread.join()
+    assert store.load(second.id).version > 0
+
+
+@contextlib.contextmanager
+def unanswered(table, paths):
+    """Requests on connections that stay open, as a page's do."""
+    with contextlib.ExitStack() as stack:
+        connections = []
+        for path in paths:
+            connection = stack.enter_context(
+                socket.create_connection(("127.0.0.1", table.port), 60)
+            )
+            request = f"GET /api/{path} HTTP/1.1\r\nHost: 127.0.0.1:{table.port}\r\n\r\n"
+            connection.sendall(request.encode())
+            connections.append(connection)
+        yield connections
+
+
+def next_of(state):
+    return f"games/{state['id']}/next?stamp={state['stamp']}&after={state['version']}"
+
+
+def review_of(table, hands):
+    state = table.until(table.new_game({"target": 50}), lambda state: state["hand_number"] == hands)
+    key = table.ask("POST", f"games/{state['id']}/reviews")["key"]
+    return state, f"reviews/{key}"
+
+
+@pytest.mark.release
+def test_a_search_whose_connection_is_dropped_no_longer_holds_a_place(table):
+    state, review = review_of(table, hands=3)
+    chart = f"games/{state['id']}/chart?seat=first&upcard=9S&score=0-"
+    with unanswered(table, [review]) as (waiting,):
+        for theirs in range(
+            7
+        ):  # each would push the review out, if the one before were still there
+            with unanswered(table, [f"{chart}{theirs}"]):
+                table.ask("GET", "setup")
+            table.ask("GET", "setup")
+        assert waiting.recv(12) == b"HTTP/1.1 200"
+    with unanswered(table, [review] * 3) as connections:
+        assert sorted(int(one.recv(12)[-3:]) for one in connections) == [200, 200, BUSY]
+
+
+@pytest.mark.release
+def test_pages_past_the_limit_are_refused_and_ctrl_c_is_quiet(tmp_path, capfd):
+    table = Served(tmp_path / "data", thinker := bot(tmp_path, "time.sleep(600)"))
+    try:
+        state, review = review_of(table, hands=3)
+        table.save_settings({"partner": thinker, "opponents": thinker})
+        table.ask("POST", "games", {"kind": "watch"})
+        state = table.ask("GET", f"games/{state['id']}")
+        with unanswered(table, [next_of(state)] * (MOST_WAITS + 1)) as pages:
+            (refused,), _, _ = select.select(pages, [], [], 60)
+            assert refused.recv(12) == b"HTTP/1.1 429"
+            with unanswered(table, [review, "statistics/par"]):
+                table.ask("GET", "setup")
+                assert table.interrupt() == 130
+    finally:
+        table.kill()
+    assert "Traceback" not in (printed := capfd.readouterr().err)
+    assert "ERROR" not in printed
+
+
+@pytest.mark.release
+def test_the_page_says_that_the_table_is_busy_and_asks_again(page, table):
+    show(page, table, my_turn(table))
+    page.route("**/hint", lambda route: route.fulfill(status=BUSY, json={"error": "busy"}), times=1)
+    page.keyboard.press("h")
+    expect(page.locator("#notice")).to_contain_text("busy")
+    expect(page.locator(".hint")).to_be_visible()
+    expect(page.locator("#notice")).to_be_empty()
+
+
+@pytest.mark.release
+def test_a_changed_menu_and_a_closed_dialog_call_their_searches_off(page, table):
+    show(page, table, my_turn(table))
+    page.route("**/chart?*", lambda route: None)
+    with page.expect_request("**/chart?*"):
+        open_menu(page, "Calling chart")
+    with page.expect_event("requestfailed"), page.expect_request("**/chart?*score=3-*"):
+        page.get_by_label("Our score").select_option("3")
+    with page.expect_event("requestfailed", lambda request: "score=3-" in request.url):
+        page.keyboard.press("Escape")
+    assert page.inner_text("#notice") == ""
