@@ -4,7 +4,6 @@ from .agents.asking import softmax
 from .agents.base import FAST, BatchAgent, Traits
 from .agents.club.bidding import hand_strength
 from .agents.combined import SplitAgent
-from .agents.loading import is_built_in
 from .agents.memory import Memory
 from .agents.model import (
     MODEL_FORMAT,
@@ -16,8 +15,8 @@ from .agents.model import (
     Model,
     load_model,
 )
+from .agents.names import is_built_in, split_pair
 from .agents.open_hands import Workspace, new_workspace, open_hand_results, solvable
-from .agents.pairs import split_pair
 from .agents.policy import ModelAgent
 from .agents.pool import Pool, Roster
 from .agents.search.belief import believed_games

@@ -19,7 +19,7 @@ from euchre_env import (
     rate,
     strangers,
 )
-from euchre_env.agents.loading import files_named
+from euchre_env.agents.names import files_named
 from euchre_env.agents.pool_members import members_of
 from euchre_env.table.levels import Players
 from euchre_env.toolkit import FAST, BatchAgent, Pool

@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 import pytest
-from helpers import played
+from helpers import ROOT, played
 
 from euchre_env import Batch, EuchreError, Game, Rules, View, euchre_v0, evaluate, load_agent
+from euchre_env._util.progress import progress_bar
 from euchre_env.records import read_record, review, to_arrays, write_record
 
 REQUEST = Game(seed=0).view().to_dict()
@@ -45,6 +46,8 @@ def test_what_is_clear_is_accepted(record, tmp_path):
         (lambda _: Batch("many"), "size is 'many'"),
         (lambda _: Batch(4, episode="round"), "episode is 'round'.*'game' or 'hand'"),
         (lambda _: Batch(4, episode="hand", reward="win"), 'must be "points"'),
+        (lambda _: Batch(4).view(4), "no game 4: they are numbered from 0 to 3"),
+        (lambda _: Batch(4).view(1.5), "game is 1.5"),
         (lambda _: Batch(2**24 + 1), "number of games"),
         (lambda _: Game(seed=0).view().sample(10**9), "count must be from 0 to 100,000"),
         (lambda _: load_agent("rules").act(Game(seed=0)), r"game\.view\(\)"),
@@ -74,6 +77,42 @@ def test_a_batch_too_big_for_the_memory_is_refused_at_once(monkeypatch):
 )
 def test_a_folder_given_for_a_file_is_named(refused, command):
     assert re.search("folder|exists", refused(*command, "--out", "."))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "advise --hand JHJDAHTC9S --upcard 9H --dealer E --deals",
+        "benchmark rules --share",
+        "chart --seat first --deals",
+        "compare rules random --deals",
+        "crossplay rules random --deals",
+        "crossplay rules random --workers",
+        "dataset rules --out rows.npz --hands",
+        "dataset rules --out rows.npz --values",
+        "eval rules random --deals",
+        "eval rules random --games",
+        "exploit rules --deals",
+        "par rules --games",
+        "par rules --worst",
+        "rate random --deals",
+        f"review {ROOT}/tests/stored/record-1-house-rules.egn --deals",
+        "style rules --deals",
+        "train quick --seeds",
+    ],
+    ids=lambda command: f"{command.split()[0]} {command.split()[-1]}",
+)
+def test_a_count_out_of_range_is_named(refused, command):
+    *_, option = words = command.split()
+    for count in -1, 10**30:
+        assert option.removeprefix("--") in refused(*words, count)
+
+
+def test_progress_ends_at_a_hundred_per_cent(monkeypatch, capsys):
+    monkeypatch.setattr("euchre_env._util.progress._LOG_SECONDS", 0)
+    with progress_bar("playing", 100) as show:
+        show(1024, "hands")
+    assert capsys.readouterr().err == "playing 100%  hands\n"
 
 
 def test_a_game_of_over_100_deals_is_saved(tmp_path):

@@ -15,6 +15,10 @@ from euchre_env import View
         {"actions": "pass order up discard AS"},
         {"actions": "Pass, order it up; discard, ace of spades"},
         {"actions": "pass pick it up discard As"},
+        {"hand": "JD-JH-KS-QS-10C"},
+        {"hand": "J-D J-H K-S Q-S 10-C", "upcard": "9-H"},
+        {"hand": "Jd - Jh \u2013 K-Qs - 10c"},
+        {"actions": "pass-order-up-discard-AS"},
         {"dealer": "partner"},
     ],
 )

@@ -1,28 +1,58 @@
-"""Writing files so that a kill or a full disk never leaves half of one."""
+"""Paths that users give, and writing files so that a kill or a full disk never leaves half of one."""
 
 import itertools
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from .errors import StorageError
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
+def user_path(name: str | os.PathLike[str]) -> Path:
+    """With `~` expanded, which no shell does in `--out=~/runs`, in a config or in Python."""
+    path = Path(name)
+    try:
+        return path.expanduser()
+    except (RuntimeError, ValueError):
+        if len(path.parts) == 1 or os.path.lexists(path.parts[0]):  # a name such as ~draft.egn
+            return path
+        raise StorageError(
+            f"{path!s:.200}: no home folder is known for {path.parts[0]:.80}"
+        ) from None
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[BinaryIO]:
+    """What is written to it takes the path's place once the block has ended without an error."""
     check_writable(path)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
+    with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Failures are told as this path's, not as those of a temporary file."""
+    try:
+        yield
     except OSError as error:
         raise StorageError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    with atomic_file(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
 
 
 def check_writable(path: Path) -> None:

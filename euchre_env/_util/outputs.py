@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .errors import StorageError
-from .files import check_writable, unused_path, write_atomically
+from .files import check_writable, unused_path, user_path, write_atomically
 
 _SIGNATURE_BYTES = 2048
 PLOT_SIGNATURE = rb"\x89PNG.*Matplotlib"
@@ -57,7 +57,7 @@ class ReportFile(NamedTuple):
     signature: bytes
 
     def check(self, path: Path | None) -> Path:
-        path = path or unused_path(self.default)
+        path = user_path(path) if path else unused_path(self.default)
         _check_report(path, self.kind, self.signature)
         return path
 
@@ -75,7 +75,7 @@ class ReportFolder(NamedTuple):
     signatures: Mapping[str, bytes]
 
     def check(self, folder: Path | None) -> Path:
-        folder = folder or unused_path(self.default)
+        folder = user_path(folder) if folder else unused_path(self.default)
         for name, signature in self.signatures.items():
             _check_report(folder / name, f"part of {self.kind}", signature)
         first, *others = (folder / name for name in self.signatures)

@@ -59,6 +59,7 @@ def progress_bar(title: str, total: float, visible: bool = True) -> Iterator[Sho
 
     def show(done: float, note: str) -> None:
         nonlocal logged
+        done = min(done, total)  # work that is done in chunks, or against a clock, runs over
         bar.update(task, completed=done, description=printable(note))
         if visible and not _console.is_terminal and time.monotonic() - logged >= _LOG_SECONDS:
             logged = time.monotonic()

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from .errors import ConfigError, unknown
+from .files import user_path
 
 PREFIX = "py:"
 _GIVEN: dict[str, Any] = {}  # as objects, which may be local and so have no importable name
@@ -40,7 +41,7 @@ def python_object(name: str) -> Any:
     source, _, attribute = name.removeprefix(PREFIX).rpartition(":")
     if not source or not all(part.isidentifier() for part in attribute.split(".")):
         raise ConfigError(f"{name:.200} should look like py:nets.py:make or py:my.module:make")
-    path = Path(source).expanduser().absolute()
+    path = user_path(source).absolute()
     if source.endswith(".py") and not path.is_file():
         raise ConfigError(f"{name:.200}: there is no file at {source:.200}")
     try:

@@ -132,7 +132,7 @@ _OneAgent = str | PathLike[str] | CanAct | Callable[[], CanAct]
 AgentLike = SkipValidation[_OneAgent | Sequence[_OneAgent] | Mapping[Any, float]]  # or a pool
 
 
-def check_deals(deals: int) -> int:
-    if not 2 <= (deals := converted("deals", int, deals)) <= MOST_SAMPLED_DEALS:
-        raise AgentError(f"deals must be from 2 to {MOST_SAMPLED_DEALS}, not {deals}")
+def check_deals(deals: int, name: str = "deals") -> int:
+    if not 2 <= (deals := converted(name, int, deals)) <= MOST_SAMPLED_DEALS:
+        raise AgentError(f"{name} must be from 2 to {MOST_SAMPLED_DEALS}, not {deals}")
     return deals

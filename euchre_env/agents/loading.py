@@ -2,33 +2,30 @@
 
 import functools
 import os
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeGuard
 
 import numpy as np
 
-from .._util.checkpoints import POLICY
 from .._util.errors import AgentError, ConfigError, unknown
+from .._util.files import user_path
 from .._util.python_names import PREFIX, python_object
 from .base import AgentLike, BatchAgent
 from .club import RulesAgent
 from .combined import ScoreBlindAgent, SplitAgent
-from .model import SHIPPED, Model, load_model
+from .model import Model, load_model
+from .names import BUILT_IN, EXEC, is_built_in, split_options, split_pair
 from .one_per_seat import OnePerSeat, declared_traits
 from .outside import DEFAULT_SECONDS, OutsideAgent
 from .pimc import PimcAgent
 from .policy import ModelAgent
-from .pool_members import POOL_PREFIX, is_pool, members_of, pool_name, written_entries
+from .pool_members import is_pool, members_of, pool_name
 from .pooled import PoolAgent
 from .random_agent import RandomAgent
 from .search.agent import SearchAgent
 from .strangers import POOLS, is_stranger, load_stranger
 
-BUILT_IN = ("random", "rules", "pimc", *SHIPPED, "master")
-_WITH_OPTIONS = re.compile(r"(.+):(\w+=[^:/\\]*)")
-_EXEC = re.compile(r"exec:(?:seconds=(\d{1,5}(?:\.\d+)?):)?(.*)", re.DOTALL)
 _OPTION_TYPES: dict[str, Callable[[str], Any]] = {
     "deals": int,
     "temperature": float,
@@ -51,12 +48,12 @@ def load_agent(name: AgentLike, seed: int | None = None, *, task: str = "full") 
         return as_agent(name, seed, task)
     name = os.fspath(name).strip()
     agent: BatchAgent
-    caller, plus, player = name.partition("+")
-    if outside := _EXEC.fullmatch(name):
+    if outside := EXEC.fullmatch(name):
         agent = OutsideAgent(outside[2], float(outside[1] or DEFAULT_SECONDS))
     elif is_pool(name):
         agent = _load_pool(name, seed, task)
-    elif plus and not os.path.exists(_file_in(name)):  # noqa: PTH110  never raises
+    elif halves := split_pair(name):
+        caller, player = halves
         agent = SplitAgent(
             load_agent(caller, seed, task="calling"), load_agent(player, seed, task="play"), seed
         )
@@ -78,33 +75,6 @@ def _load_pool(players: Any, seed: int | None, task: str) -> PoolAgent:
     pool = PoolAgent(agents, np.array([member.share for member in members]), owned, seed)
     pool.name = pool_name(players, [agent.name for agent in agents])
     return pool
-
-
-def split_options(name: str) -> tuple[str, str]:
-    match = _WITH_OPTIONS.fullmatch(name)
-    return (match[1], match[2]) if match else (name, "")
-
-
-def _file_in(name: str) -> str:
-    is_python = name.startswith(PREFIX)
-    return name.removeprefix(PREFIX).rpartition(":")[0] if is_python else split_options(name)[0]
-
-
-def files_named(name: str) -> list[Path]:
-    """The files that the agent of this name may be read from."""
-    if name.startswith(POOL_PREFIX):
-        return [file for entry, _ in written_entries(name) for file in files_named(entry)]
-    if outside := _EXEC.fullmatch(name):
-        words = outside[2].split()
-    else:
-        words = [_file_in(part) for part in (name, *name.split("+"))]
-    paths = [Path(os.path.expanduser(word)) for word in words]  # noqa: PTH111  never raises
-    return [file for path in paths for file in (path, path / POLICY) if os.path.isfile(file)]  # noqa: PTH113
-
-
-def is_built_in(name: str) -> bool:
-    base = split_options(name)[0]
-    return "+" not in name and (base in BUILT_IN or is_stranger(base))
 
 
 def _helper_of(model: Model, seed: int | None, options: dict[str, Any]) -> BatchAgent:
@@ -134,7 +104,7 @@ def _load_one(name: str, seed: int | None, task: str) -> BatchAgent:
     base, text = split_options(name)
     if base in POOLS:
         raise AgentError(f"{base} takes no options")
-    if not is_built_in(base) and not os.path.exists(os.path.expanduser(base)):  # noqa: PTH110, PTH111
+    if not is_built_in(base) and not os.path.exists(user_path(base)):  # noqa: PTH110  never raises
         if Path(base).suffix or len(Path(base).parts) > 1:
             raise AgentError(f"there is no model, checkpoint or run folder at {base:.200}")
         raise AgentError(_unknown_agent(base))

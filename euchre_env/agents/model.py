@@ -16,6 +16,7 @@ import numpy as np
 from .._util.arrays import Array
 from .._util.checkpoints import POLICY, is_checkpoint, read_checkpoint
 from .._util.errors import AgentError, unknown
+from .._util.files import user_path
 from ..core.games import Games
 from ..encoding import ENCODINGS, Encoding
 from ..game.rules import rules_of
@@ -214,7 +215,7 @@ def load_model(name: str | Path) -> Model:
         return shipped(name)
     if name in ("master", "pimc", "rules", "random"):
         raise AgentError(f"{name} is an agent but not a model; give champion, or a path")
-    path = Path(name).expanduser()
+    path = user_path(name)
     if not path.exists() and path.name == str(name) and not path.suffix:
         raise AgentError(f"{unknown('model', name, SHIPPED)} (or give a path)")
     if not path.is_dir():

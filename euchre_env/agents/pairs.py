@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from .._util.errors import AgentError
 from .base import BatchAgent
 from .club import RulesAgent
 from .combined import SplitAgent
 from .model import SHIPPED, Model, load_model
+from .names import split_pair
 from .policy import ModelAgent
 from .random_agent import RandomAgent
 
@@ -25,16 +25,6 @@ class Pair(NamedTuple):
 
 
 GuideModel = Model | Pair  # what a search can play hands out with
-
-
-def split_pair(name: str | os.PathLike[str]) -> tuple[str, str] | None:
-    """The names of the two halves. A file whose name has a plus is no pair."""
-    caller, plus, player = os.fspath(name).partition("+")
-    if not plus or os.path.exists(os.path.expanduser(name)):  # noqa: PTH110, PTH111  never raise
-        return None
-    if not caller.strip() or not player.strip():
-        raise AgentError(f'"{name!s:.200}" needs a name on each side of the plus')
-    return caller.strip(), player.strip()
 
 
 def load_guide_model(name: str | os.PathLike[str]) -> GuideModel:

@@ -1,20 +1,23 @@
 """An agent's self-play as arrays, with its probabilities and, by search, its values."""
 
-import io
 from collections import defaultdict
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from .._util.arrays import Array
+from .._util.big_arrays import GrowingArrays
 from .._util.errors import ConfigError
-from .._util.outputs import check_output, save_output
+from .._util.files import atomic_file, writing_to
+from .._util.outputs import check_output
 from .._util.progress import progress_bar
 from .._util.seeds import Purpose, as_seed, spread_seeds
 from ..agents import BatchAgent, load_agent
 from ..agents.asking import ask, certain_logits, logits_of, softmax
 from ..agents.base import check_deals
-from ..agents.loading import files_named
+from ..agents.names import files_named
 from ..agents.search.belief import believed_deals
 from ..agents.search.company import Copies
 from ..agents.search.guide import guide_for
@@ -29,7 +32,7 @@ from ..game import Rules
 from ..game.rules import encoding_for
 
 DATASET_FORMAT = 1
-MOST_HANDS = 100_000  # some 3 GB in memory
+MOST_HANDS = 100_000  # whoever loads the file needs memory for all of it
 _TEACHERS_DEALS = 128
 
 
@@ -86,6 +89,24 @@ def _play(agent: BatchAgent, games: Games, encoding: Encoding, deals: int) -> di
     return arrays | {"points": points.astype(np.float32)}
 
 
+def _in_chunks(
+    name: str, seeds: Array, rules: Rules, encoding: Encoding, deals: int
+) -> Generator[dict[str, Array], None, None]:
+    with load_agent(name) as agent, progress_bar("playing", len(seeds)) as show:
+        traits = agent.traits
+        if deals and traits.is_pool:
+            raise ConfigError(f"{name} is a pool, but --values needs one agent to play hands out")
+        is_teacher = traits.models and not traits.fast and not traits.is_pool  # it searches
+        if deals or is_teacher:
+            deals = check_deals(deals or _TEACHERS_DEALS, "the deals for --values")
+        chunk = 4 if deals else traits.deals_at_once
+        for start in range(0, len(seeds), chunk):
+            show(start, f"{start:,} hands")
+            arrays = _play(agent, Games.new(rules, seeds[start : start + chunk]), encoding, deals)
+            arrays["deal"] += start
+            yield arrays
+
+
 def save_dataset(
     name: str,
     out: Path,
@@ -99,29 +120,22 @@ def save_dataset(
     if not 1 <= hands <= MOST_HANDS:
         raise ConfigError(f"hands must be from 1 to {MOST_HANDS:,} for one file, not {hands}")
     check_output(out, overwrite, files_named(name))
-    encoding, parts = encoding_for([rules], version), []
+    encoding, rows = encoding_for([rules], version), 0
     seeds = spread_seeds(hands, Purpose.DATASET, as_seed(seed))
-    with load_agent(name) as agent, progress_bar("playing", hands) as show:
-        traits = agent.traits
-        if deals and traits.is_pool:
-            raise ConfigError(f"{name} is a pool, but --values needs one agent to play hands out")
-        is_teacher = traits.models and not traits.fast and not traits.is_pool  # it searches
-        if deals or is_teacher:
-            deals = check_deals(deals or _TEACHERS_DEALS)
-        chunk = 4 if deals else agent.traits.deals_at_once
-        for start in range(0, hands, chunk):
-            parts.append(
-                _play(agent, Games.new(rules, seeds[start : start + chunk]), encoding, deals)
-            )
-            parts[-1]["deal"] += start
-            show(min(start + chunk, hands), f"{start:,} hands")
-    arrays = {key: np.concatenate([part.pop(key) for part in parts]) for key in list(parts[0])}
     about = {
         "version": DATASET_FORMAT,
         "encoding": encoding.version,
         "agent": name,
         "rules": str(rules),
     }
-    np.savez_compressed(file := io.BytesIO(), **arrays, **about)  # type: ignore[arg-type]
-    save_output(out, file.getvalue(), overwrite)
-    return len(arrays["action"])
+    chunks = _in_chunks(name, seeds, rules, encoding, deals)
+    with GrowingArrays(out.parent) as arrays, closing(chunks):
+        for chunk in chunks:
+            with writing_to(out):
+                out.parent.mkdir(parents=True, exist_ok=True)
+                arrays.append(chunk)
+            rows += len(chunk["action"])
+        with atomic_file(out) as file, progress_bar("saving", 1) as show:
+            arrays.save(file, about, lambda share: show(share, ""))
+            check_output(out, overwrite)  # another program may have taken the name meanwhile
+    return rows

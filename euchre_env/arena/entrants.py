@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .._util.checkpoints import POLICY, checkpoints_of, is_checkpoint, read_manifest, runs_in
 from .._util.errors import EuchreError
+from .._util.files import user_path
 from .._util.progress import warn
 from ..agents import AgentLike, load_agent
 from ..agents.pool_members import is_pool
@@ -90,7 +91,7 @@ def _paths_in(folder: Path) -> list[Path]:
 
 
 def _entrants_of(name: str) -> list[Entrant]:
-    paths = [] if is_pool(name) else _paths_in(Path(os.path.expanduser(name)))  # noqa: PTH111  never raises
+    paths = [] if is_pool(name) else _paths_in(user_path(name))
     if not paths:
         _metadata(name)
         return [Entrant(name, name)]

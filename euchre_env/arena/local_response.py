@@ -103,10 +103,8 @@ def local_response(
             for chunk in play_duplicates(lineup, rules, some, workers=workers, keep_games=is_fixed):
                 results.append(steadied(guide, chunk.games, done) if is_fixed else chunk.results)
                 done += len(chunk.results)
-                show(
-                    min(time.monotonic() - started, seconds),
-                    f"{done:,} deals, {np.concatenate(results).mean():+.3f}",
-                )
+                note = f"{done:,} deals, {np.concatenate(results).mean():+.3f}"
+                show(time.monotonic() - started, note)
             spent = time.monotonic() - started
             size = max(int(done * min((seconds - spent) / spent, 8) * 0.9), 0)
     without_choice = [np.zeros(len(STAGES))] * (done - len(responder.gains))

@@ -12,10 +12,11 @@ from .._util.arguments import Flag, checked
 from .._util.arrays import Array
 from .._util.checkpoints import POLICY, is_finished, runs_in
 from .._util.errors import ConfigError
+from .._util.files import user_path
 from .._util.intervals import crossed_estimate, estimate
 from .._util.progress import progress_bar, warn
 from ..agents import AgentLike
-from ..agents.loading import split_options
+from ..agents.names import split_options
 from ..agents.pool_members import is_pool
 from ..game.rules import Rules, RulesLike
 from .matches import DEFAULT_DEALS, check_results, given_or_drawn, match_seeds
@@ -41,7 +42,7 @@ def _names_in(name: str) -> list[str]:
     if is_pool(name):
         return [name]
     base, options = split_options(name)
-    inside = _inside(Path(os.path.expanduser(base)))  # noqa: PTH111  never raises
+    inside = _inside(user_path(base))
     return [f"{path}:{options}" if options else str(path) for path in inside] or [name]
 
 

@@ -1,10 +1,14 @@
 """The `euchre` command. Each command imports what it needs when it runs, so that help is quick."""
 
+import functools
 import io
 import os
 import signal
 import sys
+import traceback
+from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -12,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from typer.core import TyperCommand
 
 from .._util.errors import ConfigError, EuchreError
+from .._util.files import user_path
 from .._util.progress import printable
 from .._util.signals import stop_signals
 
@@ -38,6 +43,27 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
+def _as_command(function: Callable[..., None]) -> Callable[..., None]:
+    """Expands `~` in its paths, and lets no code that it runs end it as if all were well."""
+
+    @functools.wraps(function)
+    def command(**options: Any) -> None:
+        paths = {name: user_path(v) for name, v in options.items() if isinstance(v, Path)}
+        try:
+            function(**options | paths)
+        except SystemExit as stop:
+            frames = traceback.extract_tb(stop.__traceback__)
+            *_, frame = (each for each in frames if not each.filename.startswith("<frozen"))
+            raise ConfigError(
+                f"{frame.filename}, line {frame.lineno}, called exit({stop.code!r:.200}) "
+                "before the command had finished"
+            ) from None
+        except EOFError as error:  # which typer would take for Ctrl-D, and say nothing
+            raise RuntimeError("a file or a stream ended early") from error
+
+    return command
+
+
 app = typer.Typer(
     help="Train, evaluate and play Euchre agents.",
     add_completion=False,
@@ -47,7 +73,7 @@ app = typer.Typer(
 )
 for _name in _COMMANDS:
     _command = getattr(import_module(f".{_name}", __name__), _name)
-    app.command("eval" if _name == "evaluate" else _name, cls=_Command)(_command)
+    app.command("eval" if _name == "evaluate" else _name, cls=_Command)(_as_command(_command))
 
 
 def main(arguments: list[str] | None = None) -> int:

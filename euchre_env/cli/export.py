@@ -16,9 +16,8 @@ def export(
     """Save a checkpoint's policy, or one's calling with another's play, as an opponent."""
     from .._util.errors import ConfigError
     from .._util.outputs import check_output, save_output
-    from ..agents.loading import files_named
     from ..agents.model import load_model
-    from ..agents.pairs import split_pair
+    from ..agents.names import files_named, split_pair
 
     if out.suffix != ".onnx":
         raise ConfigError(f"{out} should end in .onnx")

@@ -35,7 +35,7 @@ def par(
     """Measure one seat against what a reference would score there, and say where the points go."""
     from .._util.errors import ConfigError
     from .._util.outputs import check_output
-    from ..agents.loading import files_named
+    from ..agents.names import files_named
     from ..arena.par import measure
     from ..arena.par.page import PAR_REPORT, par_page
     from ..game.saved_positions import write_positions

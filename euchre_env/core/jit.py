@@ -1,8 +1,6 @@
 """The `kernel` decorator."""
 
 import functools
-import tempfile
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +10,7 @@ import numba
 from numba.core import event
 from platformdirs import user_cache_path
 
+from .._util.kernel_cache import enable_cache
 from .._util.release import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -19,24 +18,10 @@ _LAYERS = ("core", "encoding", "agents")  # those whose kernels are inlined in o
 
 
 @functools.cache
-def _cache_folder(layers: tuple[str, ...]) -> str | None:
+def _cache_folder(layers: tuple[str, ...]) -> str:
     # numba notices edits to a kernel's own file, but not to what it inlined from others.
     root = Path(numba.config.CACHE_DIR or user_cache_path("euchre-env"))
-    return _writable(root, source_digest(*layers)[:16])
-
-
-def _writable(root: Path, name: str) -> str | None:
-    try:
-        (root / name).mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=root / name).close()
-    except OSError:
-        warnings.warn(
-            f"{root} cannot be written, so euchre-env compiles its rules at every start; "
-            "set NUMBA_CACHE_DIR to a folder that can",
-            stacklevel=1,
-        )
-        return None
-    return str(root / name)
+    return str(root / source_digest(*layers)[:16])
 
 
 @contextmanager
@@ -71,5 +56,6 @@ def kernel(function: Function) -> Function:
     own = [depth for depth, layer in enumerate(_LAYERS, 1) if f".{layer}." in function.__module__]
     folder = _cache_folder(_LAYERS[: min(own, default=None)])
     options = {"nogil": True, "error_model": "numpy", "_nrt": False, "forceinline": True}
-    with _configured(CACHE_DIR=folder or "", DISABLE_JIT=0):
-        return cast(Function, numba.njit(cache=bool(folder), **options)(function))
+    with _configured(CACHE_DIR=folder, DISABLE_JIT=0):
+        enable_cache(compiled := numba.njit(**options)(function))
+    return cast(Function, compiled)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .._util.arguments import Flag, checked, converted
+from .._util.arguments import Flag, checked, checked_index, converted
 from .._util.arrays import Array
 from .._util.errors import ConfigError, ImpossiblePositionError
 from .._util.seeds import as_seed, seeds_for_games, spread_seeds
@@ -330,8 +330,7 @@ class Batch:
     def view(self, index: int) -> View:
         """Of the seat to act in one game."""
         self._seed_once()
-        if not -self.size <= index < self.size:
-            raise ConfigError(f"the games are numbered from 0 to {self.size - 1}, not {index}")
+        index = checked_index("game", index, self.size)
         return View(game := self._games[index], game.to_act, self._encoding.version)
 
     def close(self) -> None:

@@ -42,7 +42,7 @@ _SUIT_WORDS = {
     for word in (name[0], name, name[:-1], SUIT_SYMBOLS[suit], "♧♢♡♤"[suit])
 }
 _TRUMP_WORDS = _SUIT_WORDS | dict.fromkeys(
-    ["n", "nt", "no trump", "no trumps", "no-trump", "notrump"], NO_TRUMP
+    ["n", "nt", "no trump", "no trumps", "notrump"], NO_TRUMP
 )
 _RANK_WORDS = {"10": RANKS.index("T")} | {
     word: rank for rank, name in enumerate(RANK_NAMES) for word in (name, RANKS[rank].lower())
@@ -70,6 +70,7 @@ _RUNS = [
     re.compile(rf"(?P<ranks>{_MARK}+)(?P<suit>{_SIGN})|b"),
     re.compile(rf"(?P<suit>{_SIGN})(?P<ranks>{_MARK}+)|b"),
 ]
+_DASHES = re.compile("[-\u2010-\u2015]")
 _RELATIVE_SEATS = {"me": 0, "you": 0, "self": 0, "left": 1, "partner": 2, "right": 3}
 
 
@@ -80,8 +81,13 @@ def _tidy(text: object, kind: str) -> str:
     return " ".join(text.lower().replace("\ufe0f", "").split())
 
 
+def _spaced(text: object, kind: str) -> str:
+    """Hyphens and dashes stand for spaces, as in `JH-JD-AH`, `10-C` and `no-trump`."""
+    return " ".join(_DASHES.sub(" ", _tidy(text, kind)).split())
+
+
 def parse_card(text: str) -> int:
-    match = _CARD.fullmatch(_tidy(text, "a card"))
+    match = _CARD.fullmatch(_spaced(text, "a card"))
     if not match:
         raise NotationError(
             f"{text!r:.40} is not a card; give a rank (7 8 9 T J Q K A) then a suit (C D H S), "
@@ -106,7 +112,7 @@ def parse_action(text: str, turned: int = NONE) -> str:
     """The action as it is spelt in output. `turned` is the suit meant by a bid that names none."""
     if isinstance(text, str) and text in CODE_OF:
         return text
-    tidy = _tidy(text, "an action")
+    tidy = _spaced(text, "an action")
     if tidy in CODE_OF:
         return tidy
     if bid := _BID.fullmatch(tidy):
@@ -137,7 +143,7 @@ def split_list(items: str | Iterable[str], kind: str) -> list[str]:
     """The cards or actions in a list, or in one line with spaces or commas between them."""
     if isinstance(items, list | tuple | set | frozenset):
         return list(items)
-    parts = re.split("[,;]", _tidy(items, f"{kind}, if not a list,"))
+    parts = re.split("[,;]", _spaced(items, f"{kind}, if not a list,"))
     return [piece for part in parts for piece in _pieces(part.strip())]
 
 

@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, SkipValidation, ValidationError
 
 from .._util.arguments import Flag, checked, converted
 from .._util.errors import ConfigError, EuchreError, ImpossiblePositionError, StorageError
+from .._util.files import user_path
 from .._util.outputs import save_output
 from .drawing import CARD_STYLES, position_html
 from .game import View
@@ -105,7 +105,7 @@ PositionsLike = SkipValidation[str | PathLike[str] | Iterable[SavedPosition | Vi
 @checked
 def read_positions(path: str | PathLike[str]) -> list[SavedPosition]:
     try:
-        with Path(path).open("rb") as file:
+        with user_path(path).open("rb") as file:
             content = file.read(_MOST_BYTES + 1)
         lines = content.decode("utf-8-sig").splitlines()
     except OSError as error:
@@ -146,4 +146,4 @@ def write_positions(
     positions: PositionsLike, path: str | PathLike[str], *, overwrite: Flag = False
 ) -> None:
     lines = (json.dumps(position.to_dict()) + "\n" for position in as_positions(positions))
-    save_output(Path(path), "".join(lines), overwrite)
+    save_output(user_path(path), "".join(lines), overwrite)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .._util.arguments import checked, converted
 from .._util.errors import EuchreError, StorageError
+from .._util.files import user_path
 from .._util.progress import warn
 from ..game import Game
 from ..game.notation import SEAT_NAMES
@@ -91,13 +92,13 @@ def games_at(path: Path) -> dict[str, Record]:
 @checked
 def read_records(path: str | PathLike[str]) -> list[Record]:
     """Every game of a file, such as a match, or of all the records in a folder."""
-    return list(games_at(Path(path)).values())
+    return list(games_at(user_path(path)).values())
 
 
 @checked
 def read_record(path: str | PathLike[str]) -> Record:
     """Faults within a deal become `problems`. A file that cannot be read raises `ValueError`."""
-    first, *others = games_in_file(Path(path)).values()
+    first, *others = games_in_file(user_path(path)).values()
     if others:
         raise StorageError(f"{path} holds {1 + len(others)} games; read them with read_records")
     return first

@@ -20,6 +20,7 @@ from torch import Tensor, nn
 from euchre_env import AgentError, ConfigError, Rules, __version__, load_agent
 from euchre_env._util.arguments import Flag, checked
 from euchre_env._util.arrays import Array
+from euchre_env._util.files import user_path
 from euchre_env._util.outputs import check_output, save_output
 from euchre_env._util.seeds import spread_seeds
 from euchre_env.toolkit import (
@@ -68,7 +69,7 @@ def export_policy(
     signature, pass `forward(module, ...)`. `initial_state` is one seat's; by default it is zeros.
     A module that learnt one `task` plays with its `helper`; by default both are its environment's.
     """
-    check_output(Path(path), overwrite)
+    check_output(path := user_path(path), overwrite)
     provenance = {"source": type(module).__name__, **(metadata or {})}
     network = module if forward else actor_of(module)
     if not isinstance(network, nn.Module):
@@ -78,9 +79,9 @@ def export_policy(
     policy, chosen = _fitted(network, encoding, forward, initial_state)
     lesson = lesson_learnt(task, helper)
     content = _sealed(_traced(policy, chosen), policy, chosen, provenance, lesson)
-    save_output(Path(path), content, overwrite)
+    save_output(path, content, overwrite)
     forget_ended(lesson.task)
-    return Path(path)
+    return path
 
 
 def _fitted(

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from euchre_env._util.errors import ConfigError, unknown
+from euchre_env._util.files import user_path
 
 from ..methods import method_class
 from ..setup.config import Config
@@ -30,7 +31,7 @@ def load_config(source: str | PathLike[str], overrides: Iterable[str] = ()) -> C
 
 
 def read_settings(source: str | PathLike[str]) -> dict[str, Any]:
-    path = Path(source)
+    path = user_path(source)
     if str(source) in shipped_configs():
         path = Path(str(files("euchre_configs") / f"{source}.toml"))
     elif not path.exists():

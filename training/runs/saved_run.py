@@ -9,6 +9,7 @@ from typing import Any
 from euchre_env import StorageError
 from euchre_env._util.arguments import checked
 from euchre_env._util.checkpoints import POLICY, STOPPED, checkpoints_of, is_checkpoint, runs_in
+from euchre_env._util.files import user_path
 from euchre_env._util.pages import as_svg
 
 from .curves import INTERVAL, STRENGTH, Row, learning_curves
@@ -56,7 +57,7 @@ class SavedRun:
 @checked
 def load_run(folder: str | PathLike[str]) -> SavedRun:
     """The settings, checkpoints and metrics of a run, which may still be training."""
-    run = Path(folder).expanduser()
+    run = user_path(folder)
     if not run.is_dir():
         raise StorageError(f"there is no run folder at {run}")
     if is_checkpoint(run):

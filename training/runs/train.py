@@ -14,6 +14,7 @@ from torch import nn
 from euchre_env import ConfigError, StorageError, load_agent
 from euchre_env._util.arguments import Flag, checked
 from euchre_env._util.checkpoints import POLICY
+from euchre_env._util.files import user_path
 from euchre_env._util.progress import progress_bar, warn
 from euchre_env._util.python_names import name_of
 from euchre_env.toolkit import BatchAgent, Model
@@ -52,7 +53,7 @@ def train(
     `network(inputs, actions)` makes a module of your own, and `method` is a subclass of `Method`.
     `callback(metrics)` is called after each update, on rank 0, and ends the run by returning False.
     """
-    changes, folder = parse_overrides(overrides), Path(out)
+    changes, folder = parse_overrides(overrides), user_path(out)
     for key, own in {"network": network, "method": method}.items():
         if isinstance(own, nn.Module) or not (own is None or isinstance(own, str) or callable(own)):
             raise ConfigError(

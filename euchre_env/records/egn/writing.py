@@ -12,6 +12,7 @@ from pydantic import SkipValidation
 
 from ..._util.arguments import Flag, checked, converted
 from ..._util.errors import ConfigError
+from ..._util.files import user_path
 from ..._util.outputs import save_output
 from ...core.bits import members
 from ...core.cards import NONE
@@ -104,7 +105,7 @@ def write_record(
 ) -> None:
     """Save every finished hand of a game or an environment, and the one in play if it has begun."""
     game = converted("game", Game, getattr(getattr(game, "unwrapped", game), "game", game))
-    save_output(Path(path), record_text(hands_of(game), players), overwrite)
+    save_output(user_path(path), record_text(hands_of(game), players), overwrite)
 
 
 def hands_of(game: Game) -> list[Hand]:

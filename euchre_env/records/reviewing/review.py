@@ -1,9 +1,9 @@
 """The review that users ask for, of one game, a match or a folder."""
 
 from os import PathLike
-from pathlib import Path
 
 from ..._util.cores import all_cores
+from ..._util.files import user_path
 from ..._util.progress import progress_bar
 from ..._util.seeds import as_seed
 from ...agents.base import check_deals
@@ -26,7 +26,7 @@ def review(
 ) -> Json:
     """The report that `euchre review --json` prints. `deals` are sampled for each decision."""
     if isinstance(record, str | PathLike):
-        games = records_in(path := Path(record))
+        games = records_in(path := user_path(record))
         reports = {
             name: review(one, model=model, deals=deals, seed=seed, progress=progress)
             for name, one in games.items()
