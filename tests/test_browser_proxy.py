@@ -11,7 +11,9 @@ from contextlib import contextmanager
 
 import httpx
 import pytest
-from helpers import ROOT
+from browsing import CHOICE, open_menu
+from helpers import EUCHRE, ROOT
+from playwright.sync_api import expect
 
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
 NAME = "euchre.example.org"  # the browser is told that this is 127.0.0.1
@@ -35,7 +37,7 @@ def running(*command):
 
 
 def recipe():
-    return re.search(r"```nginx\n(.*?)```", (ROOT / "docs/friends.md").read_text(), re.DOTALL)[1]
+    return re.search(r"```nginx\n(.*?)```", (ROOT / "docs/table.md").read_text(), re.DOTALL)[1]
 
 
 @contextmanager
@@ -68,3 +70,63 @@ def test_a_proxy_that_the_table_was_not_told_of_is_not_the_host(table, tmp_path,
         reply = httpx.get(f"https://127.0.0.1:{port}/api/setup", verify=trust, trust_env=False)
     assert reply.status_code == 401
     assert table.client.get("setup").status_code == 200
+
+
+@pytest.fixture
+def public_table(tmp_path):
+    """Gives the address that `euchre serve` prints."""
+    port = free_port()
+    options = "--port", 0, "--data", tmp_path / "data", "--public-url", f"https://{NAME}:{port}"
+    with running(*EUCHRE, "serve", "--seed", 1, *options) as table:
+        address = table.stdout.readline().split()[-1]
+        table_port = re.search(r"http://127\.0\.0\.1:(\d+)/", table.stdout.readline())[1]
+        assert address.startswith(f"https://{NAME}:{port}/?key=")
+        with nginx(tmp_path, recipe(), port, table_port):
+            yield address
+
+
+@pytest.fixture
+def far_browser(browser):
+    """One that can look up no name but the table's."""
+    rules = f"--host-resolver-rules=MAP {NAME} 127.0.0.1, MAP * ~NOTFOUND"
+    path = shutil.which(os.getenv("CHROMIUM", "chromium"))
+    flags = [rules, "--no-proxy-server", "--disable-background-networking", "--disable-gpu"]
+    with browser.browser_type.launch(executable_path=path, args=flags) as launched:
+        yield launched
+
+
+def test_a_host_and_a_friend_play_through_the_proxy(public_table, far_browser):
+    base = public_table.partition("?")[0]
+    host, friend = (
+        far_browser.new_page(ignore_https_errors=True, reduced_motion="reduce") for _ in range(2)
+    )
+    host.goto(public_table)
+    host.wait_for_selector("#table[data-version]")
+    open_menu(host, "New game")
+    host.get_by_role("button", name="With friends").click()
+    link = host.input_value('[data-link="any"]')
+    assert link.startswith(f"{base}#") and "key" not in host.url
+    draw = """async (link) => {
+        const picture = Object.assign(new Image(), { src: `api/qr?${new URLSearchParams({ link })}` });
+        await picture.decode();
+        return picture.naturalWidth;
+    }"""
+    assert host.evaluate(draw, link) > 100
+    host.keyboard.press("Escape")
+
+    friend.goto(link)
+    friend.get_by_label("Your name").fill("Bob")
+    friend.click('.door button[value="E"]')
+    expect(host.locator('[data-seat="E"] .name b')).to_have_text("Bob")
+    for page, status in (host, 200), (friend, 401):
+        assert page.evaluate("fetch('api/setup').then((reply) => reply.status)") == status
+        cookies = page.context.cookies()
+        assert cookies and all(each["secure"] and each["httpOnly"] for each in cookies)
+
+    deadline = time.monotonic() + 120
+    while not all(page.locator(".result").count() for page in (host, friend)):
+        assert time.monotonic() < deadline
+        for page in host, friend:
+            page.evaluate(
+                f"document.querySelector('.result') || document.querySelector('{CHOICE}')?.click()"
+            )
