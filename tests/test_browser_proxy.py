@@ -11,13 +11,20 @@ from contextlib import contextmanager
 
 import httpx
 import pytest
-from browsing import CHOICE, open_menu
+from browsing import open_menu
 from helpers import EUCHRE, ROOT
 from playwright.sync_api import expect
+from test_browser_friends import play_to_the_end, sit
 
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
 NAME = "euchre.example.org"  # the browser is told that this is 127.0.0.1
 TEMPORARY = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
+SAVE_SETTINGS = """async (settings) => {
+    const { revision } = await (await fetch("api/setup")).json();
+    const headers = { "Content-Type": "application/json" };
+    const put = { method: "PUT", headers, body: JSON.stringify(settings) };
+    return (await fetch(`api/settings?revision=${revision}`, put)).status;
+}"""
 
 pytestmark = [pytest.mark.release, pytest.mark.skipif(not NGINX, reason="needs nginx")]
 
@@ -37,7 +44,7 @@ def running(*command):
 
 
 def recipe():
-    return re.search(r"```nginx\n(.*?)```", (ROOT / "docs/table.md").read_text(), re.DOTALL)[1]
+    return re.search(r"```nginx\n(.*?)```", (ROOT / "docs/friends.md").read_text(), re.DOTALL)[1]
 
 
 @contextmanager
@@ -102,31 +109,23 @@ def test_a_host_and_a_friend_play_through_the_proxy(public_table, far_browser):
     )
     host.goto(public_table)
     host.wait_for_selector("#table[data-version]")
+    quick = {"rules": {"target": 1}, "partner": "rules", "opponents": "rules", "pace": "instant"}
+    assert host.evaluate(SAVE_SETTINGS, quick) == 200
     open_menu(host, "New game")
     host.get_by_role("button", name="With friends").click()
     link = host.input_value('[data-link="any"]')
     assert link.startswith(f"{base}#") and "key" not in host.url
-    draw = """async (link) => {
-        const picture = Object.assign(new Image(), { src: `api/qr?${new URLSearchParams({ link })}` });
-        await picture.decode();
-        return picture.naturalWidth;
-    }"""
-    assert host.evaluate(draw, link) > 100
-    host.keyboard.press("Escape")
+    host.get_by_text("QR code").first.click()
+    host.wait_for_function("() => document.querySelector('.qr').naturalWidth > 100")
 
-    friend.goto(link)
-    friend.get_by_label("Your name").fill("Bob")
-    friend.click('.door button[value="E"]')
+    sit(friend, link, "Bob", "E")
     expect(host.locator('[data-seat="E"] .name b')).to_have_text("Bob")
     for page, status in (host, 200), (friend, 401):
         assert page.evaluate("fetch('api/setup').then((reply) => reply.status)") == status
         cookies = page.context.cookies()
         assert cookies and all(each["secure"] and each["httpOnly"] for each in cookies)
 
-    deadline = time.monotonic() + 120
-    while not all(page.locator(".result").count() for page in (host, friend)):
-        assert time.monotonic() < deadline
-        for page in host, friend:
-            page.evaluate(
-                f"document.querySelector('.result') || document.querySelector('{CHOICE}')?.click()"
-            )
+    for seat in "NW":
+        host.click(f'[data-key="withdraw {seat}"]')
+    host.keyboard.press("Escape")
+    play_to_the_end({"S": host, "E": friend})
