@@ -5,6 +5,7 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from euchre_env.agents.club import RulesAgent
 
@@ -15,6 +16,7 @@ def in_small_chunks():
     return agent
 
 
+@pytest.mark.release
 def test_the_memory_stays_flat_and_the_chunks_are_joined_whole(euchre, monkeypatch):
     monkeypatch.setattr("euchre_env._util.big_arrays._BLOCK_BYTES", 2**16)
     options = "--hands", 600, "--seed", 0, "--rules", "british"
