@@ -62,7 +62,7 @@ def test_a_friend_who_goes_is_missed_and_can_sit_down_again(new_page, table):
     friend = sit(new_page(375, 629), link, "Bob", "E")
     friend.goto("about:blank")
     expect(host.locator("#toast")).to_contain_text("Bob has lost the connection", timeout=20_000)
-    expect(host.locator('[data-seat="E"] .name')).to_contain_text("Not connected")
+    expect(host.locator('[data-seat="E"] .name')).to_contain_text("Offline")
     friend.goto(link)
     expect(host.locator("#toast")).to_contain_text("Bob is back")
     open_menu(friend, "Friends")

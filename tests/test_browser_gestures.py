@@ -91,7 +91,9 @@ def test_a_deal_by_someone_else_puts_no_bid_under_the_finger(page, table):
     state = table.ask("GET", f"games/{state['id']}")
     show(page, table, state)
     stop_the_clock(page)
-    act(page, lambda: table.advance(state))
+    dealt = f'#table[data-version="{table.advance(state)["version"]}"]'
+    while not page.locator(dealt).count():
+        page.clock.run_for(200)
     box = page.locator('[data-key="pass"]').bounding_box()
     under_finger = f"document.elementFromPoint({box['x'] + 9}, {box['y'] + 9}).className"
     assert "shield" in page.evaluate(under_finger)

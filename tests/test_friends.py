@@ -166,6 +166,16 @@ def test_the_same_people_play_again_whoever_asks(table):
     assert browsers["E"].ask("GET", link)["game"] == following["id"]
 
 
+def test_the_host_can_restart_and_whoever_stepped_away_keeps_their_claim(table):
+    route, browsers = shared_game(table, seats="NE")
+    assert "once it is over" in refusal(browsers["N"], "POST", f"{route}/again")
+    browsers["E"].ask("POST", f"{route}/seats/E/computer")
+    table.save_settings({"rules": {"target": 3}})
+    following = table.ask("POST", f"{route}/again")
+    assert (following["rules"]["target"], set(following["people"])) == (3, {"N", "S"})
+    assert browsers["E"].ask("POST", f"games/{following['id']}/return")["is_seated"]
+
+
 def test_each_move_stays_with_whoever_made_it(table):
     route, browsers = shared_game(table, {"target": 9}, seats="E")
     bob = browsers["E"]

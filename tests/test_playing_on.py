@@ -103,13 +103,13 @@ def test_a_review_is_listed_and_playing_on_says_what_is_drawn_and_leads_back(pag
     expect(page.locator(".findings")).to_contain_text("East and West 4, North and South 0")
     expect(page.locator(".findings")).to_contain_text("East and West's chance")
     page.locator(".stepper input").fill("5")
-    expect(page.locator(".caption")).to_contain_text("East chose: Go alone in spades.")
+    expect(page.locator(".caption")).to_contain_text("(East) chose: Go alone in spades.")
 
     page.locator(".stepper input").fill("9")
     expect(page.locator(".caption")).to_contain_text("East took the trick")
     expect(page.locator("dialog .played")).to_have_count(3)
     page.get_by_role("button", name="Forward").click()
-    expect(page.locator(".caption")).to_contain_text("East chose: Lead the")
+    expect(page.locator(".caption")).to_contain_text("(East) chose: Lead the")
     expect(page.locator("dialog .played")).to_have_count(0)
 
     caption = page.inner_text(".caption")

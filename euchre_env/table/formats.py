@@ -146,8 +146,9 @@ CREATE TABLE credits (
     seat TEXT NOT NULL,
     against TEXT NOT NULL,
     counted INTEGER NOT NULL,
-    PRIMARY KEY (person, game, number)
+    PRIMARY KEY (game, number, seat)
 );
+CREATE INDEX credits_by_person ON credits (person);
 ALTER TABLE reviews ADD COLUMN movers TEXT
 """
 _STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)

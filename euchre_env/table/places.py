@@ -18,7 +18,7 @@ from .visitors import Caller
 
 _MOST_MISSED = 40  # positions: a page that is further behind jumps ahead
 _NO_CHOICES: Json = {"legal": [], "refusals": {}, "missing": None}
-_ABSENCES = {"practising": "Practising", "elsewhere": "In another game", "lost": "Not connected"}
+_ABSENCES = {"behind": "Coming", "practising": "Practising", "elsewhere": "Away", "lost": "Offline"}
 
 
 def public_label(key: str) -> str:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from .limits import MOST_WAITS, WAITS_PER_BROWSER, BusyError
 
-Whereabouts = Literal["here", "practising", "elsewhere", "lost"]
+Whereabouts = Literal["here", "behind", "practising", "elsewhere", "lost"]
 _GRACE = 4  # seconds without a sign of a page, which covers a reload
 
 
@@ -39,6 +39,7 @@ def _listed(lists: dict[str, list[Wait]], key: str, wait: Wait) -> Iterator[None
 class _Sighting(NamedTuple):
     time: float
     is_practice: bool
+    next_game: str | None  # that which its players have gone on to
 
 
 class Presence:
@@ -67,8 +68,10 @@ class Presence:
         since, sightings = time.monotonic() - _GRACE, self._sightings.get(person, {})
         return {game: seen for game, seen in sightings.items() if seen.time > since}
 
-    def see(self, person: str, game_id: str, is_practice: bool = False) -> None:
-        sighting = _Sighting(time.monotonic(), is_practice)
+    def see(
+        self, person: str, game_id: str, is_practice: bool = False, next_game: str | None = None
+    ) -> None:
+        sighting = _Sighting(time.monotonic(), is_practice, next_game)
         self._sightings[person] = self._recent(person) | {game_id: sighting}
 
     def whereabouts(self, person: str, game_id: str) -> Whereabouts:
@@ -77,7 +80,10 @@ class Presence:
             return "here"
         if not recent:
             return "lost"
-        return "practising" if max(recent.values()).is_practice else "elsewhere"
+        last = max(recent.values(), key=lambda sighting: sighting.time)
+        if last.next_game == game_id:
+            return "behind"
+        return "practising" if last.is_practice else "elsewhere"
 
     def announce(self, game_id: str | None) -> None:
         """Wake those who wait at that game, or everyone."""

@@ -11,7 +11,7 @@ from . import links, seating
 from .people import HOST
 from .scenes import Json
 from .store import add_game, note_latest
-from .table_game import FIRST_SEAT, Sitter
+from .table_game import FIRST_SEAT
 from .tables import Tables
 from .visitors import HOST_ONLY, StrangerError, Visitor
 
@@ -42,25 +42,24 @@ def seating_routes(tables: Tables) -> APIRouter:
 
     @router.post("/{game_id}/again")
     def play_again(game_id: str, visitor: Visitor) -> Json:
-        """Whoever asks first starts it, with everyone in the same seats."""
+        """Whoever asks first starts it, in the same seats. The host need not wait for the end."""
         following = tables.new_game(tables.place(game_id, visitor).table.kind, visitor.person)
         with tables.changing(game_id, visitor) as (sql, place):
             table = place.table
-            if not table.is_won or (place.viewer and not place.is_seated):
+            is_due = table.is_won or (visitor.is_host and table.kind == "play")
+            if not is_due or (place.viewer and not place.is_seated):
                 raise IllegalActionError(
                     "a game is played again once it is over, by those who sit at it"
                 )
             if table.next is None:
+                # Those who stepped away keep their claim to their seats.
                 following.sitters = {
-                    one.id: Sitter(one, seat) for seat, one in table.seated.items()
+                    id_: one for id_, one in table.sitters.items() if one.status != "removed"
                 }
                 following.awaited, table.next = table.awaited, following.id
                 add_game(sql, following)
                 links.carry_over(sql, table.id, following.id)
                 sql.execute("UPDATE games SET next = ? WHERE id = ?", (following.id, table.id))
-                for person_id in following.sitters:  # their pages are on the way
-                    if tables.presence.whereabouts(person_id, table.id) == "here":
-                        tables.presence.see(person_id, following.id)
         return tables.state_of(table.next, visitor)
 
     @router.post("/{game_id}/continue")

@@ -75,8 +75,8 @@ def add_game(sql: sqlite3.Connection, table: TableGame, in_browser: bool = True)
     sql.executemany("INSERT INTO seats VALUES (?, ?, ?, ?)", [(table.id, *row) for row in seats])
     save_hand(sql, table)
     if in_browser and table.kind == "play":
-        for person_id in table.sitters:
-            note_latest(sql, person_id, table.id)
+        for person in table.seated.values():
+            note_latest(sql, person.id, table.id)
 
 
 def save_change(sql: sqlite3.Connection, table: TableGame) -> None:

@@ -71,7 +71,7 @@ class Tables:
     def look(self, place: Place) -> None:
         """Someone has the game in front of them, so its computers play on."""
         table = place.table
-        self.presence.see(place.person.id, table.id, table.kind == "practice")
+        self.presence.see(place.person.id, table.id, table.kind == "practice", table.next)
         self.computers.play_on(table)
 
     def state(self, place: Place) -> Json:

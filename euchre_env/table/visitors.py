@@ -51,8 +51,8 @@ class Cookies:
         person, is_signed_in = device
         if not is_signed_in:
             raise StrangerError(
-                f"this browser no longer plays as {person.label}, who has moved to another device "
-                "or been removed; a new link brings you back"
+                f"{person.label} has moved to another device, or was removed by the host. "
+                "To play in this browser again, ask for a new link"
             )
         return Caller(person, is_host=person.id == HOST and request.state.is_local)
 

@@ -5,6 +5,7 @@ import { button } from "./dom.js";
 import { SEATS } from "./words.js";
 
 export const ABSENCES = {
+  behind: "is still looking at the last game",
   lost: "has lost the connection",
   elsewhere: "has gone to another game",
   practising: "is playing a practice hand",
@@ -20,7 +21,8 @@ function newNotes({ id, notes }) {
 
 export function tellOfCompany(before, state) {
   const changes = Object.entries(state.next ? {} : state.people).flatMap(([seat, { name, whereabouts }]) => {
-    if (whereabouts === (before?.people[seat]?.whereabouts ?? "here")) return [];
+    const was = before?.people[seat]?.whereabouts ?? "here";
+    if (whereabouts === was || whereabouts === "behind" || (was === "behind" && whereabouts === "here")) return [];
     return `${name} ${ABSENCES[whereabouts] ?? "is back"}.`;
   });
   const news = state.is_won && !before ? [] : [...newNotes(state), ...changes];
@@ -34,7 +36,10 @@ export async function handToComputer(game, seat) {
     : person && ["Hand over the seat?", person.whereabouts === "here"
       ? `A computer plays on for ${person.name}, who cannot come back unless invited.`
       : `A computer plays on until ${person.name} comes back.`, "Hand it over"];
-  if (!question || await confirmed(...question)) await game.change(`seats/${seat}/computer`);
+  if (question && !await confirmed(...question)) return;
+  const now = game.newest.people[seat];
+  if (now?.whereabouts === "here" && person?.whereabouts !== "here") toast(`${now.name} is back, and keeps the seat.`);
+  else await game.change(`seats/${seat}/computer`);
 }
 
 /** Nothing, if the seat to act has a computer or someone who is here. */

@@ -15,8 +15,8 @@ export const nameField = (value, oninput) => html("label", { class: "field" }, "
 function refusal({ seat, seats, is_over: isOver, own_game: ownGame }) {
   if (isOver) return "That game is over. Open this link again once the next one has started, or ask for a new one.";
   if (ownGame) return "You already have a place at this table. This link is for a friend to open on their own device.";
-  const taken = seat ? `${seats[seat] ?? "Someone"} has ${SEATS[seat]}'s seat.` : "No seat is free.";
-  return `${taken} If one is yours, choose “Move to another device” under Friends where you sat down, or ask the host for a new link.`;
+  const taken = seat ? `This link has been used: ${seats[seat] ?? "someone"} has ${SEATS[seat]}'s seat.` : "No seat is free. Ask the host to free one.";
+  return `${taken} If you sat down in another browser, choose “Move to another device” under Friends there, or ask the host to do it for you.`;
 }
 
 function form(invitation, draft, enter) {
@@ -31,7 +31,7 @@ function form(invitation, draft, enter) {
       html("button", { class: "primary" }, "Go on here"));
   }
   if (!onOffer.length) {
-    return [html("p", { role: "alert" }, refusal(invitation)),
+    return [html("h2", {}, host ? `${host}'s Euchre table` : "A Euchre table"), html("p", { role: "alert" }, refusal(invitation)),
       ownGame && button("Back to the game", () => visit({ place: ownGame }), { class: "primary" })];
   }
   const row = (seat) => html("li", { "data-key": seat },

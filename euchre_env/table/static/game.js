@@ -108,13 +108,23 @@ export class LiveGame {
     }
   }
 
-  /** Someone else has started the next game. A player who is reading a review goes when ready. */
-  followFriends() {
+  /** Someone else has started the next game. A player who is reading a review goes when it is closed. */
+  async followFriends() {
     this.knowsOfNext = true;
+    const isReading = () => document.querySelector("dialog[open]");
+    if (isReading()) toast("the next game has started. You will join it when you close this.");
+    while (this.isOpen && isReading()) await sleep(200);
     if (!this.isOpen || !this.state.is_seated) return;
-    if (document.querySelector("dialog[open]")) return toast("the next game has started.");
-    visit({ place: this.state.next });
-    toast(`a new game, with the same players. The last one ended: ${this.state.scene.outcome}`);
+    const { next, is_won: isWon, scene: { score }, seat } = this.state;
+    const [ours, theirs] = "NS".includes(seat) ? [score.NS, score.EW] : [score.EW, score.NS];
+    visit({ place: next });
+    toast(isWon ? `a new game. You ${ours > theirs ? "won" : "lost"} the last one, ${ours} to ${theirs}.` : "the host has started a new game.");
+  }
+
+  /** Whether a new game would leave other people at this one, or seats that are kept for them. */
+  get hasCompany() {
+    const { is_seated: isSeated, people, awaited, next } = this.newest;
+    return isSeated && !next && Object.keys(people).length + awaited.length > 1;
   }
 
   /** The request names the position that it answers, so however often it is sent it acts once. */

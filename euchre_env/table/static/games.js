@@ -20,13 +20,15 @@ export async function openNewGame(page) {
     page.onNextGame = openFriends;
     await startGame("play", true);
   };
-  const { is_seated: isSeated, is_won: isWon, people } = page.game.newest;
+  const { game } = page;
   redraw(dialog.body, setup && notServed(setup),
     html("p", {}, `Partner: ${next.partner}. Opponents: ${next.opponents}. First to ${next.target}. `,
       isHost ? "Change these in Rule Settings." : "The host chooses these."),
-    isSeated && !isWon && Object.keys(people).length > 1 && html("p", { class: "remarks" },
-      "Your friends stay in this game, and will be told that you have gone to another."));
-  redraw(dialog.foot, choice("Watch four computers", () => startGame("watch")), isHost && choice("With friends", withFriends),
+    game.hasCompany && !game.newest.is_won && html("p", { class: "remarks" },
+      `${isHost ? "Unless you choose Same friends, the" : "The"} others stay in this game, and are told that you have gone to another.`));
+  redraw(dialog.foot, choice("Watch four computers", () => startGame("watch")),
+    isHost && game.hasCompany && choice("Same friends", () => game.playAgain()),
+    isHost && choice(game.hasCompany ? "Other friends" : "With friends", withFriends),
     choice("Play", () => startGame("play"), { class: "primary" }));
 }
 
@@ -34,8 +36,7 @@ function verdict({ kind, score: [ours, theirs], is_finished: isFinished, has_lef
   const score = `${ours}–${theirs}`;
   if (kind === "practice") return `Practice hand${isFinished ? "" : ", unfinished"}`;
   if (kind === "watch") return `Watched ${score}${isFinished ? "" : ", unfinished"}`;
-  if (hasLeft) return `You left; it ${isFinished ? "ended" : "stands at"} ${score}`;
-  return `${!isFinished ? "Unfinished" : ours > theirs ? "Won" : "Lost"} ${score}`;
+  return `${!isFinished ? "Unfinished" : ours > theirs ? "Won" : "Lost"} ${score}${hasLeft ? ", after your seat was handed over" : ""}`;
 }
 
 const company = ({ kind, partner, opponents }) =>

@@ -15,6 +15,7 @@ import { openRules } from "./rules.js";
 import { openSettings, standIn } from "./settings.js";
 import { openStatistics } from "./statistics.js";
 import { drawTable, news, restFocus } from "./table.js";
+import { capital } from "./words.js";
 
 const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 const SHORTCUTS = { h: "hint", l: "last" };
@@ -49,7 +50,7 @@ function leaveGame() {
 
 function giveUp(error) {
   leaveGame();
-  redraw(root, html("p", { class: "stopped", role: "alert" }, `No game: ${error.message}.`));
+  redraw(root, html("p", { class: "stopped", role: "alert" }, `${error.status === 401 ? capital(error.message) : `No game: ${error.message}`}.`));
 }
 
 /** The last game played. A new one starts only once the server has said that there is none. */

@@ -1,5 +1,6 @@
 // What the player is asked at the table: bids, cards to part with, and the end of a hand.
 
+import { visit } from "./address.js";
 import { suitIcon } from "./cards.js";
 import { waitingForPerson } from "./company.js";
 import { button, html } from "./dom.js";
@@ -67,10 +68,11 @@ function troublePrompt(game) {
 }
 
 function absentPrompt(game) {
-  const { names, seat, may_return: mayReturn, is_won: isWon } = game.state;
+  const { names, seat, may_return: mayReturn, is_won: isWon, next } = game.state;
   const holder = game.state.people[seat]?.name ?? (game.state.awaited.includes(seat) ? null : names[seat][1]);
   return [`You are no longer in this game.${holder && !isWon ? ` ${holder} has your seat.` : ""}`, [
-    mayReturn && choice("Sit down again", () => game.change("return"), { class: "primary", "data-key": "return" }),
+    next && choice("To the next game", () => visit({ place: next }), { class: "primary", "data-key": "next" }),
+    mayReturn && !next && choice("Sit down again", () => game.change("return"), { class: "primary", "data-key": "return" }),
     choice("Start a new game", () => startGame("play"), { "data-key": "new" })]];
 }
 

@@ -78,7 +78,7 @@ class Review {
     const isChosen = Number.isInteger(this.chosen);
     const isGraded = this.report.done === this.report.of;
     if (!isGraded && !(isChosen && this.chosen < this.steps.length)) return null;
-    return this.steps.length ? within(this.steps, isChosen ? this.chosen : this.costliest[0]?.at ?? 0) : null;
+    return this.steps.length ? within(this.steps, isChosen ? this.chosen : this.costliest[0]?.at ?? this.steps.findIndex(({ move }) => move?.seat === this.seat)) : null;
   }
 
   update(changes) {
@@ -129,8 +129,8 @@ class Review {
       tags[card] && html("span", { class: "tag" }, tags[card] === "better" ? "Better" : "Chosen"));
     const taken = trick?.complete && !frame.outcome && ` ${names[trick.winner][0]} took the trick.`;
     const words = [html("small", {}, `Deal ${number + 1}. `), !move ? [caption(frame, names), taken] : [
-      `${names[move.seat][0]} chose: ${move.words}. `,
-      move.grade && html("strong", { class: move.grade }, GRADES[move.grade]), move.comment && ` ${move.comment}`]];
+      `${move.player} (${SEATS[move.seat]}) chose: ${move.words}. `,
+      move.grade && html("strong", { class: move.grade }, GRADES[move.grade]), move.comment && (move.seat === this.seat ? ` ${move.comment}` : ` The coach tells ${SEATS[move.seat]}: “${move.comment}”`)]];
     const buttons = [
       button("All hands", () => this.update({ showsAll: !this.showsAll }), { "aria-pressed": String(this.showsAll), "data-key": "all" }),
       button("Play on from here", () => this.playOn(), { disabled: !move?.grade, "data-key": "play-on" })];
@@ -198,7 +198,7 @@ class Review {
 export function openReview(game, address) {
   const review = new Review(game, address);
   review.dialog.addEventListener("close", () => {
-    if (readAddress().review === review.key) visit({ place: game.place });
+    if (review.dialog.returnValue !== "left" && readAddress().review === review.key) visit({ place: game.place });
   });
   review.follow().catch((error) => redraw(review.dialog.body, html("p", { role: "alert" }, `No review: ${error.message}.`)));
 }

@@ -119,7 +119,7 @@ export async function openSettings(page, complaint) {
       }
       return;
     }
-    if (startsGame) await startGame("play");
+    if (startsGame) await (page.game.hasCompany ? page.game.playAgain() : startGame("play"));
     else page.game.receive(await insist(page.game.route));
     dialog.close();
     toast(startsGame ? "saved." : "saved. The rules and players apply from your next game.");
@@ -138,7 +138,7 @@ export async function openSettings(page, complaint) {
         html("fieldset", {}, html("legend", {}, "Players"),
           player("Your partner", "partner"), player("Your opponents", "opponents"), menu("Pace", PACES, draft, "pace", changed))));
     redraw(dialog.foot, remark && html("p", { class: "remarks", role: "alert" }, remark),
-      button("Save", () => save(false)), button("Save and start a new game", () => save(true), { class: "primary" }));
+      button("Save", () => save(false)), button(page.game.hasCompany ? "Save and restart with these friends" : "Save and start a new game", () => save(true), { class: "primary" }));
   }
   draw(complaint);
 }
