@@ -104,7 +104,7 @@ deals for a hint: {counts["deals"] / positions:.0f}"""
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--positions", type=int, default=1000)
-    parser.add_argument("--first", type=int, default=0, help="the first position's seed")
+    parser.add_argument("--first", type=int, default=1000, help="the first position's seed")
     parser.add_argument("--times", type=int, default=20, help="0 skips the larger search")
     parser.add_argument("--rules", default="standard")
     parser.add_argument("--show", action="store_true", help="print each position and its hint")
