@@ -85,7 +85,8 @@ class Players:
 
     def find(self, name: str) -> str | None:
         """The key of a player on offer, however its path is spelt."""
-        return next((key for key in (name, _key_of(name)) if key in self.levels), None)
+        key = name if name in self.levels else _key_of(name)  # which has to ask the file system
+        return key if key in self.levels else None
 
     def key(self, name: str, rules: Rules | None = None) -> str:
         if (key := self.find(name)) is None:

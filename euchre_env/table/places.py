@@ -113,15 +113,18 @@ class Place:
 
     def stamp(self, around: Surroundings) -> str:
         """A digest that changes whenever anything that this person sees does."""
-        seen = ascii([self.table.version, self.company(around)])
+        return self._stamp_of(self.company(around))
+
+    def _stamp_of(self, company: Json) -> str:
+        seen = ascii([self.table.version, company])
         return hashlib.sha256(seen.encode()).hexdigest()[:12]
 
     def states(self, around: Surroundings, after: int | None = None) -> list[Json]:
         """The game as it stands, and before that each position since the version `after`."""
-        table = self.table
-        common = self.company(around) | {
+        table, company = self.table, self.company(around)
+        common = company | {
             **{name: getattr(table, name) for name in ("id", "kind", "origin")},
-            "stamp": self.stamp(around),
+            "stamp": self._stamp_of(company),
             "seat": self.seat,
             "rules": vars(table.hand.rules),
         }

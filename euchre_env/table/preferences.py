@@ -57,6 +57,11 @@ def saved_settings(store: Store, players: Players) -> Settings:
     return settings.model_copy(update=keys | {"rules": vars(Rules.from_dict(settings.rules))})
 
 
+def saved_pace(store: Store) -> str:
+    """Every move asks for it, so the rules and players are not looked into."""
+    return _stored(store).pace
+
+
 def _can_play(players: Players, key: str, rules: Rules) -> bool:
     try:
         players.key(key, rules)

@@ -13,7 +13,7 @@ from .computers import Computers
 from .levels import Players
 from .people import Person
 from .places import Place, Surroundings
-from .preferences import saved_settings
+from .preferences import saved_pace, saved_settings
 from .presence import Presence
 from .reviews import Reviews
 from .scenes import Json
@@ -66,7 +66,7 @@ class Tables:
 
     @property
     def pace(self) -> str:
-        return saved_settings(self.store, self.players).pace
+        return saved_pace(self.store)
 
     def look(self, place: Place) -> None:
         """Someone has the game in front of them, so its computers play on."""
