@@ -121,6 +121,8 @@ def summary(title, times):
 
 def measure(table, seconds):
     browsers = people(table, TABLES + SEARCHES)
+    for browser in browsers:
+        browser.client.timeout = None  # a search waits for its turn among fifty
     players = [Player(browser, seed) for seed, browser in enumerate(browsers[:TABLES])]
     kinds = zip(browsers[TABLES:], itertools.cycle([hints, charts, reviews]))
     searches = [kind(browser, number) for number, (browser, kind) in enumerate(kinds)]
@@ -150,4 +152,4 @@ if __name__ == "__main__":
             is_missed = measure(table, arguments.seconds) > TARGET
         finally:
             table.kill()
-    sys.exit(is_missed)
+    sys.exit(1 if is_missed else 0)

@@ -2,13 +2,14 @@
 
 import contextlib
 import itertools
+import re
 import select
 import socket
 import threading
 
 import pytest
 from browsing import my_turn, open_menu, show
-from helpers import bot
+from helpers import ROOT, bot
 from playwright.sync_api import expect
 from served import Served, new_table_game
 
@@ -16,7 +17,13 @@ from euchre_env import Rules
 from euchre_env.table import reviews
 from euchre_env.table.computers import Computers
 from euchre_env.table.levels import Players
-from euchre_env.table.limits import MOST_SEARCHES, MOST_WAITS, BusyError
+from euchre_env.table.limits import (
+    MOST_SEARCHES,
+    MOST_THINKING_GAMES,
+    MOST_WAITS,
+    SEARCHES_PER_PERSON,
+    BusyError,
+)
 from euchre_env.table.searches import Kind, Search, Searches
 from euchre_env.table.store import Store
 
@@ -167,14 +174,11 @@ def review_of(table, hands):
 
 @pytest.mark.release
 def test_a_search_whose_connection_is_dropped_no_longer_holds_a_place(table):
-    state, review = review_of(table, hands=3)
-    chart = f"games/{state['id']}/chart?seat=first&upcard=9S&score=0-"
+    _, review = review_of(table, hands=3)
     with unanswered(table, [review]) as (waiting,):
-        for theirs in range(
-            7
-        ):  # each would push the review out, if the one before were still there
-            with unanswered(table, [f"{chart}{theirs}"]):
-                table.ask("GET", "setup")
+        for _ in range(3):  # each would push the first out, if the one before were still there
+            with unanswered(table, [review]):
+                table.ask("GET", "statistics")
             table.ask("GET", "setup")
         assert waiting.recv(12) == b"HTTP/1.1 200"
     with unanswered(table, [review] * 3) as connections:
@@ -222,3 +226,9 @@ def test_a_changed_menu_and_a_closed_dialog_call_their_searches_off(page, table)
     with page.expect_event("requestfailed", lambda request: "score=3-" in request.url):
         page.keyboard.press("Escape")
     assert page.inner_text("#notice") == ""
+
+
+def test_the_docs_state_the_limits():
+    section = (ROOT / "docs/friends.md").read_text(encoding="utf-8").split("table is busy\n")[1]
+    stated = list(map(int, re.findall(r"\| (\d+) \|", section)))
+    assert stated == [SEARCHES_PER_PERSON, MOST_SEARCHES, MOST_WAITS, MOST_THINKING_GAMES]
