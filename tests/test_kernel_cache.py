@@ -70,6 +70,7 @@ def test_a_folder_that_cannot_be_made_is_a_warning_and_no_other_is_used(cache):
     (folder,) = cache.iterdir()
     shutil.rmtree(folder)
     folder.touch()
-    with pytest.warns(UserWarning, match="set NUMBA_CACHE_DIR"):
+    with pytest.warns(UserWarning, match="set NUMBA_CACHE_DIR") as warned:
         assert not is_read_from_the_cache()
         assert not is_read_from_the_cache()
+    assert len(warned) == 1

@@ -1,5 +1,6 @@
 """numba's cache on disk, made so that a damaged or unwritable one costs only a compile."""
 
+import functools
 import warnings
 import zlib
 from collections.abc import Callable
@@ -16,9 +17,10 @@ def _checksum(content: bytes) -> bytes:
     return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
 
 
-def _warn_unwritable(folder: str) -> None:
-    warnings.warn(  # which shows each text once
-        f"{folder} cannot be written, so euchre-env compiles its rules at every start; "
+@functools.cache  # since compiling makes Python forget which warnings it has shown
+def _warn_unwritable(root: Path) -> None:
+    warnings.warn(
+        f"{root} cannot be written, so euchre-env compiles its rules at every start; "
         "set NUMBA_CACHE_DIR to a folder that can",
         stacklevel=1,
     )
@@ -64,20 +66,23 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._folder, stamp = numba.config.CACHE_DIR, self._impl.locator.get_source_stamp()
+        self._root, stamp = (
+            Path(numba.config.CACHE_DIR).parent,
+            self._impl.locator.get_source_stamp(),
+        )
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 
     def save_overload(self, signature: Any, data: Any) -> None:
         try:
             super().save_overload(signature, data)
         except OSError:
-            _warn_unwritable(self._folder)
+            _warn_unwritable(self._root)
 
 
 def enable_cache(compiled: Any) -> None:
-    """For a function from `numba.njit`. It is kept under what is now `numba.config.CACHE_DIR`."""
+    """For a function from `numba.njit`. `numba.config.CACHE_DIR` is now its folder in the user's cache."""
     try:
         compiled._cache = _Cache(compiled.py_func)  # noqa: SLF001
     except RuntimeError:  # numba found no place to keep it
         if Path(compiled.py_func.__code__.co_filename).exists():  # one typed at a prompt has none
-            _warn_unwritable(numba.config.CACHE_DIR)
+            _warn_unwritable(Path(numba.config.CACHE_DIR).parent)
