@@ -38,9 +38,10 @@ def rate(work):
 def compare(title, unit, ours, theirs, target):
     ours(), theirs()
     fast, slow = np.max([(rate(ours), rate(theirs)) for _ in range(ROUNDS)], axis=0)
-    verdict = "" if fast / slow >= target else "  MISSED"
+    verdict = f" (target {target}x)" if target else ""
+    verdict += "" if fast / slow >= target else "  MISSED"
     rates = f"{fast:12,.0f} / {slow:10,.0f} {unit}/s"
-    print(f"{title:46}{rates:36}{fast / slow:7.2f}x (target {target}x){verdict}", flush=True)
+    print(f"{title:46}{rates:36}{fast / slow:7.2f}x{verdict}", flush=True)
 
 
 def core_hands():
@@ -59,6 +60,12 @@ def batch_steps(size, threads=1, rules=None):
     batch = Batch(size, rules, threads=threads, copy=False)
     batch.reset(seed=0)
     return lambda: len(batch.step(batch.random_actions()).to_act)
+
+
+def zeroed_observations(size, rules=None):
+    """The machine's limit: the C library writes as many bytes as a step does, and nothing else."""
+    content = Batch(size, rules).reset(seed=0).observation.view(np.uint8)
+    return lambda: content.fill(0) or size
 
 
 def spiel_steps():
@@ -229,7 +236,7 @@ def start_up():
 
 def main(model="champion"):
     compare("core / OpenSpiel's C++ loop", "hands", core_hands(), spiel_hands(), 12)
-    compare("batch / OpenSpiel with its tensor", "steps", batch_steps(1024), spiel_steps, 50)
+    compare("batch / OpenSpiel with its tensor", "steps", batch_steps(1024), spiel_steps, 100)
     compare("AEC / OpenSpiel's rl_environment", "steps", aec_steps(), rl_environment_steps(), 5)
     compare("make_vec / SyncVectorEnv", "steps", vector_steps(None), vector_steps("sync"), 20)
     assert threads_agree()
@@ -239,7 +246,10 @@ def main(model="champion"):
         pair = batched_match(model, workers), match_by_views(model)
         compare(f"ONNX match on {title} / view by view", "deals", *pair, 50)
     house_rules = batch_steps(1024, rules="lowest_rank=7,joker=true")
-    compare("batch, 32 cards and a joker / standard", "steps", house_rules, batch_steps(1024), 0.6)
+    compare("batch, 32 cards and a joker / standard", "steps", house_rules, batch_steps(1024), 0.75)
+    for encoding, rules in (1, None), (2, "lowest_rank=7,joker=true"):
+        pair = batch_steps(1024, rules=rules), zeroed_observations(1024, rules)
+        compare(f"batch in encoding {encoding} / only zeroing its bytes", "steps", *pair, 0)
     compare(
         "branch and step / OpenSpiel's clone and apply", "steps", branches(), spiel_branches(), 3
     )

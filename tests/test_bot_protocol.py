@@ -5,10 +5,13 @@ import json
 
 import numpy as np
 import pytest
-from helpers import bot
+from helpers import PRESETS, bot, somewhere
 
 from euchre_env import AgentError, Game, View, load_agent
 from euchre_env.agents.bot import answer_requests
+from euchre_env.core.games import Games
+from euchre_env.game.position import state_of
+from euchre_env.game.writing_requests import requests_for
 
 VIEW = View.from_dict({"seat": "N", "dealer": "W", "upcard": "9H", "hand": "JH JD AH 9S TS"})
 OTHER_VIEW = View.from_dict({"seat": "N", "dealer": "W", "upcard": "9C", "hand": VIEW.hand})
@@ -136,3 +139,12 @@ def test_probabilities_that_were_not_asked_for_are_ignored(tmp_path):
     name, _ = logging_bot(tmp_path, "{'action': 'pass', 'probabilities': [0.2, 0.8]}")
     with load_agent(name) as agent:
         assert agent.act(Game(seed=0).view()) == "pass"
+
+
+@pytest.mark.parametrize("presets", [["standard"], PRESETS])
+def test_the_requests_of_a_match_are_what_each_view_gives(presets):
+    views = [somewhere(preset, seed).view() for preset in presets for seed in range(40)]
+    written = requests_for(Games.of(map(state_of, views)))
+    assert [f"{{{request}}}" for request in written] == [
+        json.dumps(view.to_dict()) for view in views
+    ]

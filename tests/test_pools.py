@@ -163,7 +163,7 @@ def test_a_loaded_pool_and_a_served_one_keep_a_member_for_a_game():
 
     def drawn(players, game_id):
         with players._table(pool, game_id) as table:
-            ((member, _),) = players._agents[pool]._parts(table._to_choose(view))
+            ((member, _),) = players.agents[pool]._parts(table._to_choose(view))
         return member.name
 
     names = [drawn(before, str(game)) for game in range(20)]

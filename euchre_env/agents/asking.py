@@ -8,6 +8,7 @@ import numpy as np
 from .._util.arrays import Array
 from .._util.errors import AgentError, EuchreError
 from ..core.cards import CODES, NONE
+from ..game.notation import ACTION_TEXT, CODE_OF
 from ..game.refusals import legal_code
 from .seats import Seats
 
@@ -71,10 +72,18 @@ def certain_logits(codes: Array) -> Array:
 
 def codes_of_answers(name: str, seats: Seats, answers: Sequence[Any]) -> Array:
     """From answers in text. With a tally, an illegal one becomes NONE, for `ask` to replace."""
-    codes = np.empty(len(seats), np.int64)
-    for row, answer in enumerate(answers):
+    records, codes = seats.records, np.full(len(seats), NONE)
+    for row, (phase, answer) in enumerate(zip(records.phase.tolist(), answers, strict=True)):
+        if (
+            type(answer) is str
+            and answer in CODE_OF
+            and ACTION_TEXT[phase][CODE_OF[answer]] == answer
+        ):
+            codes[row] = CODE_OF[answer]
+    # Those in the usual notation are checked all at once, and only the others are parsed.
+    for row in np.flatnonzero(records.are_illegal(records.rows, codes)).tolist():
         try:
-            codes[row] = legal_code(seats.records[row], answer)
+            codes[row] = legal_code(records[row], answer := answers[row])
         except EuchreError as error:
             if seats.tally is not None:
                 codes[row] = NONE

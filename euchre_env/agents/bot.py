@@ -10,7 +10,7 @@ from .._util.errors import AgentError
 from .._util.seeds import SEEDS
 from ..game import View
 from .base import BatchAgent
-from .outside import MOST_LINE_BYTES
+from .outside_process import MOST_LINE_BYTES
 from .own_table import OwnTable
 
 

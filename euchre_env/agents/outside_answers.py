@@ -1,6 +1,7 @@
 """Reading an outside program's answers, and holding them to the bot protocol."""
 
 import contextlib
+import functools
 import json
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ class Answer(NamedTuple):
     id: Any = None
 
 
+@functools.lru_cache(256)  # most bots give the same few lines over and over
 def read_answer(name: str, line: bytes, forgives: bool) -> Answer:
     """If it `forgives`, a line without an action is an answer with an empty one."""
     fields = None

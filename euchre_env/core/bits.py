@@ -6,6 +6,8 @@ from typing import Any, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from .jit import kernel
@@ -29,19 +31,24 @@ lowest_bit = _instruction(lambda builder, bits: builder.cttz(bits, numba.core.cg
 highest_bit = _instruction(_highest)
 
 
-def _define_copy(context: Any, out: Any, start: Any, values: Any) -> Any:
-    def emit(target: Any, builder: Any, _: Any, arguments: Any) -> None:
-        to = target.make_array(out)(target, builder, arguments[0])
-        source = target.make_array(values)(target, builder, arguments[2])
-        place = builder.gep(to.data, [arguments[1]])
-        numba.core.cgutils.raw_memcpy(builder, place, source.data, source.nitems, 4)
+def _bmi2(name: str) -> Callable[[int, int], int]:
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(arguments[0].type, [each.type for each in arguments])
+        called = numba.core.cgutils.get_or_insert_function(
+            builder.module, kind, f"llvm.x86.bmi.{name}.64"
+        )
+        return builder.call(called, arguments)
 
-    fits = all(array.dtype == numba.float32 and array.layout == "C" for array in (out, values))
-    return (numba.void(out, numba.int64, values), emit) if fits else None
+    def define(context: Any, bits: Any, mask: Any) -> Any:
+        return numba.int64(numba.int64, numba.int64), emit
+
+    return cast(Callable[[int, int], int], intrinsic(define))
 
 
-# `out[start:start + len(values)] = values`. numba unrolls a short loop instead of vectorising it.
-copy_floats: Callable[[Any, int, Any], None] = intrinsic(_define_copy)
+_, _CPU, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
+# AMD's processors had these two instructions long before Zen 3 made them fast.
+_HAS_BMI2 = "+bmi2" in _FEATURES and _CPU not in ("bdver4", "znver1", "znver2")
+_deposit, _TOP_BIT = _bmi2("pdep"), -(2**63)
 
 
 @kernel
@@ -56,8 +63,7 @@ def low_bits(count: int) -> int:
 
 
 @kernel
-def nth_bit(bits: int, n: int) -> int:
-    """The position of the set bit that has `n` set bits below it."""
+def _nth_bit_by_halving(bits: int, n: int) -> int:
     position = 0
     for width in (32, 16, 8, 4, 2, 1):
         below = count_bits((bits >> position) & low_bits(width))
@@ -65,6 +71,26 @@ def nth_bit(bits: int, n: int) -> int:
         n -= below * skip
         position += width * skip
     return position
+
+
+@kernel
+def _nth_bit_by_deposit(bits: int, n: int) -> int:
+    return lowest_bit(_deposit(1 << n, bits) | _TOP_BIT)
+
+
+@kernel
+def _extract_by_loop(bits: int, mask: int) -> int:
+    packed, chosen = 0, bits & mask
+    while chosen:
+        packed |= 1 << count_bits(mask & low_bits(lowest_bit(chosen)))
+        chosen &= chosen - 1
+    return packed
+
+
+# The position of the set bit that has `n` set bits below it.
+nth_bit = _nth_bit_by_deposit if _HAS_BMI2 else _nth_bit_by_halving
+# `extract_bits(bits, mask)`: those of the bits that lie under the mask, packed from bit 0 up.
+extract_bits = _bmi2("pext") if _HAS_BMI2 else _extract_by_loop
 
 
 @kernel

@@ -57,9 +57,14 @@ def write_legal(games: States, out: Array) -> None:
 
 
 @kernel
-def write_is_illegal(games: States, rows: Array, codes: Array, flags: Array) -> None:
+def write_is_illegal(games: States, rows: Array, codes: Array, flags: Array) -> int:
+    """Gives how many are."""
+    count = 0
     for index, row in enumerate(rows):
         flags[index] = not (0 <= codes[index] < CODES and legal(games[row]) >> codes[index] & 1)
+        if flags[index]:
+            count += 1
+    return count
 
 
 @kernel

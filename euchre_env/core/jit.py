@@ -12,9 +12,18 @@ from platformdirs import user_cache_path
 
 from .._util.kernel_cache import enable_cache
 from .._util.release import source_digest
+from .inlining import Kernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _LAYERS = ("core", "encoding", "agents")  # those whose kernels are inlined in other files
+_OPTIONS = {
+    "nopython": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "forceinline": True,
+    "no_cfunc_wrapper": True,
+}
 
 
 @functools.cache
@@ -55,7 +64,6 @@ def kernel(function: Function) -> Function:
     """Compile and cache a function. It releases the GIL, and cannot allocate: pass it buffers."""
     own = [depth for depth, layer in enumerate(_LAYERS, 1) if f".{layer}." in function.__module__]
     folder = _cache_folder(_LAYERS[: min(own, default=None)])
-    options = {"nogil": True, "error_model": "numpy", "_nrt": False, "forceinline": True}
     with _configured(CACHE_DIR=folder, DISABLE_JIT=0):
-        enable_cache(compiled := numba.njit(**options)(function))
+        enable_cache(compiled := Kernel(function, targetoptions=dict(_OPTIONS)))
     return cast(Function, compiled)

@@ -10,8 +10,8 @@ from .jit import kernel
 
 
 def slot_table(orders: Sequence[Sequence[int]] | Array) -> Array:
-    """For `as_slots`. Each order lists the card in each slot, or NONE for an empty one."""
-    table, holds = np.zeros((len(orders), 5, 256), np.int64), np.arange(256)
+    """For `as_slots`. Each order lists the card or code in each slot, or NONE for an empty one."""
+    table, holds = np.zeros((len(orders), np.max(orders) // 8 + 1, 256), np.int64), np.arange(256)
     for number, order in enumerate(orders):
         for slot, card in enumerate(map(int, order)):
             if card != NONE:
@@ -22,6 +22,6 @@ def slot_table(orders: Sequence[Sequence[int]] | Array) -> Array:
 @kernel
 def as_slots(table: Array, order: int, cards: int) -> int:
     slots = 0
-    for byte in range(5):
+    for byte in range(table.shape[1]):
         slots |= table[order & 15, byte, cards >> (8 * byte) & 255]
     return slots

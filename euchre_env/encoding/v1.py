@@ -8,7 +8,7 @@ which the seat was dealt more, or else higher, cards.
 import numpy as np
 
 from .._util.arrays import Array
-from ..core.bits import copy_floats, count_bits, lowest_bit
+from ..core.bits import count_bits
 from ..core.cards import (
     ALONE,
     BEATERS,
@@ -20,7 +20,7 @@ from ..core.cards import (
     NONE,
     PASS,
     SAME_COLOUR,
-    SUIT_OF,
+    card_bit,
     ranked,
 )
 from ..core.engine import legal, upcard_suit
@@ -31,7 +31,6 @@ from ..core.slots import as_slots, slot_table
 from ..core.state import (
     DEFENDING,
     DISCARDING,
-    HAND_OVER,
     PLAYING,
     ROUND_ONE,
     ROUND_TWO,
@@ -39,18 +38,18 @@ from ..core.state import (
     States,
 )
 from .base import SEAT_LABELS, SUIT_LABELS, Blocks, Encoding
+from .flags import Flags, fetch_next_row, flag, new_flags, write_flags
 from .writers import (
     BASIC_SETTING_LABELS,
-    BYTES,
     NEED_LABELS,
-    NIBBLES,
     TRICK_LABELS,
-    write_basic_settings,
-    write_needs,
-    write_passes,
-    write_seat,
-    write_seats,
-    write_tricks,
+    basic_setting_bits,
+    need_bits,
+    pass_bits,
+    seat_from,
+    seats_from,
+    trick_bits,
+    write_need_fractions,
 )
 
 _RANKS = ("right left A K Q T 9", "A K Q T 9", "A K Q J T 9", "A K Q J T 9")
@@ -117,6 +116,7 @@ TABLE_BOSS = _BLOCKS.add(
     "the winning card has no unseen card above it in its suit; it is a trump",
 )
 _SIZE, _CARDS, _ACTIONS = _BLOCKS.size, len(CARD_LABELS), len(_ACTION_LABELS)
+_HIDDEN_SIZE = 5 * _CARDS  # in a state
 
 # A frame is `2 * trump + swapped`, where `swapped` exchanges the two off suits.
 _SUIT_AT = np.array(
@@ -129,11 +129,16 @@ _SLOTS = slot_table(_CARD_AT)
 _CODE_AT = np.c_[_CARD_AT, [PASS] * 8, CALL + _SUIT_AT, ALONE + _SUIT_AT, [DEFEND_ALONE] * 8]
 _ACTION_OF = np.full((8, CODES), NONE)
 np.put_along_axis(_ACTION_OF, _CODE_AT, np.arange(_ACTIONS), 1)
-_SUIT_BITS = np.ascontiguousarray(NIBBLES[:, _SUIT_AT])  # by a set of suits, then the frame
-_PHASE_AT = np.zeros(8, np.int64)
-_PHASE_AT[[ROUND_ONE, ROUND_TWO, DEFENDING, DISCARDING, PLAYING]] = range(5)
+_ACTION_SLOTS, _SUITS = slot_table(_CODE_AT), slot_table(_SUIT_AT)
+_PHASE_BITS = np.zeros(8, np.int64)
+_PHASE_BITS[[ROUND_ONE, ROUND_TWO, DEFENDING, DISCARDING, PLAYING]] = 1 << np.arange(5)
 _FIFTH, _SIXTH, _SEVENTH = np.float32(1 / 5), np.float32(1 / 6), np.float32(1 / 7)
 _SUIT_SLOTS = np.array([0x7F, 0xF80, 0x3F000, 0xFC0000])
+# By a card's slot. They are the same in every frame.
+_HIGHER_SLOTS, _BEATING_SLOTS = (
+    (by_card[0, _CARD_AT[0], None] >> _CARD_AT[0] & 1) @ (1 << np.arange(_CARDS))
+    for by_card in (HIGHER, BEATERS)
+)
 
 
 @kernel
@@ -150,97 +155,94 @@ def _frame_of(game: State, seat: int) -> int:
 
 
 @kernel
-def _write_slots(out: Array, start: int, slots: int) -> None:
-    for first in (0, 8, 16):
-        copy_floats(out, start + first, BYTES[slots >> first & 255])
+def _slots(frame: int, cards: int) -> int:
+    return as_slots(_SLOTS, frame, cards)
 
 
 @kernel
-def _write_cards(out: Array, start: int, frame: int, cards: int) -> None:
-    _write_slots(out, start, as_slots(_SLOTS, frame, cards))
+def _flag_calling(game: State, me: int, frame: int, held: int, flags: Flags) -> None:
+    flag(flags, PHASE, _PHASE_BITS[game.phase & 7])
+    flag(flags, HAND, held)
+    flag(flags, UPCARD, 1 << _ACTION_OF[frame, game.upcard & 31])
+    flag(flags, DEALER, seat_from(me, game.dealer))
+    flag(flags, PASSED_ONCE, pass_bits(me, game))
+    flag(flags, MAKER, seat_from(me, game.maker))
+    flag(flags, SITTING_OUT, seats_from(me, game.sitting_out))
+    for place in range(1, 4):
+        flag(flags, MY_VOIDS + place - 1, not held & _SUIT_SLOTS[place])
+    flag(flags, OUR_NEED, need_bits(me, game))
+    flag(flags, RULES, basic_setting_bits(game))
 
 
 @kernel
-def _write_calling(game: State, me: int, frame: int, held: int, out: Array) -> None:
-    out[PHASE + _PHASE_AT[game.phase & 7]] = game.phase != HAND_OVER
-    _write_slots(out, HAND, held)
-    out[UPCARD + _ACTION_OF[frame, game.upcard]] = 1
-    write_seat(out, DEALER, me, game.dealer)
-    write_passes(out, PASSED_ONCE, me, game)
-    write_seat(out, MAKER, me, game.maker)
-    write_seats(out, SITTING_OUT, me, game.sitting_out)
-    for place in range(4):
-        length = count_bits(held & _SUIT_SLOTS[place])
-        out[SUIT_LENGTHS + place] = np.float32(length) * _SIXTH
-        if place:
-            out[MY_VOIDS + place - 1] = length == 0
-    write_needs(out, OUR_NEED, me, game)
-    write_basic_settings(out, RULES, game)
-
-
-@kernel
-def _write_history(game: State, me: int, frame: int, out: Array) -> None:
+def _flag_history(game: State, me: int, frame: int, flags: Flags) -> None:
     for offset in range(4):
         seat = (me + offset) & 3
-        _write_cards(out, PLAYED + _CARDS * offset, frame, game.played[seat])
-        copy_floats(out, VOIDS + 4 * offset, _SUIT_BITS[game.voids[seat] & 15, frame])
+        flag(flags, PLAYED + _CARDS * offset, _slots(frame, game.played[seat]))
+        flag(flags, VOIDS + 4 * offset, as_slots(_SUITS, frame, game.voids[seat]))
+    flag(flags, LEADS, _slots(frame, game.leads))
+    flag(flags, OUR_TRICKS, trick_bits(me, game))
+
+
+@kernel
+def _flag_play(game: State, me: int, frame: int, held: int, unseen: int, flags: Flags) -> None:
+    flag(flags, TO_ACT, seat_from(me, game.to_act))
+    flag(flags, LEADER, seat_from(me, game.leader))
+    is_upcard_played = played_cards(game) >> game.upcard & 1
+    flag(flags, HOLDS_UPCARD, seat_from(me, NONE if is_upcard_played else game.taker))
+    if game.taker == me and game.discard != NONE:
+        flag(flags, MY_DISCARD, 1 << _ACTION_OF[frame, game.discard])
+    flag(flags, UNSEEN, unseen)
+    bosses = 0
+    for place in range(4):
+        cards = unseen & _SUIT_SLOTS[place]
+        bosses |= _SUIT_SLOTS[place] & ((cards & -cards) - 1)
+    flag(flags, BOSSES, held & bosses)
+    if game.table:
+        best = _ACTION_OF[frame, game.best_card & 31]
+        flag(flags, LED_SUIT, as_slots(_SUITS, frame, 1 << (game.led & 3)))
+        flag(flags, TABLE, _slots(frame, game.table))
+        flag(flags, WINNERS, held & _BEATING_SLOTS[best & 31])
+        flag(flags, WINNING_SEAT, seat_from(me, game.best_seat))
+        flag(flags, TABLE_BOSS, not unseen & _HIGHER_SLOTS[best & 31])
+        flag(flags, TABLE_BOSS + 1, _SUIT_SLOTS[0] >> best & 1)
+
+
+@kernel
+def _write_fractions(game: State, me: int, frame: int, held: int, unseen: int, out: Array) -> None:
+    for place in range(4):
+        out[SUIT_LENGTHS + place] = np.float32(count_bits(held & _SUIT_SLOTS[place])) * _SIXTH
+        out[UNSEEN_LENGTHS + place] = np.float32(count_bits(unseen & _SUIT_SLOTS[place])) * _SEVENTH
+    write_need_fractions(out, OUR_NEED, me, game)
     trick = 0
     for move in range(game.moves - count_bits(played_cards(game)), game.moves):
         card = game.history[move & 63] & 63
         trick += game.leads >> card & 1
         out[TRICK_OF + (_ACTION_OF[frame, card] & 31)] = np.float32(trick) * _FIFTH
-    _write_cards(out, LEADS, frame, game.leads)
-    write_tricks(out, OUR_TRICKS, me, game)
-
-
-@kernel
-def _write_play(game: State, me: int, frame: int, held: int, out: Array) -> None:
-    trump, unseen_bits = frame >> 1, unseen_cards(game, me)
-    write_seat(out, TO_ACT, me, game.to_act)
-    write_seat(out, LEADER, me, game.leader)
-    if game.taker != NONE and not played_cards(game) >> game.upcard & 1:
-        write_seat(out, HOLDS_UPCARD, me, game.taker)
-    if game.taker == me and game.discard != NONE:
-        out[MY_DISCARD + _ACTION_OF[frame, game.discard]] = 1
-    unseen, bosses = as_slots(_SLOTS, frame, unseen_bits), 0
-    _write_slots(out, UNSEEN, unseen)
-    for place in range(4):
-        cards = unseen & _SUIT_SLOTS[place]
-        out[UNSEEN_LENGTHS + place] = np.float32(count_bits(cards)) * _SEVENTH
-        bosses |= _SUIT_SLOTS[place] & ((cards & -cards) - 1)
-    _write_slots(out, BOSSES, held & bosses)
-    if game.table:
-        copy_floats(out, LED_SUIT, _SUIT_BITS[1 << (game.led & 3), frame])
-        _write_cards(out, TABLE, frame, game.table)
-        _write_cards(out, WINNERS, frame, game.hands[me] & BEATERS[trump, game.best_card])
-        write_seat(out, WINNING_SEAT, me, game.best_seat)
-        out[TABLE_BOSS] = not HIGHER[trump, game.best_card] & unseen_bits
-        out[TABLE_BOSS + 1] = SUIT_OF[trump, game.best_card] == trump
 
 
 @kernel
 def _write_observation(game: State, me: int, frame: int, out: Array) -> None:
-    for index in range(_SIZE):
-        out[index] = 0
-    held = as_slots(_SLOTS, frame, game.hands[me])
-    _write_calling(game, me, frame, held, out)
-    _write_play(game, me, frame, held, out)
-    if game.leads:
-        _write_history(game, me, frame, out)
+    flags = new_flags()
+    held, unseen = _slots(frame, game.hands[me]), _slots(frame, unseen_cards(game, me))
+    _flag_calling(game, me, frame, held, flags)
+    _flag_play(game, me, frame, held, unseen, flags)
+    _flag_history(game, me, frame, flags)
+    write_flags(out, 0, _SIZE, flags)
+    _write_fractions(game, me, frame, held, unseen, out)
 
 
 @kernel
 def _observe(games: States, rows: Array, seat: int, observations: Array, masks: Array) -> None:
     for index, row in enumerate(rows):
-        game, mask = games[row], masks[index]
+        game, out = games[row], observations[index]
+        fetch_next_row(out, _SIZE)
         me = (game.to_act if seat == NONE else seat) & 3
-        frame, codes = _frame_of(game, me), legal(game) * (me == game.to_act)
-        _write_observation(game, me, frame, observations[index])
-        for action in range(_ACTIONS):
-            mask[action] = 0
-        while codes:
-            mask[_ACTION_OF[frame, lowest_bit(codes)]] = 1
-            codes &= codes - 1
+        frame, codes = _frame_of(game, me), legal(game) if me == game.to_act else 0
+        _write_observation(game, me, frame, out)
+        actions = new_flags()
+        flag(actions, 0, as_slots(_ACTION_SLOTS, frame, codes))
+        write_flags(masks[index], 0, _ACTIONS, actions)
 
 
 @kernel
@@ -249,10 +251,11 @@ def _write_states(games: States, rows: Array, states: Array) -> None:
     for index, row in enumerate(rows):
         game, out, frame = games[row], states[index], _frame_of(games[row], 0)
         _write_observation(game, 0, frame, out)
+        hidden = new_flags()
         for seat in range(4):
-            _write_cards(out, _SIZE + _CARDS * seat, frame, game.hands[seat])
-        buried = 0 if game.discard == NONE else 1 << game.discard
-        _write_cards(out, _SIZE + _CARDS * 4, frame, buried)
+            flag(hidden, _CARDS * seat, _slots(frame, game.hands[seat]))
+        flag(hidden, _CARDS * 4, _slots(frame, card_bit(game.discard)))
+        write_flags(out, _SIZE, _HIDDEN_SIZE, hidden)
 
 
 @kernel
@@ -275,7 +278,7 @@ ENCODING = Encoding(
     settings=BASIC_SETTINGS,
     blocks=_BLOCKS,
     calling_size=CALLING_SIZE,
-    state_size=_SIZE + 5 * _CARDS,
+    state_size=_SIZE + _HIDDEN_SIZE,
     action_labels=_ACTION_LABELS,
     observe=_observe,
     write_states=_write_states,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._util.arrays import Array
-from ..core.bits import as_index, copy_floats, count_bits, low_bits, lowest_bit, nth_bit
+from ..core.bits import as_index, count_bits, extract_bits, low_bits, nth_bit
 from ..core.cards import BEATERS, CARDS, HIGHER, JACK, NO_TRUMP, NONE, card_bit
 from ..core.dealing import deck_of
 from ..core.engine import MAKER_TAKES, legal, three_cards, upcard_suit
@@ -11,19 +11,21 @@ from ..core.jit import kernel
 from ..core.knowledge import played_cards, took_kitty, unseen_cards
 from ..core.settings import BASIC_SETTINGS, choice
 from ..core.slots import as_slots
-from ..core.state import HAND_OVER, PLAYING, ROUND_ONE, SHOWING, State, States
+from ..core.state import HAND_OVER, ROUND_ONE, SHOWING, State, States
 from . import v2_layout as layout
 from . import writers
 from .base import Encoding
-from .writers import BYTES, NIBBLES, write_seat, write_seats
+from .flags import Flags, fetch_next_row, flag, new_flags, write_flags
+from .writers import seat_from, seats_from
 
 _THREE_OF_A_KIND = choice("going_under", "three-of-a-kind")
 _ANY_THREE = choice("going_under", "any-three")
-_TRUMP, _NEXT = 0, 1  # positions in a frame
-_PAIRS, _TRIPLES = BYTES[:4, :2].copy(), BYTES[:8, :3].copy()
+_NEXT = 1  # its position in a frame
 _FIFTH, _SIXTH, _TENTH = np.float32(1 / 5), np.float32(1 / 6), np.float32(1 / 10)
 # A state is an observation, then a block of cards for each hand, and then these two.
 _BURIED_BLOCK, _KITTY_BLOCK, _STATE_BLOCKS = 4, 5, 6
+_SIZE, _ACTIONS, _HIDDEN_SIZE = layout.SIZE, layout.ACTIONS, _STATE_BLOCKS * layout.SLOTS
+Sets = tuple[int, int, int, int]
 
 
 @kernel
@@ -63,9 +65,8 @@ def _place_action(slot: int, live: int) -> int:
 def _as_places(slots: int, live: int) -> int:
     """A bit for the action that plays each of these live cards."""
     places = 0
-    while slots:
-        places |= 1 << _place_action(lowest_bit(slots), live)
-        slots &= slots - 1
+    for suit in range(4):
+        places |= extract_bits(slots, live & layout.SUIT_SLOTS[suit]) << layout.FIRST_ACTION[suit]
     return places
 
 
@@ -112,106 +113,94 @@ def _upcard_stops_march(game: State, me: int) -> bool:
 
 
 @kernel
-def _write_ranks(out: Array, start: int, suit: int, slots: int) -> int:
-    """One suit's share of a set of slots. Gives the start of the next block."""
-    own = slots >> layout.FIRST_SLOT[suit]
-    copy_floats(out, start, BYTES[own & 255])
-    if suit != _TRUMP:
-        return start + layout.SIDE_CARDS
-    copy_floats(out, start + 8, _TRIPLES[own >> 8 & 0b111])  # those that a byte does not hold
-    return start + layout.TRUMP_SLOTS
+def _flag_house_rules(game: State, flags: Flags) -> None:
+    flag(flags, layout.EIGHTS, game.lowest_rank <= 8)
+    flag(flags, layout.SEVENS, game.lowest_rank <= 7)
+    flag(flags, layout.JOKER, game.joker)
+    flag(flags, layout.JOKER_BINDS, game.joker_binds_dealer)
+    flag(flags, layout.NO_TRUMP_ALLOWED, game.no_trump)
+    flag(flags, layout.THREE_OF_A_KIND, game.going_under == _THREE_OF_A_KIND)
+    flag(flags, layout.ANY_THREE, game.going_under == _ANY_THREE)
+    flag(flags, layout.PARTNERS_BEST, game.partners_best)
 
 
 @kernel
-def _write_places(out: Array, start: int, suit: int, places: int) -> int:
-    """As `_write_ranks`, for one suit's places, of which the first is bit 0."""
-    copy_floats(out, start, BYTES[places & 255])
-    if suit != _TRUMP:
-        return start + layout.SIDE_CARDS
-    copy_floats(out, start + 8, _PAIRS[places >> 8 & 0b11])
-    return start + layout.TRUMP_PLACES
+def _flag_table(game: State, me: int, flags: Flags) -> None:
+    flag(flags, layout.PHASE, 1 << (game.phase & 7) & low_bits(HAND_OVER))
+    flag(flags, layout.NO_TRUMP_CALLED, game.trump == NO_TRUMP)
+    flag(flags, layout.NO_MARCH, _upcard_stops_march(game, me))
+    flag(flags, layout.DEALER, seat_from(me, game.dealer))
+    flag(flags, layout.PASSED, writers.pass_bits(me, game))
+    flag(flags, layout.UNDER, seat_from(me, game.under))
+    flag(flags, layout.MAKER, seat_from(me, game.maker))
+    flag(flags, layout.SITTING_OUT, seats_from(me, game.sitting_out))
+    flag(flags, layout.NEEDS, writers.need_bits(me, game))
+    flag(flags, layout.SETTINGS, writers.basic_setting_bits(game))
+    _flag_house_rules(game, flags)
+    flag(flags, layout.TO_ACT, seat_from(me, game.to_act))
+    is_upcard_played = played_cards(game) >> game.upcard & 1
+    flag(flags, layout.HOLDS_UPCARD, seat_from(me, NONE if is_upcard_played else game.taker))
+    flag(flags, layout.LEADER, seat_from(me, game.leader))
+    flag(flags, layout.WINNING, seat_from(me, game.best_seat))
+    flag(flags, layout.TRICKS, writers.trick_bits(me, game))
+    flag(flags, layout.I_PLAY_LAST, count_bits(game.table) + count_bits(game.sitting_out) == 3)
 
 
 @kernel
-def _write_cards(out: Array, start: int, slots: int) -> None:
-    for suit in range(4):
-        start = _write_ranks(out, start, suit, slots)
+def _facts_about(game: State, me: int, frame: int, suit: int) -> int:
+    printed = layout.SUIT_AT[frame, suit]
+    is_upcards = printed == upcard_suit(game)
+    facts: int = (
+        seats_from(me, _seats_void_in(_packed_voids(game), printed)) << layout.WHO_IS_VOID
+        | (printed == game.led) << layout.TO_FOLLOW
+        | (suit == _NEXT) << layout.IS_NEXT
+        | is_upcards << layout.IS_UPCARDS
+        | (is_upcards & (game.upcard & 7 == JACK)) << layout.JACK_UP
+    )
+    return facts
 
 
 @kernel
-def _write_house_rules(game: State, out: Array) -> None:
-    out[layout.EIGHTS] = game.lowest_rank <= 8
-    out[layout.SEVENS] = game.lowest_rank <= 7
-    out[layout.JOKER] = game.joker
-    out[layout.JOKER_BINDS] = game.joker_binds_dealer
-    out[layout.NO_TRUMP_ALLOWED] = game.no_trump
-    out[layout.THREE_OF_A_KIND] = game.going_under == _THREE_OF_A_KIND
-    out[layout.ANY_THREE] = game.going_under == _ANY_THREE
-    out[layout.PARTNERS_BEST] = game.partners_best
-    out[layout.LONE_MARCH] = (game.lone_march_points - 2) * (1 / 3)
-    out[layout.LONE_EUCHRE] = (game.lone_euchre_points - 2) * (1 / 2)
+def _flag_suit(
+    flags: Flags, suit: int, facts: int, live: int, by_place: Sets, by_rank: Sets
+) -> None:
+    """One suit's share of each set of slots. The first set by rank is my hand."""
+    own, places, ranks = layout.SUIT_SLOTS[suit], 0, 0
+    for block in range(4):
+        places |= extract_bits(by_place[block], live & own) << block * layout.PLACES_IN[suit]
+        ranks |= (by_rank[block] & own) >> layout.FIRST_SLOT[suit] << block * layout.SLOTS_IN[suit]
+    flag(flags, layout.SECTIONS[suit], places)
+    flag(flags, layout.SECTIONS[suit] + 4 * layout.PLACES_IN[suit], ranks)
+    flag(flags, layout.FACTS[suit], facts)
+    flag(flags, layout.MY_VOIDS + suit, not by_rank[0] & own)
 
 
 @kernel
-def _write_table(game: State, me: int, out: Array) -> None:
-    out[layout.PHASE + min(game.phase, PLAYING)] = game.phase != HAND_OVER
-    out[layout.NO_TRUMP_CALLED] = game.trump == NO_TRUMP
-    out[layout.NO_MARCH] = _upcard_stops_march(game, me)
-    write_seat(out, layout.DEALER, me, game.dealer)
-    writers.write_passes(out, layout.PASSED, me, game)
-    write_seat(out, layout.UNDER, me, game.under)
-    write_seat(out, layout.MAKER, me, game.maker)
-    write_seats(out, layout.SITTING_OUT, me, game.sitting_out)
-    writers.write_needs(out, layout.NEEDS, me, game)
-    writers.write_basic_settings(out, layout.SETTINGS, game)
-    _write_house_rules(game, out)
-    write_seat(out, layout.TO_ACT, me, game.to_act)
-    if not played_cards(game) >> game.upcard & 1:
-        write_seat(out, layout.HOLDS_UPCARD, me, game.taker)
-    write_seat(out, layout.LEADER, me, game.leader)
-    write_seat(out, layout.WINNING, me, game.best_seat)
-    writers.write_tricks(out, layout.TRICKS, me, game)
-    out[layout.I_PLAY_LAST] = count_bits(game.table) + count_bits(game.sitting_out) == 3
-
-
-@kernel
-def _write_roles(out: Array, facts: int, is_led: bool, is_next: bool, is_upcards: bool) -> None:
-    """These flags lie within four entries, so they are packed as bits and copied in one move."""
-    first = layout.TO_FOLLOW
-    flags = is_led | is_next << (layout.IS_NEXT - first) | is_upcards << (layout.IS_UPCARDS - first)
-    copy_floats(out, facts + first, NIBBLES[as_index(flags)])
-
-
-@kernel
-def _write_suits(game: State, me: int, frame: int, held: int, live: int, out: Array) -> None:
-    my_places = _as_places(held, live)
-    up_slot = layout.SLOT_OF[frame, game.upcard]
-    up_place = (live >> up_slot & 1) << _place_action(up_slot, live)  # empty unless it is live
-    winners = _slots(frame, BEATERS[game.trump, game.best_card]) if game.table else 0
+def _flag_suits(game: State, me: int, frame: int, held: int, live: int, flags: Flags) -> None:
+    upcard = 1 << layout.SLOT_OF[frame, as_index(game.upcard)]
+    flag(flags, layout.UPCARD, upcard)
+    winners = _slots(frame, BEATERS[game.trump, game.best_card] if game.table else 0)
     left = _slots(frame, game.played[(me + 1) & 3])
     partner = _slots(frame, game.played[(me + 2) & 3])
     right = _slots(frame, game.played[(me + 3) & 3])
-    voids, turned = _packed_voids(game), upcard_suit(game)
-    jack_was_up = game.upcard & 7 == JACK
-    for suit in range(4):
-        own = live & layout.SUIT_SLOTS[suit]
-        mine = my_places >> layout.FIRST_ACTION[suit]
-        at = _write_places(out, layout.SECTIONS[suit], suit, mine)
-        at = _write_places(out, at, suit, low_bits(count_bits(own)) & ~mine)
-        # Winners are the highest of their suit, so they fill its first places.
-        at = _write_places(out, at, suit, low_bits(count_bits(own & winners)))
-        at = _write_places(out, at, suit, up_place >> layout.FIRST_ACTION[suit])
-        for slots in (held, left, partner, right):
-            at = _write_ranks(out, at, suit, slots)
+    by_place, by_rank = (held, ~held, winners, upcard), (held, left, partner, right)
+    # Not a loop, which the compiler would keep: this way every position is a constant.
+    _flag_suit(flags, 0, _facts_about(game, me, frame, 0), live, by_place, by_rank)
+    _flag_suit(flags, 1, _facts_about(game, me, frame, 1), live, by_place, by_rank)
+    _flag_suit(flags, 2, _facts_about(game, me, frame, 2), live, by_place, by_rank)
+    _flag_suit(flags, 3, _facts_about(game, me, frame, 3), live, by_place, by_rank)
 
-        facts, printed = layout.FACTS[suit], layout.SUIT_AT[frame, suit]
-        length = count_bits(own & held)
-        write_seats(out, facts + layout.WHO_IS_VOID, me, _seats_void_in(voids, printed))
-        _write_roles(out, facts, printed == game.led, suit == _NEXT, printed == turned)
-        out[facts + layout.JACK_UP] = printed == turned and jack_was_up
-        out[facts + layout.HELD_COUNT] = out[layout.LENGTHS + suit] = np.float32(length) * _SIXTH
+
+@kernel
+def _write_counts(game: State, me: int, held: int, live: int, out: Array) -> None:
+    for suit in range(4):
+        own, facts = live & layout.SUIT_SLOTS[suit], layout.FACTS[suit]
+        length = np.float32(count_bits(own & held)) * _SIXTH
+        out[facts + layout.HELD_COUNT] = out[layout.LENGTHS + suit] = length
         out[facts + layout.UNSEEN_COUNT] = np.float32(count_bits(own & ~held)) * _TENTH
-        out[layout.MY_VOIDS + suit] = length == 0
+    writers.write_need_fractions(out, layout.NEEDS, me, game)
+    out[layout.LONE_MARCH] = (game.lone_march_points - 2) * (1 / 3)
+    out[layout.LONE_EUCHRE] = (game.lone_euchre_points - 2) * (1 / 2)
 
 
 @kernel
@@ -258,31 +247,38 @@ def _write_exchanges(game: State, me: int, frame: int, out: Array) -> None:
 
 @kernel
 def _write_observation(game: State, me: int, frame: int, live: int, out: Array) -> None:
-    for index in range(layout.SIZE):
-        out[index] = 0
-    held = _slots(frame, game.hands[me])
-    _write_cards(out, layout.HAND, held)
-    out[layout.UPCARD + layout.SLOT_OF[frame, game.upcard]] = 1
-    _write_table(game, me, out)
-    _write_suits(game, me, frame, held, live, out)
+    flags, held = new_flags(), _slots(frame, game.hands[me])
+    flag(flags, layout.HAND, held)
+    _flag_table(game, me, flags)
+    _flag_suits(game, me, frame, held, live, flags)
+    write_flags(out, 0, _SIZE, flags)
+    _write_counts(game, me, held, live, out)
     _write_plays(game, me, frame, out)
     _write_exchanges(game, me, frame, out)
 
 
 @kernel
+def _actions_for(game: State, frame: int, live: int, codes: int) -> int:
+    """A bit for the action of each of these legal codes."""
+    if game.phase == SHOWING:
+        return as_slots(layout.SHOW_TABLE, frame, codes) << layout.PASS_ACTION
+    bids = as_slots(layout.BID_TABLE, frame, codes >> CARDS)
+    return _as_places(_slots(frame, codes), live) | bids << layout.PASS_ACTION
+
+
+@kernel
 def _observe(games: States, rows: Array, seat: int, observations: Array, masks: Array) -> None:
     for index, row in enumerate(rows):
-        game, mask = games[row], masks[index]
+        game, out = games[row], observations[index]
+        fetch_next_row(out, layout.SIZE)
         me = (game.to_act if seat == NONE else seat) & 3
         frame = _frame_of(game, me)
         codes = legal(game) if me == game.to_act else 0
         live = _live_slots(game, me, frame)
-        _write_observation(game, me, frame, live, observations[index])
-        for action in range(layout.ACTIONS):
-            mask[action] = 0
-        while codes:
-            mask[_action_of(game, frame, live, lowest_bit(codes))] = 1
-            codes &= codes - 1
+        _write_observation(game, me, frame, live, out)
+        actions = new_flags()
+        flag(actions, 0, _actions_for(game, frame, live, codes))
+        write_flags(masks[index], 0, _ACTIONS, actions)
 
 
 @kernel
@@ -301,9 +297,10 @@ def _write_states(games: States, rows: Array, states: Array) -> None:
         game, out = games[row], states[index]
         frame = _frame_of(game, 0)
         _write_observation(game, 0, frame, _live_slots(game, 0, frame), out)
+        hidden = new_flags()
         for block in range(_STATE_BLOCKS):
-            start = layout.SIZE + layout.SLOTS * block
-            _write_cards(out, start, _slots(frame, _state_cards(game, block)))
+            flag(hidden, layout.SLOTS * block, _slots(frame, _state_cards(game, block)))
+        write_flags(out, layout.SIZE, _HIDDEN_SIZE, hidden)
 
 
 @kernel
@@ -354,7 +351,7 @@ ENCODING = Encoding(
     settings=(*BASIC_SETTINGS, *layout.HOUSE_RULES),
     blocks=layout.BLOCKS,
     calling_size=layout.CALLING_SIZE,
-    state_size=layout.SIZE + _STATE_BLOCKS * layout.SLOTS,
+    state_size=layout.SIZE + _HIDDEN_SIZE,
     action_labels=layout.ACTION_LABELS,
     observe=_observe,
     write_states=_write_states,

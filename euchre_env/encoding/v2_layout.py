@@ -115,6 +115,7 @@ SIZE = BLOCKS.size
 
 # By a suit's position in the frame.
 FACTS = np.array([block.start for block in BLOCKS if block.name.endswith("_facts")])
+PLACES_IN, SLOTS_IN = np.array(PLACE_COUNTS), np.array(list(map(len, _RANKS)))
 FIRST_SLOT = np.cumsum([0, TRUMP_SLOTS, SIDE_CARDS, SIDE_CARDS])
 FIRST_ACTION = np.cumsum([0, *PLACE_COUNTS[:-1]])
 SUIT_SLOTS = np.array([(1 << len(ranks)) - 1 for ranks in _RANKS]) << FIRST_SLOT
@@ -150,3 +151,7 @@ SLOT_OF = np.array([[order.index(card) for card in range(cards.CARDS)] for order
 CODE_AT = np.array(list(map(_codes_from_pass, _ORDERS * 2, _CARDS)))
 ACTION_OF = np.full((len(CODE_AT), cards.CODES), NONE)
 np.put_along_axis(ACTION_OF, CODE_AT, np.arange(PASS_ACTION, ACTIONS), 1)
+# For sets of codes, to bits for the actions from `pass` on. Bids are counted from the last card.
+_IS_BID = CODE_AT >= cards.CARDS
+SHOW_TABLE = slot_table(np.where(_IS_BID, NONE, CODE_AT))
+BID_TABLE = slot_table(np.where(_IS_BID, CODE_AT - cards.CARDS, NONE))

@@ -1,9 +1,9 @@
-"""Kernels that write common kinds of block. Short ones are copied whole, in one vector move."""
+"""Kernels that give the bits of common kinds of block."""
 
 import numpy as np
 
 from .._util.arrays import Array
-from ..core.bits import copy_floats, low_bits
+from ..core.bits import low_bits
 from ..core.cards import NONE
 from ..core.engine import AGAINST_LONER, ALWAYS
 from ..core.jit import kernel
@@ -24,51 +24,66 @@ BASIC_SETTING_LABELS = (
     "canadian_loner",
     "natural_trump",
 )
-BYTES = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.float32)
-NIBBLES = BYTES[:16, :4].copy()
-_AT_LEAST = (np.arange(8)[:, None] > np.arange(5)).astype(np.float32)
-_NEEDS = np.array([[*(n <= np.arange(1, 11)), n * 0.01] for n in range(128)], np.float32)
+_HUNDREDTHS = (np.arange(128) * 0.01).astype(np.float32)
+_MOST_NEED = len(NEED_LABELS) - 1
 
 
 @kernel
-def write_seats(out: Array, start: int, me: int, seats: int) -> None:
+def seats_from(me: int, seats: int) -> int:
     """A bit for each seat, turned so that `me` comes first. Doubling them makes a shift rotate."""
-    copy_floats(out, start, NIBBLES[(seats | seats << 4) >> me & 15])
+    return (seats | seats << 4) >> me & 15
 
 
 @kernel
-def write_seat(out: Array, start: int, me: int, seat: int) -> None:
-    out[start + ((seat - me) & 3)] = seat != NONE
+def seat_from(me: int, seat: int) -> int:
+    return 0 if seat == NONE else 1 << ((seat - me) & 3)
 
 
 @kernel
-def write_passes(out: Array, start: int, me: int, game: State) -> None:
+def pass_bits(me: int, game: State) -> int:
     """Round one's block, then round two's."""
     passed = low_bits(game.passes)  # a bit for each turn of the bidding
     from_first_bidder = (me - game.dealer - 1) & 3
-    write_seats(out, start, from_first_bidder, passed & 15)
-    write_seats(out, start + 4, from_first_bidder, passed >> 4)
+    return (
+        seats_from(from_first_bidder, passed & 15) | seats_from(from_first_bidder, passed >> 4) << 4
+    )
 
 
 @kernel
-def write_needs(out: Array, start: int, me: int, game: State) -> None:
+def _at_most(need: int) -> int:
+    return low_bits(_MOST_NEED) & ~low_bits(min(max(need - 1, 0), _MOST_NEED))
+
+
+@kernel
+def need_bits(me: int, game: State) -> int:
+    """Our block, then theirs. `write_need_fractions` completes them."""
+    return _at_most(need_of(game, me)) | _at_most(need_of(game, me + 1)) << len(NEED_LABELS)
+
+
+@kernel
+def write_need_fractions(out: Array, start: int, me: int, game: State) -> None:
+    out[start + _MOST_NEED] = _HUNDREDTHS[need_of(game, me) & 127]
+    out[start + len(NEED_LABELS) + _MOST_NEED] = _HUNDREDTHS[need_of(game, me + 1) & 127]
+
+
+@kernel
+def trick_bits(me: int, game: State) -> int:
     """Our block, then theirs."""
-    copy_floats(out, start, _NEEDS[need_of(game, me) & 127])
-    copy_floats(out, start + len(NEED_LABELS), _NEEDS[need_of(game, me + 1) & 127])
+    return low_bits(game.tricks[me & 1]) | low_bits(game.tricks[~me & 1]) << len(TRICK_LABELS)
 
 
 @kernel
-def write_tricks(out: Array, start: int, me: int, game: State) -> None:
-    """Our block, then theirs."""
-    copy_floats(out, start, _AT_LEAST[game.tricks[me & 1] & 7])
-    copy_floats(out, start + len(TRICK_LABELS), _AT_LEAST[game.tricks[~me & 1] & 7])
-
-
-@kernel
-def write_basic_settings(out: Array, start: int, game: State) -> None:
+def basic_setting_bits(game: State) -> int:
     """In the order of BASIC_SETTING_LABELS."""
-    out[start], out[start + 1] = game.stick_the_dealer, game.after_pass_out
-    out[start + 2], out[start + 3] = game.name_turned_down, game.pick_up
-    out[start + 4], out[start + 5] = game.discard_upcard, game.defend_alone >= AGAINST_LONER
-    out[start + 6], out[start + 7] = game.defend_alone == ALWAYS, game.lone_lead
-    out[start + 8], out[start + 9] = game.canadian_loner, game.natural_trump
+    return (
+        game.stick_the_dealer
+        | game.after_pass_out << 1
+        | game.name_turned_down << 2
+        | game.pick_up << 3
+        | game.discard_upcard << 4
+        | (game.defend_alone >= AGAINST_LONER) << 5
+        | (game.defend_alone == ALWAYS) << 6
+        | game.lone_lead << 7
+        | game.canadian_loner << 8
+        | game.natural_trump << 9
+    )

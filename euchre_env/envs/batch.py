@@ -19,6 +19,7 @@ from ..agents.asking import ask_once
 from ..agents.memory import Memory
 from ..agents.pool import Roster
 from ..agents.seats import Seats
+from ..core.bulk import write_is_illegal
 from ..core.cards import NONE
 from ..core.games import Games
 from ..core.state import HAND_OVER
@@ -201,13 +202,7 @@ class Batch:
         self._seed_once()
         games, rows, actions = self._games, self._games.rows, as_actions(actions, self.size)
         codes, illegal = np.empty(self.size, np.int64), np.empty(self.size, bool)
-
-        def decode(share: slice) -> None:
-            self._encoding.decode(games.records, rows[share], actions[share], codes[share])
-            illegal[share] = games.are_illegal(rows[share], codes[share])
-
-        self._spread(decode)
-        if illegal.any():
+        if any(self._spread(self._decode, actions, codes, illegal)):
             if not self._forfeits.are_allowed:
                 check_legal(self._encoding, games, rows, actions, codes)
             check_in_space(self._encoding, actions)
@@ -222,6 +217,11 @@ class Batch:
             forfeited = int(illegal.sum())
             self._forfeits.count(forfeited, int(step.terminated.sum()) - forfeited)
         return step
+
+    def _decode(self, games: Games, actions: Array, codes: Array, illegal: Array) -> int:
+        """Gives the number of illegal actions."""
+        self._encoding.decode(games.records, games.rows, actions, codes)
+        return write_is_illegal(games.records, games.rows, codes, illegal)
 
     def _look_at_endings(self, codes: Array) -> None:
         """The step itself deals again at once, so this looks ahead."""
@@ -240,7 +240,7 @@ class Batch:
         return Seats(views, rows, self._memory, viewer, side_keys=self._side_keys)
 
     def _step(self, codes: Array) -> BatchStep:
-        size, games, encoding = self.size, self._games, self._encoding
+        size, encoding = self.size, self._encoding
         out = self._last or BatchStep(
             np.empty((size, encoding.size), np.float32),
             np.empty((size, encoding.actions), np.int8),
@@ -250,38 +250,40 @@ class Batch:
             np.empty(size, bool),
         )
         self._last = None if self._copy else out
-
-        def step_share(share: slice) -> None:
-            observations, masks, *rest = (array[share] for array in out)
-            own, mix = games.take(share), self._mix
-            episodes.step_batch(
-                own.records, codes[share], self._mode, self._skip_forced, not mix, tuple(rest)
-            )
-            if mix and len(ended := np.flatnonzero(out.terminated[share] | out.truncated[share])):
-                given.start_games(own, ended, None, mix)
-                if self._skip_forced:
-                    episodes.skip_to_choices(own.records)
-                np.copyto(out.to_act[share], own.to_act)
-            encoding.observe(games.records, games.rows[share], NONE, observations, masks)
-
-        self._spread(step_share)
+        self._spread(self._step_share, codes, *out)
         return out
 
-    def _spread(self, work: Callable[[slice], Any]) -> list[Any]:
-        mine, *others = self._shares
-        futures = [_pool(os.getpid(), len(others)).submit(work, share) for share in others]
-        return [work(mine), *(future.result() for future in futures)]
+    def _step_share(
+        self, games: Games, codes: Array, observations: Array, masks: Array, *rest: Array
+    ) -> None:
+        (to_act, _, terminated, truncated), mix = rest, self._mix
+        episodes.step_batch(games.records, codes, self._mode, self._skip_forced, not mix, *rest)
+        if mix and len(ended := np.flatnonzero(terminated | truncated)):
+            given.start_games(games, ended, None, mix)
+            if self._skip_forced:
+                episodes.skip_to_choices(games.records)
+            np.copyto(to_act, games.to_act)
+        self._encoding.observe(games.records, games.rows, NONE, observations, masks)
+
+    def _spread(self, work: Callable[..., Any], *arrays: Array) -> list[Any]:
+        """Call `work` with each thread's share of the games, and of the arrays."""
+        if self._threads == 1:  # slicing would take a tenth of a step's time
+            return [work(self._games, *arrays)]
+        mine, *others = (
+            (self._games.take(s), *(array[s] for array in arrays)) for s in self._shares
+        )
+        futures = [_pool(os.getpid(), len(others)).submit(work, *share) for share in others]
+        return [work(*mine), *(future.result() for future in futures)]
 
     def random_actions(self) -> Array:
         """A uniformly drawn legal action for each game."""
         self._seed_once()
-        games = self._games
+        self._spread(self._draw_actions, actions := np.empty(self.size, np.int64))
+        return actions
 
-        def draw(share: slice) -> Array:
-            codes = games.take(share).random_codes()
-            return self._encoding.actions_of(games, games.rows[share], codes)
-
-        return np.concatenate(self._spread(draw))
+    def _draw_actions(self, games: Games, actions: Array) -> None:
+        codes = games.random_codes()
+        self._encoding.encode(games.records, games.rows, codes[:, None], actions[:, None])
 
     def actions_from(self, agent: AgentLike, seats: Iterable[str] = SEATS) -> Array:
         """What the agent would do in each game where one of `seats` is to act, and -1 elsewhere."""
@@ -317,9 +319,9 @@ class Batch:
     def state(self) -> Array:
         """Every card of every game, for a centralised critic."""
         self._seed_once()
-        games, write = self._games, self._encoding.write_states
+        write = self._encoding.write_states
         states = np.empty((self.size, self._encoding.state_size), np.float32)
-        self._spread(lambda share: write(games.records, games.rows[share], states[share]))
+        self._spread(lambda games, out: write(games.records, games.rows, out), states)
         return states
 
     def history(self) -> Array:

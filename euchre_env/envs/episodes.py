@@ -92,10 +92,12 @@ def step_batch(
     mode: int,
     skip_forced: bool,
     restarts: bool,
-    out: tuple[Array, ...],
+    to_act: Array,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
 ) -> None:
     """Step every game, if there are codes, and with `restarts`, restart those that end."""
-    to_act, rewards, terminated, truncated = out
     for row in range(len(games)):
         game, reward, status = games[row], 0, GOING
         seat = _step_game(game, codes[row], skip_forced) if len(codes) else game.to_act

@@ -42,14 +42,14 @@ def legal_in_order(game: OneGame, version: int | None) -> list[str]:
     """The legal actions as text, in the order of the action mask."""
     codes = members(game.legal)
     if len(codes) > 1:
-        encoding = ENCODINGS[version] if version else _ordering_encoding(rules_of(game))
+        encoding = ENCODINGS[version] if version else ordering_encoding(rules_of(game))
         (actions,) = encoding.actions_of(game, FIRST, np.array([codes])).tolist()
         codes = [code for _, code in sorted(zip(actions, codes, strict=True))]
     return [ACTION_TEXT[game.phase][code] for code in codes]
 
 
 @functools.cache
-def _ordering_encoding(rules: Rules) -> Encoding:
+def ordering_encoding(rules: Rules) -> Encoding:
     """The default for these rules. Games in text go on even under rules that none expresses."""
     able = (encoding for encoding in ENCODINGS.values() if not encoding.lacks(rules))
     return next(able, ENCODINGS[max(ENCODINGS)])

@@ -28,7 +28,7 @@ from .levels import LEVELS, Players
 from .limits import BusyError
 from .par_routes import par_routes
 from .play_routes import playing_routes
-from .preferences import settings_routes
+from .preferences import saved_settings, settings_routes
 from .qr_routes import qr_routes
 from .reviews import Reviews
 from .seating_routes import seating_routes
@@ -80,13 +80,15 @@ def create_app(tables: Tables, site: Site, key: str) -> FastAPI:
     return app
 
 
-def _warm_up(players: Players) -> None:
-    """Compile the kernels now, not at someone's first move."""
+def _warm_up(players: Players, store: Store) -> None:
+    """Compile what the next game's players need. Other levels and hints wait for their first use."""
+    chosen = saved_settings(store, players)
     game = Game(seed=0)
-    with progress_bar("starting", len(LEVELS)) as show:
-        for done, key in enumerate(LEVELS):
+    with progress_bar("starting", 2) as show:
+        for done, key in enumerate([chosen.partner, chosen.opponents]):
             show(done, "the first start compiles the rules")
-            game.apply(players.act(key, game.view()))
+            if key in LEVELS:  # an agent of the user's is not asked about a game that is not played
+                game.apply(players.act(key, game.view()))
 
 
 class _Server(uvicorn.Server):
@@ -110,7 +112,7 @@ def serve(
     public = None if public_url is None else public_origin(public_url)
     store = Store(data)
     with listen(host, port) as listener, closing(Players(models, seed)) as players:
-        _warm_up(players)
+        _warm_up(players, store)
         store.set_preference("key", key := store.preference("key") or secrets.token_urlsafe(18))
         tables = Tables(store, players, Reviews(store, key), seed)
         bound, port = listener.getsockname()[:2]
