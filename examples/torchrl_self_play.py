@@ -61,7 +61,7 @@ def collect(start):
         {"advantage": signs * advantage, "value_target": target}
     )
     return batch.reshape(-1), env.reset(
-        after[:, -1].exclude("agents").set("_reset", after["done"][:, -1])
+        after[:, -1].exclude(("agents", "reward")).set("_reset", after["done"][:, -1])
     )
 
 

@@ -1,7 +1,8 @@
 """The compiled batch as a TorchRL environment. Importing this imports that library."""
 
-import copy
-from typing import Any
+import math
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -9,9 +10,15 @@ from tensordict import TensorDict
 from torchrl.data import Binary, Bounded, Categorical, Composite, Unbounded
 from torchrl.envs import EnvBase
 
-from .._util.seeds import as_seed
+from .._util.arrays import Array
+from .._util.errors import ConfigError
+from .._util.seeds import seeds_for_games
 from ..game.rule_mixes import MixLike
-from .batch import Batch, BatchStep
+from .batch import BatchStep
+from .options import Options
+from .waiting_batch import WaitingBatch
+
+_ENDINGS = ("done", "terminated", "truncated")
 
 
 class EuchreEnv(EnvBase):  # type: ignore[misc]  # TorchRL ships no types
@@ -23,19 +30,25 @@ class EuchreEnv(EnvBase):  # type: ignore[misc]  # TorchRL ships no types
     def __init__(
         self, num_envs: int, rules: MixLike = None, *, device: Any = None, **options: Any
     ) -> None:
-        self._batch, self._next_seed = Batch(num_envs, rules, **options), None
-        size = self._batch.size
+        if options.get("show_endings"):
+            raise ConfigError(
+                "TorchRL's EuchreEnv shows a hand's ending only where the episode ends; for "
+                "show_endings, use Batch or PettingZooWrapper"
+            )
+        # TorchRL keeps each step's tensors, so their memory cannot be used again.
+        self._batch = WaitingBatch(num_envs, rules, **options | {"copy": True})
+        self._seeds: dict[int, int | None] = {}  # by game, for its next episode
+        size, encoding = self._batch.size, self._batch.encoding
         super().__init__(device=device, batch_size=[size])
-        sample = copy.deepcopy(self._batch).take([0])  # so that the batch itself stays unseeded
-        (features,), (actions,) = (array.shape[1:] for array in sample.current()[:2])
         self.observation_spec = Composite(
-            observation=Bounded(0, 1, (size, features)),
-            action_mask=Binary(actions, (size, actions), dtype=torch.bool),
-            state=Bounded(0, 1, (size, sample.state().shape[1])),
+            observation=Bounded(0, 1, (size, encoding.size)),
+            action_mask=Binary(encoding.actions, (size, encoding.actions), dtype=torch.bool),
+            state=Bounded(0, 1, (size, encoding.state_size)),
             to_act=Categorical(4, (size,)),
+            agents=Composite(is_to_act=Binary(1, (size, 4, 1), dtype=torch.bool), shape=[size, 4]),
             shape=[size],
         )
-        self.action_spec = Categorical(actions, (size,))
+        self.action_spec = _Actions(encoding.actions, (size,)).legal_in(self._batch)
         seats = Composite(reward=Unbounded((size, 4, 1)), shape=[size, 4])
         self.full_reward_spec = Composite(agents=seats, shape=[size])
         flags = {key: Binary(1, (size, 1), dtype=torch.bool) for key in _ENDINGS}
@@ -47,38 +60,74 @@ class EuchreEnv(EnvBase):  # type: ignore[misc]  # TorchRL ships no types
         return self._batch.rules
 
     def _set_seed(self, seed: int | None) -> None:
-        self._next_seed = None if seed is None else as_seed(seed)  # type: ignore[assignment]
+        """Episodes that are under way go on, since a collector holds their observations."""
+        self._seeds = dict(enumerate(seeds_for_games(seed, self._batch.size)))
 
-    def _reset(self, tensordict: TensorDict | None, **options: Any) -> TensorDict:
-        chosen = None if tensordict is None else tensordict.get("_reset", None)
-        if chosen is None or self._next_seed is not None:
-            step, self._next_seed = self._batch.reset(self._next_seed, options.get("options")), None
-        else:  # the batch has already started a new episode wherever one ended
-            mask = chosen.cpu().numpy().ravel() & ~self._ended
-            step = self._batch.reset(options={"reset_mask": mask})
+    def _reset(
+        self,
+        tensordict: TensorDict | None,
+        seed: int | Sequence[int | None] | None = None,
+        options: Options = None,
+    ) -> TensorDict:
+        chosen, size = self._chosen(tensordict, "_reset"), self._batch.size
+        seeds = None
+        if seed is not None:
+            seeds = seeds_for_games(seed, size)
+        elif self._seeds:
+            seeds = [self._seeds.get(row) for row in range(size)]
+        step = self._batch.reset_chosen(chosen, seeds, options)
+        self._seeds = {row: waiting for row, waiting in self._seeds.items() if not chosen[row]}
         return self._told(step)
 
     def _step(self, tensordict: TensorDict) -> TensorDict:
-        step = self._batch.step(tensordict["action"].cpu().numpy())
-        rewards = {"reward": torch.from_numpy(step.rewards[..., None].copy())}
-        return self._told(step).set("agents", TensorDict(rewards, [self._batch.size, 4]))
+        actions = tensordict["action"].cpu().numpy()
+        step = self._batch.step_chosen(self._chosen(tensordict, "_step"), actions)
+        return self._told(step).set(("agents", "reward"), torch.from_numpy(step.rewards[..., None]))
+
+    def _chosen(self, tensordict: TensorDict | None, key: str) -> Array:
+        """The games that `_step` or `_reset` flags; all of them if it is absent."""
+        flags = None if tensordict is None else tensordict.get(key, None)
+        if flags is None:
+            return np.ones(self._batch.size, bool)
+        return np.asarray(flags.cpu().numpy(), bool).reshape(self._batch.size)
 
     def _told(self, step: BatchStep) -> TensorDict:
-        self._ended = step.terminated | step.truncated
-        endings = self._ended, step.terminated, step.truncated
+        endings = step.terminated | step.truncated, step.terminated, step.truncated
         arrays = {
             "observation": step.observation,
             "action_mask": step.action_mask != 0,
             "state": self._batch.state(),
             "to_act": step.to_act.astype(np.int64),
-        } | {key: flags[:, None].copy() for key, flags in zip(_ENDINGS, endings, strict=True)}
+        } | {key: flags[:, None] for key, flags in zip(_ENDINGS, endings, strict=True)}
         tensors = {key: torch.from_numpy(array) for key, array in arrays.items()}
+        # With this in it, the group is there at a reset too, where RewardSum needs its shape.
+        is_to_act = torch.from_numpy(step.to_act[:, None, None] == np.arange(4)[:, None])
+        tensors["agents"] = TensorDict({"is_to_act": is_to_act}, [self._batch.size, 4])
         return TensorDict(tensors, self.batch_size, device=self.device)
 
-    def rand_action(self, tensordict: TensorDict | None = None) -> TensorDict:
-        """A legal one."""
-        tensordict = TensorDict({}, self.batch_size) if tensordict is None else tensordict
-        return tensordict.set("action", torch.from_numpy(self._batch.random_actions()))
 
+class _Actions(Categorical):  # type: ignore[misc]  # TorchRL ships no types
+    """A spec whose random actions are legal, and those of its clones too.
 
-_ENDINGS = ("done", "terminated", "truncated")
+    Transformed environments and a collector with no policy draw from a clone, which a mask set on
+    the original would not reach.
+    """
+
+    _batch: WaitingBatch | None = None
+
+    def legal_in(self, batch: WaitingBatch | None) -> Self:
+        self._batch = batch
+        return self
+
+    def clone(self) -> Any:
+        return super().clone().legal_in(self._batch)
+
+    def to(self, dest: Any) -> Any:
+        return super().to(dest).legal_in(self._batch)
+
+    def rand(self, shape: Sequence[int] | None = None) -> Any:
+        if self._batch is None or self.mask is not None:  # a transform's mask may be narrower
+            return super().rand(shape)
+        shape = shape or ()
+        draws = np.array([self._batch.random_actions() for _ in range(math.prod(shape))])
+        return torch.from_numpy(draws).to(self.device, self.dtype).reshape(*shape, *self.shape)
