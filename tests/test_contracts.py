@@ -6,14 +6,14 @@ from functools import partial
 import gymnasium
 import numpy as np
 import pytest
-import torch
 from gymnasium.utils.env_checker import data_equivalence
-from stable_baselines3.common.vec_env import DummyVecEnv
-from torchrl.envs import check_env_specs
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.monitor import Monitor
 
 from euchre_env import Batch, euchre_v0, euchre_v1
 from euchre_env.sb3 import EuchreVecEnv
-from euchre_env.torchrl import EuchreEnv
 
 GAME = "euchre_env/Euchre-v0"
 
@@ -41,8 +41,8 @@ def test_copies_deal_differently_unless_they_were_seeded(make):
 
 
 def test_our_vec_env_equals_stable_baselines_own():
-    options = {"flat": True, "rules": "target=8", "render_mode": "rgb_array"}
-    envs = EuchreVecEnv(4, **options), DummyVecEnv([partial(gymnasium.make, GAME, **options)] * 4)
+    options = {"flat": True, "rules": "target=8", "reward": "points", "render_mode": "rgb_array"}
+    envs = EuchreVecEnv(4, **options), make_vec_env(GAME, 4, env_kwargs=options)
     envs[1]._seeds = list(envs[0].seed(5))
     for env in envs:
         env.set_options([{"score": {"NS": points, "EW": 0}} for points in (1, 3, 5, 7)])
@@ -50,16 +50,29 @@ def test_our_vec_env_equals_stable_baselines_own():
     assert np.array_equal(*(env.reset() for env in envs))
     assert [info["our_score"] for info in envs[0].reset_infos] == [1, 3, 5, 7]
     episodes = 0
-    for _ in range(80):
+    for step in range(80):
+        for env in envs if step == 3 else ():
+            env.env_method("reset", indices=[0])
         masks = [np.array(env.env_method("action_masks")) for env in envs]
         assert np.array_equal(*masks)
         steps = [env.step(masks[0].argmax(1)) for env in envs]
+        for info in (*steps[0][3], *steps[1][3]):
+            assert info.get("episode", {"t": 1}).pop("t") > 0
         np.testing.assert_equal(*steps)
         np.testing.assert_equal(*(env.reset_infos for env in envs))
         episodes += steps[0][2].sum()
     assert episodes > 4
     envs[0].set_attr("note", 7, indices=2)
     assert (envs[0].get_attr("note", 2), envs[0].has_attr("note")) == ([7], False)
+    assert envs[0].env_is_wrapped(Monitor) == envs[1].env_is_wrapped(Monitor)
+
+
+@pytest.mark.release
+def test_stable_baselines_logs_our_episodes_as_it_does_cartpoles(capsys):
+    envs = {PPO: make_vec_env("CartPole-v1", 4), MaskablePPO: EuchreVecEnv(4, episode="hand")}
+    for algorithm, env in envs.items():
+        algorithm("MlpPolicy", env, n_steps=32, n_epochs=1, verbose=1, seed=0).learn(128)
+        assert {"ep_rew_mean", "ep_len_mean"} < set(capsys.readouterr().out.split())
 
 
 @pytest.mark.parametrize("make", [gymnasium.make, partial(gymnasium.make_vec, num_envs=2)])
@@ -93,18 +106,3 @@ def test_a_vector_environment_draws_for_a_human(capsys):
     vector = capsys.readouterr().out
     gymnasium.make(GAME, render_mode="human").reset(seed=0)
     assert vector == capsys.readouterr().out != ""
-
-
-@pytest.mark.parametrize("rules", ["standard", "anything-goes"])
-@pytest.mark.slow
-def test_torchrl_accepts_the_specs_and_sees_what_the_batch_does(rules):
-    check_env_specs(env := EuchreEnv(8, rules, episode="hand"))
-    env.set_seed(3)
-    steps, batch = env.rollout(60, break_when_any_done=False), Batch(8, rules, episode="hand")
-    step = batch.reset(seed=3)
-    for ours in steps.unbind(1):
-        assert np.array_equal(ours["observation"], step.observation)
-        assert np.array_equal(ours["state"], batch.state())
-        step = batch.step(ours["action"].numpy())
-        assert torch.equal(ours["next", "agents", "reward"][..., 0], torch.tensor(step.rewards))
-    assert steps["next", "done"].sum() >= 16

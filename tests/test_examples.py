@@ -40,6 +40,7 @@ def test_a_player_that_only_passes_meets_no_threshold():
     ("script", "budget"),
     [
         ("sb3_maskable_ppo.py", ["--seconds", 1e6, "--steps", 400_000]),
+        ("sb3_self_play.py", []),
         ("cleanrl_ppo.py", ["--seconds", 1e6, "--steps", 600_000]),
         ("tianshou_dqn.py", ["--seconds", 1e6, "--steps", 60_000]),
         ("torchrl_self_play.py", ["--seconds", 1e6, "--steps", 1_000_000]),
