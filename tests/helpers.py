@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import pettingzoo
 import pytest
 import safetensors.numpy
 from hypothesis import strategies
@@ -143,3 +144,8 @@ def weights_of(model, part):
     found = {t.name: onnx.numpy_helper.to_array(t) for t in stored if t.name.startswith(f"{part}.")}
     assert found
     return found
+
+
+needs_pettingzoos_registry = pytest.mark.skipif(
+    not hasattr(pettingzoo, "make"), reason="PettingZoo has a registry from 1.27 on"
+)

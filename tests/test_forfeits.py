@@ -4,6 +4,7 @@ import gymnasium
 import numpy as np
 import pettingzoo
 import pytest
+from helpers import needs_pettingzoos_registry
 from pettingzoo.test import parallel_seed_test
 from stable_baselines3.common.env_checker import check_env
 
@@ -57,7 +58,10 @@ def batch(on_illegal="tolerate"):
     return lambda action: games.step(np.full(8, action)) and games.forfeited.any()
 
 
-each_kind = pytest.mark.parametrize("make", [single, vector, turn_by_turn, all_at_once, batch])
+in_pettingzoo = [
+    pytest.param(make, marks=needs_pettingzoos_registry) for make in (turn_by_turn, all_at_once)
+]
+each_kind = pytest.mark.parametrize("make", [single, vector, *in_pettingzoo, batch])
 DEFEND_ALONE = 33  # never legal under standard rules
 
 
@@ -105,6 +109,7 @@ def test_an_episode_that_is_played_out_is_no_forfeit():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@needs_pettingzoos_registry
 def test_checkers_that_ignore_the_mask_still_pass():
     check_env(gymnasium.make(HAND, flat=True))
     parallel_seed_test(lambda: pettingzoo.make("parallel", GAME))

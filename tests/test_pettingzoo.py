@@ -1,12 +1,15 @@
 import copy
 import hashlib
 import pickle
+from operator import attrgetter, methodcaller
 
 import numpy as np
 import pettingzoo
 import pytest
-from helpers import BASIC_PRESETS, ROOT, position
+from helpers import BASIC_PRESETS, ROOT, needs_pettingzoos_registry, position
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test
+from pettingzoo.test.example_envs import generated_agents_env_v0
+from pettingzoo.utils.env_logger import EnvLogger
 
 from euchre_env import IllegalActionError, euchre_v0, euchre_v1
 
@@ -28,13 +31,75 @@ def play_out(env, choose=lambda legal: legal[-1]):
 def test_pettingzoos_own_tests_pass(rules, options):
     api_test(euchre_v0.env(rules, **options), num_cycles=300)
     seed_test(lambda: euchre_v0.env(rules, **options))
-    parallel_api_test(euchre_v0.parallel_env(rules, **options), num_cycles=300)
+    # In PettingZoo's earlier versions, this checker does not look for a mask in `info`.
+    on_illegal = "forfeit" if "flat" in options else "raise"
+    parallel_api_test(
+        euchre_v0.parallel_env(rules, on_illegal=on_illegal, **options), num_cycles=300
+    )
     parallel_seed_test(lambda: euchre_v0.parallel_env(rules, on_illegal="forfeit", **options))
 
 
+@needs_pettingzoos_registry
 def test_it_is_in_the_registry():
     api_test(pettingzoo.make("aec", "euchre_env/Euchre-v0"))
     parallel_api_test(pettingzoo.make("parallel", "euchre_env/EuchreHand-v0"))
+
+
+def refusal(env, call):
+    with pytest.raises((AssertionError, AttributeError)) as raised:
+        call(env)
+    return isinstance(raised.value, AssertionError), str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *map(methodcaller, ["agent_iter", "state", "render", "last"]),
+        *map(attrgetter, ["agents", "agent_selection", "rewards", "terminations", "infos"]),
+        methodcaller("step", 0),
+        methodcaller("observe", "player_0"),
+        lambda env: (env.reset(), list(env.agent_iter(2))),  # with no step between two agents
+    ],
+)
+def test_a_call_out_of_order_is_refused_as_pettingzoo_refuses_it(call):
+    assert refusal(euchre_v0.env(), call) == refusal(generated_agents_env_v0.env(), call)
+
+
+@pytest.mark.parametrize("make", [euchre_v0.env, euchre_v0.parallel_env])
+def test_no_deal_is_shown_before_the_first_reset(make):
+    for call in attrgetter("game"), methodcaller("view"), methodcaller("action_from_text", "pass"):
+        assert "reset" in refusal(make(), call)[1]
+
+
+def test_a_step_after_the_last_draws_pettingzoos_warning():
+    (env := euchre_v0.env(episode="hand")).reset(seed=0)
+    play_out(env)
+    EnvLogger.flush()
+    env.step(None)
+    assert "step() called after all agents" in EnvLogger.mqueue[0]
+
+
+def test_agent_iter_stops_at_its_limit_and_can_be_walked_again():
+    (env := euchre_v0.env()).reset(seed=0)
+    turns = env.agent_iter(2)
+    for _ in range(2):
+        assert len([env.step(env.action_from_text("pass")) for _ in turns]) == 2
+
+
+@pytest.mark.release
+def test_tianshou_gets_the_mask_and_a_flat_vector_or_is_told_how_to():
+    from tianshou.env import PettingZooEnv
+
+    (flat := euchre_v0.env(flat=True)).reset(seed=0)
+    features, *_, info = flat.last()
+    seen, _ = PettingZooEnv(euchre_v0.env()).reset(seed=0)
+    assert np.array_equal(seen["obs"], features)
+    assert np.array_equal(seen["mask"], info["action_mask"])
+    for on_illegal in "raise", "tolerate":
+        env = PettingZooEnv(euchre_v0.env(flat=True, on_illegal=on_illegal))
+        with pytest.raises(IllegalActionError, match=r"Tianshou.* flat=False"):
+            for _ in range(200):
+                env.step(env.reset()[0]["mask"].index(True))
 
 
 @pytest.mark.parametrize("options", [{}, {"reward": "points"}, {"episode": "hand"}])

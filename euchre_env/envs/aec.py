@@ -1,16 +1,19 @@
 """The PettingZoo AEC environment."""
 
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import Space
 from pettingzoo import AECEnv
+from pettingzoo.utils.env_logger import EnvLogger
 
 from .._util.arguments import Flag, checked
 from .._util.arrays import Array
 from .._util.errors import IllegalActionError
 from .._util.seeds import as_seed
 from ..core.cards import NONE
+from ..core.games import Games
 from ..core.one_game import OneGame
 from ..encoding.base import FIRST
 from ..game import Game, Hand, View, integer_actions
@@ -18,6 +21,7 @@ from ..game.game import game_at
 from ..game.rule_mixes import MixLike, RuleMix, rule_names
 from . import episodes, spaces
 from . import options as given
+from .call_order import AgentsInTurn, SetByReset, before_reset
 from .forfeits import Forfeits, OnIllegal
 from .rendering import render
 from .tasks import Lesson, note_lesson
@@ -25,6 +29,10 @@ from .tasks import Lesson, note_lesson
 AGENTS = ("player_0", "player_1", "player_2", "player_3")
 _SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
 _NO_REWARDS = dict.fromkeys(AGENTS, 0.0)
+_WHERE_THE_MASK_IS = (
+    'With flat=True the mask is info["action_mask"]. Tianshou\'s PettingZooEnv does not look there, '
+    "so give it flat=False: its networks get the same flat vector."
+)
 
 
 class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
@@ -38,6 +46,13 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
     }
 
     _version = 1
+
+    agents: Any = SetByReset()
+    agent_selection: Any = SetByReset()
+    rewards: Any = SetByReset()
+    terminations: Any = SetByReset()
+    truncations: Any = SetByReset()
+    infos: Any = SetByReset()
 
     @checked
     def __init__(
@@ -59,16 +74,19 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         self._show_endings = show_endings
         self._shown_to = NONE  # the seat that is looking at a finished hand
         self._drawn: dict[str, str] = {}  # for the infos
-        self.possible_agents, self.agents = list(AGENTS), list[str]()
-        self.agent_selection: str = AGENTS[0]
+        self.possible_agents = list(AGENTS)
         self.observation_spaces = {
             agent: spaces.observation_space(encoding, flat) for agent in AGENTS
         }
         self.action_spaces = {agent: spaces.action_space(encoding) for agent in AGENTS}
         self.state_space = spaces.state_space(encoding)
         self._games = given.new_games([self.rules], 1)
-        self._is_seeded = False  # until the first reset, so that earlier copies deal differently
-        self._action, self._code = np.zeros(1, np.int64), np.zeros(1, np.int64)
+        self._was_reset = False  # the first reset seeds it, so that earlier copies deal differently
+        self.has_moved_on = False  # since `agent_iter` last gave an agent
+        # For the kernels to write in. They are paired because CPython reads every attribute more
+        # slowly from an object that has 30 or more.
+        self._action_and_code = np.zeros(1, np.int64), np.zeros(1, np.int64)
+        self._rows_and_masks = encoding.observations(self._games)
         self._finished: tuple[Hand, ...] = ()
         note_lesson(self, Lesson(rules=given.lesson_rules(self.rules)))
 
@@ -80,13 +98,13 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         games = self._games.copy()
-        if seed is not None or not self._is_seeded:
+        if seed is not None or not self._was_reset:
             games.seed(games.rows, np.array([as_seed(seed)]))
         given.start_games(games, games.rows, options, self.rules)
         if isinstance(self.rules, RuleMix):
             self._drawn = {"rules": rule_names(games, games.rows)[0]}
-        self._games, self._finished, self._is_seeded = games, (), True
-        self._shown_to = NONE
+        self._games, self._finished, self._was_reset = games, (), True
+        self._shown_to, self.has_moved_on = NONE, True
         self.agents = list(AGENTS)
         self.rewards = dict.fromkeys(AGENTS, 0.0)
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
@@ -94,51 +112,75 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         self.truncations = dict.fromkeys(AGENTS, False)
         self._show(self._first_to_act())
 
-    def _first_to_act(self) -> int:
+    def _first_to_act(self, is_forfeit: bool = False) -> int:
+        """It also makes the infos, which stay the same through a hand."""
         if self._skip_forced:
             episodes.skip_to_choices(self._games.records)
-        self._score = self._games.score[0].tolist()
+        north_south, east_west = self._games.score[0].tolist()
+        shared = {"forfeit": is_forfeit, **self._drawn}
+        north = {"our_score": north_south, "their_score": east_west, **shared}
+        east = {"our_score": east_west, "their_score": north_south, **shared}
+        self.infos = dict(zip(AGENTS, (north, east, north.copy(), east.copy()), strict=True))
         return int(self._games.to_act[0])
 
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
+        if not self._was_reset:
+            raise before_reset("agent_iter()")
+        return AgentsInTurn(self, max_iter)
+
     def step(self, action: Any) -> None:
+        if not self._was_reset:
+            raise before_reset("step")
+        self.has_moved_on = True
         if not self.agents:
-            raise IllegalActionError("no episode is under way; call reset()")
+            EnvLogger.warn_step_after_terminated_truncated()
+            return
         agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             if self.agents:
                 self.agent_selection = self.agents[0]
             return
-        games, encoding = self._games, self._encoding
+        records, encoding = self._games.records, self._encoding
         if type(action) is not int or not 0 <= action < encoding.actions:
             action = integer_actions.as_action(action)
             if not 0 <= action < encoding.actions:
-                raise integer_actions.illegal_action(encoding, games[0], action, f"{agent}: ")
+                raise integer_actions.illegal_action(encoding, self._games[0], action, f"{agent}: ")
         if self._shown_to != NONE:
             self._cumulative_rewards[agent], self._shown_to = 0.0, self._shown_to + 1
             self._show(self._shown_to if self._shown_to < len(AGENTS) else self._settle())
             return
-        self._action[0] = action
-        encoding.decode(games.records, FIRST, self._action, self._code)
-        seat = episodes.step_first(games.records, self._code.item(), self._skip_forced)
-        is_forfeit = seat == episodes.ILLEGAL
-        if is_forfeit:
-            if not self._forfeits.are_allowed:
-                raise integer_actions.illegal_action(encoding, games[0], action, f"{agent}: ")
-            self._forfeits.check_one_more()
+        actions, codes = self._action_and_code
+        actions[0] = action
+        encoding.decode(records, FIRST, actions, codes)
+        seat = episodes.step_first(records, codes.item(), self._skip_forced)
+        if seat == episodes.ILLEGAL:
+            self._check_forfeit(agent, action)
         self._cumulative_rewards[agent] = 0.0
         if seat >= 0:
             self.rewards = _NO_REWARDS.copy()
         else:
-            seat = self._end_hand(is_forfeit)
-        self._show(seat, is_forfeit)
+            seat = self._end_hand(forfeited=seat == episodes.ILLEGAL)
+        self._show(seat)
+
+    def _check_forfeit(self, agent: str, action: int) -> None:
+        """Raises, unless this illegal action may forfeit the episode."""
+        try:
+            if not self._forfeits.are_allowed:
+                game = self._games[0]
+                raise integer_actions.illegal_action(self._encoding, game, action, f"{agent}: ")
+            self._forfeits.check_one_more()
+        except IllegalActionError as error:
+            if self._flat:
+                raise IllegalActionError(f"{error}. {_WHERE_THE_MASK_IS}") from None
+            raise
 
     def _end_hand(self, forfeited: bool) -> int:
         """Gives the seat that is asked next, as `_settle` and `_pay` do."""
         game = self._games.records[0]
         if forfeited:
             self._forfeits.count(forfeited=1, played_out=0)
-            return self._pay(episodes.forfeit(game, self._mode), episodes.TERMINATED)
+            return self._pay(episodes.forfeit(game, self._mode), episodes.TERMINATED, forfeited)
         self._finished += (Hand(OneGame.over(bytearray(self._games.data))),)
         if self._show_endings and episodes.goes_on(game, self._mode):
             self._shown_to, self.rewards = 0, _NO_REWARDS.copy()
@@ -152,62 +194,72 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
             self._forfeits.count(forfeited=0, played_out=1)
         return self._pay(reward, status)
 
-    def _pay(self, reward: int, status: int) -> int:
+    def _pay(self, reward: int, status: int, is_forfeit: bool = False) -> int:
         self.rewards = dict(zip(AGENTS, [float(reward), float(-reward)] * 2, strict=True))
         self._accumulate_rewards()
         self.terminations = dict.fromkeys(AGENTS, status == episodes.TERMINATED)
         self.truncations = dict.fromkeys(AGENTS, status == episodes.TRUNCATED)
-        return max(self._first_to_act(), 0)
+        return max(self._first_to_act(is_forfeit), 0)
 
-    def _show(self, seat: int, is_forfeit: bool = False) -> None:
+    def _show(self, seat: int) -> None:
         self.agent_selection = AGENTS[seat]
-        north_south, east_west = self._score
-        north = {"our_score": north_south, "their_score": east_west, "forfeit": is_forfeit}
-        east = {"our_score": east_west, "their_score": north_south, "forfeit": is_forfeit}
-        if self._drawn:
-            north, east = north | self._drawn, east | self._drawn
-        self.infos = {
-            "player_0": north,
-            "player_1": east,
-            "player_2": north.copy(),
-            "player_3": east.copy(),
-        }
         if self._flat:
-            for other, info in enumerate(self.infos.values()):
-                info["action_mask"] = self._encoding.observations(self._games, FIRST, other)[1][0]
-                info["action_mask"][self._encoding.pass_action] |= other == self._shown_to
+            self.infos = {
+                agent: info | {"action_mask": self._mask_of(agent)}
+                for agent, info in self.infos.items()
+            }
         if self.render_mode == "human":
             self.render()
 
     def observe(self, agent: str) -> Any:
-        rows, masks = self._encoding.observations(self._games, FIRST, _SEATS[agent])
-        if _SEATS[agent] == self._shown_to:
+        if not self._was_reset:
+            raise before_reset("observe")
+        seat, (rows, masks) = _SEATS[agent], self._rows_and_masks
+        self._encoding.observe(self._games.records, FIRST, seat, rows, masks)
+        if seat == self._shown_to:
             masks[0, self._encoding.pass_action] = 1
-        return rows[0] if self._flat else {"observation": rows[0], "action_mask": masks[0]}
+        if self._flat:
+            return rows[0].copy()
+        return {"observation": rows[0].copy(), "action_mask": masks[0].copy()}
+
+    def _mask_of(self, agent: str) -> Array:
+        seat = _SEATS[agent]
+        mask: Array = self._encoding.observations(self._games, FIRST, seat)[1][0]
+        mask[self._encoding.pass_action] |= seat == self._shown_to
+        return mask
+
+    def _dealt(self, call: str) -> Games:
+        """Until the first reset, the game holds a deal that nobody will play."""
+        if not self._was_reset:
+            raise before_reset(call)
+        return self._games
 
     def state(self) -> Array:
         """Every card, for a centralised critic."""
-        return self._encoding.states(self._games).ravel()
+        return self._encoding.states(self._dealt("state")).ravel()
 
     def view(self, agent: str | None = None) -> View:
         """What an `Agent` needs in order to act for that seat; by default the one selected."""
-        return View(
-            self._games[0], _SEATS[agent or self.agent_selection], self._version, self._finished
-        )
+        game = self._dealt("view")[0]
+        return View(game, _SEATS[agent or self.agent_selection], self._version, self._finished)
 
     @property
     def game(self) -> Game:
         """A copy of this episode's game, with its finished hands."""
+        if not self._was_reset:
+            raise AttributeError("game cannot be accessed before reset")
         return game_at(self._games[0], self._finished, Game, self._version)
 
     def action_to_text(self, action: int) -> str:
-        return integer_actions.action_to_text(self._encoding, self._games[0], action)
+        game = self._dealt("action_to_text")[0]
+        return integer_actions.action_to_text(self._encoding, game, action)
 
     def action_from_text(self, text: str) -> int:
-        return integer_actions.action_from_text(self._encoding, self._games[0], text)
+        game = self._dealt("action_from_text")[0]
+        return integer_actions.action_from_text(self._encoding, game, text)
 
     def render(self) -> Any:
-        return render(Hand(self._games[0]), self.render_mode)
+        return render(Hand(self._dealt("render")[0]), self.render_mode)
 
     def close(self) -> None:
         """There is nothing to release."""

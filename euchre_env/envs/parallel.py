@@ -11,6 +11,7 @@ from .._util.errors import IllegalActionError
 from ..game import Game, View
 from ..game.rule_mixes import MixLike
 from .aec import AGENTS, EuchreAEC, EuchreAECv1
+from .call_order import OutOfOrderError
 
 PerAgent = dict[str, Any]
 
@@ -45,7 +46,7 @@ class EuchreParallel(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no 
     ) -> tuple[PerAgent, PerAgent, PerAgent, PerAgent, PerAgent]:
         turns = self._turns
         if not self.agents:
-            raise IllegalActionError("no episode is under way; call reset()")
+            raise OutOfOrderError("no episode is under way; call reset()")
         if turns.agent_selection not in actions:
             raise IllegalActionError(f"{turns.agent_selection} is to act, but was given no action")
         turns.step(actions[turns.agent_selection])
@@ -55,10 +56,8 @@ class EuchreParallel(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no 
         return observations, turns.rewards, dict(turns.terminations), dict(turns.truncations), infos
 
     def _observe(self) -> tuple[PerAgent, PerAgent]:
-        observations, infos = (
-            {agent: self._turns.observe(agent) for agent in AGENTS},
-            self._turns.infos,
-        )
+        observations = {agent: self._turns.observe(agent) for agent in AGENTS}
+        infos = {agent: dict(info) for agent, info in self._turns.infos.items()}
         for agent, info in infos.items():
             mask = (info if "action_mask" in info else observations[agent])["action_mask"]
             info["is_to_act"] = int(mask.any())

@@ -19,7 +19,8 @@ def register_environments() -> None:
             vector_entry_point="euchre_env.envs.vector:EuchreVectorEnv",
             kwargs=settings | {"encoding": version + 1},
         )
-        pettingzoo.register("aec", name, f"{module}:env", kwargs=settings)
-        pettingzoo.register("parallel", name, f"{module}:parallel_env", kwargs=settings)
+        if hasattr(pettingzoo, "register"):  # from 1.27 on; AgileRL needs an earlier version
+            pettingzoo.register("aec", name, f"{module}:env", kwargs=settings)
+            pettingzoo.register("parallel", name, f"{module}:parallel_env", kwargs=settings)
     # Version 0 is not out of date: it is the smaller encoding, and stays.
     warnings.filterwarnings("ignore", r".*euchre_env/\w+-v0 is out of date")
