@@ -39,6 +39,7 @@ kernels: $(VENV)/has-base
 bench: $(VENV)/has-test
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/against_earlier.py
+	$(BIN)/python benchmarks/training_speed.py
 
 browser: $(VENV)/has-test system-tools
 	@$(HAS_BROWSER) || $(BIN)/playwright install chromium

@@ -40,7 +40,7 @@ print(f"champion-1's recipe: {speed:,.0f} hands a second, so {whole:,.0f} s", fl
 
 table = {key: getattr(recipe, key) for key in ("rules", "opponents", "partners")}
 sizes = {"play_layers": [64, 160, 160], "hands_per_update": 2048, "learning_rate": 0.006}
-config = load_config("quick", table | sizes | {"minibatches": 6, "averaging": 0.96})
+config = load_config("ppo", table | sizes | {"minibatches": 6, "averaging": 0.96})
 for share in args.shares:
     learner, started = ready(config)
     while (progress := (time.process_time() - started) / (share * whole)) < 1:

@@ -29,9 +29,10 @@ def our_seconds(folder):
     """The schedules follow the budget, so each budget is a new run. The first only warms up."""
     for updates in 1, 15, 20, 25, 30, 40, 50, 70, 100, 150, 200:
         run = folder / str(updates)
-        policy = train("quick", run, overrides=["seconds=0", f"updates={updates}", "eval_deals=2"])
+        settings = {"hands": 0, "updates": updates, "eval_deals": 2, "eval_every": 0, "threads": 1}
+        policy = train("ppo", run, overrides=settings)
         seconds = read_manifest(checkpoints_of(run)[-1]).seconds
-        if updates > 1 and is_level("quick", seconds, policy):
+        if updates > 1 and is_level("ppo", seconds, policy):
             return seconds
     return float("inf")
 

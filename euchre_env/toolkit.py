@@ -16,7 +16,13 @@ from .agents.model import (
     load_model,
 )
 from .agents.names import is_built_in, split_pair
-from .agents.open_hands import Workspace, new_workspace, open_hand_results, solvable
+from .agents.open_hands import (
+    Workspace,
+    new_workspace,
+    open_hand_results,
+    open_hand_results_of,
+    solvable,
+)
 from .agents.policy import ModelAgent
 from .agents.pool import Pool, Roster
 from .agents.search.belief import believed_games

@@ -50,7 +50,13 @@ if __name__ == "__main__":
     parser.add_argument("--out", default="runs/transformer")
     args = parser.parse_args()
     settings = [f"seconds={args.seconds}", f"updates={args.updates}"]
-    settings += ["learning_rate=0.005", "hands_per_update=256"]
-    policy = train("quick", args.out, overrides=settings, network=CardTransformer)
+    settings += [
+        "learning_rate=0.005",
+        "hands_per_update=256",
+        "hands=0",
+        "eval_every=0",
+        "encoding=1",
+    ]
+    policy = train("ppo", args.out, overrides=settings, network=CardTransformer)
     for opponent in "random", "rules":
         print(f"Against {opponent}: {evaluate(policy, opponent, deals=5000)}")

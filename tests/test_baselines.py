@@ -44,13 +44,6 @@ def test_the_baselines_share_a_budget_and_an_encoding(name):
     assert (config.eval_every, config.eval_deals) == (100_000, 2000)
 
 
-def test_our_ppo_has_the_settings_of_quick():
-    own = {"hands", "seconds", "encoding", "eval_every", "eval_deals", "checkpoint_seconds"}
-    assert load_config("ppo").model_dump(exclude=own) == load_config("quick").model_dump(
-        exclude=own
-    )
-
-
 def test_advantages_run_along_each_seats_own_choices():
     played = dealt(learner_of("plain-ppo")).play(uniform)
     values = torch.randn(len(played))

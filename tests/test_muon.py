@@ -4,12 +4,12 @@ import pytest
 import torch
 
 from euchre_training.methods.two_networks.muon import Muon
+from euchre_training.setup.workers import Workers
 
 
 def one_process(dtype):
-    return SimpleNamespace(
-        dtype=dtype, ranks=SimpleNamespace(rank=0, count=1), sum_in_place=lambda tensors: None
-    )
+    ranks = SimpleNamespace(rank=0, count=1)
+    return SimpleNamespace(dtype=dtype, ranks=ranks, workers=Workers(), sum_in_place=lambda _: None)
 
 
 @pytest.mark.parametrize("shape", [(24, 40), (40, 24)])

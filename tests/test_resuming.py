@@ -187,9 +187,15 @@ def test_compiling_is_off_the_clock_and_a_starved_run_says_so(euchre, monkeypatc
 
 
 @pytest.mark.parametrize(
-    ("gpus", "ranks", "rank", "place"),
-    [(1, 4, 3, ("cuda:0", "gloo")), (2, 4, 3, ("cuda:1", "gloo")), (2, 2, 1, ("cuda:1", "nccl"))],
+    ("gpus", "ranks", "rank", "has_nccl", "place"),
+    [
+        (1, 4, 3, True, ("cuda:0", "gloo")),
+        (2, 4, 3, True, ("cuda:1", "gloo")),
+        (2, 2, 1, True, ("cuda:1", "nccl")),
+        (2, 2, 1, False, ("cuda:1", "gloo")),
+    ],
 )
-def test_ranks_share_the_gpus_that_there_are(gpus, ranks, rank, place):
+def test_ranks_share_the_gpus_that_there_are(monkeypatch, gpus, ranks, rank, has_nccl, place):
+    monkeypatch.setattr("torch.distributed.is_nccl_available", lambda: has_nccl)
     device, backend = placement("cuda", gpus, {"LOCAL_RANK": rank, "LOCAL_WORLD_SIZE": ranks})
     assert (str(device), backend) == place

@@ -36,8 +36,13 @@ def open_hand_results(games: States, row: int, workspace: Workspace) -> None:
     Where the action still leaves a choice before the first lead, nobody defends alone and cards are
     discarded and given as a club player would.
     """
+    open_hand_results_of(games, row, solvable(games[row]), workspace)
+
+
+@kernel
+def open_hand_results_of(games: States, row: int, codes: int, workspace: Workspace) -> None:
+    """The same for only these actions, which must be among the solvable ones."""
     scratch, solver, tricks, points = workspace
-    codes = solvable(games[row])
     while codes:
         code = lowest_bit(codes)
         codes &= codes - 1

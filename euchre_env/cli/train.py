@@ -29,15 +29,15 @@ def train(
 ) -> None:
     """Train a player by self-play."""
     import euchre_training
+    from euchre_training.runs.folder import default_folder
     from euchre_training.runs.validation import seated_name
 
     from .._util.errors import ConfigError
-    from .._util.files import unused_path
 
     leads = os.getenv("RANK", "0") == "0"
     if resume and not out and leads:
         raise ConfigError("--resume needs --out, the run to continue")
-    out = out or unused_path(Path("runs") / Path(config).stem)
+    out = out or default_folder(config)
     if seeds:
         from euchre_training.runs.seeds import train_seeds
 

@@ -1,8 +1,10 @@
 """What a method is: it turns played hands into better weights, and names the policy to export."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
+import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
@@ -14,6 +16,8 @@ from ..play.hands import Hands
 from ..setup import config
 from ..setup.hardware import Hardware
 from .saving import restore_into, state_of
+
+Loss = tuple[Tensor, Mapping[str, float]]  # with its metrics
 
 
 class DivergedError(EuchreError):
@@ -43,10 +47,43 @@ class Method:
         """The module to export, from observations to a logit or a value for each action."""
         raise ConfigError(f"{type(self).__name__} must define policy()")
 
+    @property
+    def shares_work(self) -> bool:
+        """Among `hardware.workers`, which then get the cores in place of torch."""
+        return False
+
+    def set_gradients(
+        self, jobs: Sequence[Callable[[], Loss]], *optimizers: Optimizer
+    ) -> dict[str, float]:
+        """Those of the sum of the jobs' losses. Gives the sums of their metrics.
+
+        The workers share the jobs. `backward` would add the gradients up in the order in which they
+        finish, so that the rounding would differ from run to run.
+        """
+        weights = [weight for weight in _weights_of(optimizers) if weight.requires_grad]
+
+        def work(job: Callable[[], Loss]) -> tuple[Sequence[Tensor | None], Mapping[str, float]]:
+            loss, metrics = job()
+            if not loss.requires_grad:  # that of a frozen network
+                return [None] * len(weights), metrics
+            return torch.autograd.grad(loss, weights, allow_unused=True), metrics
+
+        totals: Counter[str] = Counter()
+        for gradients, metrics in self.hardware.workers.map(work, jobs):
+            totals.update(metrics)
+            for weight, gradient in zip(weights, gradients, strict=True):
+                if gradient is None:
+                    continue
+                if weight.grad is None:
+                    weight.grad = torch.empty_like(weight).copy_(gradient)  # in the weight's layout
+                else:
+                    weight.grad += gradient
+        return dict(totals)
+
     def descend(self, *optimizers: Optimizer, rate: float | None = None, clip: float = 5) -> None:
         """Step on the gradients so far, averaged over the ranks and clipped, and then clear them."""
         groups = [group for optimizer in optimizers for group in optimizer.param_groups]
-        weights = [weight for group in groups for weight in group["params"]]
+        weights = _weights_of(optimizers)
         if all(weight.grad is None for weight in weights):
             raise ConfigError("descend found no gradients; call backward() on the loss before it")
         self.hardware.average_gradients(weights)
@@ -85,3 +122,8 @@ class Method:
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
         """From what `state` gave."""
         restore_into(self, tensors, self.device)
+
+
+def _weights_of(optimizers: Sequence[Optimizer]) -> list[Tensor]:
+    groups = (group for optimizer in optimizers for group in optimizer.param_groups)
+    return [weight for group in groups for weight in group["params"]]

@@ -69,6 +69,15 @@ def restore_into(method: object, tensors: Mapping[str, Tensor], device: torch.de
     modules.load_state_dict(weights)
     for optimizer, state in zip(optimizers, states, strict=True):
         optimizer.load_state_dict(state)
+        _lay_out_as_weights(optimizer)
+
+
+def _lay_out_as_weights(optimizer: Optimizer) -> None:
+    """A file keeps no strides, and a fused optimizer takes its state's to be those of the weight."""
+    for weight, state in optimizer.state.items():
+        for key, value in state.items():
+            if value.shape == weight.shape and not weight.is_contiguous():
+                state[key] = torch.empty_like(weight, dtype=value.dtype).copy_(value)
 
 
 def _outline(value: Any, leaves: list[Tensor]) -> Any:

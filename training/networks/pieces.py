@@ -47,12 +47,14 @@ class Head(nn.Linear):
 
 def run(module: nn.Module, features: Tensor) -> Tensor:
     """Call a network in the precision of its input."""
-    rows, narrow = len(features), features.dtype == torch.bfloat16
-    if narrow:  # oneDNN compiles a kernel for each new shape, which costs more than padding
-        features = nn.functional.pad(features, (0, 0, 0, -rows % _ROW_BUCKET))
-    with torch.autocast(features.device.type, torch.bfloat16, enabled=narrow):
-        outputs: Tensor = module(features)
-    return outputs[:rows].float()
+    if features.dtype != torch.bfloat16:
+        wide: Tensor = module(features)
+        return wide.float()
+    # oneDNN compiles a kernel for each new shape, which costs more than padding.
+    padded = nn.functional.pad(features, (0, 0, 0, -len(features) % _ROW_BUCKET))
+    with torch.autocast(features.device.type, torch.bfloat16):
+        narrow: Tensor = module(padded)
+    return narrow[: len(features)].float()
 
 
 def hidden_weights(module: nn.Module) -> list[Tensor]:
@@ -67,6 +69,8 @@ def initialise(module: nn.Module) -> None:
         nn.init.zeros_(weights)
     for matrix in hidden_weights(module):
         nn.init.orthogonal_(matrix, 2**0.5)
+        # Stored input by input, a small matrix is multiplied up to a third faster on a CPU.
+        matrix.data = matrix.data.T.contiguous().T
 
 
 class Tower(nn.Module):

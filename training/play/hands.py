@@ -1,7 +1,8 @@
 """One update's hands, which a method plays with its own networks in the learner's seats."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -25,7 +26,7 @@ from euchre_env.toolkit import (
     state,
 )
 
-from ..export.as_policy import ILLEGAL
+from .chances import policy_of
 
 Logits = Callable[[Tensor, Tensor], Tensor]  # from observations and masks
 Ask = Callable[[Seats, Tensor, Tensor], Tensor]  # the same, for logits that depend on who chooses
@@ -127,6 +128,30 @@ class Hands:
             self.payoffs, self.games
         )
 
+    def split(self, size: int) -> list["Hands"]:
+        """Into shards of about this size, which threads can play side by side.
+
+        Players that threads may not share get all the hands at once.
+        """
+        players = [*self.others, *([self.help.agent] if self.help else [])]
+        count = max(round(len(self.games) / size), 1)
+        if count == 1 or not all(player.traits.thread_safe for player in players):
+            return [self]
+        edges = np.linspace(0, len(self.games), count + 1).astype(int)
+        return [
+            replace(
+                self,
+                games=self.games.take(rows),
+                seating=self.seating[rows],
+                payoffs=self.payoffs[rows],
+                random=random,
+                from_positions=len(range(self.from_positions)[rows]),
+            )
+            for rows, random in zip(
+                starmap(slice, pairwise(edges)), self.random.spawn(count), strict=True
+            )
+        ]
+
     def _recorder(self, logits: Logits) -> "Recorder":
         return Recorder(self, lambda _, observations, masks: logits(observations, masks))
 
@@ -170,18 +195,15 @@ class Recorder(BatchAgent):
     @torch.no_grad()
     def choose(self, seats: Seats) -> Array:
         hands, views = self._hands, seats.records
-        observations, masks = map(hands.tensor, hands.encoding.observations(views, views.rows))
-        masks = masks.view(torch.bool)
-        logits = self._ask(seats, observations, masks).float()
+        seen, legal = hands.encoding.observations(views, views.rows)
+        observations, masks = hands.tensor(seen), hands.tensor(legal.view(bool))
+        logits = self._ask(seats, observations, masks).detach().float()
         if logits.shape != masks.shape:
             raise ConfigError(f"play needs logits {list(masks.shape)}, not {list(logits.shape)}")
-        log_policy = torch.where(masks, logits.clamp(min=ILLEGAL / 2), ILLEGAL).log_softmax(1)
-        chances = log_policy.softmax(1)  # `exp` is far slower on numbers as low as ILLEGAL
-        if chances.sum().isnan():  # any legal action is played, and the loss then stops the run
-            chances = torch.where(chances.isnan(), masks, chances)
-        actions = views.draw_columns(views.rows, chances.cpu().numpy())
+        log_policy, chances = policy_of(logits.cpu().numpy(), legal)
+        actions = views.draw_columns(views.rows, chances)
         numbers, faced = self.hand_numbers[seats.tables], hands.games.data[seats.tables]
-        self._steps.append((numbers, faced, observations, masks, log_policy, hands.tensor(actions)))
+        self._steps.append((observations, masks, numbers, faced, log_policy, actions))
         return hands.encoding.codes_of(views, views.rows, actions)
 
     def decisions(self, payoffs: Array, finished: Games) -> Decisions:
@@ -189,9 +211,10 @@ class Recorder(BatchAgent):
         hands = self._hands
         if not self._steps:  # the learner had no choice in any hand
             self.choose(Seats(hands.games.views(none := np.zeros(0, int)), none, Memory(0)))
-        rows, records, *columns = zip(*self._steps, strict=True)
-        numbers, faced = np.concatenate(rows), Games(np.concatenate(records))
+        columns = list(zip(*self._steps, strict=True))
+        observations, masks = map(torch.cat, columns[:2])
+        numbers, records, log_policy, actions = map(np.concatenate, columns[2:])
+        faced = Games(records)
         returns = payoffs[numbers, finished.points[numbers]] * SIGNS[faced.to_act]
-        observations, masks, log_policy, actions = map(torch.cat, columns)
-        paid = hands.tensor(returns.astype(np.float32))
-        return Decisions(observations, masks, log_policy, actions, paid, numbers, faced)
+        logs, taken, paid = map(hands.tensor, (log_policy, actions, returns.astype(np.float32)))
+        return Decisions(observations, masks, logs, taken, paid, numbers, faced)

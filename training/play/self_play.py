@@ -115,7 +115,9 @@ class SelfPlay:
             )
 
         state = policy.initial.numpy() if isinstance(policy, Recurrent) else None
-        return Policy(call, state, encoding=self._encoding.version)
+        agent = Policy(call, state, encoding=self._encoding.version)
+        agent.traits = agent.traits._replace(thread_safe=True)  # wherever the learner's network is
+        return agent
 
     def take_note(self, hands: Hands, policy: nn.Module, updates: int) -> dict[str, float]:
         """Of how the hands ended, and now and then of the policy. Gives the metrics of the bids."""

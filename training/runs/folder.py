@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shutil
 from collections.abc import Iterator
 from os import PathLike
@@ -12,9 +13,10 @@ import filelock
 
 from euchre_env._util.checkpoints import CHECKPOINTS, POLICY, checkpoints_of, read_manifest
 from euchre_env._util.errors import ConfigError, StorageError
-from euchre_env._util.files import write_atomically
+from euchre_env._util.files import unused_path, write_atomically
 
 from ..setup.config import Config
+from ..setup.ranks import this_launch
 from .config_files import plain, read_settings, shipped_configs, validated
 from .metrics import has_evaluations
 
@@ -65,6 +67,19 @@ def claimed(out: Path, resume: bool) -> Iterator[None]:
         raise ConfigError(f"another process is training in {out}") from None
 
 
+def is_restart(out: Path) -> bool:
+    """Whether an earlier process of this same torchrun trained here. No other run is taken over."""
+    source = _read_json(out / _SOURCE)
+    is_same_launch = bool(this_launch()) and source.get("launch") == this_launch()
+    return is_same_launch and source.get("process") != os.getpid()
+
+
+def default_folder(config: str) -> Path:
+    """A new one under `runs/`, unless torchrun has restarted the run."""
+    first = Path("runs") / Path(config).stem
+    return next(filter(is_restart, first.parent.glob("*")), unused_path(first))
+
+
 def _read_json(path: Path) -> Settings:
     with contextlib.suppress(OSError, ValueError, TypeError):
         return dict(json.loads(path.read_text("utf-8-sig")))
@@ -95,6 +110,8 @@ def config_for(
         check_exists(out)
         _check_resumable(out)
     note = {"version": 1, "name": str(source), "settings": settings}
+    if launch := this_launch():
+        note |= {"launch": launch, "process": os.getpid()}
     if resume and (own := own_settings(out)):
         earlier = _read_json(out / _SOURCE)
         # A shipped config may change with a release, which is no wish of the user's.

@@ -1,8 +1,9 @@
 """A training run: the loop around the learner, with its budget, checkpoints and evaluations."""
 
 import math
+import threading
 import time
-from contextlib import ExitStack, closing, nullcontext, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from euchre_env._util.seeds import Purpose, spread_seeds
 from euchre_env.toolkit import BatchAgent, Model, Tables
 
 from ..setup.ranks import Ranks
-from ..setup.stopping import Abandoned, StopRequest
+from ..setup.stopping import Abandoned
 from . import checkpoint
 from .curves import INTERVAL, STRENGTH
 from .early_stopping import Watcher, has_levelled_off, is_evaluation_due
@@ -40,7 +41,7 @@ class Run:
         self._has_stopped_early = False
         self._started, self._hands, self._earlier_seconds = 0.0, 0, 0.0
         self._saved_updates, self._former_opponent = 0, None
-        self._schedule, self._stop = Schedule(), StopRequest()
+        self._schedule, self._stop = Schedule(), ranks.stop
         self._rules = rules_by_share(self._config.rules)[0]
         self._against, self._strength = opponent_under(opponent.name, self._rules), ""
 
@@ -95,7 +96,7 @@ class Run:
 
     def finish(self) -> None:
         with ExitStack() as stack:
-            with self._ranks.together():
+            with self._ranks.together(), self._ranks.excused():
                 metrics = (
                     stack.enter_context(closing(self._open_metrics()))
                     if self._ranks.leads
@@ -126,7 +127,7 @@ class Run:
             values = learner.update(self._schedule.progress_at(shares[0]), self._play)
             self._hands += learner.hands_played
             speed, shares = learner.hands_played / (self._seconds - began), self._shares_spent()
-            with ranks.together():
+            with ranks.together(), ranks.excused():
                 if metrics:
                     metrics.add(values := values | {"hands_per_second": speed})
                     clock, evaluation = self._clock(), {}
@@ -149,7 +150,7 @@ class Run:
     def _stops_early(self, metrics: Metrics | None) -> bool:
         """The leader decides, and saves the run if so."""
         reason = ""
-        with self._ranks.together():
+        with self._ranks.together(), self._ranks.excused():
             if metrics and (reason := self._reason_to_stop(metrics)):
                 if self._learner.updates > self._saved_updates:
                     self._checkpoint(metrics)
@@ -172,7 +173,13 @@ class Run:
 
     def _play(self, tables: Tables, **options: Any) -> None:
         """A lone rank need not wait for slow opponents before it stops: nothing is learnt yet."""
-        with self._stop.abandoning() if self._ranks.count == 1 else nullcontext():
+        if self._ranks.count > 1:
+            tables.play(**options)
+        elif threading.current_thread() is threading.main_thread():
+            with self._stop.abandoning():
+                tables.play(**options)
+        else:  # which no signal interrupts
+            options.setdefault("before_moves", lambda *_: self._stop.check())
             tables.play(**options)
 
     def _clock(self) -> dict[str, float]:

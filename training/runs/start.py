@@ -71,9 +71,11 @@ def _check_unchanged(config: Config, saved: Manifest, policy: Model) -> None:
     if config.init and config.method == saved.config.get("method", "ppo"):
         free.update(method_class(config.method).shape_of(policy, config))
     for key, value in config.model_dump().items():
-        if key not in free and saved.config.get(key, value) != value:
+        # A key that is newer than the checkpoint had what is now its default.
+        earlier = saved.config.get(key, type(config).model_fields[key].default)
+        if key not in free and earlier != value:
             raise ConfigError(
-                f"{policy.name} was trained with {key} = {saved.config[key]}, not {value}; "
+                f"{policy.name} was trained with {key} = {earlier}, not {value}; "
                 "resume with the same config, or start a new run with init"
             )
         if key in BUDGETS and value != saved.config.get(key) and 0 < value < getattr(saved, key):

@@ -23,10 +23,11 @@ from ..methods.base import Method
 from ..methods.two_networks.own_network import Maker
 from ..setup.hardware import Hardware
 from ..setup.ranks import Ranks
+from ..setup.roll_call import LostRankError
 from . import checkpoint
 from .config_files import parse_overrides, validated
 from .early_stopping import Callback, Watcher
-from .folder import claimed, config_for, note_source
+from .folder import claimed, config_for, is_restart, note_source
 from .learner import Learner
 from .loop import Run
 from .start import Start
@@ -66,6 +67,7 @@ def train(
         ranks, start = Ranks(), Start()
         with ranks.together():
             if ranks.leads:
+                resume = resume or is_restart(folder)
                 settings, source = config_for(config, changes, folder, resume)
                 if resume:
                     stack.enter_context(claimed(folder, resume))
@@ -82,6 +84,7 @@ def train(
             opponent = stack.enter_context(
                 load_agent(settings.eval_opponent if ranks.leads else "rules")
             )
+        stack.enter_context(hardware.using_cores(learner.method.shares_work))
         helper, watcher = learner.play.helper, Watcher(callback)
         _check_same_models([*learner.play.others, *filter(None, [helper])], ranks)
         run = Run(learner, ranks, opponent, folder, watcher)
@@ -97,6 +100,8 @@ def train(
                         warn(_NO_HOUSE_RULES)
             run.begin(start)
             run.finish()
+        except LostRankError as error:
+            raise LostRankError(f"{error}; continue {out} with --resume") from None
         except OSError as error:
             raise StorageError(
                 f"cannot write to {out}: {error.strerror}; earlier checkpoints are intact"
@@ -124,7 +129,7 @@ def _rehearse(learner: Learner, hardware: Hardware, init: Model | None, run: Run
     small = {"hands_per_update": 32, "opponents": table, "partners": table}
     with closing(Learner(learner.config.model_copy(update=small), hardware, init)) as stand_in:
         stand_in.update(0)
-        with hardware.ranks.together():
+        with hardware.ranks.together(), hardware.ranks.excused():
             stand_in.restore(safetensors.torch.load(checkpoint.packed(stand_in.tensors())), 1)
             if hardware.ranks.leads:
                 run.evaluate(stand_in.export({}), deals=2)

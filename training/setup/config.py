@@ -8,9 +8,10 @@ from euchre_env.toolkit import as_rules
 
 ANY_RULES = "any"
 BUDGETS = ("updates", "hands", "seconds")  # the schedules follow the first that is set
+LONGEST_WAIT = 1800
 MAY_CHANGE_ON_RESUME = {
     *BUDGETS,
-    *("device", "precision", "threads"),
+    *("device", "precision", "threads", "longest_wait"),
     *("checkpoint_seconds", "keep_checkpoints", "eval_opponent", "eval_deals"),
     *("eval_every", "patience"),
 }
@@ -62,7 +63,10 @@ class Config(BaseModel):
     precision: Literal["auto", "float32", "bfloat16"] = setting(
         "auto", "`auto` takes bfloat16 where the hardware has it"
     )
-    threads: int = setting(1, "torch threads per process", ge=1, le=1024)
+    threads: int = setting(0, "of each process; 0 takes its share of the cores", ge=0, le=1024)
+    longest_wait: float = setting(
+        LONGEST_WAIT, "seconds that a rank waits for one that is alive but busy", ge=1, le=10**6
+    )
     checkpoint_seconds: Weight = setting(60, "time between checkpoints, each with an evaluation")
     keep_checkpoints: int = setting(8, "the last two, and others spread over the run", ge=2)
     eval_opponent: str = setting("rules", "the agent that checkpoints are measured against")

@@ -5,6 +5,7 @@ import os
 import platform
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 
 import torch
 from torch import Tensor
@@ -13,15 +14,17 @@ from torch import distributed as dist
 from euchre_env._util.errors import ConfigError
 
 from .config import Config
-from .ranks import PATIENCE, Ranks
+from .ranks import Ranks
+from .workers import Workers, cores_of_this_rank
 
 
 def placement(name: str, gpus: int, environment: Mapping[str, str]) -> tuple[torch.device, str]:
-    """This rank's device, and the backend. NCCL refuses ranks that share a GPU."""
+    """This rank's device, and the backend. NCCL refuses ranks that share a GPU, and Windows lacks it."""
     if name != "cuda":
         return torch.device(name), "gloo"
     rank, ranks = int(environment.get("LOCAL_RANK", 0)), int(environment.get("LOCAL_WORLD_SIZE", 1))
-    return torch.device(f"cuda:{rank % gpus}"), "nccl" if ranks <= gpus else "gloo"
+    suits_nccl = ranks <= gpus and dist.is_nccl_available()
+    return torch.device(f"cuda:{rank % gpus}"), "nccl" if suits_nccl else "gloo"
 
 
 def _has_bfloat16(device: torch.device) -> bool:
@@ -40,11 +43,13 @@ def _keep_freed_memory(most: int) -> None:
 
 class Hardware:
     def __init__(self, config: Config, ranks: Ranks) -> None:
-        self.ranks, self._threads = ranks, config.threads
+        self.ranks, self.workers, self._threads = ranks, Workers(), config.threads
+        ranks.longest_wait = config.longest_wait
         with ranks.together():
             backend = self._choose(config)
         is_nccl = ranks.count > 1 and not ranks.any(backend != "nccl")
-        self._group = dist.new_group(backend="nccl", timeout=PATIENCE) if is_nccl else None
+        patience = timedelta(seconds=config.longest_wait)
+        self._nccl = dist.new_group(backend="nccl", timeout=patience) if is_nccl else None
 
     def _choose(self, config: Config) -> str:
         has_cuda = torch.cuda.is_available()
@@ -67,9 +72,19 @@ class Hardware:
             for gpu in gpus:
                 stack.enter_context(torch.cuda.device(gpu))
             stack.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_num_threads(self._threads)
+            torch.set_num_threads(1)
             stack.callback(_keep_freed_memory, 2**26)  # the most that glibc keeps by itself
             _keep_freed_memory(2**30)
+            yield
+
+    @contextmanager
+    def using_cores(self, shares_work: bool) -> Iterator[None]:
+        """For a method's own jobs, or else within torch, where their number changes the rounding."""
+        if shares_work:
+            with self.workers.started(self._threads or cores_of_this_rank()):
+                yield
+        else:
+            torch.set_num_threads(self._threads or 1)
             yield
 
     def seed(self, seed: int) -> None:
@@ -82,7 +97,10 @@ class Hardware:
         """Replace each by its scaled sum over several processes, in one exchange."""
         if self.ranks.count > 1:
             sums = torch.cat([tensor.flatten() for tensor in tensors])
-            dist.all_reduce(sums, group=self._group)
+            if self._nccl:
+                dist.all_reduce(sums, group=self._nccl)
+            else:
+                self.ranks.total(sums)
             pieces = sums.split([tensor.numel() for tensor in tensors])
             for tensor, piece in zip(tensors, pieces, strict=True):
                 torch.mul(piece.view_as(tensor), scale, out=tensor)

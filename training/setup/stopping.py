@@ -30,13 +30,16 @@ class StopRequest:
             self._may_abandon = False
             raise Abandoned
 
+    def check(self) -> None:
+        if self.is_made:
+            raise Abandoned
+
     @contextmanager
     def abandoning(self) -> Iterator[None]:
         """Within this, a request raises `Abandoned` at once. So does one that came before."""
         self._may_abandon = True
         try:
-            if self.is_made:
-                raise Abandoned
+            self.check()
             yield
         finally:
             self._may_abandon = False

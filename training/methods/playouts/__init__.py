@@ -1,6 +1,7 @@
 """Learn from play-outs, which unlike a critic have no errors of their own to pass on."""
 
 from collections import deque
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from euchre_env.toolkit import Games
 
 from ...networks.pieces import Part, run
 from ...play.hands import Hands
-from ..base import DivergedError, Setup
+from ..base import DivergedError, Loss, Setup
 from ..ppo.config import PPOConfig
 from ..two_networks import TwoNetworks, TwoNetworksConfig, subsampling_weights
 from .lessons import Lessons, lessons_from
@@ -58,23 +59,23 @@ class Polishing(TwoNetworks):
             batches[part] = [[column[rows] for column in columns] for rows in order]
 
         def add_gradients(step: int) -> dict[str, float]:
-            return {
-                f"{part.name}/policy_loss": self._backward(part, hands, *own[step])
-                for part, own in batches.items()
-            }
+            jobs = []
+            for part, own in batches.items():
+                count = len(own[step][0])
+                for rows in np.array_split(np.arange(count), count // _CHUNK + 1):
+                    lessons = [column[rows] for column in own[step]]
+                    jobs.append(partial(self._loss, part, hands, count, *lessons))
+            return self.set_gradients(jobs, *self.optimizers)
 
         return self.take_steps(add_gradients, progress)
 
-    def _backward(self, part: Part, hands: Hands, records: Array, *columns: Array) -> float:
-        faced, total = Games(records), 0.0
-        for rows in np.array_split(faced.rows, len(faced) // _CHUNK + 1):
-            actions, is_tried, values = (hands.tensor(column[rows]) for column in columns)
-            seen = hands.tensor(self.encoding.observations(faced, rows)[0])[:, : part.inputs]
-            logits = run(self.actor.get_submodule(part.name), seen.to(self.hardware.dtype))
-            loss = _LOSSES[part.name](logits.gather(1, actions), values, is_tried).sum()
-            torch.autograd.backward(loss := loss / max(len(faced), 1))
-            total += loss.item()
-        return total
+    def _loss(self, part: Part, hands: Hands, count: int, records: Array, *columns: Array) -> Loss:
+        """These lessons' share of the mean over `count`."""
+        faced, (actions, is_tried, values) = Games(records), map(hands.tensor, columns)
+        seen = hands.tensor(self.encoding.observations(faced, faced.rows)[0])[:, : part.inputs]
+        logits = run(self.actor.get_submodule(part.name), seen.to(self.hardware.dtype))
+        loss = _LOSSES[part.name](logits.gather(1, actions), values, is_tried).sum() / max(count, 1)
+        return loss, {f"{part.name}/policy_loss": loss.item()}
 
     def _worth_learning(
         self, part: Part, lessons: Lessons, random: np.random.Generator
@@ -92,11 +93,12 @@ class Polishing(TwoNetworks):
         kept = weights > 0
         return faced.data[kept], actions[kept], is_tried[kept], (values * weights[:, None])[kept]
 
-    @torch.no_grad()
     def _logits_of(self, views: Games) -> Array:
         """With minus infinity for illegal actions."""
         out = np.full((len(views), self.encoding.actions), -np.inf, np.float32)
-        for start in range(0, len(views), _CHUNK):
+
+        @torch.no_grad()
+        def fill(start: int) -> None:
             chunk = slice(start, start + _CHUNK)
             seen, masks = self.encoding.observations(views, views.rows[chunk])
             logits = self.actor(
@@ -105,4 +107,6 @@ class Polishing(TwoNetworks):
             if not logits.isfinite().all():
                 raise DivergedError("the policy is not finite")
             np.copyto(out[chunk], logits.cpu().numpy(), where=masks > 0)
+
+        self.hardware.workers.map(fill, range(0, len(views), _CHUNK))
         return out

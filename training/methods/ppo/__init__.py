@@ -1,20 +1,30 @@
 """PPO in self-play, with a critic that sees every card and values every legal action."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor
 
+from euchre_env._util.arrays import Array
 from euchre_env.toolkit import SIGNS, new_workspace
 
-from ...networks.pieces import Part
+from ...networks.pieces import Part, run
 from ...play.hands import Decisions, Hands, Logits
-from ..base import Setup
+from ..base import Loss, Setup
 from ..two_networks import TwoNetworks
 from ..two_networks.tie_breaks import charges_for
 from .config import PPOConfig
 from .critic import Critic
-from .critic_inputs import Layout, write_critic_inputs
-from .losses import Rollout, losses, targets_for
+from .critic_inputs import write_critic_inputs
+from .losses import Sample, Shaping, actor_loss, critic_loss
+from .targets import Choices, Rollout, targets_for
+
+# One thread plays and values a shard. Its size follows from the config alone, so that a run is the same
+# on any number of cores. In a smaller one Python takes more of the time, and threads cannot share that.
+_LARGEST_SHARD, _SMALLEST_SHARD = 1024, 256  # hands
+_SHARDS_PER_JOB = 2  # in a gradient step, where each of the four networks has jobs of its own
 
 
 class PPO(TwoNetworks):
@@ -23,50 +33,61 @@ class PPO(TwoNetworks):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.calling_critic, self.play_critic = (
-            Critic(part, self.config.critic_layers).to(self.device) for part in self.actor.parts
+            Critic(part, self.config.critic_layers, self.config.light_critic).to(self.device)
+            for part in self.actor.parts
         )
         helper, learn = self.config.helper, self.config.learn
         self._parts = [part for part in self.actor.parts if not helper or part.name == learn]
         self.make_optimizers(map(self._critic_of, self._parts))
-        self._workspace = new_workspace()
 
     def update(self, hands: Hands, progress: float) -> dict[str, float]:
-        config, parts = self.config, self._parts
-        critics = {part: self._critic_of(part) for part in parts}
-        decisions = hands.play_in_parts(*map(self._logits_of, self.actor.parts))
-        played = dict(zip(self.actor.parts, decisions, strict=True))
-        rollouts = {part: self._rollout(part, played[part], hands) for part in parts}
-
-        # The returns are traced back from the end of the hand, so card play comes first.
-        ahead = hands.payoffs[hands.games.rows, hands.games.points]
-        targets = {
-            part: targets_for(config, critics[part], rollouts[part], ahead, hands.random)
-            for part in reversed(parts)
-        }
-        batches = {}
-        for part in parts:
-            kept = targets[part].weights.nonzero()[:, 0]
-            batches[part] = kept[hands.random.permutation(len(kept))].tensor_split(
-                config.minibatches
-            )
+        size = min(max(len(hands.games) // 2, _SMALLEST_SHARD), _LARGEST_SHARD)
+        shards = hands.split(size) if self.shares_work else [hands]
+        by_shard = self.hardware.workers.map(self._samples_from, shards)
 
         def add_gradients(step: int) -> dict[str, float]:
-            metrics: dict[str, float] = {}
-            for part in parts:
-                rows = batches[part][step]
-                terms = losses(
-                    config, part, self.actor, critics[part], rollouts[part], targets[part], rows
-                )
-                bonus, anchor = (
-                    self._scheduled(f"{part.name}_{name}", progress)
-                    for name in ("entropy", "anchor")
-                )
-                loss = terms["policy_loss"] + terms["value_loss"] - bonus * terms["entropy"]
-                torch.autograd.backward(loss + anchor * terms["anchor_loss"])
-                metrics |= {f"{part.name}/{name}": term.item() for name, term in terms.items()}
-            return metrics
+            jobs: list[Callable[[], Loss]] = []
+            for part in reversed(self._parts):
+                samples = [shard[part][step] for shard in by_shard]
+                count = max(sum(float(s.targets.weights[s.rows].sum()) for s in samples), 1.0)
+                for start in range(0, len(samples), _SHARDS_PER_JOB):
+                    group = samples[start : start + _SHARDS_PER_JOB]
+                    jobs.append(partial(self._actor_loss, part, group, count, progress))
+                    jobs.append(partial(self._critic_loss, part, group, count))
+            return self.set_gradients(jobs, *self.optimizers)
 
         return self.take_steps(add_gradients, progress)
+
+    def _samples_from(self, hands: Hands) -> dict[Part, list[Sample]]:
+        """Play the hands, value each decision, and deal out those that are worth learning from."""
+        config, samples = self.config, {}
+        decisions = hands.play_in_parts(*map(self._logits_of, self.actor.parts))
+        played = dict(zip(self.actor.parts, decisions, strict=True))
+        # The returns are traced back from the end of the hand, so card play comes first.
+        ahead = hands.payoffs[hands.games.rows, hands.games.points]
+        for part in reversed(self._parts):
+            rollout = self._rollout(part, played[part], hands)
+            targets = targets_for(config, self._critic_of(part), rollout, ahead, hands.random)
+            kept = hands.random.permutation(np.flatnonzero(targets.weights))
+            samples[part] = [
+                Sample(rollout, targets, rows) for rows in np.array_split(kept, config.minibatches)
+            ]
+        return samples
+
+    def _actor_loss(self, part: Part, samples: list[Sample], count: float, progress: float) -> Loss:
+        config = self.config
+        observations = _gathered([(each.rollout.observations, each.rows) for each in samples])
+        with torch.set_grad_enabled(config.learn in ("both", part.name)):
+            logits = run(self.actor.get_submodule(part.name), observations)
+        bonus, anchor = (
+            self._scheduled(f"{part.name}_{name}", progress) for name in ("entropy", "anchor")
+        )
+        shaping = Shaping(float(config.clip), bonus, anchor, float(config.anchor_temperature))
+        return _of_part(part, actor_loss(logits, samples, shaping, count))
+
+    def _critic_loss(self, part: Part, samples: list[Sample], count: float) -> Loss:
+        inputs = _gathered([(each.rollout.critic_inputs, each.rows) for each in samples])
+        return _of_part(part, critic_loss(self._critic_of(part)(inputs), samples, count))
 
     def _critic_of(self, part: Part) -> Critic:
         return self.calling_critic if part.name == "calling" else self.play_critic
@@ -83,9 +104,9 @@ class PPO(TwoNetworks):
         return float(last + (first - last) * (1 - progress) ** 2)
 
     def _rollout(self, part: Part, played: Decisions, hands: Hands) -> Rollout:
-        faced, layout, dtype = played.games, Layout.of(part), self.hardware.dtype
+        faced, layout, dtype = played.games, self._critic_of(part).layout, self.hardware.dtype
         action_maps = self.encoding.action_maps(faced)
-        hidden = np.zeros((len(faced), layout.size), np.float32)
+        inputs = np.zeros((len(faced), layout.size), np.float32)
         write_critic_inputs(
             faced.records,
             np.argsort(
@@ -95,18 +116,35 @@ class PPO(TwoNetworks):
             part.first_action,
             hands.seating[played.hands],
             hands.payoffs[played.hands],
-            self._workspace,
+            new_workspace(),
             layout,
-            hidden,
+            self.config.light_critic,
+            inputs,
         )
         charges = charges_for(part, faced, action_maps, self.config.reward == "win-chance")
-        return Rollout(
-            played.hands,
-            SIGNS[faced.to_act],
-            played.observations[:, : part.inputs].to(dtype).contiguous(),
-            played.masks[:, part.columns].contiguous(),
-            played.log_policy[:, part.columns].contiguous(),
-            played.actions - part.first_action,
-            hands.tensor(hidden).to(dtype),
-            hands.tensor(charges),
+        legal, log_policy = (
+            table[:, part.columns].contiguous().cpu().numpy()
+            for table in (played.masks, played.log_policy)
         )
+        actions = played.actions.cpu().numpy() - part.first_action
+        signs, is_settled = SIGNS[faced.to_act], inputs[:, layout.settled] > 0
+        critic_inputs = hands.tensor(inputs)
+        critic_inputs[:, : layout.hands] = played.observations[:, : layout.hands]
+        return Rollout(
+            Choices(played.hands, signs, legal, log_policy, actions, charges, is_settled),
+            played.observations[:, : part.inputs].to(dtype),
+            critic_inputs.to(dtype),
+        )
+
+
+def _gathered(selections: Sequence[tuple[Tensor, Array]]) -> Tensor:
+    """The given rows of each table, one after another, with a single copy."""
+    first, sizes = selections[0][0], [len(rows) for _, rows in selections]
+    gathered = first.new_empty(sum(sizes), first.shape[1])
+    for (table, rows), room in zip(selections, gathered.split(sizes), strict=True):
+        torch.index_select(table, 0, torch.from_numpy(rows).to(table.device), out=room)
+    return gathered
+
+
+def _of_part(part: Part, loss: Loss) -> Loss:
+    return loss[0], {f"{part.name}/{name}": term for name, term in loss[1].items()}

@@ -12,6 +12,9 @@ Schedule = Annotated[list[Weight], Field(min_length=2, max_length=2)]
 
 class PPOConfig(TwoNetworksConfig):
     critic_layers: Widths = setting([128, 128], "hidden widths of both critics")
+    light_critic: bool = setting(
+        False, "for speed, it does not see the cards played, and only likely discards are solved"
+    )
     clip: Weight = setting(0.2, "PPO's limit on the change of a probability")
     trace_decay: Share = setting(0.7, "lambda of the returns")
     advantage: Literal["all-actions", "taken-action"] = setting(

@@ -1,6 +1,17 @@
-"""PPO's arithmetic, with a critic that values every legal action."""
+"""PPO's losses, with a critic that values every legal action.
 
-from dataclasses import dataclass
+The actor's loss is, summed over a decision's legal actions, with `ratio = new chance / old chance`:
+
+    - min(ratio * gain, clip(ratio) * gain)             the policy's
+    + bonus * chance * log(chance)                      less its entropy
+    + anchor * (temperature * log(chance) - advantage)²
+
+Few actions are legal, so one kernel gives its gradient in a fraction of the time that autograd takes.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,115 +20,96 @@ from torch import Tensor
 from euchre_env._util.arrays import Array
 from euchre_env.toolkit import kernel
 
-from ...networks.pieces import Part
-from ..two_networks import subsampling_weights
-from ..two_networks.actor import Actor
-from .config import PPOConfig
-from .critic import Critic
+from ...play.chances import write_log_policy
+from ..base import Loss
+from .targets import Choices, Rollout, Targets
 
-_LEAST_CHANCE = 0.15
-_DOUBT = 0.1  # an unlikely action still matters to the anchor
-
-
-@dataclass
-class Rollout:
-    """One part's decisions, in the order they were made, cut down to its inputs and actions."""
-
-    hands: Array
-    signs: Array  # 1 for N-S and -1 for E-W
-    observations: Tensor
-    legal: Tensor
-    log_policy: Tensor
-    actions: Tensor
-    critic_inputs: Tensor
-    charges: Tensor
+_TERMS = "policy_loss", "entropy", "anchor_loss", "kl"  # the last is from the policy that played
+_POLICY, _ENTROPY, _ANCHOR, _KL = range(len(_TERMS))
+_HIGHEST_LOG_RATIO = 10.0
 
 
-@dataclass
-class Targets:
-    returns: Tensor  # what the critic should have said of the action taken
-    advantages: Tensor  # per action, by the critic
-    gains: Tensor  # per action: its advantage times its probability
-    weights: Tensor  # how many decisions each stands for; 0 for those left out
+class Shaping(NamedTuple):
+    clip: float
+    bonus: float
+    anchor: float
+    temperature: float
+
+
+class Sample(NamedTuple):
+    """The rows that one shard gives to one gradient step."""
+
+    rollout: Rollout
+    targets: Targets
+    rows: Array
+
+
+def actor_loss(logits: Tensor, samples: Sequence[Sample], shaping: Shaping, count: float) -> Loss:
+    """These samples' share of a mean over `count` decisions. The tensor has the loss's gradient."""
+    now, terms = logits.detach().contiguous().cpu().numpy(), np.zeros(len(_TERMS))
+    slopes, log_policy, start = np.zeros_like(now), np.empty(now.shape[1], np.float32), 0
+    for rollout, targets, rows in samples:
+        own = slice(start, start + len(rows))
+        _write_slopes(
+            now[own], rollout.choices, targets, rows, shaping, count, log_policy, slopes[own], terms
+        )
+        start = own.stop
+    stand_in = logits.flatten() @ torch.from_numpy(slopes.ravel()).to(logits.device)
+    return stand_in, dict(zip(_TERMS, terms.tolist(), strict=True))
+
+
+def critic_loss(values: Tensor, samples: Sequence[Sample], count: float) -> Loss:
+    """The squared error for the action taken, as a share of a mean over `count` decisions."""
+    by_sample = [
+        (rollout.choices.actions[rows], targets.returns[rows], targets.weights[rows] / count)
+        for rollout, targets, rows in samples
+    ]
+    actions, returns, weights = (
+        torch.from_numpy(np.concatenate(column)).to(values.device)
+        for column in zip(*by_sample, strict=True)
+    )
+    errors = values.gather(1, actions[:, None])[:, 0] - returns
+    loss = errors.square() @ weights
+    return loss, {"value_loss": loss.item()}
 
 
 @kernel
-def trace_back(
-    hands: Array,
-    signs: Array,
-    taken: Array,
-    expected: Array,
-    decay: float,
-    ahead: Array,
-    out: Array,
-) -> None:
-    """Expected-SARSA(lambda) returns, last decision first.
-
-    `ahead[hand]` is the return to N-S of all that follows, and is carried back in place. Subtracting
-    the value of the action taken, not of the state, removes the noise of sampling that action.
-    """
-    for index in range(len(hands) - 1, -1, -1):
-        out[index] = signs[index] * ahead[hands[index]]
-        ahead[hands[index]] = signs[index] * (expected[index] + decay * (out[index] - taken[index]))
-
-
-@torch.no_grad()
-def targets_for(
-    config: PPOConfig, critic: Critic, made: Rollout, ahead: Array, random: np.random.Generator
-) -> Targets:
-    chunks = zip(made.observations.split(2048), made.critic_inputs.split(2048), strict=True)
-    values = torch.cat([critic(*chunk) for chunk in chunks])
-    policy, actions = made.log_policy.softmax(1), made.actions[:, None]
-    taken, expected = values.gather(1, actions), (policy * values).sum(1, keepdim=True)
-    traced = np.empty(len(values), np.float32)
-    on_cpu = (column[:, 0].cpu().numpy() for column in (taken, expected))
-    trace_back(
-        made.hands, made.signs, next(on_cpu), next(on_cpu), config.trace_decay, ahead, traced
-    )
-    returns = torch.from_numpy(traced).to(values.device)[:, None]
-
-    # Once the points are settled, any difference between actions is the critic's error.
-    settled = made.critic_inputs[:, critic.layout.settled, None].float()
-    savings = config.thrift * ((policy * made.charges).sum(1, keepdim=True) - made.charges)
-    advantages = (values - expected) * (1 - settled) + savings
-    if config.advantage == "all-actions":
-        gains, correction = policy * advantages, config.surprise * (returns - taken)
-    else:
-        gains, correction = policy * savings, returns - expected
-    gains = gains.scatter_add(1, actions, correction * (1 - settled))
-    stakes = gains.abs().sum(1) + _DOUBT * (advantages * made.legal).abs().amax(1)
-    weights = subsampling_weights(stakes, config.focus, _LEAST_CHANCE, random)
-    return Targets(returns[:, 0], advantages, gains, weights)
-
-
-def losses(
-    config: PPOConfig,
-    part: Part,
-    actor: Actor,
-    critic: Critic,
-    made: Rollout,
+def _write_slopes(
+    logits: Array,
+    made: Choices,
     targets: Targets,
-    rows: Tensor,
-) -> dict[str, Tensor]:
-    """One minibatch's policy loss, value loss, entropy and divergence from the rollout's policy."""
-    observations, old = made.observations.index_select(0, rows), made.log_policy[rows]
-    legal = made.legal[rows]
-    with torch.set_grad_enabled(config.learn in ("both", part.name)):
-        new = actor.log_policy(part, observations, legal)
-    ratio, gains = (new - old).clamp(max=10).exp(), targets.gains[rows]
-    clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
-    values = critic(observations, made.critic_inputs.index_select(0, rows))
-    errors = values.gather(1, made.actions[rows, None])[:, 0] - targets.returns[rows]
-    # The policy gradient fades with an action's probability, so a rare bid would never come back.
-    # This ties every log-probability loosely to its advantage, however small it is.
-    misfit = config.anchor_temperature * new - targets.advantages[rows]
-    terms = {
-        "policy_loss": -torch.minimum(ratio * gains, clipped * gains),
-        "value_loss": errors[:, None].square(),
-        "entropy": -(new.softmax(1) * new),
-        "anchor_loss": (misfit * legal).square(),
-        "kl": old.softmax(1) * (old - new.detach()),
-    }
-    weights = targets.weights[rows, None]
-    count = weights.sum().clamp(min=1)
-    return {name: (term * weights).sum() / count for name, term in terms.items()}
+    rows: Array,
+    shaping: Shaping,
+    count: float,
+    log_policy: Array,
+    slopes: Array,
+    terms: Array,
+) -> None:
+    """The loss's derivative by each logit."""
+    for index, row in enumerate(rows):
+        legal, weight, total_slope = made.legal[row], targets.weights[row] / count, 0.0
+        write_log_policy(logits[index], legal, log_policy)
+        for action in range(len(legal)):
+            if not legal[action]:
+                continue
+            new, old = log_policy[action], made.log_policy[row, action]
+            chance, gain = math.exp(new), targets.gains[row, action]
+            ratio = math.exp(min(new - old, _HIGHEST_LOG_RATIO))
+            clipped = min(max(ratio, 1 - shaping.clip), 1 + shaping.clip)
+            # The policy gradient fades with an action's chance, so a rare bid would never come back.
+            # The anchor ties every log-probability loosely to its advantage, however small it is.
+            misfit = shaping.temperature * new - targets.advantages[row, action]
+            terms[_POLICY] -= weight * min(ratio * gain, clipped * gain)
+            terms[_ENTROPY] -= weight * chance * new
+            terms[_ANCHOR] += weight * misfit**2
+            terms[_KL] += weight * math.exp(old) * (old - new)
+
+            slope = shaping.bonus * chance * (new + 1)
+            slope += 2 * shaping.anchor * shaping.temperature * misfit
+            if ratio * gain <= clipped * gain and new - old < _HIGHEST_LOG_RATIO:
+                slope -= ratio * gain
+            slopes[index, action] = weight * slope
+            total_slope += weight * slope
+        for action in range(len(legal)):  # from slopes by log-probability, through the softmax
+            if legal[action]:
+                slopes[index, action] -= math.exp(log_policy[action]) * total_slope

@@ -66,8 +66,12 @@ class TwoNetworks(Method):
         )
         # Dropout stays off, or the policy that learns would differ from the one that played.
         self.actor = actor.to(self.device).eval()
-        self.average = copied(self.actor)
+        self.average = copied(self.actor).requires_grad_(False)
         self.updates = 0
+
+    @property
+    def shares_work(self) -> bool:
+        return self.actor.is_thread_safe and self.device.type == "cpu"
 
     @classmethod
     def encodings(cls, settings: Any) -> tuple[int, ...]:

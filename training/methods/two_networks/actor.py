@@ -34,6 +34,7 @@ class Actor(MaskedPolicy):
             self.shape["calling_network"] = calling_network
         self.encoding = ENCODINGS[encoding]
         self._is_own = network.startswith(PREFIX)
+        self.is_thread_safe: bool = getattr(network_maker(network), "thread_safe", True)
         self.parts = parts_of(self.encoding, self._is_own)
         for part in self.parts:
             make = network_maker(self.shape.get(f"{part.name}_network", network))
@@ -56,10 +57,6 @@ class Actor(MaskedPolicy):
             for part in self.parts:
                 self.get_submodule(part.name)(blank)
             self.eval()
-
-    def log_policy(self, part: Part, observations: Tensor, legal: Tensor) -> Tensor:
-        logits = run(self.get_submodule(part.name), observations)
-        return torch.where(legal, logits, ILLEGAL).log_softmax(1)
 
     def forward(self, observation: Tensor, action_mask: Tensor) -> Tensor:
         """Masked logits. Each network runs on its own rows alone, which pays for the gathering."""

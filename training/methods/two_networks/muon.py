@@ -40,18 +40,21 @@ class Muon(torch.optim.Optimizer):
         hardware = self._hardware
         pairs = [(weight, group) for group in self.param_groups for weight in group["params"]]
         pairs = [pair for pair in pairs if pair[0].grad is not None]
-        pairs.sort(key=lambda pair: pair[0].numel())  # so that the ranks get like shares
-        directions = []
-        for number, (weight, _) in enumerate(pairs):
-            state = self.state[weight]
-            if not state:
-                state["momentum_buffer"] = torch.zeros_like(weight)
-            momentum = state["momentum_buffer"].lerp_(weight.grad, 1 - _MOMENTUM)
-            directions.append(torch.zeros_like(weight))
+        pairs.sort(key=lambda pair: -pair[0].numel())  # so that ranks and threads get like shares
+        for weight, _ in pairs:
+            if not self.state[weight]:
+                self.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
+
+        def direction_of(number: int) -> Tensor:
+            weight = pairs[number][0]
+            momentum = self.state[weight]["momentum_buffer"].lerp_(weight.grad, 1 - _MOMENTUM)
             # Every process has the same gradients, so each need work out only its share.
-            if number % hardware.ranks.count == hardware.ranks.rank:
-                ahead = weight.grad.lerp(momentum, _MOMENTUM)
-                directions[-1].copy_(_orthogonalized(ahead.to(hardware.dtype)))
+            if number % hardware.ranks.count != hardware.ranks.rank:
+                return torch.zeros_like(weight)
+            ahead = weight.grad.lerp(momentum, _MOMENTUM)
+            return _orthogonalized(ahead.to(hardware.dtype)).to(weight.dtype)
+
+        directions = hardware.workers.map(direction_of, range(len(pairs)))
         hardware.sum_in_place(directions)
         for (weight, group), direction in zip(pairs, directions, strict=True):
             size = group["lr"] * _ADAM_STEP_SIZE * max(weight.shape) ** 0.5

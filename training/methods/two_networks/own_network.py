@@ -43,4 +43,5 @@ def adapted(name: str) -> Any:
         return _Own(name, make, part)
 
     network.encodings = getattr(make, "encodings", tuple(ENCODINGS))  # type: ignore[attr-defined]
+    network.thread_safe = getattr(make, "thread_safe", False)  # type: ignore[attr-defined]
     return network
