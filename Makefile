@@ -1,15 +1,18 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PIP_FLAGS = --quiet --disable-pip-version-check
+INSTALL = $(BIN)/pip install $(PIP_FLAGS) --constraint constraints.txt
 PYTEST = $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+QUICK = --numprocesses 2 --dist worksteal -m "not slow and not release"
+LOWEST = build/lowest
 OTHER_BROWSERS = firefox-esr webkit2gtk-driver xvfb
 HAS_BROWSER = command -v "$${CHROMIUM:-chromium}" > /dev/null
 
 # Little of the big libraries is ever imported, so they are compiled on first use, and that is kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run serve test release-test quick lint bench browser other-browsers proxy system-tools kernels
+.PHONY: run serve test release-test lowest quick lint bench browser other-browsers proxy system-tools kernels
 
 run: $(VENV)/has-train
 	$(BIN)/euchre train quick
@@ -23,9 +26,14 @@ test:
 
 release-test: test other-browsers proxy
 	$(PYTEST) -m release
+	$(MAKE) lowest
+
+# The quick tests, with each library at the lowest version that pyproject.toml allows.
+lowest: $(LOWEST)/has-test
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/compiled $(LOWEST)/bin/pytest $(QUICK)
 
 quick: lint
-	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow and not release"
+	$(BIN)/pytest $(QUICK)
 
 lint: $(VENV)/has-test
 	$(BIN)/ruff check .
@@ -72,4 +80,11 @@ $(VENV)/has-train: $(VENV)/has-base
 
 $(VENV)/has-test: $(VENV)/has-train
 	$(INSTALL) --no-compile --editable ".[test]"
+	@touch $@
+
+$(LOWEST)/has-test: pyproject.toml
+	$(PYTHON) -m venv $(LOWEST)
+	$(PYTHON) tests/lowest_versions.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install $(PIP_FLAGS) --no-compile torch==2.13.0 --constraint $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install $(PIP_FLAGS) --no-compile --editable ".[test]" --constraint $(LOWEST)/constraints.txt
 	@touch $@

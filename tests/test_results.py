@@ -113,7 +113,7 @@ def test_a_style_has_its_figures_as_numbers():
         ({"mine": "random"}, {}, "not a dict"),
         (["random", 3], {}, "an agent is a name"),
         (["random", "x" * 5000], {}, "unknown agent"),
-        (["random", "~nobody-at-all/run"], {}, "there is no model"),
+        (["random", "~nobody-at-all/run"], {}, "no home folder is known"),
     ],
 )
 def test_bad_arguments_are_named(function, agents, options, reason):

@@ -172,7 +172,8 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
             setattr(table, name, value)
 
     def close_extras(self, **_: Any) -> None:
-        self._seat.close()
+        if hasattr(self, "_seat"):  # Gymnasium 1.1 also closes one whose arguments were refused
+            self._seat.close()
 
 
 class _SubEnvironment(OneTable):
