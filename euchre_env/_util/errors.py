@@ -37,7 +37,7 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     choices = list(choices)
     close = difflib.get_close_matches(str(name).lower(), choices, n=1)
     hint = f'did you mean "{close[0]}"?' if close else f"choose from {', '.join(choices)}"
-    return f'unknown {kind} "{str(name)[:80]}"; {hint}'
+    return f'unknown {kind} "{repr(str(name)[:80])[1:-1]}"; {hint}'  # escaped, so it is one line
 
 
 def check_choice(kind: str, name: object, choices: Iterable[str]) -> None:
