@@ -131,3 +131,13 @@ def test_the_uploads_of_a_database_of_format_2_are_listed_and_its_own_games_are_
             sql.execute("INSERT INTO reviews VALUES (?, ?)", (key, record))
     uploads = Reviews(Store(tmp_path), "secret").uploads(HOST)
     assert [upload["key"] for upload in uploads] == ["uploaded"]
+
+
+def test_a_database_of_format_3_keeps_who_made_each_move(tmp_path):
+    shutil.copy(STORED / "table-3.sqlite3", tmp_path / "euchre.sqlite3")
+    store = Store(tmp_path)
+    (game,) = past_games(store, HOST, str)
+    table = store.load(game["id"])
+    assert table.is_won
+    assert [table.players_name(seat, str) for seat in "ES"] == ["Bob, then rules", "Hal"]
+    assert [note.kind for note in table.notes] == ["sat", "left"]
