@@ -1,6 +1,6 @@
 """The strength of `euchre train quick` and the time that it takes, beside an earlier commit's.
 
-The two take turns, over three seeds, which takes a quarter of an hour. Their budgets are in seconds,
+The two take turns, over three seeds, which takes twenty minutes. Their budgets are in seconds,
 so the machine should be idle. Each policy then plays deals that no run has trained or been tuned on.
 """
 
