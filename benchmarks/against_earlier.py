@@ -1,4 +1,4 @@
-"""Today's code beside an earlier commit's: the AEC step, a match with a bot, and the first start."""
+"""Today's code beside an earlier commit's: two kinds of step, a match with a bot, and the first start."""
 
 import argparse
 import resource
@@ -26,6 +26,13 @@ def work():
         env.step(None if terminated or truncated else random.choice(legal))
         steps += 1
     return steps
+"""
+BATCH = """
+from euchre_env import Batch
+batch = Batch(1024, copy=False)
+batch.reset(seed=0)
+def work():
+    return len(batch.step(batch.random_actions()).to_act)
 """
 MATCH = f"""
 from euchre_env import evaluate
@@ -62,7 +69,8 @@ def first_starts_a_minute(folder):
 
 
 MEASURES = {
-    "aec": ("AEC steps a second", rate(AEC), 5),
+    "batch": ("Batch steps a second", rate(BATCH), 3),
+    "aec": ("AEC steps a second", rate(AEC), 3),
     "bot": ("deals a second against an exec: bot", rate(MATCH), 2),
     "start": ("first starts a minute", first_starts_a_minute, 2),
 }
