@@ -15,7 +15,7 @@ from browsing import (
     sit_down,
     state_of,
 )
-from helpers import MAIN_PRESETS, played, position
+from helpers import PRESETS, played, position
 from playwright.sync_api import expect
 
 from euchre_env import Rules
@@ -77,7 +77,9 @@ def play_game(page, table, may_gamble):
             click(page, gamble or legal[0])
 
 
-@pytest.mark.parametrize("preset", MAIN_PRESETS)
+@pytest.mark.parametrize(
+    "preset", ["standard", *(pytest.param(name, marks=pytest.mark.release) for name in PRESETS[1:])]
+)
 def test_a_whole_game_with_its_marks_scores_and_statistics(page, table, preset):
     table.ask("DELETE", "statistics")
     sit_down(page, table)
@@ -124,6 +126,7 @@ def test_a_pass_out_is_dealt_again(page, table, passer, preset, deal_moves):
     assert (dealer != first["scene"]["dealer"]) == deal_moves
 
 
+@pytest.mark.release
 def test_the_keyboard_alone_plays_a_game_and_every_control_has_a_name(page, table):
     state, phases = sit_down(page, table, rules={"target": 3}), Counter()
     while not state["is_won"]:
@@ -203,6 +206,7 @@ def test_a_finished_hand_is_shown_open_replayed_and_reviewed(page, table):
     expect(page.locator(".question")).to_contain_text("Practice")
 
 
+@pytest.mark.release
 def test_an_uploaded_game_is_reviewed_and_its_names_stay_text(page, table, tmp_path):
     name = "<img src=x onerror=alert(1)>"
     write_record(played("random", rules="target=1"), tmp_path / "game.egn", [name, "e", "s", "w"])

@@ -34,6 +34,7 @@ def play_to_the_end(pages):
             )
 
 
+@pytest.mark.release
 def test_four_browsers_finish_a_game_across_a_restart_and_play_again(new_page, table):
     pages = {"S": (host := new_page())}
     link = invite_group(host, table, rules={"target": 1})

@@ -128,6 +128,7 @@ def test_a_double_click_opens_one_dialog_and_starts_one_game(page, table):
     assert len(started) == 1
 
 
+@pytest.mark.release
 def test_the_last_trick_and_pause_outlast_computers_moves(page, table):
     watched = table.new_game(kind="watch")
     table.save_settings({"pace": "fast"})
@@ -163,6 +164,7 @@ def test_play_waits_for_the_last_trick_only_while_the_page_says_so(page, table):
     act(page, lambda: page.keyboard.press("l"))
 
 
+@pytest.mark.release
 def test_the_hand_so_far_can_always_be_read(page, table):
     state = show(page, table, my_turn(table, in_phase("round two"), rules={"target": 7}))
     assert "Game to 7" in page.inner_text(".facts")

@@ -117,6 +117,7 @@ def test_the_last_trick_practice_and_going_under_hide_nothing(page, table):
     assert faults(page) == {}
 
 
+@pytest.mark.release
 def test_the_result_the_open_hands_and_the_review(page, table):
     show(page, table, table.until(table.new_game({"target": 1}), lambda state: state["is_won"]))
     assert faults(page, f"{TABLE}, .result h2") == {}

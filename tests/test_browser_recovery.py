@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from euchre_env.records import write_record
 
 
+@pytest.mark.release
 def test_a_move_made_while_the_server_is_down_goes_through_once(page, table):
     state = show(page, table, my_turn(table, in_phase("play")))
     before, card = page.inner_html("#table"), state["legal"][0]
@@ -34,6 +35,7 @@ def test_a_hanging_request_shows_a_notice(page, table):
     expect(page.locator("#notice")).to_be_empty()
 
 
+@pytest.mark.release
 def test_every_game_moved_in_is_found_and_the_last_one_played_returns(page, table):
     first = sit_down(page, table)
     click(page, first["legal"][0])

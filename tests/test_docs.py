@@ -63,7 +63,15 @@ def config_rows(config, base=BaseModel):
     return [[f"`{k}`", f"`{d}`", f.description] for (k, f), d in zip(fields, in_toml, strict=True)]
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(p, marks=[pytest.mark.release] if p.name == "research.md" else [])
+        for p in PAGES
+        if blocks(p, "python")
+    ],
+    ids=lambda p: p.name,
+)
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

@@ -19,6 +19,7 @@ def exported(path, **options):
     return export_policy(torch.nn.Linear(428, 34), path, **options)
 
 
+@pytest.mark.release
 def test_an_export_takes_its_task_and_helper_from_the_environment(tmp_path):
     gymnasium.make(HAND, task="calling", helper="champion-1")
     calls = exported(tmp_path / "calls.onnx")

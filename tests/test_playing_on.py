@@ -93,6 +93,7 @@ def upload(page, path):
     page.set_input_files("input[type=file]", path)
 
 
+@pytest.mark.release
 def test_a_review_is_listed_and_playing_on_says_what_is_drawn_and_leads_back(page, table, tmp_path):
     (tmp_path / "club night.egn").write_text(json.dumps(only_the_play(loner())))
     sit_down(page, table)

@@ -126,6 +126,7 @@ def test_a_bids_logit_is_taught_to_forecast_its_mean_gain():
     assert best.grad.tolist() == pytest.approx([0, 0], abs=1e-6)
 
 
+@pytest.mark.release
 def test_polishing_betters_the_bids_and_leaves_the_cards(tiny_run, tmp_path):
     settings = [*TINY, f"init={tiny_run}", "hands_per_update=256", "learning_rate=0.02"]
     settings += ["updates=25", "learn=calling", "averaging=0.0", "rules=standard"]

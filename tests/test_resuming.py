@@ -61,6 +61,7 @@ def test_a_mistyped_folder_is_refused(refused, tmp_path):
     assert "not a run folder" in refused(*RESUME)
 
 
+@pytest.mark.release
 def test_a_job_that_is_restarted_before_its_first_checkpoint_starts_again(
     tiny_run, euchre, tmp_path
 ):

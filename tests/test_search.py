@@ -108,6 +108,7 @@ def test_a_best_policy_shows_no_regret_and_a_worse_one_does(monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.release
 def test_exploit_finds_the_gains_against_weak_players(euchre):
     def report(agent):
         return json.loads(euchre("exploit", agent, "--seconds", 0, "--deals", 1000, "--json")[1])

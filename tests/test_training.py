@@ -141,6 +141,7 @@ def test_an_earlier_run_is_never_overwritten(tiny_run, refused):
     assert "was trained with seed = 0" in refused(*resume, *sets("updates=5", "seed=1"))
 
 
+@pytest.mark.release
 def test_a_run_is_measured_under_its_own_rules(euchre):
     said = euchre("train", "quick", "--out", "run", *sets("updates=1", "rules=british"))[1]
     expected = evaluate("run", "rules", deals=5000, rules="british")
