@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import torch
 from gymnasium.wrappers import TransformObservation
 from tianshou.algorithm.modelfree.dqn import DQN, DiscreteQLearningPolicy
@@ -27,6 +28,7 @@ if Path(args.out).exists():  # told now, and not after the training
 NUM_ENVS = 64
 torch.set_num_threads(1)
 torch.manual_seed(0)
+np.random.seed(0)  # Tianshou explores with NumPy's global stream
 
 
 def make_env():

@@ -61,7 +61,11 @@ class Served(Browser):
     def start(self):
         options = ["--data", self.data, "--port", self.port, *self._arguments]
         self._process = subprocess.Popen(
-            [*EUCHRE, "serve", *map(str, options)], stdout=subprocess.PIPE, text=True
+            [*EUCHRE, "serve", *map(str, options)],
+            stdout=subprocess.PIPE,
+            text=True,
+            # A shell's background job ignores Ctrl-C, and its children would inherit that.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         self.url, self.port = re.search(
             r"http://127\.0\.0\.1:(\d+)/", self._process.stdout.readline()

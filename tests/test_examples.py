@@ -10,7 +10,7 @@ from helpers import ROOT, Passer
 from euchre_env import evaluate, load_agent
 
 # Against random. A player that only passes gets 0.74, so these need some skill with the cards too.
-LEARNT = {"sb3": 1.0, "cleanrl": 1.0, "tianshou": 0.9, "torchrl": 1.0, "card": 1.0, "clone": 1.0}
+LEARNT = {"sb3": 1.0, "cleanrl": 1.0, "tianshou": 0.95, "torchrl": 1.0, "card": 1.0, "clone": 1.0}
 
 
 def short_match(first, second, **_):
@@ -42,7 +42,7 @@ def test_a_player_that_only_passes_meets_no_threshold():
         ("sb3_maskable_ppo.py", ["--seconds", 1e6, "--steps", 400_000]),
         ("sb3_self_play.py", []),
         ("cleanrl_ppo.py", ["--seconds", 1e6, "--steps", 600_000]),
-        ("tianshou_dqn.py", ["--seconds", 1e6, "--steps", 60_000]),
+        ("tianshou_dqn.py", ["--seconds", 1e6, "--steps", 450_000]),
         ("torchrl_self_play.py", ["--seconds", 1e6, "--steps", 1_000_000]),
         ("card_transformer.py", ["--updates", 15]),
     ],

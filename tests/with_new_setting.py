@@ -5,15 +5,17 @@ from functools import partial
 
 import gymnasium
 import pytest
-from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 from euchre_env import Batch, ConfigError, Game, Rules, euchre_v0, euchre_v1
 from euchre_env.cli import main
 from euchre_env.records import read_record, write_record
+from euchre_env.table.addresses import Site
 from euchre_env.table.levels import Players
-from euchre_env.table.preferences import settings_routes
+from euchre_env.table.reviews import Reviews
+from euchre_env.table.server import create_app
 from euchre_env.table.store import Store
+from euchre_env.table.tables import Tables
 
 RULES = "dealer_leads=true"
 
@@ -52,9 +54,14 @@ def test_a_record_keeps_it(tmp_path):
 
 
 def test_the_pages_form_offers_it(tmp_path):
-    app = FastAPI()
-    app.include_router(settings_routes(Store(tmp_path), Players([], 0), None))
-    setup = TestClient(app).get("/setup").json()
+    tables = Tables(store := Store(tmp_path), Players([], 0), Reviews(store, "key"), 0)
+    setup = (
+        TestClient(
+            create_app(tables, Site("127.0.0.1", "127.0.0.1", 80), "key"), "http://127.0.0.1"
+        )
+        .get("/api/setup")
+        .json()
+    )
     assert setup["form"]["dealer_leads"]["meaning"] == "The dealer leads to the first trick"
     assert setup["settings"]["rules"]["dealer_leads"] is False
 
