@@ -3,8 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 PIP_FLAGS = --quiet --disable-pip-version-check
 INSTALL = $(BIN)/pip install $(PIP_FLAGS) --constraint constraints.txt
-# One worker more than two cores, since the browser tests spend much of their time waiting.
-PYTEST = $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+PYTEST = $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 QUICK = --numprocesses 2 --dist worksteal -m "not slow and not release"
 LOWEST = build/lowest
 OTHER_BROWSERS = firefox-esr webkit2gtk-driver xvfb
