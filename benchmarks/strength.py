@@ -1,4 +1,4 @@
-"""The model card's matches, apart from the slow ones of `master` and `euchre exploit`."""
+"""The model card's matches, apart from the slow ones of `master`."""
 
 import argparse
 
@@ -33,9 +33,6 @@ SETTINGS = [
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("model", nargs="?", default="champion")
-parser.add_argument(
-    "--outsider", help="an agent that the model never trained with, as exec:COMMAND"
-)
 args = parser.parse_args()
 
 
@@ -43,12 +40,6 @@ def report(title, second, first=args.model, **options):
     print(f"{title:52}{evaluate(first, second, progress=True, **options)}", flush=True)
 
 
-if args.outsider:
-    report("the outsider", args.outsider, deals=20_000)
-    report("the outsider", args.outsider, games=1000)
-    report(
-        "the outsider, partnered with it", args.outsider, first_partner=args.outsider, deals=5000
-    )
 report("champion-1", "champion-1", deals=200_000)
 report("champion-1", "champion-1", games=10_000)
 report("random", "random", deals=50_000)
