@@ -1,5 +1,8 @@
+import os
 import random
 import shlex
+import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -35,6 +38,23 @@ TINY = [
     "critic_layers=[8]",
     "eval_deals=20",
 ]
+
+IS_WINDOWS = os.name == "nt"
+# For `Popen`, so that `press_ctrl_c` reaches that process alone. A shell's background job ignores
+# Ctrl-C, and its children would inherit that.
+INTERRUPTIBLE = (
+    {"creationflags": subprocess.CREATE_NO_WINDOW}
+    if IS_WINDOWS
+    else {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+)
+_CTRL_C_IN_A_CONSOLE = """
+import ctypes, sys
+windows = ctypes.windll.kernel32
+windows.FreeConsole()
+assert windows.AttachConsole(int(sys.argv[1]))
+windows.SetConsoleCtrlHandler(None, True)
+assert windows.GenerateConsoleCtrlEvent(0, 0)
+"""
 
 seeds = strategies.integers(0, 2**32)
 any_rules = strategies.builds(
@@ -116,9 +136,23 @@ def bot(folder, body):
     script.write_text(
         "import json, os, subprocess, sys, time\n"
         "def answer(action): print(json.dumps({'action': action}), flush=True)\n"
-        f"for line in sys.stdin:\n    request = json.loads(line)\n    {body}\n"
+        f"for line in sys.stdin:\n    request = json.loads(line)\n    {body}\n",
+        encoding="utf-8",
     )
     return f"exec:{shlex.join([sys.executable, str(script)])}"
+
+
+def press_ctrl_c(process):
+    """Interrupt a process that was started with `INTERRUPTIBLE`, as its user would."""
+    if IS_WINDOWS:  # where only a process in the same console can
+        command = [sys.executable, "-c", _CTRL_C_IN_A_CONSOLE, str(process.pid)]
+        subprocess.run(command, check=True, capture_output=True, timeout=60)
+    else:
+        process.send_signal(signal.SIGINT)
+
+
+def not_on_windows(reason):
+    return pytest.mark.skipif(IS_WINDOWS, reason=reason)
 
 
 class Passer:

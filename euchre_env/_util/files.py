@@ -1,27 +1,80 @@
-"""Paths that users give, and writing files so that a kill or a full disk never leaves half of one."""
+"""Paths that users give and are given, and writing files so that a kill never leaves half of one."""
 
 import itertools
 import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from .errors import StorageError
 
+_IS_WINDOWS = os.name == "nt"
+_RESERVED_ON_WINDOWS = re.compile(
+    r'.*[<>:"|?*\x00-\x1f].*|(CON|PRN|AUX|NUL|COM[1-9]|LPT[1-9])(\..*)?', re.IGNORECASE | re.DOTALL
+)
+_PLAIN_ON_WINDOWS = re.compile(r"[\w\\/.:=+-]+")  # to both cmd and PowerShell
+_IN_USE_ON_WINDOWS = (5, 32)  # ERROR_ACCESS_DENIED and ERROR_SHARING_VIOLATION
+_RENAME_PAUSES = (0.01, 0.05, 0.2, 0.5, 1, 2)  # seconds
+
 
 def user_path(name: str | os.PathLike[str]) -> Path:
     """With `~` expanded, which no shell does in `--out=~/runs`, in a config or in Python."""
     path = Path(name)
-    try:
-        return path.expanduser()
-    except (RuntimeError, ValueError):
-        if len(path.parts) == 1 or os.path.lexists(path.parts[0]):  # a name such as ~draft.egn
-            return path
-        raise StorageError(
-            f"{path!s:.200}: no home folder is known for {path.parts[0]:.80}"
-        ) from None
+    if not str(path).startswith("~"):
+        return path
+    first = path.parts[0]
+    with suppress(RuntimeError, ValueError):
+        home = Path(first).expanduser()
+        if first == "~" or home.is_dir():  # on Windows, Python makes up a home for any name
+            return path.expanduser()
+    if len(path.parts) == 1 or os.path.lexists(first):  # a name such as ~draft.egn
+        return path
+    raise StorageError(f"{path!s:.200}: no home folder is known for {first:.80}")
+
+
+def suggested_command(*arguments: object) -> str:
+    """Spell a `euchre` command as the user must type it, though their environment is not active."""
+    program = Path(sys.argv[0])
+    if program.stem != "euchre" or shutil.which("euchre"):
+        program = Path("euchre")
+    elif program.is_relative_to(Path.cwd()) and program.parent != Path.cwd():
+        program = program.relative_to(Path.cwd())
+    quote = _quote_for_windows if _IS_WINDOWS else shlex.quote
+    return " ".join(quote(str(word)) for word in (program, *arguments))
+
+
+def _quote_for_windows(word: str) -> str:
+    """`list2cmdline` quotes for the program, but not for the shell, which acts on & and the like."""
+    escaped = subprocess.list2cmdline([word])
+    is_safe = escaped.startswith('"') or _PLAIN_ON_WINDOWS.fullmatch(word)
+    return escaped if is_safe else f'"{escaped}"'
+
+
+def rename(source: Path, target: Path) -> Path:
+    """Move a file or a folder, waiting some seconds where another program has a file of it open.
+
+    Windows refuses while one does, as virus scanners, OneDrive and readers of a run briefly do.
+    """
+    for pause in _RENAME_PAUSES:
+        try:
+            return source.replace(target)
+        except OSError as error:
+            if not _is_in_use(error):
+                raise
+        time.sleep(pause)
+    return source.replace(target)
+
+
+def _is_in_use(error: OSError) -> bool:
+    return getattr(error, "winerror", None) in _IN_USE_ON_WINDOWS
 
 
 @contextmanager
@@ -36,7 +89,7 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            rename(partial, path)
         finally:
             partial.unlink(missing_ok=True)
 
@@ -47,7 +100,8 @@ def writing_to(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise StorageError(f"cannot write {path}: {error.strerror}") from None
+        advice = "; close it if another program has it open" if _is_in_use(error) else ""
+        raise StorageError(f"cannot write {path}: {error.strerror}{advice}") from None
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
@@ -59,7 +113,12 @@ def check_writable(path: Path) -> None:
     """The mistakes that can be told before the work is done."""
     if os.path.isdir(path) or path.name in ("", ".."):  # noqa: PTH112  never raises
         raise StorageError(f"cannot write {path}: it is a folder; give a file's name")
-    nearest = next(folder for folder in path.absolute().parents if os.path.lexists(folder))
+    for part in path.relative_to(path.anchor).parts:
+        if _IS_WINDOWS and _RESERVED_ON_WINDOWS.fullmatch(part):
+            raise StorageError(f"cannot write {path}: Windows allows no such name as {part}")
+    nearest = next(filter(os.path.lexists, path.absolute().parents), None)
+    if nearest is None:
+        raise StorageError(f"cannot write {path}: there is no drive {path.drive}")
     if not nearest.is_dir():
         raise StorageError(f"cannot write {path}: {nearest} is not a folder")
 
