@@ -14,7 +14,7 @@ from euchre_env.arena.calling_chart import calling_charts
 from euchre_env.arena.chart_cell import Cell
 from euchre_env.arena.chart_deals import PassedDeals
 from euchre_env.arena.chart_question import SOUTH, Question
-from euchre_env.core.cards import PASS
+from euchre_env.core.cards import JACK, PASS, ranked
 from euchre_env.core.games import Games
 from euchre_env.core.win_chances import chances_by_points, payoffs_from, typical_table
 from euchre_env.game.deals import dealt_game
@@ -61,11 +61,11 @@ def row_of(question, name):
 @pytest.mark.parametrize(
     ("means", "expected", "in_doubt"),
     [
-        ((0, 1, 1), "Call with partner?", ["call", "alone"]),
-        ((0, 0.01, -1), "Call? with partner", ["pass", "call"]),
+        ((0, 1, 1), "Call alone or not?", ["call", "alone"]),
+        ((0, 0.01, -1), "Call or pass? with partner", ["pass", "call"]),
         ((0.5, 0, 1.5), "Call alone", []),
         ((1, 0, 0), "Pass", []),
-        ((0.4, 0.2, 0.15), "Pass?", ["pass", "alone"]),
+        ((0.5, 0.2, 0.15), "Pass?", ["pass", "alone"]),
         ((np.nan, -1, -2), "Call with partner", []),
         ((0, np.nan, 1), "Call alone", []),
         ((0, 1, np.nan), "Call", []),
@@ -76,6 +76,56 @@ def test_a_question_mark_is_only_on_the_question_that_is_unsure(means, expected,
     cell = Cell(np.empty(0), swing=4)
     cell.add(np.array(means)[:, None] + luck)
     assert (words(cell.report), cell.bids_in_doubt) == (expected, in_doubt)
+
+
+@pytest.mark.parametrize(
+    ("means", "deals", "expected", "best"),
+    [
+        ((0.05, 0, -1), 1000, "Call or pass with partner", "either"),
+        ((0, 0.05, 0.01), 1000, "Call or pass alone or not", "either"),
+        ((-1, 0, 0.05), 1000, "Call alone or not", "call"),
+        ((0.05, 0, -1), 20_000, "Pass", "pass"),
+        ((0.02, 0, -1), 20_000, "Call or pass with partner", "either"),
+    ],
+)
+def test_bids_that_stay_level_are_settled_as_a_tie(means, deals, expected, best):
+    luck = np.tile([1, -1], deals // 2) * np.array([[0], [1], [0]])
+    cell = Cell(np.empty(0), swing=4)
+    cell.add(np.array(means)[:, None] + luck)
+    assert (words(cell.report), cell.report["best"], cell.bids_in_doubt) == (expected, best, [])
+
+
+def test_a_hand_that_wins_either_way_at_nine_all_is_never_told_to_pass():
+    row = row_of(Question(0, "9H", "9-9", Rules()), "Right, Left, 1 small")
+    assert set(row) <= {"Call", "Call or pass"}
+
+
+@pytest.mark.parametrize(
+    ("rules", "questions"),
+    [
+        (Rules(), [("9C", None), ("9D", None), ("9H", None), ("9S", None)]),
+        (Rules(joker=True), [("JC", "S"), ("JH", "D")]),
+        (Rules(), [("AS", "H"), ("AS", "D"), ("AD", "C")]),
+    ],
+    ids=["round one", "next", "the other colour"],
+)
+def test_the_suit_changes_only_the_title(rules, questions):
+    charts = []
+    for upcard, trump in questions:
+        question = Question(0, upcard, "0-0", rules, trump)
+        question.holdings = lambda row=question.holdings()[12]: [row]
+        charts.append(list(calling_charts(shipped(), question, deals=8))[-1])
+    assert len({chart.pop("title") for chart in charts}) == len(charts)
+    assert charts == [charts[0]] * len(charts)
+
+
+@pytest.mark.parametrize("upcard", ["9C", "9D", "9H", "9S", "B"])
+def test_the_upcards_jack_is_a_trump_only_in_next(upcard):
+    colour = "CS" if upcard[-1] in "CSB" else "DH"
+    for trump in set("CDHS") - {upcard[-1].replace("B", "S")}:
+        question = Question(0, upcard, "0-0", Rules(joker=True), trump)
+        jack = 8 * question.start.upcard_suit + JACK
+        assert (jack in ranked(question.suit, question.suit)) == (trump in colour)
 
 
 @pytest.mark.parametrize("score", ["9-8", "9-6", "9-9"])
@@ -89,7 +139,7 @@ def test_a_certain_win_is_called_without_doubt_and_with_no_talk_of_a_loner(score
         (3, None, Rules(), "Right, Left, Ace", "Call alone"),
         (3, None, Rules(), "No trumps", "Pass"),
         (3, "S", Rules(), "1 small", "Call with partner"),  # the dealer is stuck
-        (1, None, Rules(canadian_loner=True), "Right, Left, Ace", "Call alone"),
+        (1, None, Rules(canadian_loner=True), "Right, Left, Ace, 1 small", "Call alone"),
     ],
 )
 def test_a_row_reads_as_a_card_player_would_bid(position, trump, rules, trumps, expected):
@@ -124,23 +174,27 @@ def test_the_command_plays_the_deals_that_it_is_asked_for(euchre, tmp_path):
     assert "Right, Left, Ace" in (tmp_path / "chart.html").read_text("utf-8")
 
 
+def cells_of(chart):
+    return [cell for row in chart["rows"] for cell in row["cells"] if cell]
+
+
 @pytest.mark.release
-def test_the_quick_chart_improves_by_steps_and_its_sure_answers_hold_on_many_more_deals():
-    question = Question(0, "9H", "0-0", Rules())
-    empty, *steps, quick = calling_charts(shipped(), question)
-    assert not any(cell for row in empty["rows"] for cell in row["cells"])
-    progress = [chart["progress"] for chart in (empty, *steps, quick)]
+@pytest.mark.parametrize(
+    ("score", "rules"), [("0-0", Rules()), ("9-9", Rules()), ("0-0", Rules(joker=True))]
+)
+def test_the_chart_settles_by_steps_and_its_answers_hold_on_other_deals(score, rules):
+    question = Question(0, "9H", score, rules)
+    empty, *steps, settled = calling_charts(shipped(), question)
+    assert not cells_of(empty)
+    progress = [chart["progress"] for chart in (empty, *steps, settled)]
     assert len(steps) > 10
     assert progress == sorted(progress)
-    *_, fine = calling_charts(shipped(), question, deals=600, seed=1)
-    verdicts = [
-        (ours["best"], theirs["best"])
-        for row, fine_row in zip(quick["rows"], fine["rows"], strict=True)
-        for ours, theirs in zip(row["cells"], fine_row["cells"], strict=True)
-        if ours and "?" not in words(ours) + words(theirs)
-    ]
-    assert len(verdicts) > 55
-    assert sum(ours != theirs for ours, theirs in verdicts) <= 2
+    assert not any("?" in words(cell) for cell in cells_of(settled))
+    *_, other = calling_charts(shipped(), question, seed=1)
+    for ours, theirs in zip(cells_of(settled), cells_of(other), strict=True):
+        assert {ours["call"]["words"], theirs["call"]["words"]} != {"Call", "Pass"}
+        if ours["alone"] and theirs["alone"]:
+            assert {ours["alone"]["words"], theirs["alone"]["words"]} != {"alone", "with partner"}
 
 
 @pytest.mark.release

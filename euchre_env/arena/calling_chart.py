@@ -15,15 +15,15 @@ from ..agents.search.worlds import Worlds
 from ..core.cards import ALONE, CALL, PASS
 from ..core.games import Games
 from ..core.win_chances import worth_to_actors
-from .chart_cell import BIDS, TOLERANCE, Cell
+from .chart_cell import BIDS, PRECISION, Cell
 from .chart_deals import PassedDeals
 from .chart_question import COLUMNS, SOUTH, Question
 
 # Work is counted in play-outs and not in seconds, so that a seed always gives the same chart.
-_QUICK_WORK = 23_000
 _STEP_WORK = 1500
-_BIDS_PER_PLAY_OUT, _SHUFFLES_PER_PLAY_OUT = 16, 150  # that take as long
+_SHUFFLES_PER_PLAY_OUT = 150  # that take as long
 _FIRST_DEALS, _MOST_DEALS_AT_ONCE = 16, 200  # for a cell
+_DEALS_FOR_A_TIE = 1000  # about; for the progress bar
 _RAREST = 500  # a cell is given up if fewer than one deal in this many comes to its bid
 _PASS_RATE = 0.7  # a first guess, for one seat
 Json = dict[str, Any]
@@ -34,8 +34,8 @@ def calling_charts(
 ) -> Iterator[Json]:
     """Ever better charts, a fraction of a second apart: an empty one first, and last one that `is_done`.
 
-    Given `deals`, every bid is played that often with every kind of hand. Otherwise a fixed amount
-    of work goes to the answers that are still in doubt.
+    Given `deals`, every bid is played that often with every kind of hand. Otherwise each answer
+    is played until one bid is clearly the better, or the two are tied.
     """
     chart = _Chart(model, question, None if deals is None else check_deals(deals), seed)
     while cells := chart.next_cells():
@@ -46,7 +46,7 @@ def calling_charts(
 
 class _Chart:
     def __init__(self, model: GuideModel, question: Question, deals: int | None, seed: int) -> None:
-        self._question, self._deals, self._play_outs = question, deals, 0
+        self._question, self._deals = question, deals
         self._guide, self._random = model_guide(model), np.random.default_rng(seed)
         self._passed = PassedDeals(question, self._guide, self._random)
         for_first_bidder = worth_to_actors(Games.of([question.start])).weighed[0]
@@ -63,11 +63,6 @@ class _Chart:
         ]
         self._cells = [cell for _, cells in self._rows for cell in cells if len(cell.hands)]
 
-    @property
-    def _work(self) -> float:
-        asking = self._passed.bids_asked / _BIDS_PER_PLAY_OUT
-        return self._play_outs + asking + self._passed.shuffles / _SHUFFLES_PER_PLAY_OUT
-
     def _bids_to_play(self, cell: Cell) -> list[str]:
         return cell.bids if self._deals else cell.bids_in_doubt
 
@@ -77,7 +72,7 @@ class _Chart:
             return 0
         if self._deals:
             return min(self._deals - cell.deals, _MOST_DEALS_AT_ONCE)
-        if not cell.bids_in_doubt or self._work >= _QUICK_WORK:
+        if not cell.bids_in_doubt:
             return 0
         return min(max(cell.deals // 2, _FIRST_DEALS), _MOST_DEALS_AT_ONCE)
 
@@ -115,7 +110,6 @@ class _Chart:
         for number, cell in enumerate(cells):
             if (own := (owners == number) & is_played.any(1)).any():
                 cell.add(worth[own].T)
-        self._play_outs += int(is_played.sum())
 
     def _sensible_bids(self, games: Games) -> Array:
         """`[game, bid]`: the legal bids, less a pointless loner. None where South may not call."""
@@ -136,9 +130,9 @@ class _Chart:
         return worth
 
     def _progress(self) -> float:
-        if self._deals:
-            return sum(cell.deals for cell in self._cells) / (self._deals * len(self._cells))
-        return self._work / _QUICK_WORK
+        most = self._deals or _DEALS_FOR_A_TIE
+        left = [max(most - cell.deals, 0) for cell in self._cells if self._deals_wanted(cell)]
+        return 1 - sum(left) / (most * len(self._cells))
 
     def _legend(self) -> str:
         if self._loner_can_gain:
@@ -154,10 +148,12 @@ class _Chart:
             )
         return (
             "Find your trumps as dealt, and your aces in other suits. Small trumps are the king and "
-            f"below. {answers} A question mark means that the deals played could not settle that "
-            f"answer. Without one, it is the better choice or within {TOLERANCE} points of it. "
-            "Figures give what an answer gains on the other choice, in points weighed by the score, "
-            "when all earlier seats have passed and champions play the hand. A cell averages over "
+            f"below. {answers} “Call or pass” and “alone or not” are ties: measured to within "
+            f"{PRECISION} points, the two are level. A question mark means that too few deals have "
+            "been played to settle that answer. Figures give what an answer gains on the other "
+            "choice, or in a tie what calling or taking partner along gains. They are in points "
+            "weighed by the score, when all earlier seats have passed and champions play the hand. "
+            "The chart is the same for every suit. A cell averages over "
             f"its hands: short side suits and kings make a hand stronger. {caveat}"
         )
 
@@ -172,7 +168,7 @@ class _Chart:
             if any(cell.report or self._deals_wanted(cell) for cell in cells)
         ]
         return {
-            "version": 2,
+            "version": 3,
             "title": str(self._question),
             "legend": self._legend(),
             "columns": COLUMNS,

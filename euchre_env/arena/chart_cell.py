@@ -8,18 +8,21 @@ from .._util.arrays import Array
 from .._util.intervals import Estimate, estimate
 
 BIDS = ("pass", "call", "alone")
-TOLERANCE = 0.1  # points: an answer is sure once it is shown to cost less than this
-_LOOKS = 5  # about how often an answer is judged before it is settled; each look may mislead
-_LONERS_EDGE = 0.02  # points that going alone must gain, so that a tie takes partner along
+PRECISION = 0.1  # points: the 95% interval at which two bids that are still level are tied
+_NEGLIGIBLE = 0.03  # points: a smaller lead is a tie, however many deals show it
+_LOOKS = 10  # about how often an answer is judged before it is settled; each look may mislead
+_WHETHER = {"pass": "Pass", "call": "Call", "alone": "Call", "either": "Call or pass"}
+_HOW = {"call": "with partner", "alone": "alone", "either": "alone or not"}
 
 
 class Choice(NamedTuple):
-    """Of one bid over another."""
+    """The comparison of two bids, of which `bid` has paid at least as much as `rival`."""
 
     bid: str
     rival: str
-    lead: Estimate
+    lead: Estimate  # of the verdict; in a tie, of the usual bid
     is_sure: bool
+    verdict: str  # `bid`, or "either" for a tie
 
 
 class Cell:
@@ -46,38 +49,44 @@ class Cell:
         if self.deals > 1:
             self._decide()
 
-    def _choice(self, usual: str, other: str, edge: float = 0) -> Choice:
-        """The `usual` bid, unless the other gains more than `edge` on it."""
-        gains = self._worth[other] - self._worth[usual]
-        gains = gains[~np.isnan(gains)]
-        if gains.mean() > edge:
-            return self._judged(other, usual, gains)
-        return self._judged(usual, other, -gains)
-
-    def _judged(self, bid: str, rival: str, leads: Array) -> Choice:
-        lead, margin = estimate(leads, self._swing, comparisons=_LOOKS)
-        return Choice(bid, rival, estimate(leads, self._swing), lead - margin > -TOLERANCE)
+    def _choice(self, usual: str, other: str) -> Choice:
+        """Compare two bids. The `usual` one wins, however narrowly, if it did worse on no deal."""
+        leads = self._worth[usual] - self._worth[other]
+        leads = leads[~np.isnan(leads)]
+        gain, is_unbeaten = float(leads.mean()), leads.min() >= 0
+        bid, rival = usual, other
+        if gain < 0:
+            bid, rival, leads = other, usual, -leads
+        lead = estimate(leads, self._swing)
+        is_clear = lead.mean > estimate(leads, self._swing, comparisons=_LOOKS).ci95
+        is_sure = is_clear or lead.ci95 <= PRECISION
+        if lead.mean > max(lead.ci95, _NEGLIGIBLE) or is_unbeaten:
+            return Choice(bid, rival, lead, is_sure, verdict=bid)
+        return Choice(bid, rival, lead._replace(mean=gain), is_sure, verdict="either")
 
     def _decide(self) -> None:
         calls = [bid for bid in self.bids if bid != "pass"]
-        how = self._choice("call", "alone", _LONERS_EDGE) if len(calls) == 2 else None
+        how = self._choice("call", "alone") if len(calls) == 2 else None
         call = how.bid if how else calls[0]
         whether = self._choice(call, "pass") if "pass" in self.bids else None
-        best = whether.bid if whether else call
+        is_pass = bool(whether and whether.verdict == "pass")
         # A pass must beat both ways of calling, unless one of them is known to be the better.
         hurdles = [whether] if whether else []
-        if best == "pass" and how and not how.is_sure:
-            hurdles.append(self._choice("pass", how.rival, edge=np.inf))
-        is_sure = all(choice.is_sure for choice in hurdles)
-        choices = [*hurdles, how] if how and best != "pass" else hurdles
+        if is_pass and how and not how.is_sure:
+            hurdles.append(self._choice(how.rival, "pass"))
+        choices = [*hurdles, how] if how and not is_pass else hurdles
         doubts = {bid for each in choices if not each.is_sure for bid in (each.bid, each.rival)}
         self.bids_in_doubt = [bid for bid in BIDS if bid in doubts]
-        self.report = {"best": best, "deals": self.deals}
-        self.report["call"] = _answer("Pass" if best == "pass" else "Call", whether, is_sure)
-        self.report["alone"] = None
-        if best == "alone" or (best == "call" and how):
-            words = "alone" if best == "alone" else "with partner"
-            self.report["alone"] = _answer(words, how, not how or how.is_sure)
+
+        manner = how.verdict if how else call
+        verdict = whether.verdict if whether else call
+        if verdict in calls:
+            verdict = "alone" if manner == "alone" else "call"
+        self.report = {"best": verdict, "deals": self.deals, "alone": None}
+        is_sure = all(choice.is_sure for choice in hurdles)
+        self.report["call"] = _answer(_WHETHER[verdict], whether, is_sure)
+        if "alone" in calls and not is_pass:
+            self.report["alone"] = _answer(_HOW[manner], how, not how or how.is_sure)
 
 
 def _answer(words: str, choice: Choice | None, is_sure: bool) -> dict[str, Any]:

@@ -17,7 +17,6 @@ class PassedDeals:
     def __init__(self, question: Question, guide: Guide, random: np.random.Generator) -> None:
         self._question, self._guide, self._random = question, guide, random
         self._answers = np.full((question.passes, len(question.hands)), _UNKNOWN, np.int8)
-        self.shuffles = self.bids_asked = 0
 
     def around(self, hands: Array) -> tuple[Games, Array]:
         """Deal once round each of South's hands. Gives the games that reach it, and their indices."""
@@ -25,7 +24,6 @@ class PassedDeals:
         keys = self._random.random((len(hands), len(cards)), np.float32)
         shuffled = cards[np.argsort(np.where(hands[:, None] & cards, np.inf, keys))]
         dealt = np.insert(shuffled[:, :15].reshape(-1, 3, 5).sum(2), SOUTH, hands, axis=1)
-        self.shuffles += len(hands)
         rows = np.arange(len(hands))
         for turn, answers in enumerate(self._answers):
             if (seat := (start.dealer + 1 + turn) & 3) == SOUTH:
@@ -37,7 +35,6 @@ class PassedDeals:
                 games = self._after_passes(dealt[examples], shuffled[examples], turn)
                 codes = self._guide.codes_at(games, games.rows)
                 answers[new] = np.where(codes == PASS, _PASSES, _BIDS)
-                self.bids_asked += len(new)
             rows = rows[answers[held] == _PASSES]
         return self._after_passes(dealt[rows], shuffled[rows], self._question.passes), rows
 

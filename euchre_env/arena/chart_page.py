@@ -16,7 +16,8 @@ table { border-collapse: collapse; width: 100% } small { color: #444; white-spac
 td { vertical-align: top } td div + div b { font-weight: 400 }
 th, td { padding: .25rem .5rem; border: 2px solid white; text-align: left }
 thead th { position: sticky; top: 0; background: white }
-.pass { background: #e8e8e8 } .call { background: #bfe6c8 } .alone { background: #f8dc8c }
+.pass { background: #e8e8e8 } .either { background: #d3e3f5 }
+.call { background: #bfe6c8 } .alone { background: #f8dc8c }
 @media (max-width: 40rem) { body { font-size: 13px } th, td { padding: .2rem } small { display: block } }
 """
 

@@ -8,7 +8,7 @@ import numpy as np
 from .._util.arrays import Array
 from .._util.errors import ConfigError
 from ..core.bits import members
-from ..core.cards import ACE, OF_RANK, SUIT_CARDS, ranked
+from ..core.cards import ACE, JOKER, OF_RANK, SAME_COLOUR, SUIT_CARDS, ranked
 from ..game import Rules
 from ..game.deals import dealt_game
 from ..game.narration import pretty
@@ -17,6 +17,7 @@ from ..game.notation import CARD_TEXT, SEATS, SUIT_NAMES, parse_action, parse_sc
 POSITIONS = ("first", "second", "third", "dealer")
 COLUMNS = ("No side ace", "One side ace", "Two or more")
 SOUTH = 2  # the seat that asks
+_OTHER_COLOUR = 1  # `suit ^ _OTHER_COLOUR` is one of the two suits of the other colour
 _HONOURS = ("Joker", "Right", "Left", "Ace")
 
 
@@ -53,17 +54,29 @@ class Holding(NamedTuple):
 
 
 class Question:
-    """`position` counts from the dealer's left. Naming a `trump` asks about round two."""
+    """`position` counts from the dealer's left. Naming a `trump` asks about round two.
+
+    The rules treat the suits alike, so `start` has a heart turned up whatever the upcard's suit, and
+    `suit` stands to it as the trump does to the upcard. So like questions get the very same chart.
+    """
 
     def __init__(
         self, position: int, upcard: str, score: str, rules: Rules, trump: str | None = None
     ) -> None:
-        start = dealt_game(rules, {}, upcard, SEATS[1 - position], parse_score(score, "S"), None)
-        self.position, self.rules, self.start = position, rules, start
-        self.suit = "CDHSN".index(parse_action(f"call {trump}")[-1]) if trump else start.upcard_suit
-        self.is_round_two = self.suit != start.upcard_suit
-        if self.suit > 3:
+        dealer, points = SEATS[1 - position], parse_score(score, "S")
+        asked = dealt_game(rules, {}, upcard, dealer, points, None)
+        suit = "CDHSN".index(parse_action(f"call {trump}")[-1]) if trump else asked.upcard_suit
+        if suit > 3:
             raise ConfigError("the chart sorts hands by their trumps, so it needs a suit")
+        self._upcard, self._suit_name = CARD_TEXT[asked.upcard], SUIT_NAMES[suit]
+        as_heart = upcard if asked.upcard == JOKER else f"{self._upcard[0]}H"
+        start = dealt_game(rules, {}, as_heart, dealer, points, None)
+        self.position, self.rules, self.start = position, rules, start
+        self.is_round_two = suit != asked.upcard_suit
+        relation = suit ^ asked.upcard_suit
+        self.suit = start.upcard_suit ^ (
+            relation if relation in (0, SAME_COLOUR) else _OTHER_COLOUR
+        )
         if start.dealer_is_bound and (position != 3 or self.is_round_two):
             raise ConfigError("a turned-up joker binds the dealer, so there is no such bid")
         earlier_turns = position + 4 if self.is_round_two else position
@@ -73,9 +86,9 @@ class Question:
 
     def __str__(self) -> str:
         seat = "Dealer" if self.position == 3 else f"{POSITIONS[self.position].capitalize()} seat"
-        bid = f"Naming {SUIT_NAMES[self.suit]} in round two" if self.is_round_two else "Round one"
+        bid = f"Naming {self._suit_name} in round two" if self.is_round_two else "Round one"
         points = "\u2013".join(map(str, self.start.score))
-        return f"{seat}, {pretty(CARD_TEXT[self.start.upcard])} up, at {points}. {bid}."
+        return f"{seat}, {pretty(self._upcard)} up, at {points}. {bid}."
 
     def holdings(self) -> list[Holding]:
         """The most trumps first, and among those the highest."""

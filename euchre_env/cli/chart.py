@@ -24,7 +24,9 @@ def chart(
     model: Model = "champion",
     deals: Annotated[
         int | None,
-        typer.Option(help="Deals for each kind of hand; by default a few seconds' worth in all."),
+        typer.Option(
+            help="Deals for each kind of hand; by default, until its answers are settled."
+        ),
     ] = None,
     seed: Seed = 0,
     as_json: Json = False,

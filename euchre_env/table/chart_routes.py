@@ -9,6 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from ..agents.model import shipped
 from ..arena.calling_chart import calling_charts
 from ..arena.chart_question import Question, position_of
+from ..core.settings import MOST_TARGET
 from ..game import Rules
 from .limits import MOST_SEARCHES
 from .scenes import Json
@@ -38,6 +39,10 @@ def _chart(position: int, upcard: str, score: str, rules: Rules, trump: str) -> 
 
 def chart_routes(tables: Tables) -> APIRouter:
     router = APIRouter()
+
+    @router.get("/chart")
+    def limits(visitor: Visitor) -> Json:
+        return {"most_target": MOST_TARGET}
 
     @router.get("/games/{game_id}/chart")
     async def chart(

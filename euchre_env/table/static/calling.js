@@ -48,7 +48,7 @@ function chartTable(chart, hasFigures) {
 }
 
 export async function openChart({ game }) {
-  const { most_target: mostTarget } = await insist("setup");
+  const { most_target: mostTarget } = await insist("chart");
   const dialog = openDialog("Calling chart", "tall");
   const upcards = upcardsOf(game.state.rules);
   const remembered = JSON.parse(localStorage.getItem(QUESTION));
