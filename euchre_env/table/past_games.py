@@ -4,40 +4,44 @@ import sqlite3
 from collections.abc import Callable
 
 from ..game.notation import SEATS
-from .database import Database
 from .scenes import Json
-from .table_game import FIRST_SEAT
+from .store import Store
+from .table_game import FIRST_SEAT, TableGame
 
 _LISTED_GAMES = 200
 _GAMES = """
 SELECT games.*, person, seat, status,
-    (SELECT count(points) FROM hands WHERE game = id) AS finished_hands
+    (SELECT count(points) FROM hands WHERE game = id) AS finished_hands,
+    (SELECT count(person) FROM seats WHERE game = id) AS people
 FROM games LEFT JOIN seats ON game = id AND person = :person
 WHERE (seat IS NOT NULL OR owner = :person) AND (kind = 'practice') = :practice
 ORDER BY games.rowid DESC LIMIT :limit OFFSET :skip
 """
-_COMPANY = """
-SELECT seat, coalesce(name, CASE WHEN id = 'host' THEN 'Host' ELSE 'Friend' END), status
-FROM seats JOIN people ON id = person WHERE game = ? ORDER BY seats.rowid
-"""
-_CREDITED = "SELECT person, seat FROM credits WHERE game = ? AND number = ?"
+_CREDITED = "SELECT 1 FROM credits WHERE game = ? AND number = ? AND person = ?"
 
 
-def _row(sql: sqlite3.Connection, game: sqlite3.Row, label_of: Callable[[str], str]) -> Json:
-    company = sql.execute(_COMPANY, (game["id"],)).fetchall()
+def _players_at(table: TableGame, seat: str, label_of: Callable[[str], str]) -> str:
+    """Name everyone who has moved in a seat, in order, and whoever is to play on there."""
+    movers = [mover for n in range(len(table.hands)) for mover in table.movers_at(seat, n)]
+    if not movers or not table.is_won:
+        person = table.seated.get(seat)
+        movers.append(person and person.id)
+    return ", then ".join(table.mover_name(seat, each, label_of) for each in dict.fromkeys(movers))
+
+
+def _row(
+    store: Store, sql: sqlite3.Connection, game: sqlite3.Row, label_of: Callable[[str], str]
+) -> Json:
     # Someone who got up only after the last card played it to the end.
-    held_by_people = {seat for seat, _, status in company if status == "seated"}
-    last = game["id"], game["finished_hands"] - 1
-    finishers = dict(map(tuple, sql.execute(_CREDITED, last))) if game["ended"] else {}
-    held_by_people |= set(finishers.values())
-    stayed_to_the_end = game["person"] in finishers
+    last = game["id"], game["finished_hands"] - 1, game["person"]
+    stayed_to_the_end = game["ended"] and sql.execute(_CREDITED, last).fetchone()
+    shared = store.load_in(sql, game["id"]) if game["people"] > 1 else None  # loading is slow
 
     def name_at(steps: int) -> str:
         seat = SEATS[(SEATS.index(game["seat"] or FIRST_SEAT) + steps) & 3]
-        names = [name for held, name, _ in company if held == seat]
-        if seat not in held_by_people:
-            names.append(label_of(game["partner" if seat in "NS" else "opponents"]))
-        return ", then ".join(names)
+        if shared:
+            return _players_at(shared, seat, label_of)
+        return label_of(game["partner" if seat in "NS" else "opponents"])
 
     scores = [game["our_score"], game["their_score"]]
     is_finished = bool(game["finished_hands"] if game["kind"] == "practice" else game["ended"])
@@ -55,7 +59,7 @@ def _row(sql: sqlite3.Connection, game: sqlite3.Row, label_of: Callable[[str], s
 
 
 def past_games(
-    database: Database,
+    store: Store,
     person_id: str,
     label_of: Callable[[str], str],
     practice: bool = False,
@@ -63,5 +67,5 @@ def past_games(
 ) -> list[Json]:
     """Newest first: their games, or else their practice hands."""
     asked = {"person": person_id, "practice": practice, "limit": _LISTED_GAMES, "skip": skip}
-    with database.reading() as sql:
-        return [_row(sql, game, label_of) for game in sql.execute(_GAMES, asked).fetchall()]
+    with store.reading() as sql:
+        return [_row(store, sql, game, label_of) for game in sql.execute(_GAMES, asked).fetchall()]

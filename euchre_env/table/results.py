@@ -51,15 +51,13 @@ def results_of_everyone(store: Store, credited: Credited, label_of: Callable[[st
     for person in people:
         rows = []
         for against, figures in statistics(store, person.id, ever=True)["by_opponent"].items():
-            if (key := (person.id, against)) not in credited:  # its first hand has only just ended
-                continue
-            par = par_report(store, credited[key])
+            par = par_report(store, credited.get(key := (person.id, against), []))
             waiting += par["waiting"]
             rows.append(
                 {
                     "against": "Friends" if against == WITH_FRIENDS else label_of(against),
                     **{name: figures[name] for name in ("games", "games_won", "rounds")},
-                    "points": _points_a_hand(points[key]),
+                    "points": _points_a_hand(points[key]) if key in points else None,
                     "par": par["result"] and in_hundredths(par["result"]["total"]),
                     "par_hands": par["hands"],
                 }

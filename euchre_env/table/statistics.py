@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .database import Database
+from .store import WITH_FRIENDS
 
 LABELS = {
     "games": "Total games",
@@ -37,12 +38,17 @@ SELECT against AS opponents, count(*) AS rounds,
 FROM own GROUP BY against
 """
 # With max(), SQLite takes `against`, `seat` and `counted` from the person's last hand of the game.
+# Every hand made the score, so a computer is the opponent only if no person played against that side.
 _GAMES = """
 WITH own AS (
     SELECT game, max(number), count(*) AS played, against, seat, counted
     FROM credits WHERE person = :person GROUP BY game
 )
-SELECT against AS opponents, ended, (our_score > their_score) = (seat IN ('N', 'S')) AS won
+SELECT ended, (our_score > their_score) = (seat IN ('N', 'S')) AS won,
+    CASE WHEN EXISTS (
+        SELECT 1 FROM hands, json_each(movers) JOIN seats ON seats.game = own.game AND person = value
+        WHERE hands.game = own.game AND (seats.seat IN ('N', 'S')) != (own.seat IN ('N', 'S'))
+    ) THEN :friends ELSE against END AS opponents
 FROM own JOIN games ON id = game
 WHERE ended IS NOT NULL AND (counted OR :ever)
     AND 2 * played > (SELECT count(*) FROM hands WHERE game = id)
@@ -63,8 +69,12 @@ def _figures(counts: Counter[str]) -> dict[str, Any]:
 def statistics(
     database: Database, person_id: str, key_of: Callable[[str], str] = str, ever: bool = False
 ) -> dict[str, Any]:
-    """Since their last reset, or `ever`. A game counts for whoever played most of its hands."""
-    asked = {"person": person_id, "ever": ever}
+    """Count a person's hands and games since their last reset, or `ever`.
+
+    A game counts for whoever played most of its hands, and as one against friends if a person made
+    any move for the other side.
+    """
+    asked = {"person": person_id, "ever": ever, "friends": WITH_FRIENDS}
     with database.reading() as sql:
         hands, games = (list(map(dict, sql.execute(query, asked))) for query in (_HANDS, _GAMES))
     for row in *hands, *games:

@@ -13,7 +13,7 @@ function personSection({ id, name, is_signed_in: isSignedIn, results }, refresh)
     await insist(`people/${id}/devices`, null, { method: "DELETE" });
     await refresh();
   };
-  const rows = results.map((row) => [row.against, `${row.games_won} of ${row.games}`, String(row.rounds), row.points,
+  const rows = results.map((row) => [row.against, `${row.games_won} of ${row.games}`, String(row.rounds), row.points ?? "–",
     row.par ? [row.par, html("small", {}, ` in ${row.par_hands} hands`)] : "–"]);
   return html("section", { class: "person", "data-key": id },
     html("div", {}, html("h3", {}, name), isSignedIn && id !== "host" && button("Remove", shutOut, { class: "link" })),
@@ -31,7 +31,8 @@ export async function openResults() {
       people.map((person) => personSection(person, refresh)),
       html("p", { class: "aside" }, "Points a hand are what that person's side scored, less what the other side did, so they hold much luck. ",
         "Par is what a champion would have scored in that seat, which takes the luck out. It needs ten hands with computers in the other three seats. ",
-        "Each ± is the margin of error (95%). A hand counts only for someone who made every one of their seat's moves."));
+        "Each ± is the margin of error (95%). A hand counts only for someone who made every one of their seat's moves. ",
+        "A game counts against a computer only if no person made a move for that side."));
     redraw(dialog.foot, people.some(({ results }) => results.length) && html("a", { href: "api/records", download: "" }, "Save all these games as records"));
     return waiting;
   }
