@@ -11,7 +11,9 @@ if TYPE_CHECKING:
 
 
 def advise(
-    hand: Annotated[str, typer.Option(help='Your five cards as dealt: "JH JD AH 10C 9S".')] = "",
+    hand: Annotated[
+        str, typer.Option(help='Your five cards as dealt: "JH JD AH 10C Xs". Xs is a small spade.')
+    ] = "",
     upcard: Annotated[str, typer.Option(help="The card turned up.")] = "",
     dealer: Annotated[str, typer.Option(help="N, E, S or W; or me, left, partner or right.")] = "",
     seat: Annotated[str, typer.Option(help="Your seat.")] = "S",

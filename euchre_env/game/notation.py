@@ -54,10 +54,12 @@ def _any_of(words: Iterable[str]) -> str:
     return "|".join(sorted(words, key=len, reverse=True))
 
 
-_RANK, _SUIT, _TRUMP = map(_any_of, (_RANK_WORDS, _SUIT_WORDS, _TRUMP_WORDS))
+_SMALL = "x"  # in the place of a rank: some small card of that suit
+_RANK, _SUIT, _TRUMP = map(_any_of, ([*_RANK_WORDS, _SMALL], _SUIT_WORDS, _TRUMP_WORDS))
 _CARD = re.compile(
     rf"(?P<rank>{_RANK}) ?(?:of )?(?P<suit>{_SUIT})|(?P<first>{_SUIT})(?P<last>{_RANK})|joker|benny|b"
 )
+_CARD_MOVED = re.compile(rf"(?:(?P<verb>discard|show|give) )?(?:{_CARD.pattern})")
 _ORDER = "(?:order|pick)(?: it| him| her| them)?(?: up)?|assist|call|(?:go |play )?alone"
 _BID = re.compile(rf"(?P<verb>{_ORDER})(?: ?(?:in )?(?P<trump>{_TRUMP}))?(?P<alone> alone)?")
 _ONE_ACTION = re.compile(
@@ -65,7 +67,7 @@ _ONE_ACTION = re.compile(
     rf"|{_BID.pattern}|discard|give)(?![a-z0-9])"
 )
 # Several cards in one word, with their suit after them or before: `JdJhAs`, `KQs`, `HJ9`.
-_MARK, _SIGN = "(?:10|[789tjqka])", f"[cdhs{SUIT_SYMBOLS}♧♢♡♤]"
+_MARK, _SIGN = "(?:10|[789tjqkax])", f"[cdhs{SUIT_SYMBOLS}♧♢♡♤]"
 _RUNS = [
     re.compile(rf"(?P<ranks>{_MARK}+)(?P<suit>{_SIGN})|b"),
     re.compile(rf"(?P<suit>{_SIGN})(?P<ranks>{_MARK}+)|b"),
@@ -88,13 +90,21 @@ def _spaced(text: object, kind: str) -> str:
 
 def parse_card(text: str) -> int:
     match = _CARD.fullmatch(_spaced(text, "a card"))
-    if not match:
+    if not match or _SMALL in (match["rank"], match["last"]):
         raise NotationError(
             f"{text!r:.40} is not a card; give a rank (7 8 9 T J Q K A) then a suit (C D H S), "
             "as in JH, or B for the joker"
         )
     rank, suit = match["rank"] or match["last"], match["suit"] or match["first"]
     return 8 * _SUIT_WORDS[suit] + _RANK_WORDS[rank] if rank else JOKER
+
+
+def unnamed_card(text: object) -> tuple[str, int] | None:
+    """The verb, if any, and the suit of a small card whose rank is left out, as in `discard Xc`."""
+    match = isinstance(text, str) and _CARD_MOVED.fullmatch(_spaced(text, "a card"))
+    if not match or _SMALL not in (match["rank"], match["last"]):
+        return None
+    return match["verb"] or "", _SUIT_WORDS[match["suit"] or match["first"]]
 
 
 def parse_seat(text: str, mine: int = NONE) -> int:

@@ -1,10 +1,11 @@
 """Rebuild what a seat has seen from a request of the bot protocol."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
-from .._util.errors import EuchreError, IllegalActionError, ImpossiblePositionError
+from .._util.errors import EuchreError, IllegalActionError, ImpossiblePositionError, NotationError
 from ..core.cards import CARDS, HIDDEN, NONE, SUIT_OF
 from ..core.one_game import OneGame
 from ..core.sampling import sampled
@@ -15,16 +16,73 @@ from .notation import (
     CARD_TEXT,
     CODE_OF,
     SEATS,
+    SUIT_NAMES,
+    SUITS,
     TRUMP_NAMES,
     VERBS,
     is_card,
+    parse_action,
     parse_seat,
     split_list,
+    unnamed_card,
 )
+from .position import Position
 from .refusals import action_in, legal_code, why_not_in_deck
 from .rules import as_rules
 
 _KEYS = {"rules", "seat", "dealer", "score", "upcard", "hand", "actions", "legal", "kitty"}
+
+_SMALL_RANKS = "789TQ"  # a jack may be a bower
+
+
+class _SmallCards:
+    """Each card told as `Xc` is read as the lowest club that the request names nowhere else."""
+
+    def __init__(self, deck: int, words: list[str]) -> None:
+        self._deck, self._chosen, self._named = deck, set[str](), set[str]()
+        for word in words if any(map(unnamed_card, words)) else ():
+            with suppress(NotationError):  # it is read again in its turn
+                self._named.add(parse_action(word).split()[-1])
+
+    def _lowest(self, suit: int, fits: Callable[[str], object]) -> str:
+        cards = (rank + SUITS[suit] for rank in _SMALL_RANKS)
+        for card in cards:
+            if self._deck >> CODE_OF[card] & 1 and fits(card):
+                self._chosen.add(card)
+                return card
+        raise ImpossiblePositionError(
+            f"no small card in {SUIT_NAMES[suit]} is left for X{SUITS[suit].lower()} to be; "
+            "give that card's rank"
+        )
+
+    def dealt(self, word: str) -> str:
+        if not (unnamed := unnamed_card(word)):
+            return word
+        return self._lowest(unnamed[1], lambda card: card not in self._named | self._chosen)
+
+    def moved(self, game: OneGame, viewer: int, suit: int) -> str:
+        """The one that the seat to act parts with. It may be an upcard that was named."""
+
+        def fits(card: str) -> object:
+            code = CODE_OF[card]
+            if game.to_act == viewer:
+                return game.hands[viewer] >> code & 1
+            is_free = card not in self._named or code == game.upcard
+            return is_free and not _why_not_held(game, viewer, code)
+
+        return self._lowest(suit, fits)
+
+    def check_trick(self, game: OneGame) -> None:
+        """Who won a trick must not rest on the ranks that were chosen here."""
+        if not self._chosen or game.table or not (tricks := Position(game).tricks):
+            return
+        plays, winner = tricks[-1]
+        best = dict(plays)[winner]
+        rivals = [card for _, card in plays if card in self._chosen and card[1] == best[1]]
+        if best in rivals and len(rivals) > 1:
+            raise ImpossiblePositionError(
+                f"one of several unnamed cards wins trick {len(tricks)}; give the winner's rank"
+            )
 
 
 def read_request(request: Mapping[str, Any]) -> tuple[OneGame, int]:
@@ -38,22 +96,29 @@ def read_request(request: Mapping[str, Any]) -> tuple[OneGame, int]:
     for key in ("seat", "dealer", "upcard", "hand"):
         if key not in request:
             raise ImpossiblePositionError(f'the view has no "{key}"')
-    seat, hands = parse_seat(request["seat"]), {request["seat"]: request["hand"]}
-    rules = as_rules(request.get("rules"))
-    dealer = SEATS[parse_seat(request["dealer"], seat)]
-    deal = request["upcard"], dealer, request.get("score"), request.get("kitty")
-    game = dealt_game(rules, hands, *deal)
-    actions = request.get("actions", [])
-    is_typed = isinstance(actions, str)
-    for number, action in enumerate(split_list(actions, "actions"), 1):
+    seat, rules = parse_seat(request["seat"]), as_rules(request.get("rules"))
+    dealer, upcard = SEATS[parse_seat(request["dealer"], seat)], request["upcard"]
+    actions, has_kitty = request.get("actions", []), request.get("kitty") is not None
+    hand, moves = split_list(request["hand"], "cards"), split_list(actions, "actions")
+    kitty = split_list(request["kitty"], "cards") if has_kitty else []
+    small = _SmallCards(OneGame.blank(rules).deck, [upcard, *hand, *kitty, *moves])
+    hand, kitty = list(map(small.dealt, hand)), list(map(small.dealt, kitty))
+    deal = small.dealt(upcard), dealer, request.get("score"), kitty if has_kitty else None
+    game = dealt_game(rules, {request["seat"]: hand}, *deal)
+    for number, action in enumerate(moves, 1):
         try:
-            text = action_in(game, action)
-            if is_typed:
+            # Any rank does until it is known whose card it is.
+            unnamed = unnamed_card(action)
+            text = action_in(game, f"{unnamed[0]} 9{SUITS[unnamed[1]]}" if unnamed else action)
+            if isinstance(actions, str):
                 text = _after_unseen(game, seat, text, is_run_on="," not in actions)
+            if unnamed:
+                text = text[:-2] + small.moved(game, seat, unnamed[1])
             game.apply(_seen_code(game, seat, text))
+            small.check_trick(game)
         except EuchreError as error:
             raise ImpossiblePositionError(f"action {number}: {error}") from None
-    if request.get("kitty") is not None and (game.under != seat or game.shown[2] == NONE):
+    if has_kitty and (game.under != seat or game.shown[2] == NONE):
         raise ImpossiblePositionError('a view has a "kitty" only once its seat has gone under')
     sampled(game.seen_by(seat), seat, 1, 0)  # raises if no deal fits
     return game, seat
