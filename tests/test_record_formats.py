@@ -1,5 +1,6 @@
 """Binary EGN, matches and PTN, each against the plain EGN of the same game."""
 
+import base64
 import json
 import random
 import re
@@ -7,12 +8,15 @@ import re
 import pytest
 from helpers import position, seeds
 from hypothesis import given, settings, strategies
-from test_records import HANDS, PARSERS_WORDS, PLAY, egn_of, story, whole_game
+from test_records import HANDS, PARSERS_WORDS, PLAY, egn_of, read, story, whole_game
 
 from euchre_env import EuchreError
 from euchre_env.game.position import state_of
 from euchre_env.records import read_record, read_records, review, to_arrays
+from euchre_env.records.egn.converting import in_egn
 from euchre_env.records.files import parse_record, parse_records
+from euchre_env.records.record import contents_of
+from euchre_env.records.reviewing.comments import annotated
 
 TRICKSTERS_RULES = "no_trump=true,partners_best=true,going_under=any-three,target=6"
 OPTIONS = dict.fromkeys(["stickTheDealer", "allowNotrump", "callForBest", "goUnder"], True)
@@ -96,6 +100,8 @@ def test_an_expanded_binary_game_comes_back_equal(rules):
     assert (record.players, record.rules) == (["Zoë", "e", "s", "w"], game.rules)
     assert (record.problems, record.notes) == ([], [])
     assert story(record.to_game()) == story(game)
+    without_magic_byte = parse_record(binary(egn_of(game))[1:])
+    assert story(without_magic_byte.to_game()) == story(game)
 
 
 def test_a_condensed_binary_game_holds_packed_deals():
@@ -104,9 +110,28 @@ def test_a_condensed_binary_game_holds_packed_deals():
     bits = "0001 11 00001 001 0 1 0 0 0 1010 0".replace(" ", "")
     alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
     file["deals"] = ["".join(alphabet[int(six, 2)] for six in re.findall("." * 6, bits))]
-    record = parse_record(binary(file))
-    assert record.problems[0].reason == "play stops after 0 of 20 cards"
-    assert "North called hearts" in repr(record)
+    for record in parse_record(binary(file)), parse_record(binary(file)[1:]):
+        assert record.problems[0].reason == "play stops after 0 of 20 cards"
+        assert "North called hearts" in repr(record)
+
+
+def test_a_lone_defender_against_partners_is_kept_where_packing_cannot_drop_it():
+    play = "call H, defend alone, JH, 9C, KH, JD, TC, 9D, AH, QD, QS, 9S, AS, KC, KS, AC, TS"
+    game = position(play, rules="defend_alone=always", **HANDS)
+    file = egn_of(game)
+    bidding, tricks = file["deals"][0]["phases"][0], file["deals"][0]["phases"][1]["tricks"]
+    assert (bidding["isAlone"], "aloneDefender" in bidding) == (False, False)
+    assert story(read(file).to_game()) == story(game)
+
+    # As in the test above, and then five tricks of three cards, each among those not yet played.
+    bits, deck = "0001 11 00001 010 0 1 0 0 1 101", [r + s for r in "9TJQKA" for s in "shcd"]
+    for card in (card for trick in tricks for card in trick):
+        bits += f"{deck.index(card):0{(len(deck) - 1).bit_length()}b}"
+        deck.remove(card)
+    bits = (bits + "0 0 1010").replace(" ", "")
+    packed = bytes(int(byte.ljust(8, "0"), 2) for byte in re.findall(".{1,8}", bits))
+    record = read(file | {"deals": [base64.urlsafe_b64encode(packed).decode()]})
+    assert (record.problems, record.points) == ([], [[1, 0]])
 
 
 def test_a_binary_field_that_is_absent_is_not_a_zero_and_one_that_is_unknown_is_named():
@@ -240,7 +265,77 @@ def test_the_older_layout_of_ptn_and_one_unknown_hand_change_nothing(deal):
     mailed = "Here is the deal:\r\n" + deal.replace("\n", " \r\n").replace("♥", "♥\ufe0f")
     expected = story(parse_record(deal.encode()).to_game())
     for text in older, hidden, mailed:
-        assert story(parse_record(text.encode("utf-8-sig")).to_game()) == expected
+        for encoding in "utf-8-sig", "utf-16":
+            assert story(parse_record(text.encode(encoding)).to_game()) == expected
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        *("Thanks!", "Sent from my iPhone", "-- ", "- Bob", "*", "```", "[image: deal.png]"),
+        *("Why did my partner lead SA there?", "I pass on this one", "; a comment", "{ouch}"),
+    ],
+)
+def test_a_remark_in_ptn_changes_nothing_wherever_it_stands(deal, remark):
+    unfinished = position("call H, discard JS, JH, 9C", rules="going_under=any-three", **HANDS)
+    for clean in deal, ptn(unfinished):
+        expected, lines = parse_record(clean.encode()).to_game(), clean.splitlines()
+        for place in range(len(lines) - 9, len(lines) + 1):
+            text = "\n".join([*lines[:place], remark, *lines[place:]])
+            game = parse_record(text.encode()).to_game()
+            assert (story(game), game.actions) == (story(expected), expected.actions)
+
+
+def test_ptn_is_read_from_a_quoted_mail_and_only_a_whole_sixth_trick_is_a_fault(deal):
+    quoted = "".join(f"> {line} % seen\n" for line in deal.splitlines())
+    curly = re.sub(r'(\[\w+ )"(.*)"', r"\1“\2”", deal)
+    for text in quoted, curly, deal + "HA HA", deal + "why SA":
+        record = parse_record(text.encode())
+        assert (record.points, record.problems) == ([[1, 0]], [])
+    sixth = parse_record(f"{deal}HQ DT DK DA".encode())
+    assert "after the hand has ended" in sixth.problems[0].reason
+
+
+def reading_of(record):
+    deals = [(deal.knows_score, deal.codes) for deal in contents_of(record).deals]
+    kitties = [deal.start and deal.start.kitty[:] for deal in contents_of(record).deals]
+    scores = record.initial_score, record.final_score, record.points, record.finished
+    return record.players, record.rules, scores, record.notes, record.problems, deals, kitties
+
+
+def copy_of(record):
+    return annotated(in_egn(record), {"deals": [{"moves": []} for _ in record.points]})
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("^", ""),
+        (r"\{", '{"aloneTake5": true, "[odd] rule}": true, '),
+        (".GameScores.*", ""),
+        (r"(?s)(Event.*?Event.*?Dealer \")", r"\1?"),  # later deals are scored by the file alone
+        (r'Dealer "', 'Dealer "?'),
+        (r"\[Play", '[CardsAdded "N:HQDTDK"]\n[CardsAdded "E:S9STC9"]\n[Play'),
+        (r'Play "[NEW]', 'Play "S'),
+        (r".GameScores.*|(\S+ ){3}\S+\n(?=\n|$)", ""),  # each deal stops before its last trick
+        (r'(Deal "\w:)\S+ \S+', r"\1- -"),
+    ],
+)
+def test_an_annotated_copy_of_ptn_reads_as_the_original_did(old, new):
+    hands = whole_game(TRICKSTERS_RULES.replace("=6", "=10"), 3).finished_hands[:5]
+    assert any(hand.sitting_out for hand in hands)
+    for record in parse_records(re.sub(old, new, ptn(*hands)).encode()):
+        assert reading_of(parse_record(copy_of(record).encode())) == reading_of(record)
+
+
+def test_an_annotated_copy_invents_no_score_and_keeps_a_later_versions_keys(deal):
+    metadata = json.loads(copy_of(parse_record(re.sub(".GameScores.*", "", deal).encode())))[
+        "metadata"
+    ]
+    assert (metadata["initialScore"], "finalScore" in metadata) == ([], False)
+    file = egn_of(position(PLAY, **HANDS)) | {"version": "1.6"}
+    file["metadata"]["teamNames"], file["deals"][0]["clock"] = ["Us", "Them"], 17
+    assert json.loads(copy_of(read(file))) == file
 
 
 def test_a_deal_in_ptn_may_stop_in_mid_trick_and_give_no_score():

@@ -15,7 +15,7 @@ from euchre_env import EuchreError, Game, euchre_v0, euchre_v1, evaluate
 from euchre_env.core.cards import SUIT_OF
 from euchre_env.game.notation import CODE_OF
 from euchre_env.game.position import state_of
-from euchre_env.records import read_record, to_arrays, write_record
+from euchre_env.records import read_record, read_records, to_arrays, write_record
 from euchre_env.records.egn.writing import record_text
 from euchre_env.records.files import parse_record
 from euchre_env.records.record import contents_of
@@ -589,7 +589,7 @@ def test_a_byte_order_mark_and_windows_line_ends_change_nothing(file):
         (b"\x89PNG\r\n\x1a\n", "it is a picture"),
         (b"\0\0\0\x18ftypheic", "it is a picture"),
         (b"%PDF-1.7", "it is a PDF document"),
-        ("{}".encode("utf-16"), "UTF-8"),
+        ('{"title": "Zoë"}'.encode("cp1252"), "UTF-8"),
         (b'{"fileType": "Euchre Ga', "breaks off before its end"),
         (b'{\n"a": 1\n"b": 2}', "damaged in line 3"),
         (b'{"a":' + b"[" * 100_000, "too many brackets"),
@@ -673,3 +673,9 @@ def test_arrays_hold_what_each_seat_saw_and_did(rules):
     observations, actions = zip(*expected, strict=True)
     assert np.array_equal(arrays["observation"], observations)
     assert arrays["action"].tolist() == list(actions)
+
+
+@pytest.mark.release
+def test_all_the_records_of_a_match_of_the_default_length_can_be_read(euchre):
+    assert euchre("eval", "rules", "random", "--record", "match")[0] == 0
+    assert len(read_records("match")) == 20_000

@@ -79,6 +79,12 @@ def test_a_dataset_is_still_written_as_format_1_was(euchre):
     np.testing.assert_equal(dict(np.load("rows.npz")), dict(np.load(STORED / "dataset-1.npz")))
 
 
+def test_a_record_of_format_2_holds_its_lone_defender():
+    hand = read_record(STORED / "record-2.egn").to_game().finished_hands[0]
+    assert (hand.actions[:2], hand.sitting_out) == (["call H", "defend alone"], ["W"])
+    assert hand.points == {"NS": 1, "EW": 0}
+
+
 def test_a_database_of_format_2_and_a_record_with_house_rules_hold_their_game(tmp_path):
     shutil.copy(STORED / "table-2.sqlite3", tmp_path / "euchre.sqlite3")
     store, game = Store(tmp_path), read_record(STORED / "record-1-house-rules.egn").to_game()

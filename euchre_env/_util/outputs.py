@@ -6,8 +6,10 @@ by a report of its kind. Check before the work, so that a refusal costs nothing.
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 from .errors import StorageError
@@ -17,12 +19,19 @@ _SIGNATURE_BYTES = 2048
 PLOT_SIGNATURE = rb"\x89PNG.*Matplotlib"
 
 
+def _imported_files() -> list[Path]:
+    """Among them are a user's agent and its helpers, which no argument need name."""
+    modules = (module for module in list(sys.modules.values()) if isinstance(module, ModuleType))
+    return [Path(file) for module in modules if (file := vars(module).get("__file__"))]
+
+
 def check_output(path: Path, overwrite: bool = False, inputs: Iterable[Path] = ()) -> None:
     """For a model, a record or a dataset. `inputs` are the files that it is made from."""
     check_writable(path)
     if not os.path.lexists(path):
         return
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+    read = [*inputs, *(_imported_files() if path.suffix == ".py" else [])]
+    if path.exists() and any(source.exists() and path.samefile(source) for source in read):
         raise StorageError(f"{path} is what is being read; choose another name")
     if not overwrite:
         raise StorageError(

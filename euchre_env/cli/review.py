@@ -30,8 +30,10 @@ def review(
 ) -> None:
     """Grade every decision of a recorded game from what that seat knew."""
     from .. import records
+    from .._util.errors import ConfigError
     from .._util.outputs import check_output, save_output
     from .._util.progress import printable
+    from ..agents.names import files_named
     from ..agents.pairs import load_guide_model
     from ..records.egn.converting import in_egn
     from ..records.reviewing.comments import annotated
@@ -46,10 +48,13 @@ def review(
         for name in games
         if annotate
     }
-    model_files = load_guide_model(model).sources if annotate else []
-    for copy in copies.values():
+    model_files = [*load_guide_model(model).sources, *files_named(model)] if annotate else []
+    copied: dict[str, str] = {}
+    for name, copy in copies.items():
         source = file / copy.name if file.is_dir() else file
         check_output(copy, overwrite, [source, *model_files])
+        if (other := copied.setdefault(copy.name.casefold(), name)) != name:
+            raise ConfigError(f"{other} and {name} would both be copied to {copy}; rename one")
     reports = {}
     for number, (name, record) in enumerate(games.items(), 1):
         if are_several:

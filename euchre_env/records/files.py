@@ -7,7 +7,7 @@ from pathlib import Path
 from .._util.arguments import checked, converted
 from .._util.errors import EuchreError, StorageError
 from .._util.files import user_path
-from .._util.progress import warn
+from .._util.progress import progress_bar, warn
 from ..game import Game
 from ..game.notation import SEAT_NAMES
 from .egn import binary
@@ -21,8 +21,8 @@ from .refusals import MOST_RECORD_BYTES, SUFFIXES, refuse_other_files, text_of
 from .scoring import record_of
 from .written import WrittenGame
 
-MOST_FILES = 10_000
 MOST_DEALS_IN_A_FILE = 10_000
+_FILES_READ_AT_ONCE = 100  # more take long enough to show progress
 
 
 def _written_games(content: bytes) -> Iterator[WrittenGame]:
@@ -72,14 +72,14 @@ def games_in_file(path: Path) -> dict[str, Record]:
 def games_in_folder(folder: Path) -> dict[str, Record]:
     """A file that cannot be read is named and left out."""
     paths = sorted(path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES)
-    if len(paths) > MOST_FILES:
-        raise StorageError(f"{folder} holds more than {MOST_FILES:,} records")
     games: dict[str, Record] = {}
-    for path in paths:
-        try:
-            games |= games_in_file(path)
-        except StorageError as error:
-            warn(f"{error}; it is left out")
+    with progress_bar("reading", len(paths), len(paths) > _FILES_READ_AT_ONCE) as show:
+        for done, path in enumerate(paths, 1):
+            try:
+                games |= games_in_file(path)
+            except StorageError as error:
+                warn(f"{error}; it is left out")
+            show(done, f"{done:,} of {len(paths):,} files")
     if not games:
         raise StorageError(f"{folder} holds no record ({', '.join(SUFFIXES)}) that can be read")
     return games

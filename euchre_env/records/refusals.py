@@ -1,5 +1,6 @@
 """Why a file is no record of any kind, in a card player's words."""
 
+import json
 import re
 
 from .._util.errors import StorageError
@@ -32,7 +33,7 @@ def refuse_other_files(content: bytes) -> None:
         raise StorageError(TOO_LARGE)
     if not content.removeprefix(b"\xef\xbb\xbf").strip():
         raise StorageError("it is empty")
-    if content.startswith(b"\x02") and b"Euchre Match Notation" in content:
+    if b"\n\x15Euchre Match Notation" in content:  # as protobuf writes the file's type
         raise StorageError("it is a binary match (.emnb); convert it to .emn first")
     for signature, what_it_is in _OTHER_FILES.items():
         if re.match(signature, content[:4096], re.DOTALL):
@@ -41,7 +42,7 @@ def refuse_other_files(content: bytes) -> None:
 
 def text_of(content: bytes) -> str:
     try:
-        return content.decode("utf-8-sig")
+        return content.decode(json.detect_encoding(content))  # UTF-8, or the UTF-16 of PowerShell
     except UnicodeDecodeError:
         if not content.lstrip().startswith((b"{", b"[", b"%", b"\xff\xfe", b"\xfe\xff")):
             raise not_a_record() from None

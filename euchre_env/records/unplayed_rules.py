@@ -57,6 +57,11 @@ def loner_needs_five(name: str) -> UnplayedRule:
     return UnplayedRule(name, lambda game, _: bool(game.alone), makers_points)
 
 
+def tricksters_rule(option: str) -> UnplayedRule:
+    """The rule that an option of Trickster Cards turns on."""
+    return loner_needs_five(option) if option == "aloneTake5" else UnplayedRule(f"{option:.40}")
+
+
 def lone_march_pays(name: str, points: int) -> UnplayedRule:
     def bears_on(game: OneGame, _: Sequence[OneGame]) -> bool:
         return bool(game.alone) and _defenders_tricks(game) == 0

@@ -1,6 +1,7 @@
-"""Binary EGN (.egnb): a byte for the form, and then a protobuf message that mirrors the JSON."""
+"""Binary EGN (.egnb): a protobuf message that mirrors the JSON, after an optional magic byte."""
 
 import functools
+import re
 from typing import Any
 
 from google.protobuf import descriptor_pool, json_format, message_factory
@@ -9,16 +10,18 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.message import DecodeError
 
 from ..._util.errors import StorageError
-from .schema import FILE_TYPE, MOST_DEALS
+from .schema import FILE_TYPE, LATER_FIELDS, MOST_DEALS
 
 Json = dict[str, Any]
 
-_FORMS = {0: "ExpandedFile", 1: "CondensedFile"}
+_MAGIC_BYTES = (0, 1)  # of the expanded and the condensed form. No message starts with either
+_PACKED_DEAL = re.compile(rb"[\w+/=-]*")
 _FILE = {1: "string fileType", 2: "string version", 3: "Metadata metadata"}
 # Each message's fields by number. They bear the names of the JSON's keys.
 _MESSAGES = {
     "ExpandedFile": _FILE | {4: "repeated Deal deals"},
     "CondensedFile": _FILE | {4: "repeated string deals"},
+    "EitherFile": {4: "repeated bytes deals"},
     "Metadata": {
         1: "string gameId",
         2: "string title",
@@ -79,7 +82,9 @@ _MESSAGES = {
     "Note": {1: "int32 key", 2: "Texts value"},  # which is how protobuf holds an entry of a map
     "Texts": {1: "repeated string texts"},
 }
-_SCALARS = {"string": Field.TYPE_STRING, "int32": Field.TYPE_INT32, "bool": Field.TYPE_BOOL}
+_SCALARS = {
+    kind: Field.Type.Value(f"TYPE_{kind.upper()}") for kind in ("string", "bytes", "int32", "bool")
+}
 _LEADS = {0: "LEFT_OF_DEALER", 1: "LEFT_OF_LONER"}
 _FIRST_FIELD = bytes([0x0A, len(FILE_TYPE)]) + FILE_TYPE.encode()
 
@@ -105,22 +110,27 @@ def message_class(name: str) -> Any:
 
 
 def is_binary(content: bytes) -> bool:
-    return content[0] in _FORMS and _FIRST_FIELD in content
+    return _FIRST_FIELD in content
 
 
 def decoded(content: bytes) -> Json:
     """As the JSON of the same game."""
+    body = content[1:] if content[0] in _MAGIC_BYTES else content
     try:
-        message = message_class(_FORMS[content[0]]).FromString(content[1:])
-        if len(message.deals) > MOST_DEALS:
+        deals = message_class("EitherFile").FromString(body).deals
+        if len(deals) > MOST_DEALS:
             raise StorageError(f"it holds more than {MOST_DEALS:,} deals")
+        is_condensed = content[0] == 1 or all(map(_PACKED_DEAL.fullmatch, deals))
+        message = message_class("CondensedFile" if is_condensed else "ExpandedFile").FromString(
+            body
+        )
         file: Json = json_format.MessageToDict(message, preserving_proto_field_name=True)
     except (DecodeError, UnicodeDecodeError):
         raise StorageError("it is damaged or cut short; save or download it again") from None
     size = message.ByteSize()
     message.DiscardUnknownFields()
     if message.ByteSize() < size:
-        file["fields of a later version"] = True  # reported, as any key that is not known
+        file[LATER_FIELDS] = True  # reported, as any key that is not known
     if "metadata" in file:
         file["metadata"] = _metadata(file["metadata"])
     deals = [deal if isinstance(deal, str) else _deal(deal) for deal in file.get("deals", [])]
@@ -135,7 +145,7 @@ def _metadata(metadata: Json) -> Json:
         {"name": ""} | player["known"] if "known" in player else player.get("name", "")
         for player in metadata.get("players", [])
     ]
-    return metadata | {"players": players}
+    return {"initialScore": []} | metadata | {"players": players}
 
 
 def _deal(deal: Json) -> Json:

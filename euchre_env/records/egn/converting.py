@@ -4,11 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from ...core.cards import NONE
+from ..deal import Deal
 from ..record import Record, contents_of
 from ..written import Cards, Exchanges, Unread, WrittenDeal, WrittenGame
 from . import schema
+from .extras import DealExtras, Description, Extras
 from .reading import CALLS
-from .ruleset import description_of, ruleset_of
+from .ruleset import ruleset_of
 
 _SPELT_CALLS = {call: text for text, call in CALLS.items()}
 
@@ -52,16 +54,38 @@ def _deal(deal: WrittenDeal | Unread, number: int) -> schema.Deal | str:
     return schema.Deal.model_validate(parts)
 
 
+def _extras(written: WrittenDeal | Unread, deal: Deal, points: list[int] | None) -> DealExtras:
+    """Each only where it bears on the deal, since other programs allow a short description."""
+    if isinstance(written, Unread):
+        return DealExtras(unread=written, points=points)
+    kitty_can_be_taken = deal.start is not None and deal.start.allows_going_under
+    kitty_follows = deal.is_sound and list(map(len, written.hands)) == [5] * 4
+    return DealExtras(
+        kitty=_spelt(written.kitty) if kitty_can_be_taken or not kitty_follows else [],
+        leader=None if deal.is_sound else written.leader,
+        other_exchanges=not written.exchanges,
+        points=points,
+    )
+
+
 def in_egn(record: Record) -> Record:
     """The same record, with an EGN file as the one that it came from."""
     contents = contents_of(record)
     if not isinstance(game := contents.file, WrittenGame):
         return record
+    extras = Extras(
+        nothing_omitted=game.gives_every_card_played,
+        unplayed_rules=[rule.name for rule in game.unplayed_rules],
+        deals={
+            number: _extras(written, contents.deals[number], game.stated_points.get(number))
+            for number, written in enumerate(game.deals)
+        },
+    )
     metadata = {
-        "description": " ".join([description_of(game.rules), *record.notes])[:1024],
+        "description": str(Description(game.rules, extras)),
         "players": game.players,
-        "initialScore": record.initial_score,
-        "finalScore": record.final_score,
+        "initialScore": game.initial_score or [],
+        "finalScore": game.final_score,
         "ruleset": ruleset_of(game.rules),
     }
     file = {

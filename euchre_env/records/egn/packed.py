@@ -81,8 +81,11 @@ def _deck(bits: _Bits, version: int) -> list[str]:
     return [rank + suit for rank in _RANKS[code] for suit in _SUITS]
 
 
-def unpack(text: str, number: int) -> tuple[dict[str, Any], bool]:
-    """The deal's main line as an EGN object, and whether alternative lines follow it."""
+def unpack(text: str, number: int, has_lone_defender: bool) -> tuple[dict[str, Any], bool]:
+    """The deal's main line as an EGN object, and whether alternative lines follow it.
+
+    A packed deal names a lone defender only against a loner, so the caller tells of any other.
+    """
     bits = _Bits(text)
     version = bits.read(4)
     if not 1 <= version <= 3:
@@ -98,7 +101,8 @@ def unpack(text: str, number: int) -> tuple[dict[str, Any], bool]:
             phases.append(_play(bits, players, deck))
         else:
             phases.append(_bidding(bits, version, start["upCard"], deck))
-            players = 4 - phases[-1]["isAlone"] - ("aloneDefender" in phases[-1])
+            loners = phases[-1]["isAlone"], has_lone_defender or "aloneDefender" in phases[-1]
+            players = 4 - loners.count(True)
     has_lines = bits.read(1) == 1
     if not has_lines and bits.read(4) != _END:
         raise StorageError("the packed deal is damaged: its end mark is wrong")

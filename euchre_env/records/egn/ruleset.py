@@ -1,23 +1,21 @@
 """Between EGN's `ruleset` and `Rules`."""
 
-import re
 from typing import Any, NamedTuple
 
 from ..._util.errors import StorageError
 from ...core.settings import MOST_TARGET, SETTINGS
-from ...game.rules import Rules, as_rules
+from ...game.rules import Rules
 from ..unplayed_rules import (
     UnplayedRule,
     fast_break,
     four_trick_tokens,
     lone_euchre_pays,
     lone_march_pays,
+    tricksters_rule,
 )
+from .extras import Extras, our_description
 from .schema import Metadata
 
-RECORD_FORMAT = 1
-# Settings that EGN has no key for go into the description, in this form.
-_TAG = re.compile(r"\[euchre-env\s+(\d{1,9}):\s*([^\]]*)\]")
 # EGN's keys that are a setting under another name.
 _SAME = {
     "std": "stick_the_dealer",
@@ -52,6 +50,7 @@ class HouseRules(NamedTuple):
     notes: list[str]
     unplayed: list[UnplayedRule]
     is_ours: bool  # the description is one that we write
+    extras: Extras
     has_farmers: bool  # a farmer's hand may be traded, by a rule that the file does not give
 
 
@@ -62,10 +61,6 @@ def ruleset_of(rules: Rules) -> dict[str, Any]:
         "go_under": rules.going_under != "never",
     }
     return {k: v for k, v in ruleset.items() if k in _ALWAYS_WRITTEN or v != _DEFAULTS[k]}
-
-
-def description_of(rules: Rules) -> str:
-    return f"[euchre-env {RECORD_FORMAT}: {rules}]"
 
 
 def _checked(given: dict[str, Any]) -> dict[str, Any]:
@@ -113,13 +108,11 @@ def house_rules_of(metadata: Metadata) -> HouseRules:
             "lone_lead": _LEADS[ruleset["loner_lead"]],
         }
     )
-    if tag := _TAG.search(metadata.description or ""):
-        if int(tag[1]) != RECORD_FORMAT:
-            raise StorageError(f"it has record format {tag[1]}; upgrade euchre-env")
-        tagged = as_rules(tag[2])
-        if ruleset_of(tagged) != ruleset_of(rules):
-            raise StorageError(f"its house rules disagree with its description, {tag[0]:.200}")
-        rules = tagged
+    ours = our_description(metadata.description or "")
+    if ours and ruleset_of(ours.rules) != ruleset_of(rules):
+        raise StorageError(f"its house rules disagree with its description, {ours.rules!s:.200}")
+    rules, extras = ours or (rules, Extras())
+    unplayed += map(tricksters_rule, extras.unplayed_rules)
     notes = []
     has_farmers = ruleset["farmers"] and not ruleset["go_under"]
     if has_farmers:
@@ -129,4 +122,4 @@ def house_rules_of(metadata: Metadata) -> HouseRules:
         )
     if fixed_deals:
         notes.append(f"the game lasts {fixed_deals} deals (num_deals), so it is graded by points")
-    return HouseRules(rules, fixed_deals, notes, unplayed, tag is not None, has_farmers)
+    return HouseRules(rules, fixed_deals, notes, unplayed, ours is not None, extras, has_farmers)

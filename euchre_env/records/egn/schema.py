@@ -1,4 +1,7 @@
-"""The shape of an EGN file. It reads the keys of every 1.x version, and writes those of 1.4."""
+"""The shape of an EGN file. It reads the keys of every 1.x version, and writes those of 1.4.
+
+Keys that it does not know are kept, for an annotated copy.
+"""
 
 from typing import Annotated, Any, Literal
 
@@ -17,6 +20,7 @@ MOST_DEALS = 2000  # the published schema stops at 100, which a long game can pa
 
 # Version 1.0 had these. They hold display settings, or what follows from the play.
 _RETIRED = {"kitty", "initialLead", "timings", "views", "viewSwitches", "videoUrl", "$schema"}
+LATER_FIELDS = "fields of a later version"  # a key that stands for a binary file's unknown fields
 _OLD_NAMES = {
     "player_cards": "playerCards",
     "card_exchanges": "cardExchanges",
@@ -38,7 +42,7 @@ Seat = Annotated[int, Field(ge=0, le=3)]
 
 
 class _Part(BaseModel):
-    model_config = ConfigDict(strict=True, alias_generator=to_camel)
+    model_config = ConfigDict(strict=True, alias_generator=to_camel, extra="allow")
 
     @model_validator(mode="before")
     @classmethod
@@ -47,10 +51,13 @@ class _Part(BaseModel):
         if not isinstance(data, dict):
             return data
         given = {
-            _OLD_NAMES.get(key, key): value for key, value in data.items() if value is not None
+            _OLD_NAMES.get(key, key): value
+            for key, value in data.items()
+            if value is not None and key not in _RETIRED
         }
         if info.context is not None:
-            info.context.update(set(given).difference(_RETIRED, map(to_camel, cls.model_fields)))
+            info.context.update(set(given).difference(map(to_camel, cls.model_fields)))
+        given.pop(LATER_FIELDS, None)
         return given
 
 
@@ -131,7 +138,7 @@ class Metadata(_Part):
     description: str | None = None
     date: str | None = None
     players: list[str | Player]
-    initial_score: Score
+    initial_score: Score | Annotated[list[int], Field(max_length=0)]  # empty if it is not known
     final_score: Score | None = None
     ruleset: dict[str, Any] | None = None
 

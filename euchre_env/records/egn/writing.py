@@ -12,21 +12,39 @@ from pydantic import SkipValidation
 
 from ..._util.arguments import Flag, checked, converted
 from ..._util.errors import ConfigError
-from ..._util.files import user_path
+from ..._util.files import check_writable, user_path
 from ..._util.outputs import save_output
+from ...agents.names import public_names
 from ...core.bits import members
 from ...core.cards import NONE
+from ...core.one_game import OneGame
 from ...core.state import DEFENDING, PLAYING
 from ...game import Game, Hand
 from ...game.notation import SEAT_NAMES, TRUMPS
 from ...game.position import state_of
 from . import schema
 from .exchanges import written_exchanges
-from .ruleset import description_of, ruleset_of
+from .extras import DealExtras, Description, Extras
+from .ruleset import ruleset_of
 from .spelling import spell
 
 MOST_RECORDED_PAIRS = 100_000
 _NAME_LENGTH = 64
+_COMMAND_OR_PATH = re.compile(r"exec:|[/\\]")  # in an agent's name, these may be private
+
+
+def _defenders_have_answered(game: OneGame) -> bool:
+    return game.phase != DEFENDING and any(move.phase == DEFENDING for move in game.moves_made())
+
+
+def _extras(hand: Hand) -> DealExtras:
+    """A defence against makers who are not alone, unless later moves show that there was none."""
+    game = state_of(hand)
+    if game.alone or not _defenders_have_answered(game):
+        return DealExtras()
+    if game.lone_defender == NONE and game.moves_made()[-1].phase != DEFENDING:
+        return DealExtras()
+    return DealExtras(lone_defender=game.lone_defender)
 
 
 def _deal(hand: Hand, number: int) -> dict[str, Any]:
@@ -41,7 +59,7 @@ def _deal(hand: Hand, number: int) -> dict[str, Any]:
     if game.maker != NONE:
         bidding["calls"].append("Order" if passes < 4 else TRUMPS[game.trump].lower())
         bidding["isAlone"] = bool(game.alone)
-    if any(move.phase == DEFENDING for move in moves) and game.phase != DEFENDING:
+    if game.alone and _defenders_have_answered(game):
         bidding["aloneDefender"] = game.lone_defender
     if game.discard != NONE:
         bidding["discard"] = spell(game.discard)
@@ -70,8 +88,9 @@ def record_text(hands: Sequence[Hand], players: Sequence[str], date: str | None 
     if len(players) != 4 or isinstance(players, str):
         raise ConfigError("give four players' names, for N, E, S and W")
     first, last = hands[0], hands[-1]
+    extras = Extras(deals=dict(enumerate(map(_extras, hands))))
     metadata = {
-        "description": description_of(first.rules),
+        "description": str(Description(first.rules, extras)),
         **({"date": date} if date else {}),
         "players": [str(name)[-_NAME_LENGTH:] for name in players],
         "initialScore": list(first.score_before.values()),
@@ -105,6 +124,9 @@ def write_record(
 ) -> None:
     """Save every finished hand of a game or an environment, and the one in play if it has begun."""
     game = converted("game", Game, getattr(getattr(game, "unwrapped", game), "game", game))
+    if not isinstance(players, str):
+        shared = public_names(filter(_COMMAND_OR_PATH.search, map(str, players)))
+        players = [shared.get(str(name), name) for name in players]
     save_output(user_path(path), record_text(hands_of(game), players), overwrite)
 
 
@@ -119,11 +141,14 @@ def match_recorder(folder: Path, lineup: Sequence[str], pairs: int) -> Callable[
         raise ConfigError(f"at most {MOST_RECORDED_PAIRS:,} deals or games can be recorded")
     if any(folder.glob("*.egn")):
         raise ConfigError(f"{folder} already holds records; choose another folder")
+    check_writable(folder / "000001a.egn")
     numbers = itertools.count()
 
     def save(game: Game) -> None:
         pair, table = divmod(next(numbers), 2)
         players = [lineup[seat - table] for seat in range(4)]
-        write_record(game, folder / f"{pair + 1:06}{'ab'[table]}.egn", players)
+        save_output(
+            folder / f"{pair + 1:06}{'ab'[table]}.egn", record_text(hands_of(game), players)
+        )
 
     return save

@@ -88,5 +88,5 @@ def written_games(data: dict[str, Any]) -> Iterator[WrittenGame]:
         except EuchreError as error:
             unread = Unread(f"the whole game is left out: {error}")
             yield WrittenGame(
-                players=list(SEAT_NAMES), rules=Rules(), deals=[unread], initial_score=[0, 0]
+                players=list(SEAT_NAMES), rules=Rules(), deals=[unread], initial_score=None
             )

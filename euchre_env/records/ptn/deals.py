@@ -15,7 +15,16 @@ from ..written import (
     WrittenCard,
     WrittenDeal,
 )
-from .spelling import NOTHING, calls_of, card_of, cards_of, hand_of, seat_of
+from .spelling import (
+    NOTHING,
+    calls_of,
+    card_of,
+    cards_of,
+    hand_of,
+    is_meant_as_call,
+    is_meant_as_card,
+    seat_of,
+)
 from .tags import DAMAGED_LINE, Tags
 
 Each = TypeVar("Each")
@@ -38,7 +47,7 @@ def _from_north(clockwise: list[Each], first: int) -> list[Each]:
 def _calls(tags: Tags, dealer: int) -> tuple[list[str], bool]:
     """And whether the maker is alone."""
     auction = tags.only("Auction")
-    said = calls_of(" ".join(auction.lines))
+    said = calls_of(" ".join(word for row in auction.rows(is_meant_as_call) for word in row))
     if said and seat_of(auction.value, "Auction") != (dealer + 1) % 4:
         raise StorageError("the bidding does not start at the dealer's left")
     if len(said) > _MOST_CALLS:
@@ -88,7 +97,9 @@ def _exchanges(tags: Tags) -> list[Exchanges]:
 def _rows(tags: Tags) -> tuple[list[list[int]], int]:
     """Each trick's cards from North, with NONE for a seat that has none, and the first column."""
     play = tags.only("Play")
-    rows = [line.split() for line in play.lines]
+    rows = play.rows(is_meant_as_card)
+    # Once the hand is over, a remark such as "HA HA" or "why SA" cannot be a trick that is cut short.
+    rows[5:] = [row for row in rows[5:] if len(row) == 4 and set(row) != {NOTHING}]
     if not rows:
         return [], NONE
     if len(rows) > 10 or any(len(row) > 4 for row in rows):

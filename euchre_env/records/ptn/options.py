@@ -7,12 +7,13 @@ from pydantic_core import from_json
 from ..._util.errors import StorageError
 from ...core.settings import MOST_TARGET
 from ...game import Rules
-from ..unplayed_rules import UnplayedRule, loner_needs_five
+from ..unplayed_rules import UnplayedRule, tricksters_rule
 from .tags import Tags
 
-_FLAGS = ("stickTheDealer", "allowNotrump", "callForBest", "goUnder", "aloneTake5")
-_KNOWN = {*_FLAGS, "gameOverScore", "variation", "noWatching", "noSuggestions"}
-_MOST_NAMED = 9
+_PLAYED = ("stickTheDealer", "allowNotrump", "callForBest", "goUnder")
+_FLAGS = (*_PLAYED, "aloneTake5")
+_ALLOWED_FOR = {*_PLAYED, "gameOverScore", "variation", "noWatching", "noSuggestions"}
+_MOST_NAMED = 10
 
 
 def _options(tags: Tags) -> dict[str, Any]:
@@ -60,6 +61,6 @@ def rules_in(tags: Tags) -> tuple[Rules, list[UnplayedRule]]:
         going_under="any-three" if options["goUnder"] else "never",
         lowest_rank=_lowest_rank(tags),
     )
-    unplayed = [loner_needs_five("aloneTake5")] if options["aloneTake5"] else []
-    unknown = [name for name, value in options.items() if value and name not in _KNOWN]
-    return rules, unplayed + [UnplayedRule(f"{name:.40}") for name in unknown[:_MOST_NAMED]]
+    others = sorted(name for name, value in options.items() if value and name not in _ALLOWED_FOR)
+    others.sort(key=lambda name: name not in _FLAGS)  # so that one which we can score is kept
+    return rules, list(map(tricksters_rule, others[:_MOST_NAMED]))

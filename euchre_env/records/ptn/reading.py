@@ -16,7 +16,9 @@ from .options import other_game, rules_in
 from .tags import Tags, deals_in
 
 MOST_DEALS = 2000
-_FIRST_TAGS = re.compile(r'^[ \t]*\[(?:Event|GameCode|Deal)[ \t]*"', re.IGNORECASE | re.MULTILINE)
+_FIRST_TAGS = re.compile(
+    r'^[> \t]*\[(?:Event|GameCode|Deal)[ \t]*["“]', re.IGNORECASE | re.MULTILINE
+)
 _ACCOUNT = re.compile(r"\(\d[^()]*\)$")
 
 

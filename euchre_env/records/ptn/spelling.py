@@ -13,6 +13,17 @@ _CALLS |= {suit: suit for suit in SUITS}
 _AS_EMOJI = re.compile("[\ufe0e\ufe0f]")  # phones add one of these to a suit's symbol
 
 
+def is_meant_as_card(word: str) -> bool:
+    """Even if it is spelt as PTN does not spell it."""
+    suit, rank = f"[CDHS{SUIT_SYMBOLS}]", "(?:[0-9TJQKA]|10)"
+    bare = _AS_EMOJI.sub("", word)
+    return bool(re.fullmatch(f"(?i:{suit}{rank})|{rank}(?i:{suit})", bare))
+
+
+def is_meant_as_call(word: str) -> bool:
+    return _AS_EMOJI.sub("", word).upper().removesuffix("ALONE") in ("", *_CALLS)
+
+
 def seat_of(text: str, tag: str) -> int:
     if (letter := text.strip().upper()) not in SEATS:
         raise StorageError(f"{tag} should name a seat, as N, E, S or W")

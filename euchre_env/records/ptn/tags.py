@@ -1,20 +1,36 @@
 """PTN's layout: tags such as `[Dealer "W"]`, each with the bare lines that follow it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..._util.errors import StorageError
+from .spelling import NOTHING
 
 DAMAGED_LINE = "damaged line"  # the name of a tag that stands in for one, with its number
 # Older records leave the quotes within a value unescaped, and some closing brackets out.
-_TAG = re.compile(r'\[\s*(\w+)\s*"(.*)"\s*\]?')
+_TAG = re.compile(r'\[\s*(\w+)\s*["“](.*)["”]\s*\]?\s*(?:[%;].*)?')
+# Other text in brackets is a remark, such as the "[image: deal.png]" of a mail.
+_MEANT_AS_TAG = re.compile(
+    r'\[\s*(?:\w*\s*["“]|(?:Event|Game\w+|Deal|Dealer|Undealt|Auction|Cards\w+|Play)\b)',
+    re.IGNORECASE,
+)
+_COMMENT = re.compile(r"[%;].*|\{.*")
 
 
 class Tag(NamedTuple):
     name: str  # in lower case
     value: str
-    lines: list[str]
+    lines: list[list[str]]  # the words of each
+
+    def rows(self, is_entry: Callable[[str], object]) -> list[list[str]]:
+        """The lines that are mostly such entries. The others are remarks, as a mail's last line."""
+
+        def is_row(words: list[str]) -> bool:
+            filled = [word for word in words if word != NOTHING]
+            return 2 * len(list(filter(is_entry, filled))) >= len(filled)
+
+        return list(filter(is_row, self.lines))
 
 
 class Tags(list[Tag]):
@@ -37,7 +53,8 @@ class Tags(list[Tag]):
 def deals_in(text: str) -> Iterator[Tags]:
     """Text above the first tag is passed over, as the message that a record was sent with."""
     tags = Tags()
-    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+    for number, quoted in enumerate(text.splitlines(), 1):
+        line = quoted.strip().lstrip("> \t\ufeff")  # as in a reply, or where files were joined
         if found := _TAG.fullmatch(line):
             value = re.sub(r'\\(["\\])', r"\1", found[2]).strip()
             tag = Tag(found[1].lower(), value, [])
@@ -45,8 +62,8 @@ def deals_in(text: str) -> Iterator[Tags]:
                 yield tags
                 tags = Tags()
             tags.append(tag)
-        elif tags and line.startswith("["):
+        elif tags and _MEANT_AS_TAG.match(line):
             tags.append(Tag(DAMAGED_LINE, str(number), []))
-        elif tags and line and not line.startswith("%"):
-            tags[-1].lines.append(line)
+        elif tags and (words := _COMMENT.sub("", line).replace(",", " ").split()):
+            tags[-1].lines.append(words)
     yield tags

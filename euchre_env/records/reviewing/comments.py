@@ -1,6 +1,7 @@
 """A review in words, and as annotations in the EGN file that it came from."""
 
 import copy
+import re
 
 from ...game.narration import points_text
 from ...game.notation import SEATS, is_card
@@ -63,9 +64,10 @@ def _annotate(deal: schema.Deal, moves: list[Json]) -> None:
 
 
 def annotated(record: Record, report: Json) -> str:
-    """The record in EGN 1.4, with its own notes and lines kept and each mistake marked."""
+    """The record in EGN 1.4 or later, with its own notes and lines kept and each mistake marked."""
     file = copy.deepcopy(contents_of(record).file)
-    file.version = schema.VERSION
+    if re.match(r"1(\.[0-3](\.|$)|$)", file.version):  # its keys have been brought up to date
+        file.version = schema.VERSION
     for deal, reviewed in zip(file.deals, report["deals"], strict=True):
         if isinstance(deal, schema.Deal):
             _annotate(deal, reviewed["moves"])
