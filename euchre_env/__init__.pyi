@@ -5,6 +5,7 @@ from ._util.errors import ConfigError as ConfigError
 from ._util.errors import EuchreError as EuchreError
 from ._util.errors import IllegalActionError as IllegalActionError
 from ._util.errors import ImpossiblePositionError as ImpossiblePositionError
+from ._util.errors import RefusalError as RefusalError
 from ._util.errors import StorageError as StorageError
 from .agents import Agent as Agent
 from .agents import Traits as Traits

@@ -1,14 +1,25 @@
 import io
 import json
 import shlex
-import signal
 import subprocess
 import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
-from helpers import EUCHRE, PRESETS, any_rules, bot, position, seeds, somewhere
+from helpers import (
+    EUCHRE,
+    INTERRUPTIBLE,
+    PRESETS,
+    any_rules,
+    bot,
+    not_on_windows,
+    position,
+    press_ctrl_c,
+    seeds,
+    somewhere,
+)
 from hypothesis import given, settings
 
 from euchre_env import AgentError, Game, View, evaluate, load_agent
@@ -162,25 +173,30 @@ def wait_for(condition):
 
 
 def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout
-    return state.strip()[:1] not in ("", "Z")
+    try:
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
-@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "interrupt",
+    [press_ctrl_c, pytest.param(subprocess.Popen.terminate, marks=not_on_windows("no SIGTERM"))],
+)
 @pytest.mark.slow
-def test_no_process_is_left_after_an_interruption(tmp_path, interruption):
+def test_no_process_is_left_after_an_interruption(tmp_path, interrupt):
     pids = Path(tmp_path / "pids")
     body = (
-        "child = subprocess.Popen(['sleep', '100']); "
+        "child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(100)']); "
         f"print(os.getpid(), child.pid, file=open({str(pids)!r}, 'a'), flush=True); time.sleep(100)"
     )
     match = subprocess.Popen(
         [*EUCHRE, "eval", bot(tmp_path, body), "rules"],
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **INTERRUPTIBLE,
     )
     wait_for(lambda: pids.exists() and pids.read_text())
-    match.send_signal(interruption)
+    interrupt(match)
     assert b"Traceback" not in match.communicate(timeout=30)[1]
     assert match.returncode == 130
     wait_for(lambda: not any(map(is_running, pids.read_text().split())))

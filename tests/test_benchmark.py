@@ -1,10 +1,11 @@
 import json
 import shutil
 
+import onnx
 import pytest
-from helpers import ROOT
+from helpers import ROOT, bot
 
-from euchre_env import benchmark, par
+from euchre_env import AgentError, benchmark, par
 from euchre_env.arena.benchmark import SEED, TABLE
 
 SMALL = 0.01
@@ -37,6 +38,49 @@ def test_a_folder_of_seeds_gets_one_row_and_a_track_that_one_cannot_play_is_mark
     assert result.row.endswith("| cannot play |")
     assert "but differ in" in capsys.readouterr().err
     assert "reads encoding 1" in repr(result)
+    assert str(tmp_path) not in json.dumps(result.to_dict())
+    assert not result.met_test_strangers
+
+
+def failing_under_house_rules(folder, failure, is_once):
+    """It plays its first legal action, and is given a key."""
+    mark = repr(str(folder / "failed"))
+    fails = f"request['rules'].get('joker') and not ({is_once} and os.path.exists({mark}))"
+    body = f"(open({mark}, 'w'), {failure}) if {fails} else answer(request['legal'][0])"
+    return f"{bot(folder, body)} --api-key s3cret"
+
+
+REFUSE = """print('{"error": "no joker"}', flush=True)"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("failure", "cause"), [("sys.exit(3)", "status 3"), (REFUSE, "no joker")])
+def test_a_bot_that_fails_once_under_house_rules_gets_no_row(tmp_path, failure, cause):
+    with pytest.raises(AgentError, match=cause):
+        benchmark(failing_under_house_rules(tmp_path, failure, is_once=True), share=0.001)
+
+
+@pytest.mark.slow
+def test_a_bot_that_refuses_house_rules_cannot_play_them(tmp_path):
+    result = benchmark(failing_under_house_rules(tmp_path, REFUSE, is_once=False), share=0.001)
+    assert result.row.endswith("| cannot play |")
+    assert "s3cret" not in json.dumps(result.to_dict())
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        {"test_strangers": "true"},
+        {"config": json.dumps({"opponents": {"strangers-test": 1}})},
+        {"play_origin": json.dumps(["a", {"config": '{"eval_opponent": "rules+stranger-44"}'}])},
+    ],
+)
+def test_the_row_of_a_model_that_met_the_test_strangers_says_so(tmp_path, metadata):
+    model = onnx.load(ROOT / "tests/stored/run-1/policy.onnx")
+    own = {entry.key: entry.value for entry in model.metadata_props}
+    onnx.helper.set_model_props(model, own | metadata)
+    onnx.save(model, tmp_path / "mine.onnx")
+    assert "trained with the test strangers" in benchmark(tmp_path / "mine.onnx", share=0.001).row
 
 
 def test_a_share_out_of_range_is_refused(refused):

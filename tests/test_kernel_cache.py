@@ -7,6 +7,7 @@ import shutil
 import numba
 import pytest
 
+from euchre_env._util.progress import compiling_is_news
 from euchre_env.core import jit
 
 
@@ -74,3 +75,12 @@ def test_a_folder_that_cannot_be_made_is_a_warning_and_no_other_is_used(cache):
         assert not is_read_from_the_cache()
         assert not is_read_from_the_cache()
     assert len(warned) == 1
+
+
+def test_a_command_says_once_that_it_compiles_and_a_later_start_does_not(cache, capsys):
+    for lines in 1, 0:
+        compiling_is_news.set()
+        for number in 21, 0.25:
+            is_read_from_the_cache(number)
+        assert capsys.readouterr().err.count("Compiling for a first start") == lines
+    compiling_is_news.clear()

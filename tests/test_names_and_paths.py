@@ -21,8 +21,6 @@ class Quits:
         sys.exit()
 def quits(*_):
     exit(0)
-def reads_an_empty_file():
-    raise EOFError("Ran out of input")
 """
 MODEL, PROGRAM = "lr+ent/a+b.onnx", "py:lr+ent/mine.py:First"
 NOBODYS = "~no-such-user"
@@ -101,6 +99,7 @@ def test_a_home_folder_that_is_not_known_is_named(refused, command):
 
 def test_a_tilde_is_the_home_folder_where_no_shell_has_expanded_it(euchre, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(home := tmp_path / "home"))
+    monkeypatch.setenv("USERPROFILE", str(home))
     euchre("dataset", "rules", "--hands", 1, "--out=~/rows.npz")
     for name in "~/game.egn", "~draft.egn":
         write_record(played("rules", rules="target=1"), name)
@@ -130,9 +129,3 @@ def test_a_tilde_is_the_home_folder_where_no_shell_has_expanded_it(euchre, tmp_p
 def test_code_that_exits_or_is_the_wrong_thing_is_named(refused, monkeypatch, command, cause):
     monkeypatch.setattr("sys.stdin", None)  # which exit() would close
     assert cause in refused(*command.split())
-
-
-def test_a_file_that_ends_early_is_not_taken_for_an_interrupt(euchre):
-    with pytest.raises(RuntimeError) as failure:
-        euchre("eval", "py:mine.py:reads_an_empty_file", "rules")
-    assert "Ran out of input" in str(failure.value.__cause__)

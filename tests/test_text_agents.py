@@ -2,7 +2,6 @@ import copy
 import json
 import pickle
 import re
-import signal
 import subprocess
 import sys
 import threading
@@ -10,7 +9,7 @@ import time
 
 import numpy as np
 import pytest
-from helpers import AMONG_RULES, Passer, bot, position
+from helpers import AMONG_RULES, INTERRUPTIBLE, Passer, bot, position, press_ctrl_c
 
 from euchre_env import AgentError, ConfigError, TextAgent, evaluate, par
 from euchre_env.toolkit import BatchAgent
@@ -118,15 +117,16 @@ def test_bad_arguments_are_named(refused):
 @pytest.mark.slow
 def test_ctrl_c_ends_a_match_whose_calls_hang(tmp_path):
     (tmp_path / "slow.py").write_text(
-        "import signal, time, euchre_env\n"
-        "signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it\n"
+        "import time, euchre_env\n"
         "agent = euchre_env.TextAgent(lambda _: print('asked', flush=True) or time.sleep(600))\n"
     )
     command = [sys.executable, "-m", "euchre_env", "eval", f"py:{tmp_path}/slow.py:agent", "rules"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **INTERRUPTIBLE
+    ) as process:
         try:
             assert b"asked" in process.stdout.readline()
-            process.send_signal(signal.SIGINT)
+            press_ctrl_c(process)
             assert b"Traceback" not in process.communicate(timeout=20)[1]
             assert process.returncode == 130
         finally:

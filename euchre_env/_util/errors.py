@@ -28,6 +28,10 @@ class AgentError(EuchreError):
     """An agent that cannot be loaded, or that failed to give a legal action."""
 
 
+class RefusalError(AgentError, ConfigError):
+    """An agent that declines a position, as one does whose encoding cannot express the rules."""
+
+
 class StorageError(EuchreError):
     """A checkpoint, record or database that cannot be read or written."""
 

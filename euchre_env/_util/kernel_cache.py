@@ -10,6 +10,8 @@ from typing import Any
 import numba
 from numba.core import caching
 
+from .progress import announce_compiling
+
 _CHECKSUM_BYTES = 4
 
 
@@ -71,6 +73,12 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             self._impl.locator.get_source_stamp(),
         )
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)
+        if compiled is None:
+            announce_compiling()
+        return compiled
 
     def save_overload(self, signature: Any, data: Any) -> None:
         try:

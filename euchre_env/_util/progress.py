@@ -1,7 +1,9 @@
 """Progress and warnings, on stderr so that results can be piped."""
 
 import sys
+import threading
 import time
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import IO, Any, cast
@@ -10,6 +12,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 _LOG_SECONDS = 15  # between lines, where stderr is not a terminal
+# Unseen parts of a spelling: the joiners of Persian, Indic scripts and emoji, and the tags of flags.
+_JOINERS = {"\u200c", "\u200d", *map(chr, range(0xE0020, 0xE0080))}
 
 
 class _Stderr:
@@ -32,11 +36,17 @@ _console = Console(
 )
 
 Show = Callable[[float, str], None]
+compiling_is_news = threading.Event()  # a command sets it; a program that imports us is not told
 
 
 def printable(text: str) -> str:
     """Text from outside, on one line and without anything that would steer a terminal."""
-    return "".join(char if char.isprintable() else " " for char in text)
+
+    def is_kept(char: str) -> bool:
+        is_newer_than_python = unicodedata.category(char) == "Cn"
+        return char.isprintable() or char in _JOINERS or is_newer_than_python
+
+    return "".join(char if is_kept(char) else " " for char in text)
 
 
 def announce(message: str) -> None:
@@ -45,6 +55,12 @@ def announce(message: str) -> None:
 
 def warn(message: str) -> None:
     announce(f"warning: {message}")
+
+
+def announce_compiling() -> None:
+    if compiling_is_news.is_set():
+        compiling_is_news.clear()
+        announce("Compiling for a first start, which can take half a minute. The result is kept.")
 
 
 @contextmanager

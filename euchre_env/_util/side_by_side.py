@@ -3,8 +3,10 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from concurrent.futures import CancelledError, Future
 from typing import Any, TypeVar
+
+from .signals import wait_for_any
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -51,7 +53,7 @@ class SideBySide:
                 threading.Thread(target=serve, daemon=True).start()
             pending = set(futures)
             while pending:
-                done, _ = wait([*pending, self._stopped], return_when=FIRST_COMPLETED)
+                done = wait_for_any([*pending, self._stopped])
                 for future in done:
                     future.result()  # raises the first error at once
                 pending -= done

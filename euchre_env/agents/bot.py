@@ -6,7 +6,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from .._util.errors import AgentError
+from .._util.errors import AgentError, EuchreError
+from .._util.python_names import users_traceback
 from .._util.seeds import SEEDS
 from ..game import View
 from .base import BatchAgent
@@ -39,6 +40,8 @@ def _answer(agent: BatchAgent, line: bytes, seed: int) -> dict[str, Any]:
     try:
         return echo | _move(agent, request, seed)
     except (ValueError, RecursionError) as error:  # every EuchreError is a ValueError
+        if users_traceback(error) and not isinstance(error, EuchreError):
+            raise  # a bug in the agent, and no fault of the request
         return echo | {"error": str(error)}
 
 

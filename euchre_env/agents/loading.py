@@ -10,12 +10,12 @@ import numpy as np
 
 from .._util.errors import AgentError, ConfigError, unknown
 from .._util.files import user_path
-from .._util.python_names import PREFIX, python_object
+from .._util.python_names import PREFIX, python_object, users_traceback
 from .base import AgentLike, BatchAgent
 from .club import RulesAgent
 from .combined import ScoreBlindAgent, SplitAgent
 from .model import Model, load_model
-from .names import BUILT_IN, EXEC, is_built_in, split_options, split_pair
+from .names import BUILT_IN, EXEC, is_built_in, public_name, split_options, split_pair
 from .one_per_seat import OnePerSeat, declared_traits
 from .outside import DEFAULT_SECONDS, OutsideAgent
 from .pimc import PimcAgent
@@ -73,7 +73,7 @@ def _load_pool(players: Any, seed: int | None, task: str) -> PoolAgent:
     agents = [as_own_agent(member.agent, seed, task) for member in members]
     owned = [own for own, member in zip(agents, members, strict=True) if own is not member.agent]
     pool = PoolAgent(agents, np.array([member.share for member in members]), owned, seed)
-    pool.name = pool_name(players, [agent.name for agent in agents])
+    pool.name = pool_name(players, [public_name(agent.name) for agent in agents])
     return pool
 
 
@@ -189,7 +189,11 @@ def _plays_batches(thing: object) -> TypeGuard[BatchAgent]:
 def _made_by(make: Any) -> Any:
     try:
         made = make()
+    except StopIteration as error:  # which would silently cut a list of agents short
+        raise AgentError(f"{make!r:.60} raised {error!r:.100}") from error
     except TypeError as error:
+        if users_traceback(error):  # it took the call, and failed inside
+            raise
         raise AgentError(
             "an agent is a name, an object with act(view), or a class or function that makes one from "
             f"no arguments, not {make!r:.60} ({error!s:.100}); for a network, use euchre_env.Policy"

@@ -1,25 +1,45 @@
-"""Taking an agent's name apart: its options, the halves of a pair, and the files that it names."""
+"""Taking an agent's name apart: its options, the halves of a pair, its files, and what may be shared."""
 
+import json
 import os
 import re
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
-from .._util.checkpoints import POLICY
+from .._util.checkpoints import MANIFEST, POLICY, STATE
 from .._util.errors import AgentError
 from .._util.python_names import PREFIX
-from .model import SHIPPED
+from .model import SHIPPED, Model
 from .pool_members import POOL_PREFIX, is_pool, written_entries
-from .strangers import is_stranger
+from .strangers import is_stranger, strangers
 
 BUILT_IN = ("random", "rules", "pimc", *SHIPPED, "master")
 EXEC = re.compile(r"exec:(?:seconds=(\d{1,5}(?:\.\d+)?):)?(.*)", re.DOTALL)
 _WITH_OPTIONS = re.compile(r"(.+):(\w+=[^:/\\]*)")
 _MOST_PLUSES = 64
+_PART_OF_A_RUN = re.compile(rf"{POLICY}|checkpoints|\d+|seed[-_]?\d+")
+_MOST_FOLDERS_SHOWN = 2
+_SEATED_IN_TRAINING = ("partners", "opponents", "helper", "eval_opponent")
 
 
 def split_options(name: str) -> tuple[str, str]:
     match = _WITH_OPTIONS.fullmatch(name)
     return (match[1], match[2]) if match else (name, "")
+
+
+def command_words(command: str) -> list[str]:
+    """The program of an `exec:` agent, and then its arguments."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if os.name == "nt":  # where a backslash parts folders
+        lexer.escape = ""
+    try:
+        return list(lexer)
+    except ValueError as error:
+        raise AgentError(f"cannot start exec:{command}: {error}") from None
 
 
 def is_built_in(name: str) -> bool:
@@ -76,13 +96,91 @@ def split_pair(name: str | os.PathLike[str]) -> tuple[str, str] | None:
 
 def files_named(name: str) -> list[Path]:
     """The files that the agent of this name may be read from."""
+    name = name.strip()
     if name.startswith(POOL_PREFIX):
         return [file for entry, _ in written_entries(name) for file in files_named(entry)]
     if outside := EXEC.fullmatch(name):
-        words = outside[2].split()
+        words = command_words(outside[2])
+        words += [word.partition("=")[2] for word in words if "=" in word]
     elif halves := split_pair(name):
         return [file for half in halves for file in files_named(half)]
     else:
         words = [_source_and_rest(name)[0]]
-    paths = [Path(_as_path(word)) for word in words]
-    return [file for path in paths for file in (path, path / POLICY) if os.path.isfile(file)]  # noqa: PTH113
+    endings = ("", ".data", f"/{POLICY}", f"/{MANIFEST}", f"/{STATE}")  # .data: a model's weights
+    files = (_as_path(word) + ending for word in words for ending in endings)
+    return [Path(file) for file in files if os.path.isfile(file)]  # noqa: PTH113
+
+
+def names_test_stranger(name: str) -> bool:
+    """Whether it seats one of the test strangers: alone, in a pool, or as half of a pair."""
+    words = re.split(r"[\s,+@:=]", name)  # a command too may seat one, as `euchre bot` does
+    return not {"strangers-test", *strangers("test")}.isdisjoint(words)
+
+
+def _tells_of_test_strangers(metadata: Mapping[str, str]) -> bool:
+    """The trainer marks such a model. For one from an earlier release, its config tells."""
+    signs = ["test_strangers" in metadata]
+    with suppress(AttributeError, KeyError, TypeError, ValueError):  # not from our trainer
+        config = json.loads(metadata["config"])
+        for players in filter(None, map(config.get, _SEATED_IN_TRAINING)):
+            signs += map(names_test_stranger, [players] if isinstance(players, str) else players)
+    for key in "calling_origin", "play_origin":  # the models that its halves were taken from
+        with suppress(KeyError, TypeError, ValueError):
+            _, origin = json.loads(metadata[key])
+            signs.append(_tells_of_test_strangers(origin))
+    return any(signs)
+
+
+def met_test_strangers(model: Model) -> bool:
+    """Whether a model was trained or chosen with the test strangers, which the benchmark forbids."""
+    return any(_tells_of_test_strangers(one.metadata) for one in (model, model.helper) if one)
+
+
+def _public_path(text: str, folders: int) -> str:
+    """An absolute path is told from the working folder or, if it lies elsewhere, by its last parts."""
+    path, here, home = Path(text), Path.cwd(), Path(_as_path("~"))
+    if not path.root:
+        return text
+    if here in path.parents and here not in home.parents:  # from there, it would name the user
+        return path.relative_to(here).as_posix()
+    parts = path.relative_to(home if home in path.parents else path.anchor).parts
+    start = len(parts) - 1
+    while start > 0 and _PART_OF_A_RUN.fullmatch(parts[start]):
+        start -= 1
+    return "/".join(parts[max(start - folders, 0) :])
+
+
+def public_name(name: str | os.PathLike[str], folders: int = 0) -> str:
+    """An agent's name for a file or report that may be shared. It is a label, and may not load.
+
+    It holds no absolute path and none of a command's arguments. `folders` shows more of a path.
+    """
+    name = os.fspath(name).strip()
+    if outside := EXEC.fullmatch(name):
+        program, *_ = command_words(outside[2]) or [""]
+        return f"{Path(program).name} (outside bot)"
+    with suppress(AgentError):  # an object's name may be any text, such as "C++"
+        if name.startswith(POOL_PREFIX):
+            return POOL_PREFIX + ",".join(
+                public_name(entry, folders) + ("" if weight == 1 else f"@{weight:g}")
+                for entry, weight in written_entries(name)
+            )
+        if halves := split_pair(name):
+            public = tuple(public_name(half, folders) for half in halves)
+            return name if public == halves else "+".join(public)
+    source = _source_and_rest(name)[0]
+    return name.replace(source, _public_path(source, folders), 1)
+
+
+def public_names(names: Iterable[str]) -> dict[str, str]:
+    """The `public_name` of each. Those that would be alike get their folders, or else a number."""
+    public = {name: public_name(name) for name in names}
+    for folders in range(1, _MOST_FOLDERS_SHOWN + 1):
+        uses = Counter(public.values())
+        public |= {name: public_name(name, folders) for name in public if uses[public[name]] > 1}
+    seen: Counter[str] = Counter()
+    for name, label in public.items():
+        seen[label] += 1
+        if seen[label] > 1:
+            public[name] = f"{label} #{seen[label]}"
+    return public

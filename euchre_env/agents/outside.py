@@ -1,7 +1,6 @@
 """`exec:COMMAND`: an outside program as an agent, one JSON object per line each way."""
 
 import os
-import shlex
 import shutil
 import threading
 from collections import defaultdict, deque
@@ -14,6 +13,7 @@ from .._util.errors import AgentError
 from ..game.writing_requests import requests_for
 from .asking import certain_logits, codes_of_answers
 from .base import BatchAgent, Traits
+from .names import command_words
 from .outside_answers import Answer, logits_given
 from .outside_process import BotProcess, stop_all
 from .seats import Seats
@@ -30,6 +30,12 @@ class _Choice(NamedTuple):
     logits: Array | None
 
 
+def _find_program(word: str) -> str | None:
+    """Windows lets a suffix such as .exe or .cmd be left out, but only its shells add it."""
+    suffixes = [*os.getenv("PATHEXT", "").split(os.pathsep), ""]
+    return next(filter(None, (shutil.which(word + suffix) for suffix in suffixes)), None)
+
+
 class OutsideAgent(BatchAgent):
     """Each seat has a process of its own, and another for the second half of a duplicate deal."""
 
@@ -37,13 +43,10 @@ class OutsideAgent(BatchAgent):
 
     def __init__(self, command: str, seconds: float) -> None:
         self.name, self._command, self._seconds = f"exec:{command}", command, seconds
-        try:
-            words = shlex.split(command, posix=os.name == "posix")
-        except ValueError as error:
-            raise AgentError(f"cannot start {self.name}: {error}") from None
-        self._words = words if os.name == "posix" else [word.strip('"') for word in words]
-        if not words or not shutil.which(self._words[0]):
+        words = command_words(command)
+        if not words or not (program := _find_program(words[0])):
             raise AgentError(f"cannot start {self.name}: there is no such program")
+        self._words = [program, *words[1:]]
         self._bots: dict[Place, BotProcess] = {}
         self._turn, self._starting = threading.Lock(), threading.Lock()
         self._is_stopped = False

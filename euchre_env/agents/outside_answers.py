@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._util.arrays import Array
-from .._util.errors import AgentError, EuchreError
+from .._util.errors import AgentError, EuchreError, RefusalError
 from ..core.cards import CODES
 from ..core.one_game import OneGame
 from ..game.refusals import legal_code
@@ -34,7 +34,7 @@ def read_answer(name: str, line: bytes, forgives: bool) -> Answer:
         case _ if forgives:
             return Answer("", id=fields.get("id") if isinstance(fields, dict) else None)
         case {"error": str(reason)}:
-            raise AgentError(f"{name} refused a request: {reason!r:.200}")
+            raise RefusalError(f"{name} refused a request: {reason!r:.200}")
     said = line.decode(errors="replace").strip()
     raise AgentError(f'{name} answered {said!r:.120}, not {{"action": "..."}}')
 

@@ -10,6 +10,7 @@ import math
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 import weakref
@@ -24,6 +25,7 @@ MOST_LINE_BYTES = 2**16
 _START_FACTOR = 6  # the first answer may take this many times as long, for loading
 _GRACE_SECONDS = 0.2  # for a bot to end by itself once its input has
 _TICK_SECONDS = 0.1
+_OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # Windows has no sessions
 
 
 class _Watch:
@@ -64,7 +66,9 @@ class BotProcess:
         self._name, self._seconds = name, seconds
         pipes: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         try:  # a session of its own keeps Ctrl-C from it, and lets us end all that it starts
-            self._process = subprocess.Popen(words, start_new_session=True, **pipes)
+            self._process = subprocess.Popen(
+                words, start_new_session=True, creationflags=_OWN_GROUP, **pipes
+            )
         except OSError as error:
             raise AgentError(f"cannot start {name}: {error}") from None
         self._input = cast(IO[bytes], self._process.stdin)
@@ -156,6 +160,6 @@ def _kill_all(processes: list[psutil.Process]) -> None:
 
 def _kill_family(pid: int) -> None:
     _kill_all(_family_of(pid))
-    if os.name == "posix":  # its group also holds the children whose parents have gone
+    if sys.platform != "win32":  # its group also holds the children whose parents have gone
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)

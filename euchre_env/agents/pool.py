@@ -7,6 +7,7 @@ import numpy as np
 
 from .base import AgentLike, BatchAgent
 from .loading import as_own_agent
+from .names import public_name
 from .pool_members import members_of, pool_name
 
 PoolLike = AgentLike
@@ -51,4 +52,4 @@ class Pool(Roster):
         members = members_of(players)
         self.agents = [(roster or self).load(member.agent, task) for member in members]
         self.shares = np.array([member.share for member in members])
-        self.name = pool_name(players, [agent.name for agent in self.agents])
+        self.name = pool_name(players, [public_name(agent.name) for agent in self.agents])

@@ -10,11 +10,14 @@ from pydantic import Field
 
 from .._util.arguments import Flag, checked
 from .._util.arrays import Array
-from .._util.errors import AgentError, ConfigError
+from .._util.errors import AgentError, RefusalError
 from .._util.intervals import SWING, Estimate, crossed_estimate
 from .._util.progress import announce, warn
-from ..agents import AgentLike
+from ..agents import AgentLike, BatchAgent
+from ..agents.model import Model
+from ..agents.names import met_test_strangers, public_name, public_names
 from ..agents.pool import Roster
+from ..game.rules import as_rules
 from .benchmark_result import BenchmarkResult, Track
 from .illegal_answers import Referee
 from .matches import evaluate
@@ -42,14 +45,38 @@ def _against_par(agent: AgentLike, rules: str, games: int, seed: int, progress: 
     return samples
 
 
-def _warn_of_mixed_configs(runs: list[Named]) -> None:
+def _under_house_rules(
+    agent: BatchAgent, rules: str, games: int, seed: int, progress: bool
+) -> Array:
+    """A `RefusalError` says that it cannot play them, in words that are fit to publish."""
+    for model in agent.traits.models:
+        if lacking := model.encoding.lacks(as_rules(rules)):
+            raise RefusalError(
+                f"{public_name(model.name)} reads encoding {model.encoding.version}, "
+                f"which cannot express the setting {', '.join(lacking)}"
+            )
+    try:
+        return _against_par(agent, rules, games, seed, progress)
+    except RefusalError as refusal:
+        warn(reason := str(refusal))
+    try:
+        _against_par(agent, rules, games, seed, progress)
+    except RefusalError:
+        raise RefusalError(f"it refuses positions under {rules} rules") from None
+    raise AgentError(f"{reason}; it played those deals at a second try, so that was a fault")
+
+
+def _models_of(run: Named) -> tuple[Model, ...]:
+    with Roster() as roster:
+        return roster.load(run.agent).traits.models
+
+
+def _warn_of_mixed_configs(models: list[Model]) -> None:
     """A row stands for the seeds of one method."""
     configs = []
-    with Roster() as roster:
-        for run in runs:
-            for model in roster.load(run.agent).traits.models[:1]:
-                with suppress(KeyError, TypeError, ValueError):  # not from our trainer
-                    configs.append(json.loads(model.metadata["config"]) | {"seed": 0})
+    for model in models:
+        with suppress(KeyError, TypeError, ValueError):  # not from our trainer
+            configs.append(json.loads(model.metadata["config"]) | {"seed": 0})
     keys = {key for one in configs for key in one if one[key] != configs[0].get(key)}
     if keys:
         differences = ", ".join(sorted(keys))
@@ -71,7 +98,9 @@ def benchmark(
     referee = Referee(on_illegal)
     given = named(listed(agent))
     runs = members(given)
-    _warn_of_mixed_configs(runs)
+    models = list(map(_models_of, runs))
+    _warn_of_mixed_configs([own[0] for own in models if own])
+    met_strangers = any(met_test_strangers(model) for own in models for model in own)
     deals, games, games_each = (
         max(2, round(share * size)) for size in (DEALS, GAMES, GAMES_FOR_EACH_RULES)
     )
@@ -83,15 +112,15 @@ def benchmark(
     def strangers(one: AgentLike) -> Array:
         return _against_par(one, "standard", games, SEED, progress)
 
-    def transfer(one: AgentLike) -> Array:
+    def transfer(one: BatchAgent) -> Array:
         by_rules = [
-            _against_par(one, rules, games_each, seed, progress)
+            _under_house_rules(one, rules, games_each, seed, progress)
             for seed, rules in enumerate(HOUSE_RULES, SEED + 1)
         ]
         samples: Array = np.mean(by_rules, 0)
         return samples
 
-    def track(name: str, play: Callable[[AgentLike], Array], swing: float) -> Track:
+    def track(name: str, play: Callable[[BatchAgent], Array], swing: float) -> Track:
         samples = []
         for run in runs:
             if progress:
@@ -110,9 +139,10 @@ def benchmark(
     }
     try:
         tracks["transfer"] = track("transfer", transfer, _SWING_OF_A_GAME / len(HOUSE_RULES))
-    except (AgentError, ConfigError) as error:
+    except RefusalError as error:
         tracks["transfer"] = Track(None, [], TOLD_SEARCH["transfer"], cannot_play=str(error))
-    title = ", ".join(one.name for one in given)
-    names, counts = [run.name for run in runs], referee.counts()
+    public = public_names(one.name for one in [*given, *runs])
+    title = ", ".join(public[one.name] for one in given)
+    names, counts = [public[run.name] for run in runs], referee.counts()
     illegal = sum(one.illegal for one in counts) / max(sum(one.answers for one in counts), 1)
-    return BenchmarkResult(VERSION, title, names, share, tracks, illegal)
+    return BenchmarkResult(VERSION, title, names, share, tracks, illegal, met_strangers)

@@ -44,6 +44,7 @@ class BenchmarkResult:
     share: float  # of the benchmark's deals
     tracks: dict[str, Track]
     illegal_share: float  # of its answers, which were replaced at random
+    met_test_strangers: bool  # in training, which the benchmark does not allow
 
     @property
     def row(self) -> str:
@@ -52,6 +53,8 @@ class BenchmarkResult:
         part = f", on {100 * self.share:g}% of the deals" if self.share < 1 else ""
         if self.illegal_share:
             part += f", with {100 * self.illegal_share:.2g}% of its answers illegal"
+        if self.met_test_strangers:
+            part += ", trained with the test strangers"
         cells = [f"`{name}`{part}", len(self.runs), *self.tracks.values()]
         return f"| {' | '.join(map(str, cells))} |"
 
@@ -71,6 +74,10 @@ class BenchmarkResult:
         notes.append(
             "The told search knows who sits in each seat, and shows what there is to gain."
         )
+        if self.met_test_strangers:
+            notes.append(
+                "It met the test strangers in training, so it cannot be set beside others."
+            )
         for name, track in self.tracks.items():
             if track.cannot_play:
                 notes.append(f"It cannot play {name}: {printable(track.cannot_play)}.")

@@ -17,7 +17,7 @@ from .._util.seeds import Purpose, as_seed, spread_seeds
 from ..agents import BatchAgent, load_agent
 from ..agents.asking import ask, certain_logits, logits_of, softmax
 from ..agents.base import check_deals
-from ..agents.names import files_named
+from ..agents.names import files_named, public_name
 from ..agents.search.belief import believed_deals
 from ..agents.search.company import Copies
 from ..agents.search.guide import guide_for
@@ -125,7 +125,7 @@ def save_dataset(
     about = {
         "version": DATASET_FORMAT,
         "encoding": encoding.version,
-        "agent": name,
+        "agent": public_name(name),
         "rules": str(rules),
     }
     chunks = _in_chunks(name, seeds, rules, encoding, deals)

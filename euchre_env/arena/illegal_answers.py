@@ -7,6 +7,7 @@ from .._util.arrays import Array
 from .._util.errors import check_choice
 from ..agents import BatchAgent
 from ..agents.asking import ask
+from ..agents.names import public_names
 from ..agents.seats import Seats
 from ..agents.tally import Tally
 
@@ -86,7 +87,8 @@ class Referee:
         return self._watched.setdefault(agent, _Forgiven(agent, Tally()))
 
     def counts(self) -> tuple[IllegalCount, ...]:
+        public = public_names(one.name for one in self._watched)
         return tuple(
-            IllegalCount(one.name, one.tally.illegal, one.tally.answers)
+            IllegalCount(public[one.name], one.tally.illegal, one.tally.answers)
             for one in self._watched.values()
         )

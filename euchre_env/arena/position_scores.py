@@ -10,6 +10,7 @@ from .._util.arguments import Flag, checked
 from .._util.intervals import Estimate, estimate
 from .._util.progress import progress_bar
 from ..agents import AgentLike
+from ..agents.names import public_name
 from ..agents.own_table import OwnTable
 from ..agents.pool import Roster
 from ..game.drawing import CARD_STYLES, position_html
@@ -86,4 +87,4 @@ def score_positions(
             moves.append(table.act(position.view))
             table.close()
             show(len(moves), f"{len(moves):,} positions")
-    return PositionScores(player.name, saved, moves)
+    return PositionScores(public_name(player.name), saved, moves)

@@ -10,6 +10,7 @@ from .._util.intervals import Estimate, estimate
 from .._util.progress import progress_bar
 from .._util.seeds import Purpose
 from ..agents import AgentLike
+from ..agents.names import public_names
 from ..game.rules import RulesLike
 from .entrants import find_entrants
 from .matches import DEFAULT_DEALS, check_results, given_or_drawn, match_seeds
@@ -47,6 +48,8 @@ def rate(
     check_results(size, "agents", deals)
     seeds = match_seeds(deals, seed, purpose=Purpose.RATING)
     rules = rules_for((entrant.agent for entrant in entrants), rules)
+    public = public_names(entrant.name for entrant in entrants)
+    public_runs = public_names(entrant.run for entrant in entrants if entrant.run)
     entrants.sort(key=lambda entrant: entrant.name)  # so that the order given changes nothing
     pairs = list(itertools.combinations(range(size), 2))
     # Each pair has a match and a difference in rating, which are one figure if it is the only pair.
@@ -79,7 +82,8 @@ def rate(
     for index in ranking:
         entrant = entrants[index]
         rating, behind = lead(index, anchor_index), lead(ranking[0], index)
-        training = entrant.run, entrant.seconds, entrant.hands, entrant.generation
-        rows.append(Rating(entrant.name, *rating, *behind, *training))
+        run = public_runs[entrant.run] if entrant.run else None
+        training = run, entrant.seconds, entrant.hands, entrant.generation
+        rows.append(Rating(public[entrant.name], *rating, *behind, *training))
     cross_table = [[cross.get((one, other)) for other in ranking] for one in ranking]
-    return RatingResult(rows, cross_table, anchor_name, deals, seed, rules)
+    return RatingResult(rows, cross_table, public[anchor_name], deals, seed, rules)

@@ -16,7 +16,7 @@ from .._util.files import user_path
 from .._util.intervals import crossed_estimate, estimate
 from .._util.progress import progress_bar, warn
 from ..agents import AgentLike
-from ..agents.names import split_options
+from ..agents.names import public_names, split_options
 from ..agents.pool_members import is_pool
 from ..game.rules import Rules, RulesLike
 from .matches import DEFAULT_DEALS, check_results, given_or_drawn, match_seeds
@@ -109,12 +109,13 @@ def compare(
     points = _play(lineups, rules, seeds, workers, progress).reshape(len(ours), len(theirs), -1)
     rows, columns = _distinct(ours, points), _distinct(theirs, points.swapaxes(0, 1))
     points = points[np.ix_(rows, columns)]
-    our_title, their_title = (", ".join(one.name for one in own) for own in sets)
+    public = public_names(one.name for one in [*given, *ours, *theirs])
+    our_title, their_title = (", ".join(public[one.name] for one in own) for own in sets)
     return CompareResult(
         *crossed_estimate(points),
         titles=(our_title, their_title),
-        first=[ours[row].name for row in rows],
-        second=[theirs[column].name for column in columns],
+        first=[public[ours[row].name] for row in rows],
+        second=[public[theirs[column].name] for column in columns],
         matrix=points.mean(2).tolist(),
         deals=deals,
         seed=seed,
@@ -152,9 +153,10 @@ def crossplay(
     summary = {"self_play": own, "cross_play": mixed, "gap": own - mixed}
     jointly = functools.partial(estimate, comparisons=len(lineups) + len(summary))
     cells = [list(map(jointly, row)) for row in points]
+    public = public_names([*by_name, against.name])
     return CrossplayResult(
-        agents=list(by_name),
-        opponent=against.name,
+        agents=[public[name] for name in by_name],
+        opponent=public[against.name],
         matrix=[[cell.mean for cell in row] for row in cells],
         ci95=[[cell.ci95 for cell in row] for row in cells],
         **{name: jointly(samples) for name, samples in summary.items()},

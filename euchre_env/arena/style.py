@@ -10,6 +10,7 @@ from .._util.errors import ConfigError
 from .._util.progress import progress_bar
 from ..agents import BatchAgent
 from ..agents.club.bidding import bidding_strength
+from ..agents.names import public_names
 from ..agents.pool import Roster
 from ..agents.tables import Tables
 from ..core.cards import GO_UNDER, PASS
@@ -55,6 +56,7 @@ def style(
     if not 2 <= deals <= MOST_DEALS:
         raise ConfigError(f"deals must be from 2 to {MOST_DEALS:,}, not {deals}")
     seeds, styles = match_seeds(deals, seed := given_or_drawn(seed)), []
+    public = public_names(one.name for one in given)
     with ExitStack() as stack, progress_bar("playing", len(given), progress) as show:
         loaded = [stack.enter_context(Roster()).load(one.agent) for one in given]
         rules = rules_for(loaded, rules)
@@ -63,5 +65,5 @@ def style(
             for start in range(0, len(games), chunk):
                 bids += _play(agent, games.take(slice(start, start + chunk)))
                 show(number + start / len(games), name)
-            styles.append(Style(name, games, np.array(bids).reshape(-1, 3)))
+            styles.append(Style(public[name], games, np.array(bids).reshape(-1, 3)))
     return StyleResult(styles, deals, seed, rules)

@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from queue import SimpleQueue
 from typing import NamedTuple, TypeVar
@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 from .._util.arrays import Array
 from .._util.cores import all_cores
 from .._util.errors import ConfigError
+from .._util.signals import wait_for_any
 from ..agents import AgentLike, BatchAgent
 from ..agents.base import FAST
 from ..agents.pool import Roster
@@ -22,6 +23,7 @@ from ..game.rule_mixes import RuleMix, seeded_games
 from .duplicates import duplicate_tables, pair_points, pair_wins
 
 MOST_WORKERS = 1024
+_SECONDS_TO_STOP = 1  # for the moves in hand, after Ctrl-C
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
 Check = Callable[..., None]  # raises once the work is no longer wanted
@@ -84,24 +86,39 @@ def in_threads(
     def with_idle_agents(chunk: Chunk) -> Result:
         agents = idle.get()
         try:
+            check_stopped()
             return work(agents, chunk, check_stopped)
         finally:
             idle.put(agents)
 
-    # Agents close before the pool is waited for, which frees a thread that an outside bot holds up.
-    with ThreadPoolExecutor(workers) as pool, ExitStack() as stack:
-        lineups = _lineups(lineup, workers, stack)
-        for agents in lineups:
-            idle.put(agents)
-        stack.callback(stopped.set)
-        most_pending = 2 * len(lineups) if len(lineups) > 1 else 1
-        pending: deque[Future[Result]] = deque()
-        for chunk in chunks_for(lineups[0]):
-            pending.append(pool.submit(with_idle_agents, chunk))
-            if len(pending) >= most_pending:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    def next_result() -> Result:
+        wait_for_any([pending[0]])
+        return pending.popleft().result()
+
+    pool = ThreadPoolExecutor(workers)
+    pending: deque[Future[Result]] = deque()
+    try:
+        # Agents close before the threads are waited for, which frees one that an outside bot holds.
+        with ExitStack() as stack:
+            lineups = _lineups(lineup, workers, stack)
+            for agents in lineups:
+                idle.put(agents)
+            stack.callback(stopped.set)
+            most_pending = 2 * len(lineups) if len(lineups) > 1 else 1
+            for chunk in chunks_for(lineups[0]):
+                pending.append(pool.submit(with_idle_agents, chunk))
+                if len(pending) >= most_pending:
+                    yield next_result()
+            while pending:
+                yield next_result()
+    except KeyboardInterrupt:
+        wait(pending, _SECONDS_TO_STOP)  # and no longer, since an agent may hang
+        pending.clear()
+        raise
+    finally:
+        pool.shutdown(wait=False)
+        for future in pending:
+            wait_for_any([future])
 
 
 def chunks_of(count: int, size: int) -> list[slice]:

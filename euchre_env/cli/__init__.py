@@ -7,18 +7,21 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
+from types import TracebackType
 from typing import Any
 
 import typer
 from threadpoolctl import threadpool_limits
 from typer.core import TyperCommand
 
-from .._util.errors import ConfigError, EuchreError
+from .._util.errors import AgentError, ConfigError, EuchreError
 from .._util.files import user_path
-from .._util.progress import printable
-from .._util.signals import stop_signals
+from .._util.progress import compiling_is_news, printable
+from .._util.python_names import users_line, users_traceback
+from .._util.signals import INTERRUPTED, enforce_interruptions, exit_now, stop_signals
 
 # In the order of the help. Each is a function in the module of the same name.
 _COMMANDS = (
@@ -43,6 +46,15 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
+def _report_users_error(error: BaseException, own: TracebackType) -> str:
+    """Print the traceback of a bug in the user's own code, and give the line that sums it up."""
+    place = users_line(error)
+    if isinstance(error, EuchreError):
+        return f"{place}: {error}"
+    traceback.print_exception(type(error), error, own)
+    return f"{place}, raised {error!r:.300}"
+
+
 def _as_command(function: Callable[..., None]) -> Callable[..., None]:
     """Expands `~` in its paths, and lets no code that it runs end it as if all were well."""
 
@@ -51,6 +63,8 @@ def _as_command(function: Callable[..., None]) -> Callable[..., None]:
         paths = {name: user_path(v) for name, v in options.items() if isinstance(v, Path)}
         try:
             function(**options | paths)
+        except KeyboardInterrupt:
+            raise
         except SystemExit as stop:
             frames = traceback.extract_tb(stop.__traceback__)
             *_, frame = (each for each in frames if not each.filename.startswith("<frozen"))
@@ -58,8 +72,12 @@ def _as_command(function: Callable[..., None]) -> Callable[..., None]:
                 f"{frame.filename}, line {frame.lineno}, called exit({stop.code!r:.200}) "
                 "before the command had finished"
             ) from None
-        except EOFError as error:  # which typer would take for Ctrl-D, and say nothing
-            raise RuntimeError("a file or a stream ended early") from error
+        except BaseException as error:
+            if own := users_traceback(error):
+                raise AgentError(_report_users_error(error, own)) from None
+            if isinstance(error, EOFError):  # which typer would take for Ctrl-D, and say nothing
+                raise RuntimeError("a file or a stream ended early") from error
+            raise
 
     return command
 
@@ -77,6 +95,7 @@ for _name in _COMMANDS:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    """Without `arguments` it is the whole program, and reads the command line."""
     # The matrices here are small: extra BLAS threads only spin.
     if "OPENBLAS_NUM_THREADS" not in os.environ:
         threadpool_limits(1, "blas")
@@ -86,11 +105,27 @@ def main(arguments: list[str] | None = None) -> int:
     for number in set(stop_signals()) - {signal.SIGINT}:
         # As Ctrl-C does, so that a game is saved and outside bots are stopped.
         signal.signal(number, signal.default_int_handler)
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is not None:
+        with redirect_stdout(sys.stdout):  # which a command may reserve
+            return _run(arguments or ["--help"])
+    compiling_is_news.set()
+    enforce_interruptions()
+    status = _run(None if sys.argv[1:] else ["--help"])  # given None, typer expands * on Windows
+    if status == INTERRUPTED:
+        exit_now()  # Python would wait for the thread of an agent that hangs
+    return status
+
+
+def _in_words(error: OSError) -> str:
+    """Only the system's own errors explain themselves without their type."""
+    return str(error) if error.errno else repr(error)
+
+
+def _run(arguments: list[str] | None) -> int:
     try:
-        return int(app(arguments or ["--help"], "euchre", standalone_mode=False) or 0)
+        return int(app(arguments, "euchre", standalone_mode=False) or 0)
     except (KeyboardInterrupt, typer.Abort):
-        return 130
+        return INTERRUPTED
     except typer.TyperException as error:
         message = error.format_message()
     except EuchreError as error:
@@ -100,6 +135,6 @@ def main(arguments: list[str] | None = None) -> int:
             raise
         message = 'this command needs the "train" extra: in a clone, run pip install ".[train]"'
     except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        message = f"{error.filename}: {error.strerror}" if error.filename else _in_words(error)
     print(f"euchre: {printable(message)}", file=sys.stderr)
     return 2

@@ -1,9 +1,10 @@
 import json
+import sys
 from typing import Annotated
 
 import typer
 
-from .options import AGENT_HELP, Json, OnIllegal, console
+from .options import AGENT_HELP, Json, OnIllegal, console, reserve_stdout
 
 
 def benchmark(
@@ -17,8 +18,9 @@ def benchmark(
     """Measure an agent on the fixed deals of the three tracks, and print a row for a table."""
     from ..arena import benchmark as tracks
 
+    stdout = reserve_stdout() if as_json else sys.stdout
     result = tracks.benchmark(agent, share=share, on_illegal=on_illegal, progress=True)
     if as_json:
-        print(json.dumps(result.to_dict()))
+        print(json.dumps(result.to_dict()), file=stdout)
     else:
         result.show(console)

@@ -1,9 +1,10 @@
 import json
+import sys
 from typing import Annotated
 
 import typer
 
-from .options import Json, Seed, TrainedRules, Workers
+from .options import Json, Seed, TrainedRules, Workers, reserve_stdout
 
 RunSet = Annotated[str, typer.Argument(help="A folder of runs or models, or one agent.")]
 
@@ -20,7 +21,8 @@ def compare(
     """Set two sets of runs against each other, with an interval over both seeds and deals."""
     from ..arena import seed_sets
 
+    stdout = reserve_stdout() if as_json else sys.stdout
     result = seed_sets.compare(
         first, second, deals=deals, rules=rules, seed=seed, workers=workers, progress=True
     )
-    print(json.dumps(result.to_dict()) if as_json else result)
+    print(json.dumps(result.to_dict()) if as_json else result, file=stdout)

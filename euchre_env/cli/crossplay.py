@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Json, Seed, TrainedRules, Workers, console
+from .options import Json, Seed, TrainedRules, Workers, console, reserve_stdout
 
 
 def crossplay(
@@ -24,6 +24,7 @@ def crossplay(
     from ..arena import seed_sets
     from ..arena.set_results import CROSSPLAY_REPORT
 
+    stdout = reserve_stdout() if as_json else sys.stdout
     CROSSPLAY_REPORT.check(out)
     result = seed_sets.crossplay(
         agents,
@@ -36,7 +37,7 @@ def crossplay(
     )
     out = result.save(out)
     if as_json:
-        print(json.dumps(result.to_dict()))
+        print(json.dumps(result.to_dict()), file=stdout)
     else:
         result.show(console)
     print(f"The picture and JSON are in {out}", file=sys.stderr if as_json else sys.stdout)

@@ -1,10 +1,11 @@
 import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from .options import AgentName, Json, MixedRules, OnIllegal, Seed, Workers
+from .options import AgentName, Json, MixedRules, OnIllegal, Seed, Workers, reserve_stdout
 
 
 def evaluate(
@@ -31,9 +32,13 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Play a duplicate match, and report FIRST's result with its 95% interval."""
+    from ..agents.names import public_names
     from ..arena import matches
 
-    lineup = [first, second, first_partner or first, second_partner or second]
+    stdout = reserve_stdout() if as_json else sys.stdout
+    names = [first, second, first_partner or first, second_partner or second]
+    public = public_names(names)
+    lineup = [public[name] for name in names]
     if deals is None and games is None:
         deals = 1_000_000 if sequential and not record else matches.DEFAULT_DEALS
     on_game = None
@@ -59,7 +64,7 @@ def evaluate(
     sides = [a if a == b else f"{a} with {b}" for a, b in (lineup[::2], lineup[1::2])]
     if as_json:
         match = {"first": sides[0], "second": sides[1], "seed": seed}
-        print(json.dumps(result.to_dict() | match | {"rules": result.rules.to_dict()}))
+        print(json.dumps(result.to_dict() | match | {"rules": result.rules.to_dict()}), file=stdout)
         return
     print(f"{sides[0]} against {sides[1]}: {result}")
     if result.verdict:

@@ -1,7 +1,9 @@
-"""Options that several commands share, and the console that they print to."""
+"""Options that several commands share, and where they print."""
 
+import os
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TextIO
 
 import typer
 from rich.console import Console
@@ -51,3 +53,13 @@ Overrides = Annotated[
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 Upcard = Annotated[str, typer.Option(help="The card turned up.")]
 Score = Annotated[str, typer.Option(help="Your side's points, then theirs.")]
+
+
+def reserve_stdout() -> TextIO:
+    """Stdout, for output that a program reads. Whatever else is printed from now on goes to stderr."""
+    reserved = sys.stdout
+    if reserved is sys.__stdout__:  # C libraries and child processes write to its descriptor
+        reserved = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8", newline="\n")
+        os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return reserved

@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from .options import AgentName, Json, MixedRules, OnIllegal, Overwrite, Seed, Workers
+from .options import (
+    AgentName,
+    Json,
+    MixedRules,
+    OnIllegal,
+    Overwrite,
+    Seed,
+    Workers,
+    reserve_stdout,
+)
 
 _PAR = "champion-2"
 _SHOWN, _SAVED = 12, 200
@@ -40,6 +49,7 @@ def par(
     from ..arena.par.page import PAR_REPORT, par_page
     from ..game.saved_positions import write_positions
 
+    stdout = reserve_stdout() if as_json else sys.stdout
     if out and positions and out.resolve() == positions.resolve():
         raise ConfigError("--out and --positions need a file each")
     if out:
@@ -58,7 +68,7 @@ def par(
         progress=True,
         on_illegal=on_illegal,
     )
-    print(json.dumps(result.to_dict() | {"seed": seed}) if as_json else result)
+    print(json.dumps(result.to_dict() | {"seed": seed}) if as_json else result, file=stdout)
     if out:
         print(f"Saved {PAR_REPORT.save(out, par_page(result))}", file=sys.stderr)
     if positions and result.worst:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Json, Seed, TrainedRules, Workers, console
+from .options import Json, Seed, TrainedRules, Workers, console, reserve_stdout
 
 
 def rate(
@@ -24,13 +24,14 @@ def rate(
     from ..arena import ratings
     from ..arena.rating_files import RATING_REPORT
 
+    stdout = reserve_stdout() if as_json else sys.stdout
     RATING_REPORT.check(out)
     result = ratings.rate(
         agents, anchor=anchor, deals=deals, rules=rules, seed=seed, workers=workers, progress=True
     )
     out = result.save(out)
     if as_json:
-        print(json.dumps(result.to_dict()))
+        print(json.dumps(result.to_dict()), file=stdout)
     else:
         result.show(console)
     print(f"The plot, JSON and CSV are in {out}", file=sys.stderr if as_json else sys.stdout)

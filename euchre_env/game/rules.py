@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import SkipValidation
 
-from .._util.errors import ConfigError, check_choice
+from .._util.errors import ConfigError, RefusalError, check_choice
 from ..core.games import Games
 from ..core.settings import BASIC_SETTINGS, SETTINGS, Settings
 from ..core.state import State
@@ -141,7 +141,7 @@ def _encoding_for(rules: frozenset[Rules], version: int | None) -> Encoding:
         names = ", ".join(lacking[max(lacking)])
         raise ConfigError(f"no encoding can express the setting {names}; it needs a new one")
     if version is not None and version not in able:
-        raise ConfigError(
+        raise RefusalError(
             f"encoding {version} cannot express the setting {', '.join(lacking[version])}; "
             "use euchre_v1, a -v1 environment, or encoding=2"
         )

@@ -19,6 +19,7 @@ from ..._util.progress import progress_bar
 from ..._util.seeds import Purpose, as_seed
 from ..._util.tickets import drawn_by
 from ...agents import AgentLike, BatchAgent
+from ...agents.names import public_name
 from ...agents.pool import Pool, PoolLike, Roster
 from ...agents.search.twins import Effort
 from ...core.bits import members
@@ -198,6 +199,6 @@ def par(
         departures, hands = steps.play(referee.watch(measured), played, seeds)
         weighed, points, cautious = steps.gains(departures).T
         costliest = steps.costliest(departures, cautious, worst)
-    lineup = Lineup(measured.name, partners.name, others.name, standard.name)
+    lineup = Lineup(*(public_name(one.name) for one in (measured, partners, others, standard)))
     result = summarised(lineup, played, departures, hands, weighed, points, costliest)
     return replace(result, illegal_counts=referee.counts())
