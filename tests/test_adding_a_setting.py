@@ -13,15 +13,15 @@ from helpers import ROOT
 
 def recipe():
     """The row and the kernel's lines, as the doc gives them."""
-    doc = (ROOT / "docs/architecture.md").read_text()
+    doc = (ROOT / "docs/architecture.md").read_text("utf-8")
     return re.search(r"## Adding a setting.*?```text\n(.*?)\n```", doc, re.DOTALL)[1].split("\n\n")
 
 
 def insert_after(path, pattern, lines):
     """After the last line that matches, indented by one level."""
-    source = path.read_text()
+    source = path.read_text("utf-8")
     end = list(re.finditer(pattern, source))[-1].end()
-    path.write_text(source[:end] + textwrap.indent(lines + "\n", "    ") + source[end:])
+    path.write_text(source[:end] + textwrap.indent(lines + "\n", "    ") + source[end:], "utf-8")
 
 
 @pytest.mark.slow

@@ -28,11 +28,13 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda p: str(p.relative_
 
 
 def blocks(page, language):
-    return re.findall(f"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    return re.findall(
+        f"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
+    )
 
 
 def table_under(page, heading):
-    section = (ROOT / "docs" / page).read_text().partition(f"# {heading}\n")[2]
+    section = (ROOT / "docs" / page).read_text("utf-8").partition(f"# {heading}\n")[2]
     rows = re.search(r"(^\|.*\n)+", section, re.MULTILINE)[0].splitlines()[2:]
     return [[cell.strip() for cell in row.strip("|").split("|")] for row in rows]
 
@@ -81,7 +83,7 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
 
 @each_page
 def test_links_lead_somewhere_and_commands_have_their_flags(page):
-    for target in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text()):
+    for target in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text("utf-8")):
         assert (page.parent / target).exists()
     commands = typer.main.get_command(app).commands
     for line in re.findall(r"^euchre (.*)", "".join(blocks(page, "sh")), re.MULTILINE):
@@ -132,7 +134,7 @@ def config_tables():
 
 
 def test_the_toolkits_page_names_all_that_it_offers():
-    page = (ROOT / "docs/toolkit.md").read_text()
+    page = (ROOT / "docs/toolkit.md").read_text("utf-8")
     assert [name for name in vars(toolkit) if name[0] != "_" and f"`{name}" not in page] == []
 
 

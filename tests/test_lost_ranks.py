@@ -6,9 +6,9 @@ import subprocess
 import sys
 
 import pytest
-from helpers import last_state, same_tensors
+from helpers import last_state, not_on_windows, same_tensors
 
-pytestmark = pytest.mark.release
+pytestmark = [pytest.mark.release, not_on_windows("there is no SIGKILL or SIGSTOP")]
 
 SCRIPT = """
 import os, signal, sys, time

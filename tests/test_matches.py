@@ -126,7 +126,7 @@ def test_a_damaged_checkpoint_is_named_and_the_rest_are_rated(euchre, tiny_run, 
 def test_the_style_report_is_one_file_in_which_names_stay_text(euchre, tiny_run, tmp_path):
     shutil.copy(tiny_run / "policy.onnx", "<b>.onnx")
     assert euchre("style", "rules", "<b>.onnx", "--deals", 500)[0] == 0
-    page = (tmp_path / "style.html").read_text()
+    page = (tmp_path / "style.html").read_text("utf-8")
     assert "&lt;b&gt;.onnx" in page
     assert "<b>" not in page
     assert "<svg" in page

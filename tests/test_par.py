@@ -253,9 +253,11 @@ def test_the_command_prints_the_contract_draws_a_page_and_saves_positions(
         parts = [part["points_per_hand"] for part in report[split].values()]
         assert sum(parts) == pytest.approx(report["points_per_hand"])
     assert report["by_hand"][0]["hands"] == 6 < report["hands"]
-    page = (tmp_path / "par.html").read_text()
+    page = (tmp_path / "par.html").read_text("utf-8")
     assert (page.count("<svg"), page.count(" points against ")) == (3, 5)
-    saved = [json.loads(line) for line in (tmp_path / "worst.jsonl").read_text().splitlines()]
+    saved = [
+        json.loads(line) for line in (tmp_path / "worst.jsonl").read_text("utf-8").splitlines()
+    ]
     assert saved == report["worst"]
     assert "already exists" in refused("par", "random", *table, *files)
 

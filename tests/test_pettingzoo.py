@@ -184,4 +184,4 @@ VERSIONS = {
 def test_each_version_behaves_as_it_was_released(name):
     """If this fails, trained models and seeds no longer mean the same: that needs a new version."""
     stored = ROOT / f"tests/stored/playthrough-{name}.txt"
-    assert list(playthrough(*VERSIONS[name])) == stored.read_text().splitlines()
+    assert list(playthrough(*VERSIONS[name])) == stored.read_text("utf-8").splitlines()

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from helpers import not_on_windows
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from euchre_env import Batch, Game, euchre_v0
@@ -19,6 +20,7 @@ def python(code, **environment):
     return done
 
 
+@not_on_windows("there is no fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_batch_with_threads_steps_in_a_forked_child():
     batch = Batch(8, threads=2)

@@ -9,7 +9,7 @@ import sys
 
 import platformdirs
 import pytest
-from helpers import ROOT
+from helpers import ROOT, not_on_windows
 
 from euchre_env.table.store import Store
 
@@ -19,7 +19,8 @@ PLAY = "from euchre_env import Game, load_agent; load_agent('champion').act(Game
 def users_environment(home, **chosen):
     """Without the variables by which ONNX Runtime tells that it runs in CI, and keeps quiet."""
     cache = os.getenv("NUMBA_CACHE_DIR") or str(platformdirs.user_cache_path("euchre-env"))
-    kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
+    needed = "PATH", "PYTHONPATH", "SYSTEMROOT"
+    kept = {name: os.environ[name] for name in needed if name in os.environ}
     return kept | {"HOME": str(home), "NUMBA_CACHE_DIR": cache} | chosen
 
 
@@ -57,6 +58,7 @@ def test_telemetry_is_off_before_the_runtime_loads_unless_the_user_has_chosen(
     assert said.split() == [found, "False"]
 
 
+@not_on_windows("a file has no mode there, and the user's own folders are private")
 def test_only_its_owner_can_read_the_database(tmp_path):
     old = shutil.copy(ROOT / "tests/stored/table-2.sqlite3", tmp_path / "euchre.sqlite3")
     old.chmod(0o644)

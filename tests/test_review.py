@@ -82,7 +82,7 @@ def test_the_command_prints_json_and_annotates(euchre, refused, tmp_path):
     assert "\x1b" not in output
     assert "[??] North" in output
 
-    bidding = json.loads((tmp_path / "marked.egn").read_text())["deals"][0]["phases"][0]
+    bidding = json.loads((tmp_path / "marked.egn").read_text("utf-8"))["deals"][0]["phases"][0]
     assert bidding["callAnnotations"]["0"][0].startswith("[??]")
     assert read_record("marked.egn").final_score == [2, 0]
     assert "exists" in refused("review", "game.egn", "--annotate", "marked.egn")
@@ -98,7 +98,7 @@ def test_the_command_prints_json_and_annotates(euchre, refused, tmp_path):
 def test_a_dealer_whose_discard_is_unknown_is_graded_with_a_mark(tmp_path):
     game = finished(position("call H, discard 9C", west="9C TH AS KS AD", north="JH JD AH KH QS"))
     write_record(game, path := tmp_path / "game.egn")
-    file = json.loads(path.read_text())
+    file = json.loads(path.read_text("utf-8"))
     del file["deals"][0]["initialState"]["playerCards"], file["deals"][0]["phases"][0]["discard"]
     path.write_text(json.dumps(file))
     report = review(path, deals=8)

@@ -20,7 +20,7 @@ each_encoding = pytest.mark.parametrize("version", FILES)
 
 
 def vectors(version):
-    return [json.loads(line) for line in FILES[version].read_text().splitlines()]
+    return [json.loads(line) for line in FILES[version].read_text("utf-8").splitlines()]
 
 
 @each_encoding
@@ -49,9 +49,9 @@ def test_the_vectors_cover_every_block_phase_tie_and_setting(version):
 
 def test_the_example_names_no_registry():
     folder = ROOT / "examples/javascript"
-    assert "package-lock=false" in (folder / ".npmrc").read_text().splitlines()
+    assert "package-lock=false" in (folder / ".npmrc").read_text("utf-8").splitlines()
     for path in folder / ".npmrc", *folder.glob("*.json"):
-        assert "//" not in path.read_text()
+        assert "//" not in path.read_text("utf-8")
 
 
 def test_the_vectors_are_small():
