@@ -1,6 +1,7 @@
 """A real browser at a real table."""
 
 from helpers import position
+from served import deadline
 
 CHOICE = ".choice:not([aria-disabled])"
 CORNER = {"x": 8, "y": 12}  # of a card, which is what shows in a fan
@@ -8,7 +9,9 @@ CORNER = {"x": 8, "y": 12}  # of a card, which is what shows in a fan
 
 def state_of(page, table):
     """Once the page waits for the player."""
+    check_time = deadline()
     while True:
+        check_time()
         page.wait_for_selector(CHOICE, state="attached")
         state = table.ask("GET", "games/" + page.url.partition("#")[2])
         if state["legal"] or not state["scene"]["to_act"]:  # else the page shows an earlier game
@@ -28,20 +31,30 @@ def click(page, key):
     act(page, lambda: page.click(f'[data-key="{key}"]', position=CORNER))
 
 
+def sign_in(page, table):
+    """Make that browser the host's, without leaving the page that it shows."""
+    page.request.get(table.hosts_url, max_redirects=0)
+    return page
+
+
 def show(page, table, state):
+    sign_in(page, table)
     page.goto(f"{table.url}#{state['id']}")
     page.wait_for_selector(f'#table[data-version="{state["version"]}"]')
     return state
 
 
 def sit_down(page, table, **settings):
+    sign_in(page, table)
     page.goto(f"{table.url}#{table.new_game(**settings)['id']}")
     return state_of(page, table)
 
 
 def my_turn(table, is_there=lambda state: True, **settings):
     """The first position of that kind in which South is to act."""
+    check_time = deadline()
     while True:
+        check_time()
         state = table.until(
             table.new_game(**settings), lambda s: s["is_won"] or (s["legal"] and is_there(s))
         )

@@ -1,16 +1,26 @@
 import json
 import re
-import signal
 import subprocess
+import time
 
 import httpx
-from helpers import EUCHRE
+from helpers import EUCHRE, INTERRUPTIBLE, press_ctrl_c
 
 from euchre_env import Game, Hand
 from euchre_env.game.position import state_of
 from euchre_env.table.people import HOST, Person
 from euchre_env.table.store import Store
 from euchre_env.table.table_game import TableGame
+
+
+def deadline(seconds=180):
+    """Gives a check for each round of a loop, so that a table which is stuck fails the test."""
+    end = time.monotonic() + seconds
+
+    def check():
+        assert time.monotonic() < end, f"still waiting after {seconds} seconds"
+
+    return check
 
 
 class Browser:
@@ -29,8 +39,9 @@ class Browser:
 
     def settled(self, state, seen=None):
         """Once no computer is to act. The positions on the way are added to `seen`."""
-        states = [state]
+        states, check_time = [state], deadline()
         while states[-1]["is_computers_turn"] and not states[-1]["trouble"]:
+            check_time()
             states += self.after(states[-1])
         if seen is not None:
             seen += states
@@ -46,7 +57,9 @@ class Browser:
         return self.settled(state, seen)
 
     def until(self, state, is_there):
+        check_time = deadline()
         while not is_there(state):
+            check_time()
             state = self.advance(state)
         return state
 
@@ -58,19 +71,17 @@ class Served(Browser):
         self.data, self._arguments, self.port = data, arguments, 0
         self.start()
 
-    def start(self):
-        options = ["--data", self.data, "--port", self.port, *self._arguments]
+    def start(self, *more):
+        options = ["--data", self.data, "--port", self.port, *self._arguments, *more]
+        command = [*EUCHRE, "serve", *map(str, options)]
         self._process = subprocess.Popen(
-            [*EUCHRE, "serve", *map(str, options)],
-            stdout=subprocess.PIPE,
-            text=True,
-            # A shell's background job ignores Ctrl-C, and its children would inherit that.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            command, stdout=subprocess.PIPE, text=True, **INTERRUPTIBLE
         )
-        self.url, self.port = re.search(
-            r"http://127\.0\.0\.1:(\d+)/", self._process.stdout.readline()
-        ).group(0, 1)
+        self.hosts_url, self.url, self.port, self.key = re.search(
+            r"(http://127\.0\.0\.1:(\d+)/)\?key=(\S+)", self._process.stdout.readline()
+        ).group(0, 1, 2, 3)
         super().__init__(self.url)
+        self.client.get(self.hosts_url)
 
     def kill(self):
         self.client.close()
@@ -79,7 +90,11 @@ class Served(Browser):
 
     def interrupt(self):
         """As Ctrl-C does. Gives the exit status."""
-        self._process.send_signal(signal.SIGINT)
+        press_ctrl_c(self._process)
+        return self.wait()
+
+    def wait(self):
+        """For the server to stop. Gives the exit status."""
         return self._process.wait(30)
 
     def save_settings(self, settings):

@@ -1,10 +1,10 @@
 """An evening with friends, in their browsers."""
 
-import time
-
 import pytest
-from browsing import CHOICE, open_menu, sit_down
+from browsing import CHOICE, open_menu, show, sit_down
 from playwright.sync_api import expect
+from served import deadline
+from test_friends import play_until, shared_game
 
 
 def invite_group(host, table, **settings):
@@ -24,9 +24,9 @@ def sit(page, link, name, seat):
 
 
 def play_to_the_end(pages):
-    deadline = time.monotonic() + 90
+    check_time = deadline()
     while not all(page.locator(".result").count() for page in pages.values()):
-        assert time.monotonic() < deadline
+        check_time()
         for seat, page in pages.items():
             assert page.locator(f'.seat:not([data-seat="{seat}"]) [data-card]').count() == 0
             page.evaluate(
@@ -51,6 +51,8 @@ def test_four_browsers_finish_a_game_across_a_restart_and_play_again(new_page, t
     first = host.url
     pages["E"].get_by_role("button", name="Play again").click()
     pages["E"].wait_for_url(lambda url: url != first)
+    pages["E"].wait_for_selector(".result", state="detached")
+    assert "another game" not in pages["E"].inner_text("#toast")
     for seat, page in pages.items():
         page.wait_for_url(pages["E"].url)
         expect(page.locator("[data-at=bottom]")).to_have_attribute("data-seat", seat)
@@ -74,6 +76,64 @@ def test_a_friend_who_goes_is_missed_and_can_sit_down_again(new_page, table):
     assert friend.locator(".seat [data-card]").count() == 0
     friend.get_by_role("button", name="Sit down again").click()
     expect(host.locator('[data-seat="E"] .name b')).to_have_text("Bob")
+
+
+@pytest.mark.release
+def test_a_friend_whose_page_was_closed_comes_back_to_the_new_game_and_their_seat(new_page, table):
+    link = invite_group(host := new_page(), table)
+    friend = sit(new_page(375, 629), link, "Bob", "E")
+    first = friend.url
+    friend.goto("about:blank")
+    expect(host.locator('dialog [data-key="E"]')).to_contain_text("lost the connection")
+    host.click('[data-key="withdraw E"]')
+    host.get_by_role("button", name="Hand it over").click()
+    expect(host.locator('dialog [data-key="E"]')).to_contain_text("a computer")
+    host.keyboard.press("Escape")
+    open_menu(host, "New game")
+    host.get_by_role("button", name="Same friends").click()
+    host.wait_for_url(lambda url: url != first)
+    friend.goto(first)
+    friend.wait_for_url(host.url)
+    expect(friend.locator('[data-seat="E"] [data-card]').first).to_be_visible()
+    expect(host.locator('[data-seat="E"] .name b')).to_have_text("Bob")
+
+
+@pytest.mark.release
+def test_a_friend_in_a_practice_hand_is_called_back(new_page, table):
+    route, browsers = shared_game(table, seats="E")
+    play_until(route, browsers, lambda state: not state["scene"]["to_act"])
+    practice = browsers["E"].ask("POST", f"{route}/hands/0/practice")
+    state = play_until(route, browsers, lambda state: state["scene"]["to_act"] == "E")
+    friend, cookies = new_page(375, 629), browsers["E"].client.cookies.items()
+    friend.context.add_cookies([{"name": n, "value": v, "url": table.url} for n, v in cookies])
+    friend.goto(f"{table.url}#{practice['id']}")
+    host = new_page()
+    show(host, table, state)
+    expect(host.locator(".question")).to_contain_text("Bob, who is playing a practice hand")
+    friend.get_by_role("button", name="Go to their table").click()
+    friend.wait_for_url(host.url)
+    expect(friend.locator("#summons")).to_be_empty()
+
+
+@pytest.mark.release
+def test_the_hosts_name_needs_no_saving_and_a_removal_replaces_the_link(new_page, table):
+    link = invite_group(host := new_page(), table)
+    host.get_by_label("Your name").fill("Hal")
+    host.get_by_role("button", name="Copy").click()
+    (ann := new_page()).goto(link)
+    expect(ann.locator(".door h2")).to_contain_text("Hal invites you")
+    sit(ann, link, "Ann", "N")
+    bob = sit(new_page(), link, "Bob", "E")
+    expect(host.locator('dialog [data-key="E"]')).to_contain_text("Bob")
+    host.click('[data-key="withdraw E"]')
+    host.get_by_role("button", name="Hand it over").click()
+    expect(host.locator('[data-link="any"]')).not_to_have_value(link)
+    expect(bob.locator(".question")).to_contain_text("no longer in this game")
+    host.get_by_label("Your name").fill("Harold")
+    host.keyboard.press("Escape")
+    ann.goto(link)
+    ann.wait_for_url(host.url)
+    expect(ann.locator('[data-seat="S"] .name b')).to_have_text("Harold")
 
 
 @pytest.mark.release

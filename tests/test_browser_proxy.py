@@ -14,6 +14,7 @@ import pytest
 from browsing import open_menu
 from helpers import EUCHRE, ROOT
 from playwright.sync_api import expect
+from served import deadline
 from test_browser_friends import play_to_the_end, sit
 
 NGINX = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
@@ -63,8 +64,10 @@ def nginx(folder, server, port, table_port):
         f"http {{ access_log off; {temporary} {server} }}"
     )
     with running(NGINX, "-e", "stderr", "-c", folder / "nginx.conf") as process:
+        check_time = deadline()
         while not (folder / "nginx.pid").exists():  # which is written once it listens
             assert process.poll() is None
+            check_time()
             time.sleep(0.05)
         yield ssl.create_default_context(cafile=certificate)
 

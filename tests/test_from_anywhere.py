@@ -1,9 +1,15 @@
-"""The table on a home network, and behind a proxy."""
+"""Who is the host, and the table on a home network and behind a proxy."""
 
 import io
+import os
 import re
 import socket
+import stat
+import subprocess
+import time
+from pathlib import Path
 from types import SimpleNamespace
+from urllib.request import url2pathname
 
 import psutil
 import pytest
@@ -11,6 +17,8 @@ import segno
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from fastapi.testclient import TestClient
+from helpers import EUCHRE, not_on_windows
+from served import Browser, deadline
 
 from euchre_env import EuchreError
 from euchre_env.table import adapters
@@ -28,14 +36,13 @@ PROXIED = Site("127.0.0.1", "127.0.0.1", 8000, PUBLIC)
 def guarded(site, url="http://127.0.0.1:8000"):
     """The guard is called in this process, so nothing listens or connects."""
     app = FastAPI()
-    app.add_middleware(Guard, site=site, key="secret")
+    app.add_middleware(Guard, site=site)
     app.add_exception_handler(EuchreError, lambda _, error: JSONResponse(str(error), 400))
     app.include_router(qr_routes())
 
     @app.get("/facts")
     def facts(request: Request):
-        state = request.state
-        return {"key": state.has_key, "local": state.is_local, "address": friends_address(request)}
+        return {"origin": request.state.origin, "address": friends_address(request)}
 
     return TestClient(app, url, follow_redirects=False)
 
@@ -67,42 +74,84 @@ def machine(monkeypatch, tmp_path):
     return fit
 
 
+def is_host(browser):
+    return browser.client.get("setup").is_success
+
+
+def test_on_loopback_too_only_the_key_makes_a_host(table):
+    stranger = Browser(table.url)
+    for key in "", "guess", "é", table.key[:-1]:
+        assert "set-cookie" not in stranger.client.get(table.url, params={"key": key}).headers
+    for method, path in ("GET", "me"), ("GET", "setup"), ("GET", "records"), ("POST", "games"):
+        assert stranger.client.request(method, path, json={}).status_code == 401
+    (name,) = table.client.cookies
+    for value in table.key, f"host.{table.key}", "host.":
+        assert stranger.client.get("me", headers={"Cookie": f"{name}={value}"}).status_code == 401
+
+    welcome = stranger.client.get(table.hosts_url)
+    cookie = welcome.headers["set-cookie"]
+    assert is_host(stranger) and welcome.headers["location"] == "/"
+    assert "HttpOnly" in cookie and "SameSite=lax" in cookie and table.key not in cookie
+
+
+def test_a_friends_cookie_cannot_be_made_a_hosts(table):
+    route = f"games/{table.new_game(with_friends=True)['id']}"
+    friend = table.friend(table.ask("GET", f"{route}/links")["any"], "Bob", "E")
+    ((name, value),) = friend.client.cookies.items()
+    marked = {"Cookie": f"{name}=host.{value}"}
+    assert Browser(table.url).client.get("me", headers=marked).status_code == 401
+
+
+def test_the_hosts_other_device_gets_no_key_and_a_new_key_signs_out_only_the_hosts(table):
+    route = f"games/{table.new_game(with_friends=True)['id']}"
+    friend = table.friend(table.ask("GET", f"{route}/links")["any"], "Bob", "E")
+    phone = table.friend(table.ask("POST", f"{route}/seats/S/device")["token"], "")
+    assert is_host(phone) and table.key not in str(dict(phone.client.cookies))
+    unused, old_url = phone.ask("POST", f"{route}/seats/S/device")["token"], table.hosts_url
+
+    table.kill()
+    table.start("--new-key")
+    (late := Browser(table.url)).client.get(old_url)
+    late.client.post(f"links/{unused}", json={})
+    assert [is_host(each) for each in (table, phone, late)] == [True, False, False]
+    assert friend.ask("GET", route)["seat"] == "E"
+
+
+@pytest.mark.release
+@not_on_windows("needs a pseudo-terminal")
+def test_the_browser_is_opened_through_a_file_that_only_its_owner_can_read(tmp_path, page):
+    given, check_time = tmp_path / "arguments", deadline()
+    opener = tmp_path / "browser"
+    opener.write_text(f'#!/bin/sh\necho "$@" > "{given}.part" && mv "{given}.part" "{given}"\n')
+    opener.chmod(0o700)
+    screen, terminal = os.openpty()
+    command = [*EUCHRE, "serve", "--port", "0", "--data", tmp_path / "my data"]
+    desktop = os.environ | {"BROWSER": str(opener), "DISPLAY": ":99"}
+    with subprocess.Popen(command, stdout=terminal, env=desktop) as server:
+        try:
+            while not given.exists():
+                check_time()
+                time.sleep(0.1)
+            (address,) = given.read_text().split()
+            file = Path(url2pathname(address.removeprefix("file://")))
+            assert stat.S_IMODE(file.stat().st_mode) == 0o600
+            page.goto(address, wait_until="commit")
+            page.wait_for_selector("body:not(.friend) #table[data-version]")
+            assert "key" not in page.url + address.replace(str(tmp_path), "")
+        finally:
+            server.terminate()
+            os.close(screen)
+            os.close(terminal)
+    assert not file.exists()
+
+
 @pytest.mark.parametrize(
-    "sign",
-    [
-        {"Forwarded": "for=192.0.2.7"},
-        {"X-Forwarded-For": "127.0.0.1"},
-        {"X-Forwarded-Proto": "https"},
-        {"X-Real-IP": "192.0.2.7"},
-        {"Via": "1.1 proxy"},
-        {"CF-Connecting-IP": "192.0.2.7"},
-        {"Host": "localhost:8443"},
-        {"Host": "[::1]"},
-    ],
+    ("opened", "origin"),
+    [(PUBLIC, PUBLIC), ("https://127.0.0.1:8000", PUBLIC), ("http://127.0.0.1:8000",) * 2],
 )
-def test_a_request_with_any_sign_of_forwarding_is_not_local(sign):
-    client = guarded(ALONE)
-    assert client.get("/facts", headers={"Host": "[::1]:8000"}).json()["local"]
-    assert not client.get("/facts", headers=sign).json()["local"]
-
-
-@pytest.mark.parametrize("site", [AT_HOME, PROXIED])
-def test_a_shared_table_knows_its_host_only_by_the_key(site):
-    client = guarded(site)
-    for key, has_key in ("guess", False), ("secret", True):
-        client.get(f"/?key={key}")
-        facts = client.get("/facts").json()
-        assert (facts["key"], facts["local"]) == (has_key, False)
-
-
-@pytest.mark.parametrize(
-    ("headers", "is_secure"),
-    [({"Host": "euchre.example.org"}, True), ({"X-Forwarded-For": "192.0.2.7"}, True), ({}, False)],
-)
-def test_the_cookie_is_secure_where_the_page_is_https(headers, is_secure):
-    cookie = guarded(PROXIED).get("/?key=secret", headers=headers).headers["set-cookie"]
-    assert "HttpOnly" in cookie and "SameSite=lax" in cookie
-    assert ("Secure" in cookie) == is_secure
+def test_a_table_with_a_public_address_can_be_opened_at_its_own_too(opened, origin):
+    """The origin decides whether cookies are secure."""
+    assert guarded(PROXIED, opened).get("/facts").json()["origin"] == origin
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,17 @@
+import hashlib
 import io
 import json
+import shutil
 import socket
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
+import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 
 import pytest
-from helpers import MAIN_PRESETS, bot
-from served import Served, cards_in, seen_by
+import served
+from helpers import MAIN_PRESETS, ROOT, bot, not_on_windows
+from served import Browser, Served, cards_in, seen_by
 
 from euchre_env import Rules
 from euchre_env._util.errors import StorageError
@@ -137,12 +141,85 @@ def test_settings_are_saved_only_over_the_revision_that_was_read(table, query, s
     assert table.ask("GET", "setup") == before
 
 
-def test_an_outside_reader_delays_no_move(table):
+def test_a_move_waits_for_an_outside_reader(table):
     state = table.until(table.new_game(), lambda state: state["legal"])
-    with closing(sqlite3.connect(table.data / "euchre.sqlite3", isolation_level=None)) as reader:
-        reader.execute("BEGIN")
-        reader.execute("SELECT * FROM games").fetchone()
-        assert table.advance(state)["version"] > state["version"]
+    with ThreadPoolExecutor() as pool:
+        with closing(sqlite3.connect(table.data / "euchre.sqlite3")) as reader:
+            reader.execute("BEGIN")
+            reader.execute("SELECT * FROM games").fetchone()
+            moving = pool.submit(table.advance, state)
+            assert not wait([moving], 0.3).done
+        assert moving.result()["version"] > state["version"]
+
+
+def test_a_database_with_a_write_ahead_log_keeps_what_it_held_and_goes_on_without(tmp_path):
+    """The copy is as a killed server left its files."""
+    (tmp_path / "data").mkdir()
+    first = shutil.copy(ROOT / "tests/stored/table-3.sqlite3", tmp_path / "euchre.sqlite3")
+    with closing(sqlite3.connect(first, isolation_level=None)) as sql:
+        sql.execute("PRAGMA journal_mode = WAL")
+        sql.execute("INSERT INTO preferences VALUES ('last', 'only in the log')")
+        for name in "euchre.sqlite3", "euchre.sqlite3-wal":
+            shutil.copy(tmp_path / name, tmp_path / "data")
+    with closing(Store(tmp_path / "data")) as store:
+        store.set_preference("next", "move")
+        assert store.preference("last") == "only in the log"
+        assert list(store.path.parent.iterdir()) == [store.path]
+
+
+def test_format_3s_key_makes_no_host_and_its_friends_stay_signed_in(tmp_path):
+    path = shutil.copy(ROOT / "tests/stored/table-3.sqlite3", tmp_path / "euchre.sqlite3")
+    with closing(sqlite3.connect(path)) as sql, sql:
+        sql.execute("INSERT OR REPLACE INTO preferences VALUES ('key', 'old')")
+        query = "INSERT INTO devices SELECT ?, id, 1 FROM people WHERE name = 'Bob'"
+        sql.execute(query, (hashlib.sha256(b"cookie").hexdigest(),))
+    table = Served(tmp_path)
+    try:
+        client = Browser(table.url).client
+        assert "set-cookie" not in client.get(f"{table.url}?key=old").headers
+        name = f"euchre-{hashlib.sha256(b'name old').hexdigest()[:8]}"
+        assert client.get("me", headers={"Cookie": f"{name}=cookie"}).json()["name"] == "Bob"
+    finally:
+        table.kill()
+
+
+def test_a_database_of_format_4_keeps_its_seats(tmp_path):
+    shutil.copy(ROOT / "tests/stored/table-4.sqlite3", tmp_path / "euchre.sqlite3")
+    with closing(Store(tmp_path)) as store:
+        with store.reading() as sql:
+            (game,) = sql.execute("SELECT id FROM games").fetchone()
+        table = store.load(game)
+    statuses = {one.person.label: one.status for one in table.sitters.values()}
+    assert statuses == {"Hal": "seated", "Ann": "removed", "Bob": "away"}
+    assert (table.expected, table.linked, len(table.finished_hands)) == (["W"], ["W"], 1)
+
+
+HANGS_UP_IN_A_REQUEST = """
+import signal, sys
+from euchre_env.cli import main
+from euchre_env.table.addresses import Site
+
+def answers_to(site, host):
+    signal.raise_signal(signal.SIGHUP)
+    return True
+
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+Site.answers_to = answers_to
+sys.exit(main())
+"""
+
+
+@not_on_windows("has no SIGHUP")
+@pytest.mark.release
+def test_a_hangup_during_a_request_answers_it_and_stops_the_server(tmp_path, monkeypatch, capfd):
+    monkeypatch.setattr(served, "EUCHRE", [sys.executable, "-c", HANGS_UP_IN_A_REQUEST])
+    table = Served(tmp_path)
+    try:
+        assert table.client.cookies, "the request that swaps the key was answered"
+        assert table.wait() == 130
+    finally:
+        table.kill()
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_a_refused_write_is_not_called_damage(tmp_path):

@@ -15,10 +15,15 @@ def serve(
         str | None,
         typer.Option(metavar="URL", help="The address of a proxy or tunnel in front of the table."),
     ] = None,
+    new_key: Annotated[
+        bool,
+        typer.Option("--new-key", help="Replace the host's key, and sign out the host's browsers."),
+    ] = False,
+    browser: Annotated[bool, typer.Option(help="Open the table in this desktop's browser.")] = True,
     data: Data = None,
     seed: DealSeed = None,
 ) -> None:
     """Open a card table in the browser."""
     from ..table import server
 
-    server.serve(host, port, public_url, data, models or [], seed)
+    server.serve(host, port, public_url, data, models or [], seed, new_key, browser)

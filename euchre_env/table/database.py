@@ -1,4 +1,4 @@
-"""The SQLite file behind the table: its connections, and transactions that never touch a damaged file."""
+"""The SQLite file behind the table: its connection, and transactions that never touch a damaged file."""
 
 import os
 import sqlite3
@@ -6,7 +6,7 @@ import stat
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -18,47 +18,45 @@ from .formats import DATABASE_FORMAT, upgrade
 _OWNERS_FILE, _OWNERS_FOLDER = 0o600, 0o700
 _OTHERS_ACCESS = stat.S_IRWXG | stat.S_IRWXO
 _APPLICATION = 0x45554348  # "EUCH"
-_PATIENCE = 5  # seconds of waiting for another program's write
+_PATIENCE = 5  # seconds of waiting for another program to finish with the file
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
-def _close_all(connections: list[sqlite3.Connection]) -> None:
-    """The last to close folds the write-ahead log back into the file."""
-    while connections:
-        connections.pop().close()
-
-
 class Database:
-    """With a write-ahead log, readers and the one writer never wait for each other."""
+    """Threads take turns at one connection. There is no write-ahead log, which a network disk breaks."""
 
     def __init__(self, folder: Path | None) -> None:
         self.path = (folder or user_data_path("euchre-env")).expanduser() / "euchre.sqlite3"
-        self._writing = threading.Lock()  # fairer than SQLite's own waiting, which sleeps
-        self._idle: list[sqlite3.Connection] = []
-        weakref.finalize(self, _close_all, self._idle)
+        self._lock = threading.Lock()  # fairer than SQLite's own waiting, which sleeps
         try:
             self.path.parent.mkdir(_OWNERS_FOLDER, parents=True, exist_ok=True)
             if not self.path.exists():
                 self.path.touch(_OWNERS_FILE)
         except OSError as error:
             raise StorageError(f"cannot use {self.path.parent}: {error.strerror}") from None
-        with self._explained(), closing(self._connect()) as sql:
-            sql.execute("BEGIN IMMEDIATE")
-            self._check_or_create(sql)
-            sql.execute("COMMIT")
-            self._keep_private()
-            sql.execute("PRAGMA journal_mode = WAL")
+        with self._explained():
+            self._sql = sqlite3.connect(
+                self.path, _PATIENCE, isolation_level=None, check_same_thread=False
+            )
+            self._sql.row_factory = sqlite3.Row
+            self._close = weakref.finalize(self, self._sql.close)
+            self._close.atexit = False  # a computer player's thread may still be using it
+            try:
+                with self.transaction() as sql:
+                    self._check_or_create(sql)
+                self._keep_private()
+                self._sql.execute("PRAGMA journal_mode = DELETE")  # format 3 had the log
+                self._sql.execute("PRAGMA foreign_keys = ON")
+            except BaseException:
+                self.close()
+                raise
 
     def close(self) -> None:
-        _close_all(self._idle)
-
-    def _connect(self) -> sqlite3.Connection:
-        sql = sqlite3.connect(self.path, _PATIENCE, isolation_level=None, check_same_thread=False)
-        sql.row_factory = sqlite3.Row
-        return sql
+        with self._lock:
+            self._close()
 
     def _keep_private(self) -> None:
-        """It holds the host's key and the seats' links. SQLite gives its log the same mode."""
+        """It holds the host's key and the seats' links. SQLite gives its journal the same mode."""
         if os.name == "posix" and self.path.stat().st_mode & _OTHERS_ACCESS:
             try:
                 self.path.chmod(_OWNERS_FILE)
@@ -99,30 +97,19 @@ class Database:
             code = getattr(error, "sqlite_errorname", "")
             if code.startswith(_DAMAGE):
                 raise self.damaged(error) from None
-            cause = "another program is writing to it" if code.startswith("SQLITE_BUSY") else error
+            cause = "another program is using it" if code.startswith("SQLITE_BUSY") else error
             raise StorageError(f"cannot use {self.path}: {cause}") from None
 
     @contextmanager
     def _within(self, begin: str) -> Iterator[sqlite3.Connection]:
-        with self._explained():
-            try:
-                sql = self._idle.pop()
-            except IndexError:
-                sql = self._connect()
-                sql.execute("PRAGMA foreign_keys = ON")
-                sql.execute("PRAGMA synchronous = NORMAL")  # which SQLite advises with the log
-            try:
-                sql.execute(begin)
-                with sql:  # commits, or rolls back
-                    yield sql
-            finally:
-                self._idle.append(sql)
+        with self._lock, self._explained():
+            self._sql.execute(begin)
+            with self._sql:  # commits, or rolls back
+                yield self._sql
 
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._writing, self._within("BEGIN IMMEDIATE") as sql:
-            yield sql
+    def transaction(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self._within("BEGIN IMMEDIATE")
 
     def reading(self) -> AbstractContextManager[sqlite3.Connection]:
-        """All its queries see the database as it was at the first."""
+        """All its queries see the database as it was at the first. Every move waits for it."""
         return self._within("BEGIN")

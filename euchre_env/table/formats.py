@@ -151,7 +151,13 @@ CREATE TABLE credits (
 CREATE INDEX credits_by_person ON credits (person);
 ALTER TABLE reviews ADD COLUMN movers TEXT
 """
-_STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
+# Any local program could learn format 3's key, so a new one is made. The old one still names the
+# friends' cookies. Seats may now also have the statuses 'away' and 'expected'.
+_FORMAT_4 = """
+UPDATE preferences SET name = 'secret' WHERE name = 'key';
+ALTER TABLE links RENAME COLUMN gives_key TO makes_host
+"""
+_STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3, _FORMAT_4)
 DATABASE_FORMAT = len(_STEPS)
 
 

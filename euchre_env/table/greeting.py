@@ -1,6 +1,14 @@
-"""What `euchre serve` prints once the table is ready."""
+"""What `euchre serve` prints once the table is ready, and the browser that it opens."""
 
+import html
 import io
+import os
+import sys
+import threading
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import segno
 from rich.console import Console
@@ -18,12 +26,11 @@ def _print_qr_code(link: str) -> None:
 
 
 def greet(site: Site, key: str) -> None:
-    if not site.is_shared:
-        print(f"The table is at {site.local_url}", flush=True)
-        return
     shared_url = site.shared_url()
     link = f"{shared_url or site.local_url}?key={key}"
     print(f"The table is at {link}", flush=True)
+    if not site.is_shared:
+        return
     if site.public:
         print(f"Point your proxy or tunnel at {site.local_url}", flush=True)
     if shared_url:
@@ -31,3 +38,31 @@ def greet(site: Site, key: str) -> None:
     else:
         warn("this machine is on no network, so nobody else can reach the table yet")
     warn("that key opens your settings and games; give friends the links under Friends instead")
+
+
+def has_desktop() -> bool:
+    """Whether a person started this at a screen. With none, a text browser would take the terminal."""
+    has_screen = sys.platform in ("win32", "darwin") or any(
+        os.getenv(name) for name in ("DISPLAY", "WAYLAND_DISPLAY")
+    )
+    return has_screen and sys.stdout.isatty()
+
+
+@contextmanager
+def opened_browser(site: Site, key: str, folder: Path) -> Iterator[None]:
+    """Open the table through a private file, since every account can read a browser's arguments."""
+    page = folder.resolve() / f"open-{site.port}.html"
+    link = html.escape(f"{site.local_url}?key={key}")
+    page.unlink(missing_ok=True)
+    page.touch(0o600, exist_ok=False)
+    try:
+        page.write_text(
+            f'<!doctype html><meta http-equiv="refresh" content="0; url={link}">'
+            f'<title>Euchre</title><a href="{link}">Open the table</a>',
+            encoding="utf-8",
+        )
+        # Some browsers' commands do not return until the browser is closed.
+        threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
+        yield
+    finally:
+        page.unlink(missing_ok=True)

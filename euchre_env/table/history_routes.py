@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from .._util.errors import ConfigError, EuchreError
-from . import links, people
+from . import links, people, seating
 from .levels import LEVELS
 from .past_games import past_games
 from .places import public_label
@@ -65,10 +65,17 @@ def history_routes(tables: Tables) -> APIRouter:
 
     @router.delete("/people/{person_id}/devices", dependencies=HOST_ONLY)
     def shut_out(person_id: str) -> Json:
-        """Their games and results stay."""
+        """Their games and results stay, and computers take their seats at shared tables."""
+        if person_id == people.HOST:
+            raise ConfigError("the host's browsers are signed out by euchre serve --new-key")
+        query = """SELECT game FROM seats JOIN games ON id = game
+            WHERE person = ? AND status != 'removed' AND next IS NULL
+            AND (SELECT count(*) FROM seats AS all_seats WHERE all_seats.game = id) > 1"""
         with store.transaction() as sql:
             people.sign_out(sql, person_id)
             links.spend_links_of(sql, person_id)
+            for (game_id,) in sql.execute(query, (person_id,)).fetchall():
+                seating.unseat(sql, store.load_in(sql, game_id), person_id, "removed")
         store.on_change(None)
         return {}
 

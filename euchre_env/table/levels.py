@@ -15,6 +15,7 @@ from .._util.errors import ConfigError
 from .._util.seeds import SEEDS
 from ..agents import BatchAgent, load_agent
 from ..agents.model import SHIPPED
+from ..agents.names import public_name, public_names
 from ..agents.own_table import OwnTable
 from ..core.games import Games
 from ..core.one_game import OneGame
@@ -46,7 +47,7 @@ def load_level(name: str, seed: int | None) -> BatchAgent:
 
 
 def built_in_label(key: str) -> str:
-    return LEVELS[key].label if key in LEVELS else key
+    return LEVELS[key].label if key in LEVELS else public_name(key)
 
 
 def _key_of(name: str) -> str:
@@ -57,9 +58,9 @@ def _key_of(name: str) -> str:
 
 
 def _label_of(key: str, keys: Sequence[str]) -> str:
-    """The shortest end of its path that no other shares."""
+    """The shortest end of its path that no other shares. Records hold it, so it has no secrets."""
     if not Path(key).is_absolute():
-        return key
+        return public_names(keys)[key]
     parts, others = Path(key).parts, [Path(other).parts for other in keys if other != key]
     length = next(n for n in itertools.count(1) if all(o[-n:] != parts[-n:] for o in others))
     return str(Path(*parts[-length:]))
@@ -100,7 +101,7 @@ class Players:
         return key
 
     def label(self, name: str) -> str:
-        return self.levels[key].label if (key := self.find(name)) else Path(name).name
+        return self.levels[key].label if (key := self.find(name)) else Path(public_name(name)).name
 
     def act(self, name: str, view: View, game_id: str = "") -> str:
         with self._table(self.key(name), game_id) as table:

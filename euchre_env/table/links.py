@@ -12,7 +12,7 @@ class Link(NamedTuple):
     game: str
     seat: str | None  # None for the whole group's link
     person: str | None  # whom its browser becomes, once
-    gives_key: bool  # made by the host, for the host
+    makes_host: bool  # made by the host, for another device of the host's
 
 
 def make_link(
@@ -20,11 +20,13 @@ def make_link(
     game_id: str,
     seat: str | None = None,
     person_id: str | None = None,
-    gives_key: bool = False,
+    makes_host: bool = False,
 ) -> str:
     """Its token. Asking twice gives the same link."""
-    row = game_id, seat, person_id, gives_key
-    query = "SELECT token FROM links WHERE game = ? AND seat IS ? AND person IS ? AND gives_key = ?"
+    row = game_id, seat, person_id, makes_host
+    query = (
+        "SELECT token FROM links WHERE game = ? AND seat IS ? AND person IS ? AND makes_host = ?"
+    )
     if found := sql.execute(query, row).fetchone():
         return str(found["token"])
     sql.execute(
@@ -51,9 +53,14 @@ def drop_links(sql: sqlite3.Connection, game_id: str, seat: str | None) -> None:
     sql.execute("DELETE FROM links WHERE game = ? AND seat IS ?", (game_id, seat))
 
 
+def replace_group_link(sql: sqlite3.Connection, game_id: str) -> None:
+    query = "UPDATE links SET token = ? WHERE game = ? AND seat IS NULL"
+    sql.execute(query, (secrets.token_urlsafe(18), game_id))
+
+
 def spend_links_of(sql: sqlite3.Connection, person_id: str) -> None:
     """From now on they only lead that person back to their seat."""
-    sql.execute("UPDATE links SET person = NULL, gives_key = 0 WHERE person = ?", (person_id,))
+    sql.execute("UPDATE links SET person = NULL, makes_host = 0 WHERE person = ?", (person_id,))
 
 
 def carry_over(sql: sqlite3.Connection, game_id: str, next_id: str) -> None:

@@ -24,9 +24,15 @@ class Person(NamedTuple):
         return self.name or ("Host" if self.id == HOST else "Friend")
 
 
+def _as_read(name: str) -> str:
+    """A form that is the same for names that differ only in case, width or unseen characters."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(char for char in folded if unicodedata.category(char) != "Cf").strip()
+
+
 def checked_name(typed: str) -> str:
     name = " ".join(printable(typed).split())
-    plain = unicodedata.normalize("NFKC", name).casefold()
+    plain = _as_read(name)
     if not any(unicodedata.category(c)[0] in "LNS" and c not in _BLANK_LETTERS for c in plain):
         raise ConfigError("give a name, so that the others know who you are")
     if plain.strip(".!") == "you":
@@ -59,7 +65,7 @@ def rename(sql: sqlite3.Connection, person_id: str, typed: str) -> None:
         JOIN seats AS own USING (game) JOIN games ON games.id = game
         WHERE own.person = :id AND people.id != :id AND ended IS NULL AND theirs.status = 'seated'"""
     if any(
-        other and other.casefold() == name.casefold()
+        other and _as_read(other) == _as_read(name)
         for (other,) in sql.execute(neighbours, {"id": person_id})
     ):
         raise ConfigError(f"someone at your table is already called {name}; add an initial")
@@ -70,11 +76,9 @@ def _digest(cookie: str) -> str:
     return hashlib.sha256(cookie.encode(errors="replace")).hexdigest()
 
 
-def new_device(sql: sqlite3.Connection, person_id: str) -> str:
-    """Its cookie, of which only a digest is kept."""
-    cookie = secrets.token_urlsafe(24)
+def new_device(sql: sqlite3.Connection, person_id: str, cookie: str) -> None:
+    """Sign a browser in. Only a digest of its cookie is kept."""
     sql.execute("INSERT INTO devices VALUES (?, ?, 1)", (_digest(cookie), person_id))
-    return cookie
 
 
 def device_of(sql: sqlite3.Connection, cookie: str) -> tuple[Person, bool] | None:

@@ -11,7 +11,7 @@ from ..game.position import state_of
 from .levels import LEVELS, Players
 from .presence import Whereabouts
 from .scenes import Json, choices_for, scene
-from .seating import free_seats
+from .seating import may_return
 from .store import UnknownGameError
 from .table_game import FIRST_SEAT, Note, TableGame
 from .visitors import Caller
@@ -32,6 +32,7 @@ class Surroundings(NamedTuple):
     whereabouts: Mapping[str, Whereabouts]  # of the people in the other seats
     trouble: str | None
     pace: str
+    waiting_game: str | None  # one at which it is this person's turn, and others are waiting
 
 
 class Place:
@@ -48,6 +49,12 @@ class Place:
     @property
     def is_turn(self) -> bool:
         return self.is_seated and self.table.hand.to_act == self.seat
+
+    @property
+    def is_due_back(self) -> bool:
+        """Whether a computer only stands in for this person until they come."""
+        person_id = self.person.id
+        return may_return(self.table, person_id) and self.table.sitters[person_id].status == "away"
 
     @property
     def names(self) -> dict[str, str]:
@@ -80,6 +87,7 @@ class Place:
             "sat": f"{name} sat down at {seat}.",
             "left": f"{name} left, and {computer} plays on at {seat}.",
             "replaced": f"{computer} took over from {name} at {seat}.",
+            "removed": f"The host removed {name} from {seat}.",
             "moved": f"{name}'s seat was opened on another device.",
             "redealt": f"The cards were dealt again, as a computer had already bid at {seat}.",
         }[note.kind]
@@ -95,8 +103,9 @@ class Place:
                 for seat, person in table.seated.items()
             },
             "awaited": table.awaited,
+            "expected": table.expected,
             "is_seated": self.is_seated,
-            "may_return": not self.is_seated and bool(free_seats(table, self.person.id)),
+            "may_return": not table.is_won and may_return(table, self.person.id),
             "is_shared": bool(table.awaited) or len(table.sitters) > 1,
             "notes": [
                 {
@@ -107,6 +116,7 @@ class Place:
                 for note in table.notes
             ],
             "next": table.next,
+            "waiting_game": None if around.waiting_game == table.id else around.waiting_game,
             "trouble": around.trouble and trouble,
             "pace": around.pace,
         }

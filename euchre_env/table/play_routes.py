@@ -50,7 +50,7 @@ def playing_routes(tables: Tables) -> APIRouter:
 
     @router.get("")
     def state(game_id: str, visitor: Visitor) -> Json:
-        return tables.state_of(game_id, visitor)
+        return tables.state(tables.arrive(game_id, visitor))
 
     async def await_change(
         request: Request, wait: Wait, place: Place, pace: str, stamp: str
@@ -77,7 +77,7 @@ def playing_routes(tables: Tables) -> APIRouter:
         wait = Wait(game_id, cookies.browser_of(request))
         with presence.waiting(wait):
             place, pace = await run_in_threadpool(
-                lambda: (tables.place(game_id, visitor), tables.pace)
+                lambda: (tables.arrive(game_id, visitor), tables.pace)
             )
             await await_change(request, wait, place, pace, stamp)
 

@@ -39,7 +39,6 @@ def _listed(lists: dict[str, list[Wait]], key: str, wait: Wait) -> Iterator[None
 class _Sighting(NamedTuple):
     time: float
     is_practice: bool
-    next_game: str | None  # that which its players have gone on to
 
 
 class Presence:
@@ -49,6 +48,8 @@ class Presence:
         self._by_game: dict[str, list[Wait]] = {}
         self._by_browser: dict[str, list[Wait]] = {}
         self._sightings: dict[str, dict[str, _Sighting]] = {}  # by person, then by game
+        self._next_games: dict[str, str] = {}  # that which each game's players have gone on to
+        self._calls: dict[str, tuple[float, str]] = {}  # by person: when and where last waited for
         self._started = time.monotonic()
         self.is_closed = False
 
@@ -68,11 +69,23 @@ class Presence:
         since, sightings = time.monotonic() - _GRACE, self._sightings.get(person, {})
         return {game: seen for game, seen in sightings.items() if seen.time > since}
 
-    def see(
-        self, person: str, game_id: str, is_practice: bool = False, next_game: str | None = None
-    ) -> None:
-        sighting = _Sighting(time.monotonic(), is_practice, next_game)
+    def see(self, person: str, game_id: str, is_practice: bool = False) -> None:
+        sighting = _Sighting(time.monotonic(), is_practice)
         self._sightings[person] = self._recent(person) | {game_id: sighting}
+
+    def go_on(self, game_id: str, next_id: str) -> None:
+        """Note that whoever still looks at the one game is on their way to the other."""
+        self._next_games[game_id] = next_id
+
+    def wait_for(self, person: str, game_id: str) -> None:
+        """Note that it is that person's turn, and that someone else is looking on."""
+        self._calls[person] = time.monotonic(), game_id
+
+    def waiting_for(self, person: str) -> str | None:
+        """The game at which others wait for that person, who is not looking at it."""
+        when, game_id = self._calls.get(person, (0, None))
+        is_fresh = time.monotonic() < when + _GRACE / 2  # a waiting page renews it every second
+        return game_id if is_fresh and game_id not in self._recent(person) else None
 
     def whereabouts(self, person: str, game_id: str) -> Whereabouts:
         recent = self._recent(person)
@@ -80,9 +93,9 @@ class Presence:
             return "here"
         if not recent:
             return "lost"
-        last = max(recent.values(), key=lambda sighting: sighting.time)
-        if last.next_game == game_id:
+        if game_id in map(self._next_games.get, recent):
             return "behind"
+        last = max(recent.values(), key=lambda sighting: sighting.time)
         return "practising" if last.is_practice else "elsewhere"
 
     def announce(self, game_id: str | None) -> None:

@@ -56,16 +56,18 @@ def seating_routes(tables: Tables) -> APIRouter:
                 following.sitters = {
                     id_: one for id_, one in table.sitters.items() if one.status != "removed"
                 }
-                following.awaited, table.next = table.awaited, following.id
+                following.awaited, following.expected = table.awaited, table.expected
+                table.next = following.id
                 add_game(sql, following)
                 links.carry_over(sql, table.id, following.id)
                 sql.execute("UPDATE games SET next = ? WHERE id = ?", (following.id, table.id))
+        tables.presence.go_on(table.id, table.next)
         return tables.state_of(table.next, visitor)
 
     @router.post("/{game_id}/continue")
     def take_up(game_id: str, visitor: Visitor) -> Json:
         place = tables.place(game_id, visitor)
-        if place.table.kind == "play" and place.is_seated:
+        if place.table.kind == "play" and place.is_seated and place.table.next is None:
             with store.transaction() as sql:
                 note_latest(sql, place.person.id, game_id)
         return {}
@@ -92,8 +94,6 @@ def seating_routes(tables: Tables) -> APIRouter:
     @router.put("/{game_id}/links/{seat}", dependencies=HOST_ONLY)
     def invite(game_id: str, visitor: Visitor, seat: Seat) -> dict[str, str]:
         with tables.changing(game_id, visitor) as (sql, place):
-            if seat not in place.table.awaited and seat not in place.table.seated:
-                links.drop_links(sql, game_id, seat)  # a link of someone who sat there before
             seating.keep_for_friend(sql, place.table, seat)
             links.make_link(sql, game_id, seat)
         return invitations(game_id)
@@ -105,29 +105,44 @@ def seating_routes(tables: Tables) -> APIRouter:
             person = place.table.seated.get(seat)
             if person is None or not (person.id == place.person.id or visitor.is_host):
                 raise StrangerError("only your own seat can be moved to another device")
-            gives_key = person.id == HOST and visitor.is_host
-            return {"token": links.make_link(sql, game_id, seat, person.id, gives_key)}
+            makes_host = person.id == HOST and visitor.is_host
+            return {"token": links.make_link(sql, game_id, seat, person.id, makes_host)}
 
     @router.post("/{game_id}/seats/{seat}/computer")
-    def hand_to_computer(game_id: str, visitor: Visitor, seat: Seat) -> Json:
-        """One's own seat, or that of someone who is not here. The host may hand over any."""
+    def hand_to_computer(game_id: str, visitor: Visitor, seat: Seat, for_now: bool = False) -> Json:
+        """One's own seat, or that of someone who is not here. The host may hand over any.
+
+        Only the host takes a seat away for good, and not when asking `for_now`.
+        """
+        is_for_good = visitor.is_host and not for_now
         with tables.changing(game_id, visitor) as (sql, place):
-            person = place.table.seated.get(seat)
-            is_own = place.is_seated and seat == place.seat
-            is_here = person and tables.presence.whereabouts(person.id, game_id) == "here"
-            if not (is_own or visitor.is_host or (place.is_seated and not is_here)):
-                raise StrangerError("only the host can take the seat of someone who is here")
-            if place.table.kind != "play":
+            table, person = place.table, place.table.seated.get(seat)
+            if table.kind != "play":
                 raise IllegalActionError("this game has no seats to hand over")
-            status: Literal["left", "removed"] = "removed" if is_here and not is_own else "left"
-            seating.hand_to_computer(sql, place.table, seat, status, is_own)
+            if not (place.is_seated or visitor.is_host):
+                raise StrangerError("only the host, or someone who has a seat, can hand one over")
+            if person is None:
+                if is_for_good and seat in table.open_seats:
+                    seating.withdraw_seat(sql, table, seat)
+                else:
+                    seating.stop_waiting(sql, table, seat)
+            elif person.id == place.person.id:
+                seating.unseat(sql, table, person.id, "left")
+            elif tables.presence.whereabouts(person.id, game_id) != "here":
+                seating.unseat(sql, table, person.id, "away")
+            elif is_for_good:
+                seating.unseat(sql, table, person.id, "removed")
+            elif not for_now:  # or else they have just come back, and keep the seat
+                raise StrangerError("only the host can take the seat of someone who is here")
         return tables.state_of(game_id, visitor)
 
     @router.post("/{game_id}/return")
     def sit_down_again(game_id: str, visitor: Visitor) -> Json:
         with tables.changing(game_id, visitor) as (sql, place):
-            if not place.is_seated:
+            if seating.may_return(place.table, place.person.id):
                 seating.sit_down(sql, place.table, place.person.id, place.seat)
+            elif not place.is_seated:
+                raise IllegalActionError("that seat is no longer yours; ask the host for a link")
         return tables.state_of(game_id, visitor)
 
     return router

@@ -2,25 +2,27 @@
 
 import mimetypes
 import secrets
+import signal
 import socket
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from .._util.errors import EuchreError, IllegalActionError, StorageError
 from .._util.progress import progress_bar
+from .._util.signals import stop_signals
 from ..game import Game
 from ..game.narration import in_symbols
 from .addresses import Site, listen, public_origin
 from .chart_routes import chart_routes
 from .door_routes import door_routes
-from .greeting import greet
+from .greeting import greet, has_desktop, opened_browser
 from .guard import Guard
 from .hint_routes import hint_routes
 from .history_routes import history_routes
@@ -34,8 +36,9 @@ from .reviews import Reviews
 from .seating_routes import seating_routes
 from .store import StaleError, Store, UnknownGameError
 from .tables import Tables
-from .visitors import HOST_ONLY, Cookies, StrangerError
+from .visitors import HOST_ONLY, Cookies, StrangerError, hosts_key
 
+_STATIC = Path(__file__).with_name("static")
 _TYPES = {
     ".js": "text/javascript",
     ".css": "text/css",
@@ -60,12 +63,20 @@ def _refuse(_: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"error": text}, _STATUS.get(type(error), 400))
 
 
-def create_app(tables: Tables, site: Site, key: str) -> FastAPI:
+def _front_page(request: Request, key: str | None = None) -> Response:
+    if key is None:
+        return FileResponse(_STATIC / "index.html")
+    welcome = RedirectResponse("/", 303)  # which takes the key out of the address bar
+    request.app.state.cookies.swap_key(request, welcome, key)
+    return welcome
+
+
+def create_app(tables: Tables, site: Site, secret: str) -> FastAPI:
     app, store = FastAPI(openapi_url=None), tables.store
-    app.add_middleware(Guard, site=site, key=key)
+    app.add_middleware(Guard, site=site)
     for kind in EuchreError, RequestValidationError:
         app.add_exception_handler(kind, _refuse)
-    app.state.cookies = Cookies(store, key)
+    app.state.cookies = Cookies(store, secret)
     app.include_router(door_routes(tables, app.state.cookies), prefix="/api")
     searching = hint_routes, chart_routes, par_routes
     for routes in playing_routes, seating_routes, history_routes, *searching:
@@ -76,7 +87,8 @@ def create_app(tables: Tables, site: Site, key: str) -> FastAPI:
     )
     for suffix, media_type in _TYPES.items():  # the Windows registry may say otherwise
         mimetypes.add_type(media_type, suffix)
-    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    app.get("/")(_front_page)
+    app.mount("/", StaticFiles(directory=_STATIC, html=True))
     return app
 
 
@@ -96,6 +108,14 @@ class _Server(uvicorn.Server):
         super().__init__(config)
         self._tables = tables
 
+    @contextmanager
+    def capture_signals(self) -> Generator[None, None, None]:
+        """Stop on SIGHUP too. An exception from its handler would end only the request in hand."""
+        with super().capture_signals(), ExitStack() as handlers:
+            for number in stop_signals():
+                handlers.callback(signal.signal, number, signal.signal(number, self.handle_exit))
+            yield
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._tables.let_go()
         await super().shutdown(sockets)
@@ -108,17 +128,23 @@ def serve(
     data: Path | None,
     models: Sequence[str],
     seed: int | None,
+    new_key: bool,
+    open_browser: bool,
 ) -> None:
     public = None if public_url is None else public_origin(public_url)
     store = Store(data)
     with listen(host, port) as listener, closing(Players(models, seed)) as players:
         _warm_up(players, store)
-        store.set_preference("key", key := store.preference("key") or secrets.token_urlsafe(18))
-        tables = Tables(store, players, Reviews(store, key), seed)
+        secret = store.preference("secret") or secrets.token_urlsafe(18)
+        store.set_preference("secret", secret)
+        key = hosts_key(store, replace=new_key)
+        tables = Tables(store, players, Reviews(store, secret), seed)
         bound, port = listener.getsockname()[:2]
         site = Site(host, bound, port, public)
-        greet(site, key)
-        app = create_app(tables, site, key)
+        app = create_app(tables, site, secret)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
-        with closing(store), closing(tables):
+        with closing(store), closing(tables), ExitStack() as browser:
+            greet(site, key)
+            if open_browser and has_desktop():
+                browser.enter_context(opened_browser(site, key, store.path.parent))
             _Server(config, tables).run([listener])

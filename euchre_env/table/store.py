@@ -72,6 +72,7 @@ def add_game(sql: sqlite3.Connection, table: TableGame, in_browser: bool = True)
         (one.seat, one.person.id, one.status) for one in table.sitters.values()
     ]
     seats += [(seat, None, "awaited") for seat in table.awaited]
+    seats += [(seat, None, "expected") for seat in table.expected]
     sql.executemany("INSERT INTO seats VALUES (?, ?, ?, ?)", [(table.id, *row) for row in seats])
     save_hand(sql, table)
     if in_browser and table.kind == "play":
@@ -129,6 +130,7 @@ class Store(Database):
         hands = rows("SELECT deal, actions, movers FROM hands WHERE game = ? ORDER BY number")
         seats = rows("SELECT * FROM seats LEFT JOIN people ON id = person WHERE game = ?")
         notes = rows("SELECT id, kind, seat, person FROM notes WHERE game = ? ORDER BY id")
+        links = rows("SELECT seat FROM links WHERE game = ? AND seat NOT NULL AND person IS NULL")
         names = (
             "kind",
             "partner",
@@ -153,6 +155,8 @@ class Store(Database):
                     if row["person"]
                 },
                 awaited=[row["seat"] for row in seats if row["status"] == "awaited"],
+                expected=[row["seat"] for row in seats if row["status"] == "expected"],
+                linked=[row["seat"] for row in links],
                 notes=[Note(*row) for row in notes],
                 **{name: games[0][name] for name in names},
             )

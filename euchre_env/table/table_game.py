@@ -19,7 +19,8 @@ from .levels import built_in_label
 from .people import Person
 
 Kind = Literal["play", "practice", "watch"]
-Status = Literal["seated", "left", "removed"]
+# Someone who is away gets the seat back on returning, and someone who has left may ask for it.
+Status = Literal["seated", "away", "left", "removed"]
 FIRST_SEAT = "S"  # that of whoever starts a game
 
 
@@ -39,7 +40,7 @@ class Note(NamedTuple):
     """A change of seats that everyone at the table is told of."""
 
     id: int
-    kind: Literal["sat", "left", "replaced", "moved", "redealt"]
+    kind: Literal["sat", "left", "replaced", "removed", "moved", "redealt"]
     seat: str
     person: str | None
 
@@ -55,7 +56,9 @@ class TableGame:
     hands: list[Hand]  # the last is the one on the table
     owner: str  # the id of the person who started it
     sitters: dict[str, Sitter] = field(default_factory=dict)  # by their ids
-    awaited: list[str] = field(default_factory=list)  # the seats that are kept for friends
+    awaited: list[str] = field(default_factory=list)  # the seats at which play waits for friends
+    expected: list[str] = field(default_factory=list)  # those that computers play till friends come
+    linked: list[str] = field(default_factory=list)  # those that have links of their own
     # By hand and move: the id of the person who made it, or None for the seat's computer.
     movers: list[list[str | None]] = field(default_factory=lambda: [[]])
     notes: list[Note] = field(default_factory=list)
@@ -111,6 +114,11 @@ class TableGame:
     def seated(self) -> dict[str, Person]:
         """By seat."""
         return {one.seat: one.person for one in self.sitters.values() if one.status == "seated"}
+
+    @property
+    def open_seats(self) -> list[str]:
+        """Those that a friend with a link may take."""
+        return self.awaited + self.expected
 
     def seat_of(self, person_id: str) -> str | None:
         """The one that they hold now."""

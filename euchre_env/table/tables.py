@@ -9,6 +9,7 @@ from sqlite3 import Connection
 from .._util.errors import IllegalActionError
 from .._util.seeds import seeds_for_games
 from ..game import Rules
+from . import seating
 from .computers import Computers
 from .levels import Players
 from .people import Person
@@ -46,6 +47,15 @@ class Tables:
             raise StaleError("the game has moved on")
         return place
 
+    def arrive(self, game_id: str, caller: Caller) -> Place:
+        """As `place`, for a page that shows the game. Whoever was away gets their seat back."""
+        if not (place := self.place(game_id, caller)).is_due_back:
+            return place
+        with self.changing(game_id, caller) as (sql, place):
+            if place.is_due_back:
+                seating.sit_down(sql, place.table, place.person.id, place.seat)
+        return self.place(game_id, caller)
+
     def place_to_move(self, game_id: str, caller: Caller, version: int) -> Place:
         if not (place := self.place(game_id, caller, version)).is_turn:
             raise IllegalActionError("it is not your turn")
@@ -62,7 +72,8 @@ class Tables:
         table = place.table
         others = {seat: one for seat, one in table.seated.items() if one.id != place.person.id}
         whereabouts = {s: self.presence.whereabouts(one.id, table.id) for s, one in others.items()}
-        return Surroundings(whereabouts, self.computers.trouble_at(table.id), pace)
+        waiting_game = self.presence.waiting_for(place.person.id)
+        return Surroundings(whereabouts, self.computers.trouble_at(table.id), pace, waiting_game)
 
     @property
     def pace(self) -> str:
@@ -71,7 +82,12 @@ class Tables:
     def look(self, place: Place) -> None:
         """Someone has the game in front of them, so its computers play on."""
         table = place.table
-        self.presence.see(place.person.id, table.id, table.kind == "practice", table.next)
+        self.presence.see(place.person.id, table.id, table.kind == "practice")
+        to_act = table.seated.get(table.hand.to_act or "")
+        if table.next:
+            self.presence.go_on(table.id, table.next)
+        elif to_act and to_act.id != place.person.id:
+            self.presence.wait_for(to_act.id, table.id)
         self.computers.play_on(table)
 
     def state(self, place: Place) -> Json:

@@ -2,14 +2,19 @@
 
 import hashlib
 import secrets
+import sqlite3
 from typing import Annotated, NamedTuple
 
 from fastapi import Depends, Request, Response
 
 from .._util.errors import EuchreError
-from .guard import BEHIND_A_PROXY, HOST_COOKIE, set_cookie
-from .people import HOST, Person, device_of, find_person
+from .links import spend_links_of
+from .people import HOST, Person, device_of, new_device
 from .store import Store
+
+_YEAR = 365 * 86400
+_HOSTS_MARK = "host."  # starts a host's cookie, and is part of what the stored digest covers
+_HOSTS_ADDRESS = "the address, with its key, that euchre serve printed"
 
 
 class StrangerError(EuchreError):
@@ -21,64 +26,75 @@ class Caller(NamedTuple):
     is_host: bool  # and so may change the settings, invite friends and see everyone's results
 
 
-def _digest(purpose: str, key: str) -> str:
-    return hashlib.sha256(f"{purpose} {key}".encode()).hexdigest()
+def hosts_key(store: Store, replace: bool) -> str:
+    """The key that signs the host in. A new one signs out all that the last had let in."""
+    if not replace and (key := store.preference("key")):
+        return key
+    key = secrets.token_urlsafe(18)
+    with store.transaction() as sql:
+        sql.execute("INSERT OR REPLACE INTO preferences VALUES ('key', ?)", (key,))
+        sql.execute("DELETE FROM devices WHERE person = ?", (HOST,))
+        spend_links_of(sql, HOST)
+    return key
+
+
+def new_cookie(sql: sqlite3.Connection, person_id: str, is_host: bool = False) -> str:
+    """Sign a browser in as that person, and give the value of its cookie."""
+    cookie = (_HOSTS_MARK if is_host else "") + secrets.token_urlsafe(24)
+    new_device(sql, person_id, cookie)
+    return cookie
 
 
 class Cookies:
     """Browsers share cookies between ports, so each table's cookie has a name of its own."""
 
-    def __init__(self, store: Store, key: str) -> None:
-        self._store, self._key = store, key
-        self._name, self._local_host = f"euchre-{_digest('name', key)[:8]}", _digest("local", key)
+    def __init__(self, store: Store, secret: str) -> None:
+        self._store = store
+        self._name = f"euchre-{hashlib.sha256(f'name {secret}'.encode()).hexdigest()[:8]}"
 
     def browser_of(self, request: Request) -> str:
-        """Alike for the tabs of one browser, and empty for a program that keeps no cookies."""
-        return request.cookies.get(self._name) or request.cookies.get(HOST_COOKIE, "")
+        """The request's cookie, which is alike for the tabs of one browser."""
+        return request.cookies.get(self._name, "")
+
+    def _device(self, request: Request) -> tuple[Person, bool] | None:
+        with self._store.reading() as sql:
+            return device_of(sql, self.browser_of(request))
 
     def known(self, request: Request) -> Caller | None:
-        """By its cookies alone. Raises if its person has moved to another device."""
-        cookie = request.cookies.get(self._name, "")
-        is_marked = secrets.compare_digest(
-            cookie.encode(errors="replace"), self._local_host.encode()
-        )
-        with self._store.reading() as sql:
-            if request.state.has_key or (is_marked and request.state.is_local):
-                return Caller(find_person(sql, HOST), is_host=True)
-            device = device_of(sql, cookie)
-        if device is None:
+        """Whoever is signed in in the request's browser."""
+        person, is_signed_in = self._device(request) or (None, False)
+        if not (person and is_signed_in):
             return None
-        person, is_signed_in = device
-        if not is_signed_in:
+        return Caller(person, is_host=self.browser_of(request).startswith(_HOSTS_MARK))
+
+    def last_user(self, request: Request) -> Person | None:
+        """The person whose browser this is, or was until it was signed out."""
+        device = self._device(request)
+        return device[0] if device else None
+
+    def caller(self, request: Request) -> Caller:
+        if known := self.known(request):
+            return known
+        if person := self.last_user(request):
             raise StrangerError(
                 f"{person.label} has moved to another device, or was removed by the host. "
                 "To play in this browser again, ask for a new link"
             )
-        return Caller(person, is_host=person.id == HOST and request.state.is_local)
+        raise StrangerError(
+            f"open the link that you were sent or, if you are the host, {_HOSTS_ADDRESS}"
+        )
 
-    def caller(self, request: Request) -> Caller:
-        """A browser that is nobody else's is the host's, if it runs where the table does."""
-        if known := self.known(request):
-            return known
-        if not request.state.is_local and not request.state.site.is_shared:
-            raise StrangerError(f"this request came through a proxy. {BEHIND_A_PROXY}")
-        if not request.state.is_local:
-            raise StrangerError(
-                "open the link that you were sent or, if you are the host, "
-                "the address with its key that euchre serve printed"
-            )
-        with self._store.reading() as sql:
-            return Caller(find_person(sql, HOST), is_host=True)
+    def give(self, request: Request, response: Response, cookie: str) -> None:
+        secure = request.state.origin.startswith("https:")
+        response.set_cookie(self._name, cookie, _YEAR, httponly=True, samesite="lax", secure=secure)
 
-    def give_device(self, request: Request, response: Response, cookie: str) -> None:
-        set_cookie(request, response, self._name, cookie)
-
-    def mark_as_hosts(self, request: Request, response: Response) -> None:
-        """So that the host's own browser cannot also sit down as a friend."""
-        self.give_device(request, response, self._local_host)
-
-    def give_key(self, request: Request, response: Response) -> None:
-        set_cookie(request, response, HOST_COOKIE, self._key)
+    def swap_key(self, request: Request, response: Response, key: str) -> None:
+        """Sign the browser in as the host, if that is the host's key. No cookie holds the key."""
+        right, known = self._store.preference("key"), self.known(request)
+        is_right = right and secrets.compare_digest(key.encode(errors="replace"), right.encode())
+        if is_right and not (known and known.is_host):
+            with self._store.transaction() as sql:
+                self.give(request, response, new_cookie(sql, HOST, is_host=True))
 
 
 def _visitor(request: Request) -> Caller:
@@ -91,9 +107,7 @@ Visitor = Annotated[Caller, Depends(_visitor)]
 
 def _host_only(visitor: Visitor) -> None:
     if not visitor.is_host:
-        raise StrangerError(
-            "this is for the host: open the address, with its key, that euchre serve printed"
-        )
+        raise StrangerError(f"this is for the host: open {_HOSTS_ADDRESS}")
 
 
 HOST_ONLY = [Depends(_host_only)]

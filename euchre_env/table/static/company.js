@@ -1,7 +1,8 @@
 // What the table says of the other people: who has come, who has gone, and who is being waited for.
 
+import { visit } from "./address.js";
 import { confirmed, toast } from "./dialogs.js";
-import { button } from "./dom.js";
+import { button, redraw } from "./dom.js";
 import { SEATS } from "./words.js";
 
 export const ABSENCES = {
@@ -19,7 +20,17 @@ function newNotes({ id, notes }) {
   return unseen.filter((note) => !note.is_own).slice(-2).map(({ text }) => text);
 }
 
+const summons = Object.assign(document.createElement("p"), { id: "summons", role: "alert" });
+document.getElementById("messages").prepend(summons);
+
+/** Say, for as long as it is so, that the people at another game are waiting for this player. */
+export function summonTo(place) {
+  redraw(summons, place && ["Your friends are waiting: it is your turn. ",
+    button("Go to their table", () => visit({ place }), { class: "link", "data-key": "summons" })]);
+}
+
 export function tellOfCompany(before, state) {
+  summonTo(state.waiting_game);
   const changes = Object.entries(state.next ? {} : state.people).flatMap(([seat, { name, whereabouts }]) => {
     const was = before?.people[seat]?.whereabouts ?? "here";
     if (whereabouts === was || whereabouts === "behind" || (was === "behind" && whereabouts === "here")) return [];
@@ -29,17 +40,18 @@ export function tellOfCompany(before, state) {
   if (news.length) toast(news.join(" "));
 }
 
-export async function handToComputer(game, seat) {
+/** Unless it is `forNow`, the host removes a person who is here, and withdraws the links to an open seat. */
+export async function handToComputer(game, seat, forNow = false) {
   const person = game.newest.people[seat];
   const isOwn = game.newest.is_seated && seat === game.newest.seat;
+  const isAbsent = Boolean(person) && person.whereabouts !== "here";
   const question = isOwn ? ["Leave the game?", "A computer plays on for you, and you can sit down again while it has the seat.", "Leave"]
-    : person && ["Hand over the seat?", person.whereabouts === "here"
-      ? `A computer plays on for ${person.name}, who cannot come back unless invited.`
-      : `A computer plays on until ${person.name} comes back.`, "Hand it over"];
+    : person && ["Hand over the seat?", isAbsent ? `A computer plays on until ${person.name} comes back.`
+      : `A computer plays on for ${person.name}, who cannot come back unless invited. The link for everyone is replaced by a new one.`, "Hand it over"];
   if (question && !await confirmed(...question)) return;
-  const now = game.newest.people[seat];
-  if (now?.whereabouts === "here" && person?.whereabouts !== "here") toast(`${now.name} is back, and keeps the seat.`);
-  else await game.change(`seats/${seat}/computer`);
+  await game.change(`seats/${seat}/computer${forNow || isAbsent ? "?for_now=true" : ""}`);
+  const holder = game.newest.people[seat];
+  if (holder) toast(`${holder.name} is here now, and keeps the seat.`);
 }
 
 /** Nothing, if the seat to act has a computer or someone who is here. */
@@ -48,5 +60,5 @@ export function waitingForPerson(game) {
   const absence = ABSENCES[people[seat]?.whereabouts];
   if (!absence && !awaited.includes(seat)) return null;
   return [absence ? `Waiting for ${people[seat].name}, who ${absence}. ` : `Waiting for a friend to take ${SEATS[seat]}'s seat. `,
-    button("Let a computer play", () => handToComputer(game, seat), { class: "link", "data-key": "stop-waiting" })];
+    button("Let a computer play", () => handToComputer(game, seat, true), { class: "link", "data-key": "stop-waiting" })];
 }

@@ -1,6 +1,6 @@
 // The Friends dialog: your name, who sits where, and the links that bring people to the table.
 
-import { api, insist } from "./api.js";
+import { insist } from "./api.js";
 import { ABSENCES, handToComputer } from "./company.js";
 import { openDialog, toast } from "./dialogs.js";
 import { button, html, redraw } from "./dom.js";
@@ -26,8 +26,35 @@ function linkField(link, name, label) {
 
 class Friends {
   constructor(page, address) {
-    Object.assign(this, { page, game: page.game, address, links: {}, deviceLinks: {}, name: page.me.name ?? "" });
+    Object.assign(this, { page, game: page.game, address, links: {}, deviceLinks: {}, name: page.me.name ?? "", sentName: page.me.name });
     this.dialog = openDialog("Friends");
+    this.dialog.addEventListener("close", () => this.saveName());
+  }
+
+  /** A name that has been typed counts, whether or not Save is pressed. */
+  async saveName() {
+    const typed = this.name.trim();
+    if (!typed || typed === this.sentName) return;
+    this.sentName = typed;
+    try {
+      this.page.me.name = (await insist("me", { name: typed }, { method: "PUT" })).name;
+    } catch (error) {
+      this.sentName = null;
+      throw error;
+    }
+    toast(`the others see you as ${this.page.me.name}.`);
+    this.draw();
+  }
+
+  /** Removing someone, or freeing a seat, changes the links. */
+  async follow() {
+    const { notes, awaited, expected } = this.game.newest;
+    const seating = JSON.stringify([notes.length, awaited, expected]);
+    this.draw();
+    if (!this.page.me.is_host || seating === this.seating) return;
+    this.seating = seating;
+    this.links = await insist(`${this.game.route}/links`);
+    this.draw();
   }
 
   urlOf(token) {
@@ -46,25 +73,25 @@ class Friends {
   }
 
   nameForm() {
-    const onsubmit = async (event) => {
+    const onsubmit = (event) => {
       event.preventDefault();
-      this.name = this.page.me.name = (await api("me", { name: this.name }, { method: "PUT" })).name;
-      toast(`the others see you as ${this.name}.`);
-      this.draw();
+      return this.saveName();
     };
-    return html("form", { class: "own-name", onsubmit },
+    return html("form", { class: "own-name", onsubmit, onchange: () => this.saveName() },
       nameField(this.name, ({ target }) => (this.name = target.value)), html("button", {}, "Save"),
-      !this.page.me.name && html("p", { class: "aside" }, "Until you give one, the others see you as Host."));
+      // It stays once there is a name, or the button that is being pressed would move from under the finger.
+      html("p", { class: "aside" }, `The others see you as ${this.page.me.name ?? "Host"}.`));
   }
 
   groupLink() {
-    const { links, game: { newest: { awaited, people } } } = this;
+    const { links, game: { newest: { awaited, expected, people } } } = this;
     const hasRoom = Object.keys(people).length < ORDER.length;
     if (!links.any && !hasRoom) return null;
     return html("section", { class: "group-link", "data-key": "group" }, html("h3", {}, "One link for everyone"),
       html("p", {}, !links.any ? "Each friend who opens it picks a free seat."
         : awaited.length ? "Each friend who opens it picks a free seat. Play waits for those seats, until you give them to computers."
-          : "No seat is free now. The link still leads your friends back to their own."),
+          : expected.length ? "Each friend who opens it picks a free seat, which a computer plays until then."
+            : "No seat is free now. The link still leads your friends back to their own."),
       links.any && linkField(this.urlOf(links.any), "any", "Link for everyone"),
       html("span", { class: "row-buttons" },
         hasRoom && !(links.any && awaited.length)
@@ -74,20 +101,21 @@ class Friends {
 
   seatRow(seat) {
     const { game, links, deviceLinks, page: { me } } = this;
-    const { people, awaited, names, seat: own, is_seated: isSeated, is_won: isWon } = game.newest;
+    const { people, awaited, expected, names, seat: own, is_seated: isSeated, is_won: isWon } = game.newest;
     const [person, isAwaited, isOwn] = [people[seat], awaited.includes(seat), isSeated && seat === own];
+    const isOpen = isAwaited || expected.includes(seat);
     const role = !isSeated ? "" : [", your seat", ", an opponent", ", your partner", ", an opponent"][(ORDER.indexOf(seat) - ORDER.indexOf(own) + 4) % 4];
     const who = person ? [person.name, ABSENCES[person.whereabouts]].filter(Boolean).join(" ")
-      : isAwaited ? "Kept for a friend, who is not here yet" : `${names[seat][1]}, a computer`;
-    const mayHandOver = (person || isAwaited) && (isOwn || me.is_host || (isSeated && person?.whereabouts !== "here"));
+      : isAwaited ? "Kept for a friend, who is not here yet" : `${names[seat][1]}, a computer${isOpen ? ", until a friend comes" : ""}`;
+    const mayHandOver = me.is_host ? person || isOpen : isOwn || (isSeated && (person ? person.whereabouts !== "here" : isAwaited));
     const act = (label, key, work) => button(label, work, { "data-key": `${key} ${seat}` });
     return html("li", { "data-key": seat },
       html("span", {}, html("strong", {}, SEATS[seat] + role), html("small", {}, who)),
       html("span", { class: "row-buttons" },
-        me.is_host && !person && !isWon && !(isAwaited && links[seat]) && act("Link for this seat", "invite", () => this.invite(seat)),
+        me.is_host && !person && !isWon && !(isOpen && links[seat]) && act("Link for this seat", "invite", () => this.invite(seat)),
         person && (isOwn || me.is_host) && !deviceLinks[seat] && act("Move to another device", "device", () => this.moveDevice(seat)),
-        mayHandOver && act(isOwn ? "Leave" : "Hand to a computer", "withdraw", () => handToComputer(game, seat))),
-      isAwaited && links[seat] && linkField(this.urlOf(links[seat]), seat, `Link to ${SEATS[seat]}'s seat`),
+        mayHandOver && act(isOwn ? "Leave" : person || isAwaited ? "Hand to a computer" : "Stop keeping it", "withdraw", () => handToComputer(game, seat))),
+      isOpen && links[seat] && linkField(this.urlOf(links[seat]), seat, `Link to ${SEATS[seat]}'s seat`),
       person && deviceLinks[seat] && [
         html("p", { class: "aside" }, `The first browser to open this link becomes ${isOwn ? "you" : person.name}, and everyone is told.`),
         linkField(this.urlOf(deviceLinks[seat]), `device ${seat}`, `Link for ${person.name}'s other device`)]);
@@ -96,7 +124,6 @@ class Friends {
   draw() {
     const { me } = this.page;
     const { kind, notes, is_won: isWon } = this.game.newest;
-    const becomeHost = () => api("me/host", {}).then(() => location.assign(location.pathname));
     redraw(this.dialog.body, this.nameForm(),
       kind !== "play" ? html("p", {}, "Friends can join a game that you play in, but not a practice hand or a game that you watch.") : [
         me.is_host && !this.address && html("p", { class: "remarks" },
@@ -105,8 +132,7 @@ class Friends {
         html("ul", { class: "rows" }, ORDER.map((seat) => this.seatRow(seat))),
         notes.length > 0 && [html("h3", {}, "Comings and goings"),
           html("ul", { class: "notes" }, notes.map(({ text }) => html("li", {}, text)))]]);
-    redraw(this.dialog.foot, me.could_be_host && button("I am the host", becomeHost),
-      me.is_host && button("Everyone's results", openResults),
+    redraw(this.dialog.foot, me.is_host && button("Everyone's results", openResults),
       button("Back to the table", () => this.dialog.close(), { class: "primary" }));
   }
 }
@@ -114,6 +140,6 @@ class Friends {
 export async function openFriends(page) {
   const [links, setup] = page.me.is_host ? await Promise.all([insist(`${page.game.route}/links`), insist("setup")]) : [{}, {}];
   const friends = Object.assign(new Friends(page, setup.address), { links });
-  page.onDraw = () => friends.dialog.isConnected && friends.draw();
+  page.onDraw = () => friends.dialog.isConnected && friends.follow();
   friends.draw();
 }

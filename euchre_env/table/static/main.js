@@ -3,6 +3,7 @@
 import { readAddress, rewrite, tokenIn } from "./address.js";
 import { RequestError, api, insist } from "./api.js";
 import { openChart } from "./calling.js";
+import { summonTo } from "./company.js";
 import { toast } from "./dialogs.js";
 import { html, redraw } from "./dom.js";
 import { passDoor } from "./door.js";
@@ -44,6 +45,7 @@ function draw(before) {
 function leaveGame() {
   page.game?.close();
   page.game = null;
+  summonTo(null);
   document.body.classList.add("outside");
   for (const dialog of document.querySelectorAll("dialog")) dialog.close("left");
 }
@@ -57,13 +59,39 @@ function giveUp(error) {
 async function defaultGame() {
   const setup = page.me.is_host && await insist("setup");
   if (setup && setup.not_served.length) toast(standIn(setup));
-  return page.me.latest ? openingState(page.me.latest) : api("games", { kind: "play" });
+  return page.me.latest ? currentGame(page.me.latest) : api("games", { kind: "play" });
+}
+
+/** The host may have started again while this page was closed, leaving that game unfinished. */
+async function currentGame(place) {
+  const state = await openingState(place);
+  if (!state.next || state.is_won) return state;
+  try {
+    const next = await currentGame(state.next);
+    toast("the host has started a new game.");
+    return next;
+  } catch (error) {
+    if (error.status !== 404) throw error;
+    return state; // this player had been removed
+  }
+}
+
+/** The game that a link leads to. Once the link is withdrawn, a browser that has sat down still gets to its last game. */
+async function gameBehind(token, isWanted) {
+  try {
+    return await passDoor(root, token, isWanted);
+  } catch (error) {
+    const me = error.status === 404 && await api("me").catch(() => null);
+    if (!me?.latest) throw error;
+    toast("that link has been withdrawn, so here is your last game.");
+    return me.latest;
+  }
 }
 
 async function findGame(place) {
   page.me = await insist("me");
   try {
-    if (place) return await openingState(place);
+    if (place) return await currentGame(place);
   } catch (error) {
     if (error.status !== 404) throw error;
     toast("there is no game of yours at that address, so here is your last one.");
@@ -75,7 +103,7 @@ async function followAddress() {
   const [address, visit] = [readAddress(), ++visits];
   if (tokenIn(address.place) !== null) {
     leaveGame();
-    address.place = await passDoor(root, tokenIn(address.place), () => visit === visits);
+    address.place = await gameBehind(tokenIn(address.place), () => visit === visits);
     if (!address.place) return;
   }
   const state = address.place !== page.game?.place && await findGame(address.place);
