@@ -113,7 +113,7 @@ def test_the_suit_changes_only_the_title(rules, questions):
     charts = []
     for upcard, trump in questions:
         question = Question(0, upcard, "0-0", rules, trump)
-        question.holdings = lambda row=question.holdings()[12]: [row]
+        question.holdings = question.holdings()[12:13].copy
         charts.append(list(calling_charts(shipped(), question, deals=8))[-1])
     assert len({chart.pop("title") for chart in charts}) == len(charts)
     assert charts == [charts[0]] * len(charts)
