@@ -140,9 +140,15 @@ def test_the_keyboard_alone_plays_a_game_and_every_control_has_a_name(page, tabl
     assert phases["play"] and phases["round one"]
 
 
+def test_the_dealers_first_pass_is_shown_in_round_two(page, table):
+    show(page, table, table.plant(position(", ".join(["pass"] * 6))))
+    bids = {seat: page.locator(f'[data-seat="{seat}"] .bid').all_inner_texts() for seat in "NESW"}
+    assert bids == {"N": ["Pass"], "E": ["Pass"], "S": [], "W": ["Turned down"]}
+
+
 def test_a_dimmed_card_says_why_and_the_last_trick_comes_back(page, table):
     state = table.until(table.new_game(), lambda s: s["refusals"] and len(s["scene"]["tricks"]) > 1)
-    page.goto(table.url)
+    page.goto(table.hosts_url)
     page.locator("[aria-disabled]").first.click(force=True, position={"x": 14, "y": 18})
     expect(page.locator("#toast")).to_contain_text("follow")
     page.keyboard.press("l")
@@ -193,7 +199,7 @@ def test_the_upcard_is_ordered_up_once_by_a_double_click(page, table):
 
 def test_a_finished_hand_is_shown_open_replayed_and_reviewed(page, table):
     table.until(table.new_game({"target": 1}), lambda state: state["is_won"])
-    page.goto(table.url)
+    page.goto(table.hosts_url)
     page.get_by_role("button", name="See all hands").click()
     expect(page.locator("dialog .hand [data-card]")).to_have_count(20)
     page.keyboard.press("End")

@@ -76,7 +76,7 @@ def test_a_hand_is_played_and_shown_and_the_settings_are_saved(
     engine, table, tmp_path, monkeypatch
 ):
     game = table.new_game({"target": 1})["id"]
-    with engine(f"{table.url}#{game}", tmp_path, monkeypatch) as driver:
+    with engine(f"{table.hosts_url}#{game}", tmp_path, monkeypatch) as driver:
         page = Page(driver)
         page.find(CHOICE)
         page.find("[data-key=hint]").click()

@@ -1,11 +1,17 @@
 """No game, move or setting is lost to a reload, a second tab or a bad connection."""
 
+import time
+
 import pytest
 from browsing import CHOICE, CORNER, click, in_phase, my_turn, open_menu, show, sit_down, state_of
 from helpers import played, position
 from playwright.sync_api import expect
 
 from euchre_env.records import write_record
+
+LIST_VERSIONS_SHOWN = """window.shown = new Set();
+new MutationObserver(([{ target }]) => shown.add(Number(target.dataset.version)))
+  .observe(document, { subtree: true, attributeFilter: ["data-version"] });"""
 
 
 @pytest.mark.release
@@ -24,6 +30,27 @@ def test_a_move_made_while_the_server_is_down_goes_through_once(page, table):
     expect(page.locator(f'[data-key="{card}"]')).to_have_count(0)
     tricks = state_of(page, table)["scene"]["tricks"]
     assert [c for trick in tricks for seat, c in trick["plays"] if seat == "S"] == [card]
+
+
+def test_a_reload_shows_each_move_that_the_computers_made_meanwhile(page, table):
+    state = my_turn(table, lambda state: state["scene"]["tricks"] and not state["refusals"])
+    table.save_settings({"pace": "slow"})
+    show(page, table, state)
+    page.goto("about:blank")
+    last = table.advance(state)["version"]
+    page.clock.install(time=0)
+    page.clock.pause_at(600)
+    page.add_init_script(LIST_VERSIONS_SHOWN)
+    page.goto(f"{table.url}#{state['id']}")
+    page.wait_for_selector(f'#table[data-version="{state["version"] + 1}"]')
+    page.reload()
+    page.wait_for_selector("#table[data-version]")
+    deadline = time.monotonic() + 60
+    while not page.locator(f'#table[data-version="{last}"]').count():
+        assert time.monotonic() < deadline
+        page.clock.run_for(500)
+    assert last > state["version"] + 1
+    assert set(page.evaluate("[...shown]")) >= set(range(state["version"] + 1, last + 1))
 
 
 def test_a_hanging_request_shows_a_notice(page, table):

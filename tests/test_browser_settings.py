@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from browsing import open_menu, sit_down
+from browsing import open_menu, sign_in, sit_down
 from helpers import steered
 from playwright.sync_api import expect
 from served import Served
@@ -61,7 +61,7 @@ def test_presets_set_the_points_to_win_until_the_player_types_them(form, table):
 
 def test_only_another_tabs_save_is_a_conflict(form, new_page, table):
     other = new_page()
-    other.goto(form.url)
+    sign_in(other, table).goto(form.url)
     other.wait_for_selector(".felt")
     open_menu(other, "Rule Settings")
 

@@ -21,6 +21,8 @@ Json = dict[str, Any]
 def _bids(game: OneGame) -> dict[str, str]:
     """Each seat's last word, in the round that is being bid or that made trump."""
     said, last_round = {}, ROUND_TWO if game.passes >= 4 else ROUND_ONE
+    if game.phase == ROUND_TWO:  # the dealer's pass ended round one, and would never be seen
+        said[SEATS[game.dealer]] = "turned down"
     for phase, seat, code in game.moves_made():
         text = ACTION_TEXT[phase][code]
         if phase == last_round or (phase == DEFENDING and text != "pass"):

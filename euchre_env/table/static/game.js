@@ -10,6 +10,10 @@ import { sleep } from "./dom.js";
 const PACES = { slow: [1300, 2400], normal: [700, 1500], fast: [300, 800], instant: [0, 0] };
 const [SWEEP, REST, LONGEST_WAIT] = [260, 1000, 20_000];
 
+// The last position that this tab has shown in full, which outlasts a reload.
+const noteSeen = (place, version) => sessionStorage.setItem(`seen ${place}`, version);
+const lastSeen = (place) => Number(sessionStorage.getItem(`seen ${place}`) ?? Infinity);
+
 /** One visit to one game. `onchange(before)` is called whenever there is something new to draw. */
 export class LiveGame {
   constructor(state, onchange, onlost) {
@@ -67,6 +71,7 @@ export class LiveGame {
     // What belongs to one decision. `layout` holds the cards picked so far for going under.
     Object.assign(this, { hint: null, isHintComing: false, alone: false, layout: null });
     this.trickStage = before && state.scene.tricks.at(-1)?.complete ? "shown" : "gone";
+    noteSeen(this.place, this.trickStage === "shown" ? before.version : state.version);
     this.onchange(before);
   }
 
@@ -89,6 +94,7 @@ export class LiveGame {
       const rest = (milliseconds) => this.linger(Math.max(this.shownAt + milliseconds - performance.now(), 0));
       if (this.trickStage === "shown") {
         await this.linger(trickPause);
+        noteSeen(this.place, this.state.version);
         this.update({ trickStage: "sweeping" });
         await sleep(trickPause && SWEEP);
         this.update({ trickStage: "gone", shownAt: performance.now() });
@@ -117,6 +123,7 @@ export class LiveGame {
     if (!this.isOpen || !this.state.is_seated) return;
     const { next, is_won: isWon, scene: { score }, seat } = this.state;
     const [ours, theirs] = "NS".includes(seat) ? [score.NS, score.EW] : [score.EW, score.NS];
+    noteSeen(next, 0);
     visit({ place: next });
     toast(isWon ? `a new game. You ${ours > theirs ? "won" : "lost"} the last one, ${ours} to ${theirs}.` : "the host has started a new game.");
   }
@@ -213,18 +220,19 @@ export class LiveGame {
   }
 }
 
-let justStarted = null;
-
 function goTo(state) {
-  justStarted = state;
+  noteSeen(state.id, state.version);
   visit({ place: state.id });
 }
 
-/** A game that this page has just started opens at its deal, though the computers will have bid since. */
+/** Open a game where this tab left off, or at the player's last move if that is later, though the computers have played on. */
 export async function openingState(place) {
-  const state = justStarted?.id === place ? justStarted : await insist(routeOf(place));
-  justStarted = null;
-  return state;
+  const [state, seen] = [await insist(routeOf(place)), lastSeen(place)];
+  if (seen >= state.version || state.next) return state;
+  const { states } = await insist(`${routeOf(place)}/next?stamp=&after=${seen - 1}`);
+  const isOwnMove = ({ scene }, index) => scene.to_act === state.seat && states[index + 1]?.is_computers_move === false;
+  // With no stamp, the first wait for a change is answered at once, with the positions that follow.
+  return { ...states.findLast(isOwnMove) ?? states[0] ?? state, stamp: "" };
 }
 
 export async function startGame(kind, withFriends = false) {

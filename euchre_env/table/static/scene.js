@@ -73,7 +73,7 @@ function seatArea(scene, seat, { names, viewer = "S", drawCard = cardFace, opene
     html("span", { class: "name", title: `${name}, ${detail}` }, html("b", {}, name), html("small", {}, detail)),
     scene.dealer === seat && mark("D", "Dealer", "dealer"),
     role && mark(...ROLES[role], role),
-    word && html("span", { class: ["bid", (bid === "pass" || sittingOut) && "quiet"] }, word)));
+    word && html("span", { class: ["bid", (["pass", "turned down"].includes(bid) || sittingOut) && "quiet"] }, word)));
 }
 
 export function trickCards(trick, { names, viewer, isSweeping }) {
