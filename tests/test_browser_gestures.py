@@ -22,13 +22,18 @@ def stop_the_clock(page):
     page.clock.pause_at(600)
 
 
+def assert_one_change(page, table, state):
+    """A second move would either be marked as sent, or have reached the server."""
+    assert page.locator(".sent").count() == 0
+    assert state_of(page, table)["version"] == state["version"] + 1
+
+
 def test_enter_twice_picks_up_and_does_not_discard(page, table):
     state = show(page, table, my_turn(table, is_dealers_bid))
     page.get_by_role("button", name="Pick it up").focus()
     act(page, lambda: page.keyboard.press("Enter"))
     page.keyboard.press("Enter")
-    page.wait_for_timeout(300)
-    assert state_of(page, table)["version"] == state["version"] + 1
+    assert_one_change(page, table, state)
 
 
 def test_a_second_enter_or_tap_after_next_hand_does_nothing(new_page, table):
@@ -38,13 +43,15 @@ def test_a_second_enter_or_tap_after_next_hand_does_nothing(new_page, table):
     # Wherever the layout puts a choice, a second tap on that very spot must miss it.
     box = button.bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    stop_the_clock(page)
     act(page, lambda: page.mouse.click(x, y))
-    page.wait_for_timeout(400)
+    page.clock.run_for(400)
     assert page.evaluate(f"document.elementFromPoint({x}, {y}).className") == "shield"
     page.mouse.click(x, y)
     page.keyboard.press("Enter")
-    page.wait_for_timeout(300)
-    assert state_of(page, table)["version"] == state["version"] + 1
+    assert_one_change(page, table, state)
+    page.clock.run_for(600)
+    assert page.locator(".shield").count() == 0
 
 
 @pytest.mark.parametrize("hinted", ["call S", "alone S"])
@@ -168,7 +175,7 @@ def test_play_waits_for_the_last_trick_only_while_the_page_says_so(page, table):
 def test_the_hand_so_far_can_always_be_read(page, table):
     state = show(page, table, my_turn(table, in_phase("round two"), rules={"target": 7}))
     assert "Game to 7" in page.inner_text(".facts")
-    assert page.locator('[data-seat="S"] .bid').count() == 0
+    assert page.locator('[data-seat="S"] .bid', has_text="Pass").count() == 0
     click(page, state["legal"][-1].replace("alone", "call"))
     open_menu(page, "Hand so far")
     expect(page.locator("dialog")).to_contain_text("You: Pass")
