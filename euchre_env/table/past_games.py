@@ -12,12 +12,12 @@ _LISTED_GAMES = 200
 _GAMES = """
 SELECT games.*, person, seat, status,
     (SELECT count(points) FROM hands WHERE game = id) AS finished_hands,
-    (SELECT count(person) FROM seats WHERE game = id) AS people
+    (SELECT count(person) FROM seats WHERE game = id) AS people,
+    (SELECT max(number) FROM credits WHERE game = id AND person = :person) AS last_hand_played
 FROM games LEFT JOIN seats ON game = id AND person = :person
 WHERE (seat IS NOT NULL OR owner = :person) AND (kind = 'practice') = :practice
 ORDER BY games.rowid DESC LIMIT :limit OFFSET :skip
 """
-_CREDITED = "SELECT 1 FROM credits WHERE game = ? AND number = ? AND person = ?"
 
 
 def _players_at(table: TableGame, seat: str, label_of: Callable[[str], str]) -> str:
@@ -29,13 +29,10 @@ def _players_at(table: TableGame, seat: str, label_of: Callable[[str], str]) -> 
     return ", then ".join(table.mover_name(seat, each, label_of) for each in dict.fromkeys(movers))
 
 
-def _row(
-    store: Store, sql: sqlite3.Connection, game: sqlite3.Row, label_of: Callable[[str], str]
-) -> Json:
+def _row(store: Store, game: sqlite3.Row, label_of: Callable[[str], str]) -> Json:
     # Someone who got up only after the last card played it to the end.
-    last = game["id"], game["finished_hands"] - 1, game["person"]
-    stayed_to_the_end = game["ended"] and sql.execute(_CREDITED, last).fetchone()
-    shared = store.load_in(sql, game["id"]) if game["people"] > 1 else None  # loading is slow
+    stayed_to_the_end = game["ended"] and game["last_hand_played"] == game["finished_hands"] - 1
+    shared = store.load(game["id"]) if game["people"] > 1 else None  # loading is slow
 
     def name_at(steps: int) -> str:
         seat = SEATS[(SEATS.index(game["seat"] or FIRST_SEAT) + steps) & 3]
@@ -53,7 +50,7 @@ def _row(
         "is_finished": is_finished,
         "has_left": game["status"] not in (None, "seated") and not stayed_to_the_end,
         "can_continue": bool(game["in_browser"])
-        and not is_finished
+        and not (is_finished or game["next"])
         and game["status"] != "removed",
     }
 
@@ -68,4 +65,5 @@ def past_games(
     """Newest first: their games, or else their practice hands."""
     asked = {"person": person_id, "practice": practice, "limit": _LISTED_GAMES, "skip": skip}
     with store.reading() as sql:
-        return [_row(store, sql, game, label_of) for game in sql.execute(_GAMES, asked).fetchall()]
+        games = sql.execute(_GAMES, asked).fetchall()
+    return [_row(store, game, label_of) for game in games]
