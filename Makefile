@@ -7,12 +7,14 @@ PYTEST = $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 QUICK = --numprocesses 2 --dist worksteal -m "not slow and not release"
 LOWEST = build/lowest
 OTHER_BROWSERS = firefox-esr webkit2gtk-driver xvfb
+WINDOWS = build/windows
+WINE_PACKAGES = wine wine64 gcc-mingw-w64-x86-64-win32
 HAS_BROWSER = command -v "$${CHROMIUM:-chromium}" > /dev/null
 
 # Little of the big libraries is ever imported, so they are compiled on first use, and that is kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run serve test release-test lowest quick lint bench browser other-browsers proxy system-tools kernels
+.PHONY: run serve test release-test lowest windows-test quick lint bench browser other-browsers proxy system-tools kernels
 
 run: $(VENV)/has-train
 	$(BIN)/euchre train quick
@@ -27,10 +29,17 @@ test:
 release-test: test other-browsers proxy
 	$(PYTEST) -m release
 	$(MAKE) lowest
+	$(MAKE) windows-test
 
 # The quick tests, with each library at the lowest version that pyproject.toml allows.
 lowest: $(LOWEST)/has-test
 	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/compiled $(LOWEST)/bin/pytest $(QUICK)
+
+# The quick tests, and then a game, a training run, its resumption and the table, on Windows' Python under Wine.
+windows-test: $(WINDOWS)/has-test
+	tests/wine.sh python tests/compile_kernels.py
+	tests/wine.sh python -m pytest $(QUICK)
+	tests/wine.sh python -m pytest -m slow tests/test_windows.py
 
 quick: lint
 	$(BIN)/pytest $(QUICK)
@@ -87,4 +96,13 @@ $(LOWEST)/has-test: pyproject.toml
 	$(PYTHON) tests/lowest_versions.py > $(LOWEST)/constraints.txt
 	$(LOWEST)/bin/pip install $(PIP_FLAGS) --no-compile torch==2.13.0 --constraint $(LOWEST)/constraints.txt
 	$(LOWEST)/bin/pip install $(PIP_FLAGS) --no-compile --editable ".[test]" --constraint $(LOWEST)/constraints.txt
+	@touch $@
+
+$(WINDOWS)/has-test: $(VENV)/has-base tests/wine.sh
+	@command -v micromamba > /dev/null || { echo "To test under Wine, install micromamba"; false; }
+	@{ command -v wine && command -v x86_64-w64-mingw32-gcc; } > /dev/null \
+		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq --no-install-recommends $(WINE_PACKAGES) > /dev/null; } \
+		|| { echo "To test under Wine, install these Debian packages: $(WINE_PACKAGES)"; false; }
+	$(INSTALL) uv
+	PATH="$(abspath $(BIN)):$$PATH" tests/wine.sh set-up
 	@touch $@
