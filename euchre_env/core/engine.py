@@ -156,9 +156,16 @@ def _ask_for_gift(game: State) -> None:
 
 
 @kernel
-def _pick_up(game: State) -> None:
+def upcard_taker(game: State) -> int:
+    """The seat that the contract gives the upcard to, or NONE."""
     taker = game.maker if game.pick_up == MAKER_TAKES else game.dealer
-    if game.passes >= 4 or game.sitting_out >> taker & 1:
+    return NONE if game.passes >= 4 or game.sitting_out >> taker & 1 else taker
+
+
+@kernel
+def _pick_up(game: State) -> None:
+    taker = upcard_taker(game)
+    if taker == NONE:
         _ask_for_gift(game)
     else:
         game.hands[taker] |= 1 << game.upcard

@@ -148,6 +148,16 @@ class OneGame(State):
     def dealer_is_bound(self) -> bool:
         return dealing.dealer_is_bound(self.records[0])
 
+    @property
+    def upcard_taker(self) -> int:
+        return engine.upcard_taker(self.records[0])
+
+    def need_of(self, seat: int) -> int:
+        return scoring.need_of(self.records[0], seat)
+
+    def points_for(self, north_south_tricks: int) -> int:
+        return scoring.points_for(self.records[0], north_south_tricks)
+
     def unseen_by(self, seat: int) -> int:
         return knowledge.unseen_cards(self.records[0], seat)
 
