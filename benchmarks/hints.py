@@ -6,7 +6,7 @@ import time
 from collections import Counter
 
 import numpy as np
-from fact_checks import Checker
+from fact_checks import checker_for
 
 from euchre_env import Game, load_agent, strangers
 from euchre_env._util.progress import progress_bar
@@ -17,9 +17,10 @@ from euchre_env.coach.advice import hint_from, options_in, trial_for
 from euchre_env.coach.facts import bids, verdicts
 from euchre_env.coach.reasons import facts_for_hint
 from euchre_env.coach.trial import HINT_DEALS, Trial
+from euchre_env.game.rules import PRESETS
 
-BARE_FIGURES = {"Outcome", "Gain", "LikelierTrick"}
-CAVEATS = {"AsGood", "Touching", "CouldWait", "WinsAsOften", "Unsure", "ForTheGame"}
+BARE_FIGURES = {"Outcome", "Prospects", "Gain", "LikelierTrick", "ForTheGame"}
+CAVEATS = {"AsGood", "Touching", "CouldWait", "WinsAsOften", "Unsure"}
 COSTLY = 0.1
 
 
@@ -31,6 +32,9 @@ def some_view(rules, seed):
         if len(game.legal_actions()) > 1:
             views.append(game.view())
         game.apply(players[game.to_act].act(game.view()))
+    if seed % 3 == 0:  # so that the rare stages, such as a lone defence, are tried too
+        phase = chance.choice(sorted({view.phase for view in views}))
+        views = [view for view in views if view.phase == phase]
     return chance.choice(views)
 
 
@@ -68,22 +72,24 @@ def check(view, times, counts):
     """Gives the hint, and what is false in it."""
     started = time.process_time()
     trial = trial_for(shipped(), view)
-    facts, hint = facts_for_hint(trial), hint_from(options_in(trial))
+    facts = facts_for_hint(trial)
+    options = options_in(trial, facts)
     counts["seconds"] += time.process_time() - started
     counts["deals"] += len(trial.outs[trial.advised].games)
     kinds = {type(fact).__name__ for fact in facts}
     counts.update(kinds)
     if kinds & BARE_FIGURES and kinds <= BARE_FIGURES | CAVEATS:
         counts["bare"] += 1
-    checker = Checker(view, trial.advised)
-    false = [str(f) for f in facts if not checker.is_true(f.as_json())]
+    if kinds <= CAVEATS:
+        counts["no reason"] += 1
+    false = checker_for(trial).false_in(options[0].reason)
     if times:
         reading = reading_for(model_guide(shipped()), view)
         reference = Trial(reading, view, times * HINT_DEALS, seed=1, rounds=[1])
         false += check_figures(trial, facts, reference, counts)
     counts["facts"] += len(facts)
     counts["false"] += len(false)
-    return hint, false
+    return hint_from(options), false
 
 
 def summary(counts, positions):
@@ -94,7 +100,8 @@ def summary(counts, positions):
     return f"""intervals that cover the larger search's figure: {share("covered", "intervals")}
 "just as good" moves that cost over {COSTLY}: {share("costly", "just as good")}
 "worse" moves that the larger search finds no worse: {share("not worse", "worse")}
-false facts: {share("false", "facts")}
+false sentences: {share("false", "facts")}
+hints with no reason: {share("no reason", "hints")}
 hints of bare figures: {share("bare", "hints")}
 hints that are unsure of a move: {share("Unsure", "hints")}
 seconds of a core for a hint: {counts["seconds"] / positions:.2f}
@@ -106,16 +113,17 @@ if __name__ == "__main__":
     parser.add_argument("--positions", type=int, default=1000)
     parser.add_argument("--first", type=int, default=1000, help="the first position's seed")
     parser.add_argument("--times", type=int, default=20, help="0 skips the larger search")
-    parser.add_argument("--rules", default="standard")
+    parser.add_argument("--rules", nargs="+", default=list(PRESETS), help="taken in turn")
     parser.add_argument("--show", action="store_true", help="print each position and its hint")
     args, counts = parser.parse_args(), Counter()
     trial_for(shipped(), Game(seed=0).view(), deals=2)  # compiles, so that the timing is fair
     with progress_bar("hints", args.positions, not args.show) as show:
         for done, seed in enumerate(range(args.first, args.first + args.positions), 1):
-            hint, false = check(view := some_view(args.rules, seed), args.times, counts)
+            view = some_view(args.rules[seed % len(args.rules)], seed)
+            hint, false = check(view, args.times, counts)
             if args.show or false:
                 print(
-                    f"{seed}: {view.seat} holds {' '.join(view.holding)}, {view.dealer} dealt",
+                    f"{seed}, {view.rules}: {view.seat} holds {' '.join(view.holding)}, {view.dealer} dealt",
                     end=" ",
                 )
                 print(

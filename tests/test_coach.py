@@ -1,27 +1,35 @@
-"""What the coach advises, the facts that it gives for that, and whether they are true."""
+"""What the coach advises, the reasons that it gives, and whether each sentence is true."""
 
 import re
 import runpy
 
 import pytest
-from helpers import MAIN_PRESETS, ROOT, position, somewhere
+from helpers import PRESETS, ROOT, position, somewhere
 
 from euchre_env import View, advise
 from euchre_env.agents.model import shipped
 from euchre_env.coach.advice import hint_from, options_for, trial_for
-from euchre_env.coach.facts import Fact
-from euchre_env.coach.reasons import facts_against
+from euchre_env.coach.reasons import facts_against, facts_for_hint, in_words
 from euchre_env.game import Hand
 from euchre_env.records import review
 from euchre_env.records.reviewing.comments import comment_on
 
-Checker = runpy.run_path(ROOT / "benchmarks" / "fact_checks.py")["Checker"]
+checker_for = runpy.run_path(ROOT / "benchmarks" / "fact_checks.py")["checker_for"]
 
 
-def south(hand, actions="", dealer="W", upcard="9H", score=(0, 0)):
+def south(hand, actions="", dealer="W", upcard="9H", score=(0, 0), rules="standard"):
     actions = [action for action in actions.split(", ") if action]
     typed = {"seat": "S", "dealer": dealer, "upcard": upcard, "hand": hand, "actions": actions}
-    return View.from_dict(typed | {"score": dict(zip(("NS", "EW"), score, strict=True))})
+    score = dict(zip(("NS", "EW"), score, strict=True))
+    return View.from_dict(typed | {"score": score, "rules": rules})
+
+
+def true_reason(view, deals=60):
+    """The advised move and its reason, every sentence of which has been checked."""
+    trial = trial_for(shipped(), view, deals=deals)
+    reason = in_words(view, facts_for_hint(trial))
+    assert not checker_for(trial).false_in(reason), reason
+    return trial.advised, reason
 
 
 def kinds(report):
@@ -69,26 +77,98 @@ def test_what_a_club_teaches_is_given_as_the_reason(kind):
     trial = trial_for(shipped(), view, deals=200)
     assert trial.advised == (advised or trial.advised)
     assert trial.standing(rival) == "worse"
-    assert kind in [type(fact).__name__ for fact in facts_against(trial, rival)]
+    facts = facts_against(trial, rival)
+    assert kind in [type(fact).__name__ for fact in facts]
+    assert not checker_for(trial).false_in(in_words(view, facts))
 
 
-@pytest.mark.parametrize("preset", MAIN_PRESETS)
-def test_a_hint_is_short_and_in_a_players_words_and_true(preset):
-    for seed in range(14):
-        report = advise(view := somewhere(preset, seed).view(), deals=60)
-        assert re.fullmatch(r"([A-Z][^.]*(\.\d\d[^.]*)?\. ?){2,4}", report["advice"])
-        assert not re.search(r"\b[789TJQKA][CDHS]\b|-0\.00|None", report["advice"])
-        assert all(map(Checker(view, report["best"]).is_true, report["facts"])), report["advice"]
+ODD_RULES = [
+    "joker=true,no_trump=true,going_under=three-of-a-kind,lowest_rank=7",
+    "lone_march_points=2,lone_euchre_points=4,defend_alone=against-loner,partners_best=true",
+    "canadian_loner=true,natural_trump=true,discard_upcard=false,lone_march_points=5,target=5",
+]
+ONLY_A_CAVEAT = r"[^.]*(just as good|cannot tell|about as often)[^.]*\."
 
 
-def test_every_kind_of_fact_has_a_check_and_a_false_one_is_caught():
-    assert all(hasattr(Checker, kind.__name__) for kind in Fact.__subclasses__())
+@pytest.mark.parametrize("seeds", [range(4), pytest.param(range(4, 20), marks=pytest.mark.release)])
+@pytest.mark.parametrize("rules", PRESETS + ODD_RULES)
+def test_a_hint_gives_a_short_and_true_reason_in_a_players_words(rules, seeds):
+    for seed in seeds:
+        _, reason = true_reason(somewhere(rules, seed).view(), deals=30)
+        assert re.fullmatch(r"([A-Z][^.]*(\.\d\d[^.]*)?\. ?){1,4}", reason)
+        assert not re.search(r"\b([789TJQKA][CDHS]|B)\b|0\.00|None", reason)
+        assert not re.fullmatch(ONLY_A_CAVEAT, reason)
+
+
+def test_a_false_sentence_is_caught():
     view = south("AS 9S TC QD KD", f"{WEST_CALLS}, TS, KS")
-    checker = Checker(view, "AS")
-    fact = {"kind": "OnlyWinner", "card": "AS", "seat": "E", "to_beat": "KS", "is_sure": False}
-    assert checker.is_true(fact)
-    for slip in {"is_sure": True}, {"seat": "N"}, {"card": "9S"}:
-        assert not checker.is_true(fact | slip)
+    checker = checker_for(trial_for(shipped(), view, deals=60))
+    assert not checker.false_in("It is your only way to beat East's K♠.")
+    for slip in (
+        "It is your only way to beat East's K♠, and they cannot beat it.",
+        "It is your only way to beat North's K♠.",
+        "With the 9♠, your side takes this trick in every deal tried.",
+        "The 9♠ is just as good.",
+        "A sentence that has no check.",
+    ):
+        assert checker.false_in(slip)
+
+
+SURE_EUCHRE = {"hand": "JH JD AH KS JS", "actions": "call H, pass", "dealer": "S", "upcard": "KH"}
+LONER_TO_EUCHRE = SURE_EUCHRE | {"actions": "alone H, pass"}
+SIX_TRUMPS = {"hand": "JD AH KH QH TH", "actions": "pass, pass, pass", "dealer": "S"}
+# The position, the advised move, and words that the reason must have.
+HOUSE_HINTS = [
+    (
+        south(**SURE_EUCHRE, rules="maker-takes"),
+        "defend alone",
+        "scores four points, and your side euchres them in every deal tried, against 100%",
+    ),
+    (
+        south(**LONER_TO_EUCHRE | {"hand": "JH 9C TC 9S TS"}, rules="british,lone_euchre_points=4"),
+        "pass",
+        "playing alone earns no extra points",
+    ),
+    (south(**SIX_TRUMPS), None, "sure of four tricks"),
+    (
+        south("B JH JD 9C TS", "pass, pass, pass", "S", rules="british"),
+        None,
+        "the joker, both bowers and",
+    ),
+    (south("9C TC QD KD 9H", dealer="E", upcard="B", rules="joker=true"), "pass", "the joker"),
+    (
+        south("9C 9D 9S TD AH", dealer="E", upcard="KH", rules="going_under=three-of-a-kind"),
+        "go under",
+        "Swap the 9♣, 9♦ and 9♠ for three unseen cards",
+    ),
+]
+
+
+@pytest.mark.parametrize(("view", "advised", "words"), HOUSE_HINTS)
+def test_a_reason_follows_the_house_rules(view, advised, words):
+    move, reason = true_reason(view)
+    assert move == (advised or move)
+    assert words in reason
+
+
+def test_a_call_in_round_two_is_counted_after_a_seat_has_gone_under():
+    actions = "go under, show 9C, show TC, show 9S, pass, pass"
+    trial = trial_for(shipped(), south("JD AD KD QD QC", actions, rules="anything-goes"), deals=60)
+    called = trial.outs["pass"].chance("we call later", "D").share
+    assert called > 0
+    sentence = f"Wait for next: your side gets to call diamonds about {called:.0%} of the time."
+    assert not checker_for(trial).false_in(sentence)
+
+
+def test_a_card_that_can_only_lose_is_never_just_as_good():
+    """The ace stops the march only if the loner's last card is a club, which is unlikely."""
+    actions = "pass, pass, alone D, discard, AH, 9H, 9D, JD, KD, AD, JH, 9C, TC, QS, QC"
+    view = south("TC JC AC AD 9H", f"pass, {actions}", "W", "TD")
+    trial = trial_for(shipped(), view, deals=200)
+    assert sum(trial.cost("AC", trial.points)) < 0.06
+    assert (trial.advised, trial.standing("AC")) == ("JC", "worse")
+    assert "as good" not in true_reason(view, deals=200)[1]
+    assert checker_for(trial).false_in("The A♣ is just as good.")
 
 
 def test_a_call_that_scores_more_often_than_a_pass_is_no_sacrifice():
@@ -100,10 +180,10 @@ def test_a_call_that_scores_more_often_than_a_pass_is_no_sacrifice():
 def test_what_is_certain_is_said_as_certain():
     lock = advise(position(north="JH JD AH KH QH").view(), deals=100)
     assert lock["advice"].startswith(
-        "Go alone in hearts. Your trumps are sure of all five tricks. If"
+        "Go alone in hearts. With both bowers and three other trumps you are sure of all five tricks. If"
     )
     bower = advise(south("JH TH AC KC QD", "call H, discard, QH, AH"), deals=100)
-    assert "your only card that beats East's A♥, and they cannot beat it" in bower["advice"]
+    assert "your only way to beat East's A♥, and they cannot beat it" in bower["advice"]
 
 
 def test_between_equal_cards_the_natural_one_is_advised():
@@ -145,7 +225,7 @@ def test_a_review_explains_each_mistake_and_agrees_with_the_hint():
     moves = review(game)["deals"][0]["moves"]
     faults = [(v, m) for v, m in zip(views, moves, strict=True) if m.get("better")]
     assert re.match(
-        r"Ordering it up cost .* points\. Go alone in hearts instead\. Your",
+        r"Ordering it up cost .* points\. Go alone in hearts instead\. With",
         comment_on(faults[0][1]),
     )
     assert all(move.get("cost", 0) >= 0 for move in moves)

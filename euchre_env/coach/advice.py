@@ -13,6 +13,7 @@ from ..agents.search.guide import model_guide
 from ..game import View
 from ..game.narration import move_words
 from .display import Advice
+from .facts import Fact
 from .reasons import facts_for_hint, in_words
 from .trial import HINT_DEALS, Trial
 
@@ -43,11 +44,12 @@ def advise(
 ) -> Advice:
     """What `euchre advise --json` prints."""
     trial = trial_for(load_guide_model(model), view, deals, as_seed(seed))
-    options = options_in(trial)
+    facts = facts_for_hint(trial)
+    options = options_in(trial, facts)
     advice = Advice(
         best=trial.advised,
         advice=hint_from(options),
-        facts=[fact.as_json() for fact in facts_for_hint(trial)],
+        facts=[fact.as_json() for fact in facts],
         actions=list(map(asdict, options)),
     )
     advice.view = view
@@ -67,12 +69,13 @@ def trial_for(model: GuideModel, view: View, deals: int = HINT_DEALS, seed: int 
 
 def options_for(model: GuideModel, view: View) -> list[Option]:
     """A hint at the table."""
-    return options_in(trial_for(model, view))
+    trial = trial_for(model, view)
+    return options_in(trial, facts_for_hint(trial))
 
 
-def options_in(trial: Trial) -> list[Option]:
+def options_in(trial: Trial, facts: list[Fact]) -> list[Option]:
     """Every legal action: the advised one, and then from the best down."""
-    reason = in_words(trial.view, facts_for_hint(trial))
+    reason = in_words(trial.view, facts)
     return [
         Option(
             move,

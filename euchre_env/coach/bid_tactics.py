@@ -4,10 +4,24 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ..core.bits import members
-from ..core.cards import ACE, JACK, LOW_CARDS, NO_TRUMP, OF_RANK, SAME_COLOUR, SUIT_CARDS, ranked
-from ..core.engine import MAKER_TAKES
-from ..core.state import ROUND_ONE, ROUND_TWO
-from ..game.notation import CARD_TEXT, TRUMPS
+from ..core.cards import (
+    ACE,
+    ALONE,
+    CALL,
+    DEFEND_ALONE,
+    JACK,
+    JOKER,
+    NO_TRUMP,
+    NONE,
+    OF_RANK,
+    SAME_COLOUR,
+    SUIT_CARDS,
+    bitboard,
+    ranked,
+)
+from ..core.one_game import OneGame
+from ..core.state import DEFENDING, ROUND_ONE, ROUND_TWO
+from ..game.notation import CARD_TEXT, CODE_OF, TRUMPS
 from ..game.position import state_of
 from .counting import sure_tricks
 from .facts import Fact
@@ -20,7 +34,6 @@ _HOPELESS = 0.45
 _WORTH_WAITING = 0.18
 _NOTABLE_LONER = 0.025
 _FAIR_LONER = 0.08
-_EUCHRE_POINTS = _MARCH_POINTS = 2
 
 
 def _verb(move: str) -> str:
@@ -31,6 +44,47 @@ def _suit(move: str) -> int:
     return TRUMPS.index(move.split()[1])
 
 
+def is_call(move: str) -> bool:
+    return _verb(move) in ("call", "alone")
+
+
+def _after(game: OneGame, code: int) -> OneGame:
+    (after := game.copy()).apply(code)
+    return after
+
+
+def _points(contract: OneGame, seat: int, tricks: int) -> int:
+    """What a seat's side gains by taking so many tricks."""
+    return -contract.points_for(5 - tricks) if seat & 1 else contract.points_for(tricks)
+
+
+def _useless_bonus(need: int, together: int, alone: int) -> Iterator[Fact]:
+    """`together` and `alone` are the points for one result, with a partner and without."""
+    if alone <= together:
+        yield facts.NoBonus()
+    elif need <= together:
+        yield facts.NoNeedForALoner(need)
+
+
+def swap_in(outs: PlayOuts, is_advised: bool) -> facts.Swap:
+    """The cards that were laid out in going under. One view decides that, so all deals agree."""
+    return facts.Swap(tuple(CARD_TEXT[card] for card in sorted(outs.games[0].shown)), is_advised)
+
+
+def lone_defence(trial: Trial) -> Iterator[Fact]:
+    """What speaks for the advised answer, of defending alone or with a partner."""
+    game = state_of(trial.view)
+    seat = game.to_act
+    usual, raised = (_points(each, seat, 3) for each in (game, _after(game, DEFEND_ALONE)))
+    together, alone = (trial.outs[m].chance("we euchre them") for m in ("pass", "defend alone"))
+    if trial.advised == "pass":
+        yield from _useless_bonus(game.need_of(seat), usual, raised)
+        if alone.share < 0.5:
+            yield facts.FewLoneEuchres(alone)
+    elif raised > usual and raised * alone.share > usual * together.share:
+        yield facts.WorthDefendingAlone(raised, alone, together)
+
+
 class BidTactics:
     def __init__(self, trial: Trial, rival: str) -> None:
         self._game, self._bid, self._rival = state_of(trial.view), trial.advised, rival
@@ -39,9 +93,6 @@ class BidTactics:
 
     def against_rival(self) -> list[Fact]:
         match _verb(self._bid), _verb(self._rival):
-            case "go", _:
-                low = members(self._game.hands[self._seat] & LOW_CARDS)
-                return [facts.SwapsLowCards(tuple(CARD_TEXT[card] for card in low))]
             case "pass", "call" | "alone":
                 return list(self._passing())
             case "call", "alone" if _suit(self._bid) == _suit(self._rival):
@@ -53,39 +104,46 @@ class BidTactics:
         return self.on_its_own()
 
     def on_its_own(self) -> list[Fact]:
-        if self._bid == "pass" and _verb(self._rival) in ("call", "alone"):
-            return list(self._passing())[:1]
-        if _verb(self._bid) not in ("call", "alone"):
-            return []
+        if self._bid == "pass":
+            return list(self._passing())[:1] if is_call(self._rival) else []
         holding, tricks = self._holding(self._bid), self._sure_tricks(self._bid)
         found: list[Fact] = [holding]
         if tricks >= 3:
-            found = [facts.SureTricks(holding.suit, holding.trumps, tricks)]
+            found = [facts.SureTricks(holding, tricks)]
         elif _verb(self._bid) == "call" and self._is_next(_suit(self._bid)):
             found.append(facts.CallsNext(TRUMPS[self._game.upcard_suit]))
         march = self._ours.chance("we march")
-        wants_bonus = _verb(self._bid) == "alone" and self._need(self._seat) > _MARCH_POINTS
+        wants_bonus = _verb(self._bid) == "alone" and not any(self._useless_loner())
         if wants_bonus and tricks < 5 and march.share > _FAIR_LONER:
             found.append(facts.WorthALoner(self._game.lone_march_points, march))
         return found
 
-    def _need(self, seat: int) -> int:
-        return self._game.target - self._game.score[seat & 1]
+    def _contract(self, bid: str) -> OneGame:
+        return _after(self._game, CODE_OF[bid])
+
+    def _useless_loner(self) -> Iterator[Fact]:
+        contracts = (_after(self._game, bid + _suit(self._bid)) for bid in (CALL, ALONE))
+        together, alone = (_points(contract, self._seat, 5) for contract in contracts)
+        return _useless_bonus(self._game.need_of(self._seat), together, alone)
 
     def _is_next(self, suit: int) -> bool:
-        """For the side that did not turn the upcard down."""
+        """Whether this is next against their deal, with a bower of that colour still unseen."""
         game = self._game
-        return suit == game.upcard_suit ^ SAME_COLOUR and bool((self._seat ^ game.dealer) & 1)
+        bowers = bitboard(8 * each + JACK for each in (suit, game.upcard_suit))
+        is_telling = game.upcard != JOKER and game.unseen_by(self._seat) & bowers
+        is_their_deal = (self._seat ^ game.dealer) & 1
+        return suit == game.upcard_suit ^ SAME_COLOUR and bool(is_telling and is_their_deal)
 
-    def _taker(self) -> int:
-        return self._seat if self._game.pick_up == MAKER_TAKES else self._game.dealer
+    def _is_upcard_theirs(self, bid: str) -> bool:
+        taker = self._contract(bid).upcard_taker
+        return taker != NONE and bool((taker ^ self._seat) & 1)
 
-    def _hand(self) -> int:
-        takes_upcard = self._game.phase == ROUND_ONE and self._taker() == self._seat
+    def _hand(self, bid: str) -> int:
+        takes_upcard = self._contract(bid).upcard_taker == self._seat
         return self._game.hands[self._seat] | (1 << self._game.upcard if takes_upcard else 0)
 
     def _holding(self, bid: str) -> facts.Holding:
-        suit, hand = _suit(bid), self._hand()
+        suit, hand = _suit(bid), self._hand(bid)
         jacks = {"right": 8 * suit + JACK, "left": 8 * (suit ^ SAME_COLOUR) + JACK}
         aces = hand & int(OF_RANK[ACE]) & ~int(SUIT_CARDS[suit, suit])
         return facts.Holding(
@@ -94,25 +152,26 @@ class BidTactics:
             tuple(name for name, card in jacks.items() if suit != NO_TRUMP and hand >> card & 1),
             tuple(CARD_TEXT[card] for card in members(aces)),
             hand != self._game.hands[self._seat],
-            self._game.phase == ROUND_ONE
-            and self._taker() == self._seat ^ 2
-            and _verb(bid) == "call",
+            self._contract(bid).upcard_taker == self._seat ^ 2,
         )
 
     def _sure_tricks(self, bid: str) -> int:
-        game = self._game
+        game, suit, hand = self._game, _suit(bid), self._hand(bid)
         theirs = game.unseen_by(self._seat)
-        if game.phase == ROUND_ONE and (self._taker() ^ self._seat) & 1:
+        if self._is_upcard_theirs(bid):
             theirs |= 1 << game.upcard
-        return min(sure_tricks(_suit(bid), self._hand(), theirs), 5)
+        trumps = [card for card in ranked(suit, suit) if hand >> card & 1]
+        if len(trumps) == 6:  # the lowest that may be discarded has to go
+            trumps.remove([c for c in trumps if game.discard_upcard or c != game.upcard][-1])
+        return sure_tricks(suit, bitboard(trumps), theirs)
 
     def _passing(self) -> Iterator[Fact]:
         """What is wrong with the call and, unless that says it all, the best thing to wait for."""
         game, euchred = self._game, self._theirs.chance("we are euchred")
         if euchred.share > _RISKY:
-            is_theirs = game.phase == ROUND_ONE and (self._taker() ^ self._seat) & 1
-            gives_bower = bool(is_theirs) and game.upcard == 8 * game.upcard_suit + JACK
-            yield facts.TooWeak(self._holding(self._rival), gives_bower, euchred)
+            prizes = {8 * game.upcard_suit + JACK: "right bower", JOKER: "joker"}
+            gives = prizes.get(game.upcard) if self._is_upcard_theirs(self._rival) else None
+            yield facts.TooWeak(self._holding(self._rival), gives, euchred)
         if euchred.share < _HOPELESS:
             yield from islice(self._hopes(), 1)
 
@@ -137,8 +196,7 @@ class BidTactics:
         return facts.WaitsToCall(suit, suit == TRUMPS[self._game.upcard_suit ^ SAME_COLOUR], called)
 
     def _keeping_partner(self) -> Iterator[Fact]:
-        if (need := self._need(self._seat)) <= _MARCH_POINTS:
-            yield facts.NoNeedForALoner(need)
+        yield from self._useless_loner()
         euchred, alone = self._ours.chance("we are euchred"), self._theirs.chance("we are euchred")
         if alone.exceeds(euchred):
             yield facts.NeedsPartner(euchred, alone)
@@ -147,7 +205,8 @@ class BidTactics:
             yield facts.FewLoneMarches(march, alone)
 
     def _calling_to_defend(self) -> Iterator[Fact]:
-        if self._need(self._seat + 1) == 1 and self._ours.chance("we are euchred").share > _RISKY:
+        need = self._game.need_of(self._seat + 1)
+        if need == 1 and self._ours.chance("we are euchred").share > _RISKY:
             yield facts.LastChance()
         yield from self._blocking(self._ours, self._theirs)
 
@@ -155,13 +214,14 @@ class BidTactics:
         return any(self._blocking(self._theirs, self._ours))
 
     def _blocking(self, after_call: PlayOuts, after_pass: PlayOuts) -> Iterator[Fact]:
-        game, need = self._game, self._need(self._seat + 1)
-        price = game.lone_euchre_points if _verb(after_call.move) == "alone" else _EUCHRE_POINTS
+        game, contract = self._game, self._contract(after_call.move)
+        need, price = game.need_of(self._seat + 1), -_points(contract, self._seat, 0)
         lone_march, lone_points = after_pass.chance("they march alone"), game.lone_march_points
         made, scored = (outs.chance("we net", 1).share for outs in (after_call, after_pass))
         is_sacrifice = made < min(0.5, scored + 0.1)  # and not simply the likelier way to score
         if is_sacrifice and price < min(need, lone_points) and lone_march.share > _NOTABLE_LONER:
-            yield facts.BlocksLoner(price, lone_points, need <= lone_points, lone_march)
+            fixed_price = None if contract.phase == DEFENDING else price
+            yield facts.BlocksLoner(fixed_price, lone_points, need <= lone_points, lone_march)
 
     def _choosing_suit(self) -> Iterator[Fact]:
         ours, other = self._holding(self._bid), self._holding(self._rival)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..core.bits import members
-from ..core.cards import WORTH
+from ..core.cards import NO_TRUMP, WORTH
 from ..core.state import GIVING, PLAYING
 from ..game.notation import CARD_TEXT, SEATS, TRUMPS
 from ..game.position import state_of
@@ -51,18 +51,27 @@ class CardTactics:
 
     def on_its_own(self) -> Iterator[Fact]:
         """What makes the card the natural one, where the rival is no worse."""
-        count, game = self._count, self._game
-        if game.phase != PLAYING:
+        count, game, card = self._count, self._game, self._card
+        if game.phase == GIVING:
+            yield from self._giving()
             return
-        if game.best_seat == count.partner:
-            if not count.takes_over(self._card) and self._is_cheaper:
+        worths = WORTH[game.trump]
+        is_cheapest = worths[card] == worths[members(game.legal)].min()
+        if game.phase == PLAYING and count.takes_over(card):
+            if count.is_sure_winner(card) or not count.above(card):
+                yield self._top_card()
+            if not game.table and count.is_trump(card):
+                yield from self._drawing()
+            if game.best_seat in count.opponents:
+                yield replace(self._beats(), other=None)
+        elif game.phase == PLAYING and is_cheapest:
+            if game.best_seat == count.partner:
                 yield replace(self._partners_trick(), saved=None)
-        elif count.is_sure_winner(self._card):
-            yield facts.SureWinner(self._card_text)
-        elif count.takes_over(self._card) and not count.above(self._card):
-            yield facts.TopOfSuit(self._card_text, TRUMPS[count.suit_of(self._card)])
-        elif not self._winners() and self._is_cheaper:
-            yield replace(self._cannot_win(), saved=None)
+            elif not self._winners():
+                yield replace(self._cannot_win(), saved=None)
+        yield from self._voiding()
+        if is_cheapest and worths[card] < worths[members(game.legal)].max():
+            yield facts.Cheapest(self._card_text)
 
     def _both(self, event: Event) -> tuple[Chance, Chance]:
         return self._ours.chance(event), self._theirs.chance(event)
@@ -83,6 +92,22 @@ class CardTactics:
     def _cannot_win(self) -> facts.CannotWin:
         game = self._game
         return facts.CannotWin(SEATS[game.best_seat], CARD_TEXT[game.best_card], self._other_text)
+
+    def _top_card(self) -> Fact:
+        if self._count.is_sure_winner(self._card):
+            return facts.SureWinner(self._card_text)
+        return facts.TopOfSuit(self._card_text, TRUMPS[self._count.suit_of(self._card)])
+
+    def _beats(self) -> facts.Beats:
+        count, game = self._count, self._game
+        return facts.Beats(
+            self._card_text,
+            self._other_text,
+            SEATS[game.best_seat],
+            CARD_TEXT[game.best_card],
+            is_ruff=count.is_trump(self._card) and not count.is_trump(game.best_card),
+            is_sure=count.is_sure_winner(self._card),
+        )
 
     def _following(self) -> Iterator[Fact]:
         count, game = self._count, self._game
@@ -113,7 +138,7 @@ class CardTactics:
         is_ruff = count.is_trump(self._card) and game.led != game.trump
         seat, best = SEATS[game.best_seat], CARD_TEXT[game.best_card]
         ours, theirs = self._both("we take the trick")
-        is_third = game.leader == count.partner and bool(count.still_to_play())
+        is_third = game.table.bit_count() == 2 and bool(count.still_to_play())
         is_highest = not any(count.beats(held, self._card) for held in count.held_with(self._card))
         if game.best_seat != count.partner and self._winners() == [self._card]:
             yield facts.OnlyWinner(card, seat, best, is_sure)
@@ -127,8 +152,7 @@ class CardTactics:
                     yield from self._outranking()
                 yield facts.HighEnough(card, other, _names(threats), is_ruff, is_sure)
         elif game.best_seat != count.partner:
-            trumps_it = is_ruff and not count.is_trump(game.best_card)
-            yield facts.Beats(card, other, seat, best, trumps_it, is_sure)
+            yield self._beats()
         elif ours.exceeds(theirs) and (threats := count.threats_to(game.best_card)):
             yield facts.CoversPartner(card, best, _names(threats), is_sure)
         else:
@@ -152,21 +176,24 @@ class CardTactics:
             yield from self._leading_side_suit()
 
     def _leading_trump(self) -> Iterator[Fact]:
-        count, game, card = self._count, self._game, self._card_text
-        holders = [seat for seat in count.opponents if count.may_hold(seat) & count.trumps]
-        is_sure = count.is_sure_winner(self._card)
-        if not count.is_trump(self._other):
-            if game.maker == count.partner and holders and not is_sure:
-                yield facts.TrumpToPartner(card)
-            if holders:
-                tops = [c for c in members(count.hand & ~count.trumps) if not count.above(c)]
-                protected = CARD_TEXT[tops[0]] if tops else None
-                yield facts.DrawsTrumps(card, _names(holders), is_sure, protected)
+        if not self._count.is_trump(self._other):
+            yield from self._drawing()
         else:
             yield from self._leading_low() if self._is_cheaper else self._outranking()
 
+    def _drawing(self) -> Iterator[Fact]:
+        count, card = self._count, self._card_text
+        holders = [seat for seat in count.opponents if count.may_hold(seat) & count.trumps]
+        is_sure = count.is_sure_winner(self._card)
+        if holders and self._game.maker == count.partner and not is_sure:
+            yield facts.TrumpToPartner(card)
+        if holders:
+            tops = [c for c in members(count.hand & ~count.trumps) if not count.above(c)]
+            protected = CARD_TEXT[tops[0]] if tops else None
+            yield facts.DrawsTrumps(card, _names(holders), is_sure, protected)
+
     def _leading_low(self) -> Iterator[Fact]:
-        if higher := members(self._count.above(self._other)):
+        if higher := members(self._count.above(self._other) & self._count.they_may_hold()):
             yield facts.LeadsLow(self._card_text, self._other_text, _texts(higher))
 
     def _leading_side_suit(self) -> Iterator[Fact]:
@@ -174,20 +201,23 @@ class CardTactics:
         suit, other_suit = count.suit_of(self._card), count.suit_of(self._other)
         ours, theirs = self._both("we take the trick")
         if not count.above(self._card) and count.above(self._other) and ours.exceeds(theirs):
-            yield facts.TopOfSuit(self._card_text, TRUMPS[suit])
+            yield self._top_card()
         if suit == other_suit and ours.exceeds(theirs):
             yield from self._outranking()
         ruffs, other_ruffs = self._both("partner trumps it")
         if ruffs.share > _LIKELY and (count.is_trump(self._other) or ruffs.exceeds(other_ruffs)):
             yield facts.PartnerRuffs(TRUMPS[suit], count.has_shown_out(count.partner, suit), ruffs)
-        if count.is_trump(self._other):
+        if count.is_trump(self._other) and game.trump != NO_TRUMP:
             if not count.they_may_hold() & count.trumps:
                 yield facts.NoTrumpsToDraw(self._other_text)
             trumps = _texts(members(count.hand & count.trumps))
             yield facts.HoldsTrumps(trumps, game.maker in count.opponents)
         yield from self._stopping()
         trumped, other_trumped = self._both("they trump it")
-        if suit != other_suit and other_trumped.share > trumped.share + _WORTH_SAYING:
+        if (
+            other_suit not in (suit, game.trump)
+            and other_trumped.share > trumped.share + _WORTH_SAYING
+        ):
             for seat in count.opponents:
                 if count.has_shown_out(seat, other_suit) and count.may_hold(seat) & count.trumps:
                     yield facts.ShownOut(SEATS[seat], TRUMPS[other_suit], self._other_text)
@@ -195,7 +225,7 @@ class CardTactics:
                 yield facts.SaferSuit(trumped, other_trumped)
         yield from self._voiding()
         if not count.above(self._card) and count.above(self._other):
-            yield facts.TopOfSuit(self._card_text, TRUMPS[suit])
+            yield self._top_card()
         if suit == other_suit and self._is_cheaper:
             yield from self._leading_low()
 
@@ -221,7 +251,8 @@ class CardTactics:
         count, suit = self._count, self._count.suit_of(self._card)
         is_last = not count.held_with(self._card) and not count.is_trump(self._card)
         can_be_led = count.they_may_hold() & count.cards_of(suit)
-        if is_last and can_be_led and count.held_with(self._other) and count.hand & count.trumps:
+        is_alike = not count.held_with(self._other) and not count.is_trump(self._other)
+        if is_last and can_be_led and not is_alike and count.hand & count.trumps:
             yield facts.MakesVoid(self._card_text, TRUMPS[suit])
 
     def _guarding(self) -> Iterator[Fact]:
@@ -231,7 +262,8 @@ class CardTactics:
             guarded, bare = (
                 o.chance("card takes a trick", honour) for o in (self._ours, self._theirs)
             )
-            if count.above(rest[0]).bit_count() == 1 and guarded.exceeds(bare):
+            higher = count.above(rest[0])
+            if higher.bit_count() == 1 and higher & count.they_may_hold() and guarded.exceeds(bare):
                 yield facts.Guards(self._other_text, honour)
 
     def _if_kept(self) -> tuple[Chance, Chance]:

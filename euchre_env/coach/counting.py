@@ -1,8 +1,8 @@
 """What a seat can be certain of, from the cards that it has seen."""
 
 from ..core.bits import members
-from ..core.cards import BEATERS, HIGHER, NONE, SUIT_CARDS, SUIT_OF, ranked
-from ..core.engine import next_active
+from ..core.cards import BEATERS, HIGHER, SUIT_CARDS, SUIT_OF, ranked
+from ..core.engine import next_active, wins_so_far
 from ..core.one_game import OneGame
 
 
@@ -58,10 +58,17 @@ class Count:
         return [seat for seat in later if self.may_hold(seat) & beaters]
 
     def takes_over(self, card: int) -> bool:
-        return self.game.best_card == NONE or self.beats(card, self.game.best_card)
+        return wins_so_far(BEATERS[self.game.trump], self.game.best_card, card)
 
     def is_sure_winner(self, card: int) -> bool:
         return self.takes_over(card) and not self.threats_to(card)
+
+    def secures_trick(self, card: int) -> bool:
+        """Whether the trick is sure to be this side's once the card is played."""
+        is_partners = self.game.best_seat == self.partner
+        return self.is_sure_winner(card) or (
+            is_partners and not self.threats_to(self.game.best_card)
+        )
 
     def above(self, card: int) -> int:
         """The higher cards of its suit that may still be in other hands."""
@@ -83,7 +90,7 @@ class Count:
 
 
 def sure_tricks(trump: int, hand: int, theirs: int) -> int:
-    """Those that a hand's trumps must take, since each higher trump of `theirs` can beat only one."""
+    """The tricks that a hand's trumps must take, since each of `theirs` can beat only one."""
     most = margin = 0
     for card in ranked(trump, trump):
         if hand >> card & 1:

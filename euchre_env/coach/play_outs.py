@@ -11,7 +11,7 @@ from .._util.intervals import share_estimate
 from ..core.cards import NONE, SUIT_OF
 from ..core.games import Games
 from ..core.one_game import OneGame
-from ..core.state import PLAYING, ROUND_TWO, SIGNS
+from ..core.state import PLAYING, SIGNS
 from ..game.notation import CODE_OF, TRUMPS
 
 Event = Literal[
@@ -76,7 +76,7 @@ class PlayOuts:
             case "partner marches alone":
                 flags = (games.maker == seat ^ 2) & (games.alone == 1) & (tricks == 5)
             case "we call later":
-                is_later = (games.turns[games.rows, games.passes] >> 2) == ROUND_TWO
+                is_later = games.passes >= 4
                 flags = we_called & is_later & (games.field("trump") == TRUMPS.index(str(subject)))
             case _:
                 flags = self._happened_in_tricks(event, subject)

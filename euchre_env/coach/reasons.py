@@ -6,10 +6,11 @@ from itertools import islice, pairwise
 import numpy as np
 
 from ..agents.loading import load_agent
-from ..core.state import DISCARDING, PLAYING, ROUND_ONE, ROUND_TWO
+from ..core.cards import NONE
+from ..core.state import DEFENDING, PLAYING, ROUND_ONE, ROUND_TWO, SHOWING
 from ..game import View
 from ..game.position import state_of
-from .bid_tactics import BidTactics
+from .bid_tactics import BidTactics, is_call, lone_defence, swap_in
 from .card_tactics import CardTactics
 from .counting import Count
 from .facts import Fact, verdicts
@@ -19,6 +20,7 @@ from .phrases import percent
 from .trial import Trial
 
 _TELLING = 0.02  # the least difference in a chance that adds anything to a tactic
+_LEAST_GAIN = 0.01  # in points; less would be written as none
 _TEMPTING_LONER = 0.1  # the chance of a march
 
 
@@ -32,13 +34,19 @@ def facts_for_hint(trial: Trial) -> list[Fact]:
         return [verdicts.OnlyChoice()]
     if state_of(trial.view).is_settled:
         return [verdicts.Decided()]
+    if state_of(trial.view).phase == SHOWING:  # the order of the three cards is no choice
+        return [swap_in(trial.outs[trial.advised], is_advised=True)]
     caveats = list(islice(_caveats(trial), 1))
-    rivals = _rivals(trial)
-    if not rivals:
-        return [*_tactics(trial, trial.others[0], is_worse=False)[:2], *caveats]
-    # A club player's choice is the likeliest one for a person, and failing that the next best.
-    usual = load_agent("rules").act(trial.view)
-    return facts_against(trial, usual if usual in rivals else rivals[0], caveats)
+    if rivals := _rivals(trial):
+        # A club player's choice is the likeliest one for a person, and failing that the next best.
+        usual = load_agent("rules").act(trial.view)
+        facts = facts_against(trial, usual if usual in rivals else rivals[0], caveats)
+    else:
+        nearest = next((move for move in trial.others if move != "go under"), "go under")
+        facts = [*(_tactics(trial, nearest, is_worse=False)[:2] or [_prospects(trial)]), *caveats]
+    if "go under" in trial.others and trial.standing("go under") != "worse":
+        facts.append(swap_in(trial.outs["go under"], is_advised=False))
+    return facts
 
 
 def _rivals(trial: Trial) -> list[str]:
@@ -61,29 +69,42 @@ def _rivals(trial: Trial) -> list[str]:
 def facts_against(trial: Trial, rival: str, caveats: Sequence[Fact] = ()) -> list[Fact]:
     """`rival` has been shown to be worse. To read at a glance, one sentence at most has figures."""
     facts = _tactics(trial, rival, is_worse=True)
+    if not facts and trial.is_dominated(rival, trial.scale):
+        facts = [verdicts.CanOnlyLose(rival)]
     has_figures = any(fact.chances for fact in facts)
     is_bid = state_of(trial.view).phase <= ROUND_TWO
     if not facts or (not has_figures and (is_bid or not caveats)):
         outcome = next(_outcomes(trial, rival), None)
         if outcome and (not facts or outcome.ours.share - outcome.other.share > _TELLING):
             facts.append(outcome)
-    if not facts:
-        facts.append(verdicts.Gain(rival, *trial.cost(rival, trial.scale)))
-    points = trial.cost(rival, trial.points)
-    if not caveats and len(facts) == 1 and points.mean + points.ci95 < 0:
-        caveats = [verdicts.ForTheGame(rival)]
+    points, chance = trial.cost(rival, trial.points), trial.cost(rival, trial.chances)
+    if not facts and points.mean >= _LEAST_GAIN:
+        facts.append(verdicts.Gain(rival, *points))
+    scores_more = points.mean + points.ci95 < 0
+    if not facts or (not caveats and len(facts) == 1 and scores_more and chance.mean > 0):
+        facts.append(verdicts.ForTheGame(rival, scores_more))
     return [*facts[: 3 - len(caveats)], *caveats]
 
 
 def _tactics(trial: Trial, rival: str, is_worse: bool) -> list[Fact]:
     phase = state_of(trial.view).phase
+    if phase == SHOWING or trial.advised == "go under":
+        return [swap_in(trial.outs[trial.advised], is_advised=True)]
+    if phase == DEFENDING:
+        return list(islice(lone_defence(trial), 1))
     if phase <= ROUND_TWO:
         bids = BidTactics(trial, rival)
         return bids.against_rival() if is_worse else bids.on_its_own()
-    if phase < DISCARDING:
-        return []
     cards = CardTactics(trial, rival)
     return list(islice(cards.against_rival() if is_worse else cards.on_its_own(), 1))
+
+
+def _prospects(trial: Trial) -> verdicts.Prospects:
+    """The result of the advised move that is most in doubt, or else the one that it reaches."""
+    game = state_of(trial.view)
+    goals = (1,) if game.maker == NONE else (-1, 1) if (game.maker ^ game.to_act) & 1 else (1, 2)
+    chances = [trial.outs[trial.advised].chance("we net", least) for least in goals]
+    return verdicts.Prospects(min(chances, key=lambda c: (abs(c.share - 0.5), -c.share)))
 
 
 def _outcomes(trial: Trial, rival: str) -> Iterator[verdicts.Outcome]:
@@ -106,6 +127,7 @@ def _caveats(trial: Trial) -> Iterator[Fact]:
         blocks = (
             trial.advised == "pass"
             and len(unsure) == 1
+            and is_call(unsure[0])
             and BidTactics(trial, unsure[0]).rival_blocks()
         )
         yield verdicts.Unsure(tuple(unsure), blocks)
@@ -117,6 +139,7 @@ def _caveats(trial: Trial) -> Iterator[Fact]:
                 yield verdicts.Touching(as_good)
         if (
             game.phase == ROUND_ONE
+            and is_call(trial.advised)
             and as_good == ("pass",)
             and (waiting := BidTactics(trial, "pass").waiting())
         ):

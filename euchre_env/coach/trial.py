@@ -8,20 +8,26 @@ import numpy as np
 from .._util.arrays import Array
 from .._util.intervals import Z95, Estimate, estimate
 from ..agents.asking import softmax
+from ..agents.open_hands import new_workspace, open_hand_results_of
 from ..agents.search.agent import ranked_actions
 from ..agents.search.belief import believed_deals
 from ..agents.search.company import Reading
 from ..core.games import Games
-from ..core.state import ROUND_TWO
+from ..core.sampling import sampled
+from ..core.state import DISCARDING, PLAYING, ROUND_TWO
 from ..core.win_chances import worth_to_actors
 from ..game import View
 from ..game.notation import ACTION_TEXT
 from ..game.position import state_of
+from .counting import Count
 from .natural import most_natural
 from .play_outs import PlayOuts
 
 HINT_DEALS = 500
 _ROUNDS = (1, 1, 2, 4)  # in multiples of the deals asked for
+_SOLVED_DEALS = (300, 3000)  # the second, if the first has too few that tell two cards apart
+_TELLING_DEALS = 8
+_FLUKES = 0.1  # gains for each loss with open cards, in a card that never gains in the play-outs
 # In points at an even score.
 _CLOSE = 0.06  # a cost whose whole interval lies within this is level
 _NEGLIGIBLE = 0.02  # and a smaller one than this is never worse, however clear
@@ -29,6 +35,18 @@ _HOPELESS = 0.25  # a move that is clearly this far behind gets no more deals
 _STANDARD_ERRORS = 3  # a game has some 150 decisions, and each is looked at several times
 
 Standing = Literal["level", "unsure", "worse"]
+
+
+def _least(cost: Estimate) -> float:
+    return cost.mean - cost.ci95 * _STANDARD_ERRORS / Z95
+
+
+def _is_close(cost: Estimate) -> bool:
+    return abs(cost.mean) + cost.ci95 <= _CLOSE
+
+
+def _only_loses(losses: Array) -> bool:
+    return bool(losses.min() >= 0 and losses.max() > 0)
 
 
 class Trial:
@@ -43,7 +61,7 @@ class Trial:
         by_points: bool = False,
         rounds: Sequence[int] = _ROUNDS,
     ) -> None:
-        self.view, self._reading, self._state = view, reading, state_of(view)
+        self.view, self._reading, self._state, self._seed = view, reading, state_of(view), seed
         codes, logits = ranked_actions(reading.guide, self._state)
         self._codes = {ACTION_TEXT[self._state.phase][code]: int(code) for code in codes}
         self.policy = dict(zip(self._codes, softmax(logits).tolist(), strict=True))
@@ -52,12 +70,14 @@ class Trial:
         self.points, self.chances = worth.points[0].astype(float), worth.chances[0]
         self.weighed = self.points if by_points else worth.weighed[0]
         self.outs = {move: PlayOuts(self._state, move, Games.empty(0)) for move in self._codes}
+        self._solved: dict[tuple[int, int], Array] = {}
 
         random, hopeful = np.random.default_rng(seed), list(self._codes)
         for multiple in rounds:
             self._play_out(hopeful, multiple * deals, random)
+            self.scale = self._scale_for(hopeful)
             self.advised = self._choice(hopeful)
-            hopeful = [move for move in hopeful if self._least_cost(move) < _HOPELESS]
+            hopeful = [move for move in hopeful if _least(self.cost(move, self.scale)) < _HOPELESS]
             if not self.moves_that_are("unsure"):
                 break
 
@@ -68,18 +88,22 @@ class Trial:
             games = Games(np.concatenate([self.outs[move].games.data, records]))
             self.outs[move] = PlayOuts(self._state, move, games)
 
-    def _choice(self, moves: Sequence[str]) -> str:
+    def _scale_for(self, moves: Sequence[str]) -> Array:
+        """The worth for the game or, where no card makes any difference to that, the points."""
         worths = np.array([self._values(move, self.weighed) for move in moves])
-        # Where no card makes any difference to the game, the points break the tie.
         is_tie = self._state.phase > ROUND_TWO and (worths == worths[0]).all()
-        self.scale = self.points if is_tie else self.weighed
-        self.advised = max(moves, key=lambda move: self._values(move, self.scale).mean())
-        equals = [move for move in moves if move == self.advised or self.is_as_good(move)]
-        natural = most_natural(self._state, equals)
+        return self.points if is_tie else self.weighed
+
+    def _choice(self, moves: Sequence[str]) -> str:
+        best = max(moves, key=lambda move: self._values(move, self.scale).mean())
+        equals = [move for move in moves if move == best or self.is_as_good(move, best)]
+        sound = [m for m in equals if not any(self.is_dominated(m, self.points, e) for e in equals)]
+        natural = most_natural(self._state, sound or equals)
         if natural == "pass":  # nobody passes up a call that cannot fail, unless waiting gains
             for call in (move for move in moves if move.startswith("call")):
                 is_safe = not self.outs[call].chance("we are euchred").share
-                if is_safe and self._is_close(call, self.scale) and self.standing(call) != "worse":
+                is_close = _is_close(self.cost(call, self.scale, best))
+                if is_safe and is_close and self.standing(call, best) != "worse":
                     return call
         return natural
 
@@ -94,31 +118,73 @@ class Trial:
     def value(self, move: str, scale: Array) -> Estimate:
         return self._estimate(self._values(move, scale), scale)
 
-    def cost(self, move: str, scale: Array) -> Estimate:
-        """Against the advised move on the same deals, which makes for a narrow interval."""
-        if move == self.advised:
-            return Estimate(0.0, 0.0)
+    def _losses(self, move: str, scale: Array, against: str) -> Array:
         values = self._values(move, scale)
-        return self._estimate(self._values(self.advised, scale)[: len(values)] - values, scale)
+        losses: Array = self._values(against, scale)[: len(values)] - values
+        return losses
 
-    def _least_cost(self, move: str) -> float:
-        mean, ci95 = self.cost(move, self.scale)
-        return mean - ci95 * _STANDARD_ERRORS / Z95
+    def cost(self, move: str, scale: Array, against: str | None = None) -> Estimate:
+        """What a move loses on the same deals to another, by default the advised one."""
+        against = against or self.advised
+        if move == against:
+            return Estimate(0.0, 0.0)
+        return self._estimate(self._losses(move, scale, against), scale)
 
-    def _is_close(self, move: str, scale: Array) -> bool:
-        mean, ci95 = self.cost(move, scale)
-        return abs(mean) + ci95 <= _CLOSE
+    def _solved_points(self, card: int, count: int) -> Array:
+        """What N-S score after a card if all hands are open, on deals drawn from all that fit."""
+        if (card, count) not in self._solved:
+            deals = sampled(self._state, self._state.to_act, count, self._seed).records
+            workspace, results = new_workspace(), np.empty(count, int)
+            for row in range(count):
+                open_hand_results_of(deals, row, 1 << card, workspace)
+                results[row] = workspace[-1][card]
+            self._solved[card, count] = results
+        return self._solved[card, count]
 
-    def standing(self, move: str) -> Standing:
-        if self._least_cost(move) > 0 and self.cost(move, self.scale).mean > _NEGLIGIBLE:
+    def _solved_losses(self, card: int, scale: Array, other: int) -> Array:
+        for count in _SOLVED_DEALS:
+            ours, others = (scale[self._solved_points(each, count)] for each in (card, other))
+            losses: Array = others - ours
+            if not _only_loses(losses) or np.count_nonzero(losses) >= _TELLING_DEALS:
+                break
+        return losses
+
+    def is_dominated(self, move: str, scale: Array, against: str | None = None) -> bool:
+        """Whether a card loses to another, however seldom, with next to nothing to gain."""
+        game, against = self._state, against or self.advised
+        if move == against or game.phase not in (DISCARDING, PLAYING):
+            return False
+        if _least(self.cost(against, scale, move)) > 0:
+            return False  # it does gain, against players who cannot see the cards
+        card, other = self._codes[move], self._codes[against]
+        solved = self._solved_losses(card, scale, other)
+        if _only_loses(solved) and np.count_nonzero(solved) >= _TELLING_DEALS:
+            return True
+        if not _only_loses(self._losses(move, scale, against)):
+            return False
+        if solved.any():
+            return bool((solved < 0).sum() <= _FLUKES * (solved > 0).sum())
+        # With open cards nobody guesses wrong, so giving up a sure trick can look free.
+        count = Count(game)
+        return (
+            game.phase == PLAYING and count.secures_trick(other) and not count.secures_trick(card)
+        )
+
+    def standing(self, move: str, against: str | None = None) -> Standing:
+        cost, points = (self.cost(move, scale, against) for scale in (self.scale, self.points))
+        is_costly = _least(cost) > 0 and cost.mean > _NEGLIGIBLE
+        if is_costly or self.is_dominated(move, self.scale, against):
             return "worse"
-        points = self.cost(move, self.points)
-        are_points_known = self._is_close(move, self.points) or abs(points.mean) > points.ci95
-        return "level" if self._is_close(move, self.scale) and are_points_known else "unsure"
+        are_points_known = _is_close(points) or abs(points.mean) > points.ci95
+        return "level" if _is_close(cost) and are_points_known else "unsure"
 
-    def is_as_good(self, move: str) -> bool:
-        """Shown to be level for the game, and in plain points too."""
-        return self.standing(move) == "level" and self._is_close(move, self.points)
+    def is_as_good(self, move: str, against: str | None = None) -> bool:
+        """Whether a move is shown to be level for the game, and in plain points too."""
+        return (
+            _is_close(self.cost(move, self.points, against))
+            and self.standing(move, against) == "level"
+            and not self.is_dominated(move, self.points, against)
+        )
 
     @property
     def others(self) -> list[str]:

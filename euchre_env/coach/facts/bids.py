@@ -17,47 +17,51 @@ class Holding(Fact):
     has_upcard: bool
     partner_has_upcard: bool
 
-    def summary(self) -> str:
-        if self.suit == "N":
-            return counted(len(self.aces), "ace")
-        parts, rest = [], len(self.trumps) - len(self.bowers)
+    def _trumps(self) -> list[str]:
+        parts = ["the joker"] if "B" in self.trumps else []
+        rest = len(self.trumps) - len(parts) - len(self.bowers)
         if self.bowers:
             parts.append("both bowers" if len(self.bowers) == 2 else f"the {self.bowers[0]} bower")
-        if rest or not self.bowers:
-            parts.append(counted(rest, "other trump" if self.bowers else "trump"))
-        if self.aces:
+        if self.suit != "N" and (rest or not parts):
+            parts.append(counted(rest, "other trump" if parts else "trump"))
+        return parts
+
+    def summary(self, with_aces: bool = True) -> str:
+        parts = self._trumps()
+        if self.suit == "N":
+            parts.append(counted(len(self.aces), "ace"))
+        elif self.aces and with_aces:
             parts.append(
                 "a side ace" if len(self.aces) == 1 else counted(len(self.aces), "side ace")
             )
-        return listed(parts)
+        return listed(parts) + (" (counting the upcard)" if self.has_upcard else "")
 
     def words(self, view: View) -> str:
-        if self.has_upcard:
-            return f"counting the upcard, you have {self.summary()}"
-        if self.partner_has_upcard:
-            return f"your partner picks up a trump, and you have {self.summary()}"
-        return f"you have {self.summary()}"
+        start = "your partner picks up a trump, and " if self.partner_has_upcard else ""
+        if "pass" not in view.legal:
+            start = "you may not pass, and "
+        return f"{start}you have {self.summary()}"
 
 
 class SureTricks(Fact):
-    suit: str
-    trumps: tuple[str, ...]
+    holding: Holding
     tricks: int
 
     def words(self, view: View) -> str:
+        start = f"with {self.holding.summary(with_aces=False)} you are sure of"
         if self.tricks == 5:
-            return "your trumps are sure of all five tricks"
-        return f"your trumps are sure of {counted(self.tricks, 'trick')}, so you cannot be euchred"
+            return f"{start} all five tricks"
+        return f"{start} {counted(self.tricks, 'trick')}, so you cannot be euchred"
 
 
 class TooWeak(Fact):
     holding: Holding
-    gives_bower: bool  # the upcard is the right bower, and an opponent would take it
+    gives: str | None  # "right bower" or "joker", if that is the upcard and an opponent's to take
     euchred: Chance
 
     def words(self, view: View) -> str:
         call, hand = doing(view, self.euchred.move), self.holding.summary()
-        gift = " hands them the right bower, and" if self.gives_bower else ""
+        gift = f" offers them the {self.gives}, and" if self.gives else ""
         return f"{call} with {hand}{gift} gets you euchred {often(self.euchred.share)}"
 
 
@@ -85,15 +89,18 @@ class CallsNext(Fact):
 
 
 class BlocksLoner(Fact):
-    euchre_points: int
+    euchre_points: int | None  # None where a defender could raise them by going alone
     lone_points: int
-    would_lose: bool  # the game, to a loner's march but not to a euchre
+    would_lose: bool  # the game, to a loner's march
     lone_march: Chance
 
     def words(self, view: View) -> str:
         prize = "the game" if self.would_lose else counted(self.lone_points, "point")
+        risk = "risk a euchre"
+        if self.euchre_points:
+            risk = f"give up {counted(self.euchre_points, 'point')} if you must,"
         return (
-            f"give up {counted(self.euchre_points, 'point')} if you must, to block a loner: "
+            f"{risk} to block a loner: "
             f"after a pass they go alone and take {prize} {often(self.lone_march.share)}"
         )
 
@@ -111,13 +118,8 @@ class WaitsToCall(Fact):
     called: Chance
 
     def words(self, view: View) -> str:
-        name = SUIT_NAME[self.suit]
-        aim = (
-            f"for next: your side gets to call {name}"
-            if self.is_next
-            else f"for {name}: your side gets to call that suit"
-        )
-        return f"wait {aim} {often(self.called.share)}"
+        aim, name = "next" if self.is_next else "round two", SUIT_NAME[self.suit]
+        return f"wait for {aim}: your side gets to call {name} {often(self.called.share)}"
 
 
 class CouldWait(Fact):
@@ -134,7 +136,7 @@ class WaitsToEuchre(Fact):
     euchres: Chance
 
     def words(self, view: View) -> str:
-        return f"let them call: after a pass you euchre them, for two points, {often(self.euchres.share)}"
+        return f"let them call: after a pass you euchre them {often(self.euchres.share)}"
 
 
 class WaitsForPartner(Fact):
@@ -159,6 +161,11 @@ class NoNeedForALoner(Fact):
         return f"you need only {counted(self.need, 'point')} to win, so a loner's bonus is no use to you"
 
 
+class NoBonus(Fact):
+    def words(self, view: View) -> str:
+        return "under these rules, playing alone earns no extra points"
+
+
 class NeedsPartner(Fact):
     ours: Chance
     alone: Chance
@@ -177,8 +184,33 @@ class FewLoneMarches(Fact):
         return f"with your partner's help you take all five {compared(view, self.ours, self.alone)}"
 
 
-class SwapsLowCards(Fact):
-    cards: tuple[str, ...]
+class WorthDefendingAlone(Fact):
+    points: int
+    alone: Chance
+    together: Chance
 
     def words(self, view: View) -> str:
-        return f"you can swap three low cards, of {the(*self.cards)}, for three from the kitty"
+        return (
+            f"a lone defender's euchre scores {counted(self.points, 'point')}, "
+            f"and your side euchres them {compared(view, self.alone, self.together)}"
+        )
+
+
+class FewLoneEuchres(Fact):
+    alone: Chance
+
+    def words(self, view: View) -> str:
+        return f"alone you would need three tricks, and you take them {often(self.alone.share)}"
+
+
+class Swap(Fact):
+    """The three cards that going under puts in the kitty."""
+
+    cards: tuple[str, ...]
+    is_advised: bool
+
+    def words(self, view: View) -> str:
+        swap = f"swap {the(*self.cards)} for three unseen cards"
+        if self.is_advised:
+            return f"{swap}, which may be better, and then bid"
+        return f"to go under, {swap}"

@@ -19,12 +19,12 @@ class OnlyWinner(Fact):
 
     def words(self, view: View) -> str:
         beaten = f"{seats(self.seat)}'s {pretty(self.to_beat)}"
-        return f"it is your only card that beats {beaten}{_sure(self.is_sure)}"
+        return f"it is your only way to beat {beaten}{_sure(self.is_sure)}"
 
 
 class Beats(Fact):
     card: str
-    other: str
+    other: str | None
     seat: str
     to_beat: str
     is_ruff: bool
@@ -34,6 +34,8 @@ class Beats(Fact):
         beaten = (
             f"{'trumps' if self.is_ruff else 'beats'} {seats(self.seat)}'s {pretty(self.to_beat)}"
         )
+        if not self.other:
+            return f"it {beaten}"
         if self.is_sure:
             return f"it {beaten} and is sure of the trick, which {the(self.other)} cannot win"
         return f"it {beaten}, while {the(self.other)} cannot win"
@@ -160,12 +162,21 @@ class CannotWin(Fact):
         return f"you cannot beat {seats(self.seat)}'s {pretty(self.to_beat)}, so {rule}"
 
 
+class Cheapest(Fact):
+    card: str
+
+    def words(self, view: View) -> str:
+        return "it keeps your higher cards for later"
+
+
 class MakesVoid(Fact):
     card: str
     suit: str
 
     def words(self, view: View) -> str:
-        return f"it is your last {one_of(self.suit)}, so you will be free to trump that suit"
+        jack = f"J{self.suit}"  # if it is still held, it is the left bower
+        aside = f" ({the(jack)} is a trump)" if jack in set(view.holding) - {self.card} else ""
+        return f"it is your last {one_of(self.suit)}{aside}, so you will be free to trump that suit"
 
 
 class Stopper(Fact):
@@ -198,7 +209,7 @@ class KeepsTop(Fact):
 
     def words(self, view: View) -> str:
         name = "trump" if self.suit == view.trump else one_of(self.suit)
-        return f"it keeps {the(self.kept)}, and nobody can play a higher {name}"
+        return f"it keeps {the(self.kept)}, and nobody else can play a higher {name}"
 
 
 class KeepsTrump(Fact):
@@ -252,7 +263,8 @@ class TopOfSuit(Fact):
     suit: str
 
     def words(self, view: View) -> str:
-        return f"nobody can play a higher {one_of(self.suit)}, so only a trump can beat it"
+        threat = "the joker" if view.trump == "N" else "a trump"
+        return f"nobody else can play a higher {one_of(self.suit)}, so only {threat} can beat it"
 
 
 class DrawsTrumps(Fact):
@@ -263,24 +275,26 @@ class DrawsTrumps(Fact):
 
     def words(self, view: View) -> str:
         whose = (
-            f"any trump that {seats(*self.seats)} has" if len(self.seats) == 1 else "their trumps"
+            f"{seats(*self.seats)}, if there is one"
+            if len(self.seats) == 1
+            else "each opponent who has one"
         )
         start = "it cannot be beaten, and" if self.is_sure else "it"
-        end = f" before you lead {the(self.protected)}" if self.protected else ""
-        return f"{start} draws {whose}{end}"
+        end = f", before you lead {the(self.protected)}" if self.protected else ""
+        return f"{start} draws a trump from {whose}{end}"
 
 
 class TrumpToPartner(Fact):
     card: str
 
     def words(self, view: View) -> str:
-        return "your partner called, so lead a trump to help draw theirs"
+        return "your partner called, so lead a trump to help draw the opponents' trumps"
 
 
 class LeadsLow(Fact):
     card: str
     other: str
-    higher: tuple[str, ...]  # than the other, and perhaps in other hands
+    higher: tuple[str, ...]  # than the other, and perhaps an opponent's
 
     def words(self, view: View) -> str:
         threat = the(*self.higher, word="or") if len(self.higher) < 3 else "a higher card"
@@ -302,7 +316,7 @@ class NoTrumpsToDraw(Fact):
     kept: str
 
     def words(self, view: View) -> str:
-        return f"they have no trumps left, so {the(self.kept)} is a sure trick later"
+        return f"they have no trumps to draw, and cannot beat {the(self.kept)} later"
 
 
 class PartnerRuffs(Fact):
@@ -335,7 +349,7 @@ class SaferSuit(Fact):
 
     def words(self, view: View) -> str:
         return (
-            f"they trump {the(self.other.move)} {often(self.other.share)}, "
+            f"they take {the(self.other.move)} with a trump {often(self.other.share)}, "
             f"against {percent(self.trumped.share)} for this card"
         )
 
@@ -355,4 +369,4 @@ class BestForLoner(Fact):
     def words(self, view: View) -> str:
         if self.is_trump:
             return "your partner plays alone, and this is your highest trump"
-        return "you have no trump for your partner's loner, and this is your highest card"
+        return "your partner plays alone, and you have no higher card to give"
