@@ -115,6 +115,43 @@ def test_a_condensed_binary_game_holds_packed_deals():
         assert "North called hearts" in repr(record)
 
 
+def packed_play(tricks, played=()):
+    """Each card is its place among those that are not yet played."""
+    deck = [rank + suit for rank in "9TJQKA" for suit in "shcd" if rank + suit not in played]
+    bits = f"1 {len(tricks):03b}"
+    for card in (card for trick in tricks for card in trick):
+        bits += f"{deck.index(card):0{(len(deck) - 1).bit_length()}b}"
+        deck.remove(card)
+    return bits + "0"
+
+
+def packed(bits):
+    octets = re.findall(".{1,8}", bits.replace(" ", ""))
+    return base64.urlsafe_b64encode(bytes(int(each.ljust(8, "0"), 2) for each in octets)).decode()
+
+
+def test_the_alternative_lines_of_a_packed_deal_are_kept_in_a_copy():
+    file = egn_of(position(PLAY, **HANDS))
+    tricks = file["deals"][0]["phases"][1]["tricks"]
+    mid_trick, lone = [["9h"], ["Jd", "Tc", "9d", "Th"]], [["Jh", "9c", "Kh"]]
+    bits = (
+        f"0001 11 00001 010 0 1 0 0 {packed_play(tricks)} 1 {2:08b}"
+        f"{4:016b} 0001 {packed_play(mid_trick, tricks[0][:3])}"
+        f"{0:016b} 0010 0 0000 00 01 1 0 {packed_play(lone)} 1010"
+    )
+    (deal,) = json.loads(copy_of(read(file | {"deals": [packed(bits)]})))["deals"]
+    first, second = deal["alternativeLines"]
+    assert (first["branchIndex"], first["phases"][0]["tricks"]) == (4, mid_trick)
+    bidding, play = second["phases"]
+    assert (bidding["calls"], bidding["isAlone"], play["tricks"]) == (
+        ["Pass"] * 5 + ["s"],
+        True,
+        lone,
+    )
+    cut_short = read(file | {"deals": [packed(bits[:-12])]})
+    assert (cut_short.points, "lines are damaged" in cut_short.notes[0]) == ([[1, 0]], True)
+
+
 def test_a_lone_defender_against_partners_is_kept_where_packing_cannot_drop_it():
     play = "call H, defend alone, JH, 9C, KH, JD, TC, 9D, AH, QD, QS, 9S, AS, KC, KS, AC, TS"
     game = position(play, rules="defend_alone=always", **HANDS)
@@ -123,14 +160,10 @@ def test_a_lone_defender_against_partners_is_kept_where_packing_cannot_drop_it()
     assert (bidding["isAlone"], "aloneDefender" in bidding) == (False, False)
     assert story(read(file).to_game()) == story(game)
 
-    # As in the test above, and then five tricks of three cards, each among those not yet played.
-    bits, deck = "0001 11 00001 010 0 1 0 0 1 101", [r + s for r in "9TJQKA" for s in "shcd"]
-    for card in (card for trick in tricks for card in trick):
-        bits += f"{deck.index(card):0{(len(deck) - 1).bit_length()}b}"
-        deck.remove(card)
-    bits = (bits + "0 0 1010").replace(" ", "")
-    packed = bytes(int(byte.ljust(8, "0"), 2) for byte in re.findall(".{1,8}", bits))
-    record = read(file | {"deals": [base64.urlsafe_b64encode(packed).decode()]})
+    # As in the test above, but with a second phase, of five tricks.
+    record = read(
+        file | {"deals": [packed(f"0001 11 00001 010 0 1 0 0 {packed_play(tricks)} 0 1010")]}
+    )
     assert (record.problems, record.points) == ([], [[1, 0]])
 
 
@@ -289,7 +322,8 @@ def test_a_remark_in_ptn_changes_nothing_wherever_it_stands(deal, remark):
 def test_ptn_is_read_from_a_quoted_mail_and_only_a_whole_sixth_trick_is_a_fault(deal):
     quoted = "".join(f"> {line} % seen\n" for line in deal.splitlines())
     curly = re.sub(r'(\[\w+ )"(.*)"', r"\1“\2”", deal)
-    for text in quoted, curly, deal + "HA HA", deal + "why SA":
+    beside = deal.replace("HJ C9 HK H9", "HJ C9 HK H9 and what else could I do")
+    for text in quoted, curly, beside, deal + "HA HA so funny", deal + "why SA":
         record = parse_record(text.encode())
         assert (record.points, record.problems) == ([[1, 0]], [])
     sixth = parse_record(f"{deal}HQ DT DK DA".encode())

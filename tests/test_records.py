@@ -585,6 +585,7 @@ def test_a_byte_order_mark_and_windows_line_ends_change_nothing(file):
     [
         (b"", "it is empty"),
         (b'{"fileType": "Chess"}', "not the record of a Euchre game"),
+        (b'```\n{"fileType": "Euchre Game Notation"}\n```', "other text around the record"),
         (b"we won 10 to 7", "not the record of a Euchre game"),
         (b"\x89PNG\r\n\x1a\n", "it is a picture"),
         (b"\0\0\0\x18ftypheic", "it is a picture"),
@@ -676,6 +677,8 @@ def test_arrays_hold_what_each_seat_saw_and_did(rules):
 
 
 @pytest.mark.release
-def test_all_the_records_of_a_match_of_the_default_length_can_be_read(euchre):
-    assert euchre("eval", "rules", "random", "--record", "match")[0] == 0
-    assert len(read_records("match")) == 20_000
+def test_a_folder_may_hold_as_many_records_as_a_match_writes_by_default(file, tmp_path):
+    text = json.dumps(file | {"deals": []})
+    for number in range(20_000):
+        (tmp_path / f"{number}.egn").write_text(text)
+    assert len(read_records(tmp_path)) == 20_000

@@ -62,6 +62,10 @@ _WORDS = {
 
 def json_of(text: str) -> dict[str, Any]:
     if not text.lstrip().startswith("{"):
+        if re.search(r'"fileType"\s*:\s*"Euchre', text):
+            raise StorageError(
+                "it has other text around the record; keep only from { to the last }"
+            )
         raise not_a_record()
     try:
         return dict(from_json(text))

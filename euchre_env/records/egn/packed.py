@@ -1,9 +1,13 @@
 """Unpack a deal that EGN holds as a base64 string."""
 
 import base64
-from typing import Any
+import copy
+from contextlib import suppress
+from typing import Any, Self
 
 from ..._util.errors import StorageError
+
+Json = dict[str, Any]
 
 _SUITS = "shcd"
 _RANKS = ("9TJQKA", "89TJQKA", "789TJQKA")  # by the deck's code; the next adds sixes
@@ -46,30 +50,63 @@ class _Bits:
         return bytes(self.read(8) for _ in range(self.read(16))).decode(errors="replace")
 
 
-def _bidding(bits: _Bits, version: int, upcard: str, deck: list[str]) -> dict[str, Any]:
-    others = ["Pass", *(suit for suit in _SUITS if suit != upcard[1])]
-    calls: list[str] = []
-    while len(calls) < 8 and calls[-1:] in ([], ["Pass"]):
-        round_one = len(calls) < 4
-        calls.append(("Pass", "Order")[bits.read(1)] if round_one else others[bits.read(2)])
-    phase: dict[str, Any] = {"type": "EUCHRE_BIDDING", "calls": calls, "isAlone": bits.read(1) == 1}
-    if version >= 2 and phase["isAlone"] and bits.read(1):
-        phase["aloneDefender"] = bits.read(3)
-    if version >= 3 and bits.read(1):
-        phase["discard"] = bits.card(deck)
-    return phase | {"callAnnotations": bits.notes()}
+class _Line:
+    """Reads a line of play from some point on: the start of the deal, or where it branches off."""
+
+    def __init__(self, bits: _Bits, version: int, upcard: str, deck: list[str]) -> None:
+        self._bits, self._version, self._upcard, self._deck = bits, version, upcard, deck
+        self._calls: list[str] = []
+        self._played: list[str] = []
+        self._players = 4
+
+    def branch(self, moves: int) -> Self:
+        """A line that shares that many calls and cards with this one."""
+        line = copy.copy(self)
+        played = self._played[: max(moves - len(self._calls), 0)]
+        vars(line).update(_calls=self._calls[:moves], _played=played)
+        return line
+
+    def phases(self, count: int, has_lone_defender: bool = False) -> list[Json]:
+        read = self._bits.read
+        return [self._play() if read(1) else self._bidding(has_lone_defender) for _ in range(count)]
+
+    def _bidding(self, has_lone_defender: bool) -> Json:
+        bits, calls, shared = self._bits, self._calls, len(self._calls)
+        others = ["Pass", *(suit for suit in _SUITS if suit != self._upcard[1])]
+        while len(calls) < 8 and calls[-1:] in ([], ["Pass"]):
+            round_one = len(calls) < 4
+            calls.append(("Pass", "Order")[bits.read(1)] if round_one else others[bits.read(2)])
+        is_alone = bits.read(1) == 1
+        phase: Json = {"type": "EUCHRE_BIDDING", "calls": calls[shared:], "isAlone": is_alone}
+        if self._version >= 2 and is_alone and bits.read(1):
+            phase["aloneDefender"], has_lone_defender = bits.read(3), True
+        if self._version >= 3 and bits.read(1):
+            phase["discard"] = bits.card(self._deck)
+        self._players = 4 - [is_alone, has_lone_defender].count(True)
+        return phase | {"callAnnotations": bits.notes()}
+
+    def _play(self) -> Json:
+        bits, played, tricks = self._bits, self._played, []
+        if (count := bits.read(3)) > 5:
+            raise StorageError("the packed deal is damaged: it has more than five tricks")
+        for _ in range(count):
+            start = len(played)
+            for _ in range(self._players - start % self._players):  # a branch may start mid-trick
+                played.append(bits.card([card for card in self._deck if card not in played]))
+            tricks.append(played[start:])
+        return {"type": "TRICK_PLAY", "tricks": tricks, "playAnnotations": bits.notes()}
 
 
-def _play(bits: _Bits, players: int, deck: list[str]) -> dict[str, Any]:
-    unplayed, tricks = list(deck), list[list[str]]()
-    if (count := bits.read(3)) > 5:
-        raise StorageError("the packed deal is damaged: it has more than five tricks")
-    for _ in range(count):
-        tricks.append([])
-        for _ in range(players):
-            tricks[-1].append(bits.card(unplayed))
-            unplayed.remove(tricks[-1][-1])
-    return {"type": "TRICK_PLAY", "tricks": tricks, "playAnnotations": bits.notes()}
+def _alternative_lines(bits: _Bits, main: _Line) -> list[Json] | None:
+    """None if they are damaged, which need not cost the main line."""
+    lines = []
+    with suppress(StorageError):
+        for _ in range(bits.read(8)):
+            moves = bits.read(16)
+            lines.append({"branchIndex": moves, "phases": main.branch(moves).phases(bits.read(4))})
+        if bits.read(4) == _END:
+            return lines
+    return None
 
 
 def _deck(bits: _Bits, version: int) -> list[str]:
@@ -82,7 +119,7 @@ def _deck(bits: _Bits, version: int) -> list[str]:
 
 
 def unpack(text: str, number: int, has_lone_defender: bool) -> tuple[dict[str, Any], bool]:
-    """The deal's main line as an EGN object, and whether alternative lines follow it.
+    """The deal as an EGN object, and whether it has alternative lines that cannot be read.
 
     A packed deal names a lone defender only against a loner, so the caller tells of any other.
     """
@@ -95,15 +132,12 @@ def unpack(text: str, number: int, has_lone_defender: bool) -> tuple[dict[str, A
     start["upCard"] = bits.card(deck)
     if version == 3 and bits.read(1):
         start["playerCards"] = [[bits.card(deck) for _ in range(bits.read(4))] for _ in range(4)]
-    phases, players = list[dict[str, Any]](), 4
-    for _ in range(bits.read(3)):
-        if bits.read(1):
-            phases.append(_play(bits, players, deck))
-        else:
-            phases.append(_bidding(bits, version, start["upCard"], deck))
-            loners = phases[-1]["isAlone"], has_lone_defender or "aloneDefender" in phases[-1]
-            players = 4 - loners.count(True)
-    has_lines = bits.read(1) == 1
-    if not has_lines and bits.read(4) != _END:
+    main = _Line(bits, version, start["upCard"], deck)
+    phases = main.phases(bits.read(3), has_lone_defender)
+    deal = {"dealNumber": number, "initialState": start, "phases": phases}
+    if bits.read(1):
+        lines = _alternative_lines(bits, main)
+        return deal | {"alternativeLines": lines}, lines is None
+    if bits.read(4) != _END:
         raise StorageError("the packed deal is damaged: its end mark is wrong")
-    return {"dealNumber": number, "initialState": start, "phases": phases}, has_lines
+    return deal, False

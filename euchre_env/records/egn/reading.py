@@ -83,11 +83,15 @@ def written_game(data: dict[str, Any]) -> WrittenGame:
             game.stated_points[number] = extras.points
         try:
             if was_packed := isinstance(deal, str):
-                unpacked, has_lines = unpack(deal, number, extras.lone_defender not in (None, NONE))
+                unpacked, lost_lines = unpack(
+                    deal, number, extras.lone_defender not in (None, NONE)
+                )
             else:
-                unpacked, has_lines = deal, False
-            if has_lines:
-                game.notes.append(f"deal {number + 1}: packed alternative lines are left out")
+                unpacked, lost_lines = deal, False
+            if lost_lines:
+                game.notes.append(
+                    f"deal {number + 1}: its alternative lines are damaged, and left out"
+                )
             file.deals[number] = shaped(schema.Deal, unpacked, unknown_keys)
             written = _written_deal(file.deals[number], house_rules, was_packed)
             game.deals.append(extras.added_to(written))

@@ -97,9 +97,9 @@ def _exchanges(tags: Tags) -> list[Exchanges]:
 def _rows(tags: Tags) -> tuple[list[list[int]], int]:
     """Each trick's cards from North, with NONE for a seat that has none, and the first column."""
     play = tags.only("Play")
-    rows = play.rows(is_meant_as_card)
+    rows = list(play.rows(is_meant_as_card))
     # Once the hand is over, a remark such as "HA HA" or "why SA" cannot be a trick that is cut short.
-    rows[5:] = [row for row in rows[5:] if len(row) == 4 and set(row) != {NOTHING}]
+    rows[5:] = [row for row in rows[5:] if len(list(filter(is_meant_as_card, row))) > 2]
     if not rows:
         return [], NONE
     if len(rows) > 10 or any(len(row) > 4 for row in rows):

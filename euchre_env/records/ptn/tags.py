@@ -23,14 +23,12 @@ class Tag(NamedTuple):
     value: str
     lines: list[list[str]]  # the words of each
 
-    def rows(self, is_entry: Callable[[str], object]) -> list[list[str]]:
-        """The lines that are mostly such entries. The others are remarks, as a mail's last line."""
-
-        def is_row(words: list[str]) -> bool:
-            filled = [word for word in words if word != NOTHING]
-            return 2 * len(list(filter(is_entry, filled))) >= len(filled)
-
-        return list(filter(is_row, self.lines))
+    def rows(self, is_entry: Callable[[str], object]) -> Iterator[list[str]]:
+        """The lines that start with such entries, or mostly hold them. The rest are remarks."""
+        for words in self.lines:
+            fits = [bool(is_entry(word)) for word in words if word != NOTHING]
+            if all(fits[:2]) or fits.count(True) >= fits.count(False):
+                yield words if any(map(is_entry, words[4:])) else words[:4]
 
 
 class Tags(list[Tag]):
