@@ -48,7 +48,7 @@ def examples_seconds(folder):
             example["model"].learn(1, reset_num_timesteps=False)
         seconds += time.perf_counter() - started
         if is_level(
-            "MaskablePPO", seconds, export_policy(example["actor"], policy, overwrite=True)
+            "MaskablePPO", seconds, export_policy(example["model"], policy, overwrite=True)
         ):
             break
     return seconds

@@ -15,7 +15,14 @@ from .agents.model import (
     Model,
     load_model,
 )
-from .agents.names import is_built_in, split_pair
+from .agents.names import (
+    is_built_in,
+    met_test_strangers,
+    names_test_stranger,
+    public_name,
+    public_names,
+    split_pair,
+)
 from .agents.open_hands import (
     Workspace,
     new_workspace,
@@ -30,7 +37,7 @@ from .agents.search.styles import STYLES_FORMAT
 from .agents.seats import Seats
 from .agents.strangers import choices_of, population
 from .agents.tables import Tables
-from .agents.tensors import InputForm, input_forms, without_value
+from .agents.tensors import InputForm, are_probabilities, input_forms, without_value
 from .arena.duplicates import duplicate_tables, pair_points
 from .arena.trained_rules import trained_rules_of
 from .core import cards, state, win_chances
@@ -45,6 +52,6 @@ from .core.scoring import POINTS, is_settled, need_of, points_for
 from .core.settings import BASIC_SETTINGS, SETTINGS
 from .core.state import SIGNS, State, States
 from .encoding import ENCODINGS, Encoding, v2_layout
-from .envs.tasks import Lesson, Task, forget_ended, lessons_given
+from .envs.tasks import Lesson, Task
 from .game.rule_mixes import RANDOM_TARGETS, draw_settings
 from .game.rules import as_rules, encoding_for

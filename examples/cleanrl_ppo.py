@@ -88,6 +88,6 @@ for update in itertools.count(1):
     if update % 50 == 0:
         print(f"update {update}: {rewards.sum() / dones.sum():+.2f} points a hand", flush=True)
 
-export_policy(actor, args.out)
+export_policy(actor, args.out, env=envs)
 for opponent in "random", "rules":
     print(f"Against {opponent}: {evaluate(args.out, opponent, deals=5000)}")

@@ -69,6 +69,6 @@ with policy_within_training_step(policy):
             dqn.update(buffer, 512)
         print(f"{collector.collect_step:,} steps", flush=True)
 
-export_policy(net, args.out)
+export_policy(policy, args.out, env=envs)
 for opponent in "random", "rules":
     print(f"Against {opponent}: {evaluate(args.out, opponent, deals=5000)}")

@@ -80,6 +80,6 @@ while (remaining := 1 - max((time.monotonic() - started) / args.seconds, frames 
             f"{frames:,} steps, {frames / (time.monotonic() - started):,.0f} a second", flush=True
         )
 
-export_policy(net, args.out)
+export_policy(actor, args.out, env=env)
 for opponent in "random", "rules":
     print(f"Against {opponent}: {evaluate(args.out, opponent, deals=5000)}")

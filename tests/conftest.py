@@ -5,13 +5,19 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import shutil
 import signal
+import tempfile
+from pathlib import Path
 
 import pytest
 from helpers import TINY, bot
 from hypothesis import HealthCheck, settings
 from served import Served
 
+from euchre_env._util.signals import stop_signals
 from euchre_env.cli import main
+
+# Runs keep their private settings in the user's state folder.
+os.environ["XDG_STATE_HOME"] = str(Path(tempfile.gettempdir()) / "euchre-env-tests")
 
 settings.register_profile(
     "seeded",
@@ -27,10 +33,7 @@ settings.load_profile("seeded")
 def euchre(capsys, tmp_path, monkeypatch):
     """Run a command in an empty folder; gives its status, stdout and stderr."""
     monkeypatch.chdir(tmp_path)
-    handlers = {
-        number: signal.getsignal(number)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    }
+    handlers = {number: signal.getsignal(number) for number in stop_signals()}
 
     def run(*arguments):
         status = main([str(argument) for argument in arguments])
@@ -39,12 +42,6 @@ def euchre(capsys, tmp_path, monkeypatch):
     yield run
     for number, handler in handlers.items():
         signal.signal(number, handler)
-
-
-@pytest.fixture(autouse=True)
-def _as_a_program_of_its_own(monkeypatch):
-    """An export must not take its task from the environments of earlier tests."""
-    monkeypatch.setattr("euchre_env.envs.tasks._environments", {})
 
 
 @pytest.fixture

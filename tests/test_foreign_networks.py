@@ -98,7 +98,8 @@ def test_the_unmasked_algorithms_take_their_best_legal_action(path, name):
 def test_recurrent_ppo_keeps_its_memory(path):
     from sb3_contrib import RecurrentPPO
 
-    model = RecurrentPPO("MlpLstmPolicy", hands(), policy_kwargs={"lstm_hidden_size": 8})
+    env = hands(show_endings=True)
+    model = RecurrentPPO("MlpLstmPolicy", env, policy_kwargs={"lstm_hidden_size": 8})
 
     def call(seen, _, state):
         before = tuple(part[None].contiguous() for part in state.unbind(1))

@@ -6,11 +6,11 @@ import pytest
 import torch
 from helpers import plays_as
 
-from euchre_env import AgentError, Batch, ConfigError, Game, advise, evaluate, load_agent
+from euchre_env import AgentError, Batch, Game, advise, evaluate, load_agent
 from euchre_env.agents.model import load_model
 from euchre_training import export_policy
 
-HAND = "euchre_env/EuchreHand-v0"
+HAND, GAME = "euchre_env/EuchreHand-v0", "euchre_env/Euchre-v0"
 pytestmark = pytest.mark.slow
 
 
@@ -21,10 +21,9 @@ def exported(path, **options):
 
 @pytest.mark.release
 def test_an_export_takes_its_task_and_helper_from_the_environment(tmp_path):
-    gymnasium.make(HAND, task="calling", helper="champion-1")
-    calls = exported(tmp_path / "calls.onnx")
-    gymnasium.make_vec(HAND, 2, task="play")
-    cards = exported(tmp_path / "cards.onnx")
+    env = gymnasium.make(GAME, task="calling", helper="champion-1")
+    calls = exported(tmp_path / "calls.onnx", env=env)
+    cards = exported(tmp_path / "cards.onnx", env=gymnasium.make_vec(GAME, 2, task="play"))
     whole = exported(tmp_path / "whole.onnx")
     assert plays_as(calls, f"{whole}+champion-1")
     assert plays_as(cards, f"rules+{whole}")
@@ -38,17 +37,17 @@ def test_an_export_takes_its_task_and_helper_from_the_environment(tmp_path):
     assert advise(view, model=calls, deals=8) == advise(view, model=f"{whole}+champion-1", deals=8)
 
 
-def test_an_export_asks_where_the_environments_disagree(tmp_path):
-    gymnasium.make(HAND, task="calling"), Batch(1, "redeal")
-    with pytest.raises(ConfigError, match=r"calling and full.*task="):
-        exported(tmp_path / "mine.onnx")
-    assert load_model(path := exported(tmp_path / "mine.onnx", task="full")).task == "full"
+def test_an_export_takes_nothing_from_the_programs_other_environments(tmp_path):
+    gymnasium.make(HAND, task="calling")
+    assert (
+        load_model(path := exported(tmp_path / "mine.onnx", env=Batch(1, "redeal"))).task == "full"
+    )
     assert str(evaluate(path, "rules", deals=2).rules) == "redeal"
 
 
 def test_a_file_never_chooses_code_as_its_helper(tmp_path):
-    gymnasium.make(HAND, task="calling", helper=["rules", "random"])
-    path = exported(tmp_path / "calls.onnx")
+    env = gymnasium.make(HAND, task="calling", helper=["rules", "random"])
+    path = exported(tmp_path / "calls.onnx", env=env)
     with pytest.raises(AgentError, match=r"as in .*calls\.onnx\+rules"):
         load_agent(path)
     model = onnx.load(path)

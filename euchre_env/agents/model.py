@@ -15,7 +15,7 @@ import numpy as np
 
 from .._util.arrays import Array
 from .._util.checkpoints import POLICY, is_checkpoint, read_checkpoint
-from .._util.errors import AgentError, unknown
+from .._util.errors import AgentError, RefusalError, unknown
 from .._util.files import user_path
 from ..core.games import Games
 from ..encoding import ENCODINGS, Encoding
@@ -39,8 +39,12 @@ _OTHER_FILES = {".zip": "a Stable-Baselines3 model or another archive"} | dict.f
 
 def masked(name: str, logits: Any, masks: Array) -> Array:
     """With minus infinity for illegal actions."""
-    shape = type(logits).__name__ if isinstance(logits, tuple) else tuple(np.shape(logits))
-    if shape != masks.shape:
+    if isinstance(logits, tuple):
+        raise AgentError(
+            f"{name} gives a tuple, not logits; give it an initial_state if it has a memory, "
+            "or save it with euchre_training.export_policy, which reads more kinds of network"
+        )
+    if (shape := tuple(np.shape(logits))) != masks.shape:
         raise AgentError(f"{name} gives logits of shape {shape}, not {masks.shape}")
     result = np.where(masks, logits, -np.inf)
     if not np.isfinite(result.max(1)).all():
@@ -162,7 +166,7 @@ class Model:
     def encoding_of(self, games: Games) -> Encoding:
         """Its own, unless that cannot express the rules of these games."""
         for row in self.encoding.misfits(games)[:1]:
-            raise AgentError(
+            raise RefusalError(
                 f"{self.name} reads encoding {self.encoding.version}, which cannot express the "
                 f"setting {', '.join(self.encoding.lacks(rules_of(games[row])))}; "
                 "use champion, or a model trained with encoding 2"

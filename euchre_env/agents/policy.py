@@ -16,7 +16,7 @@ from .asking import softmax
 from .base import FAST, BatchAgent
 from .model import CHUNK, Model, masked
 from .seats import Seats
-from .tensors import on_arrays, untracked
+from .tensors import are_probabilities, on_arrays, untracked
 
 
 def _arrays(parts: Iterable[Any]) -> tuple[Array, ...]:
@@ -26,8 +26,9 @@ def _arrays(parts: Iterable[Any]) -> tuple[Array, ...]:
 class Policy(BatchAgent):
     """Plays the legal action with the highest logit, or samples if `temperature` is above zero.
 
-    `fn(observations, masks)` gives logits, on numpy batches. With an `initial_state`, an array or a
-    tuple of arrays for one seat, `fn(observations, masks, states)` gives `(logits, states)`.
+    `fn(observations, masks)` gives logits or probabilities, on numpy batches. With an
+    `initial_state`, an array or a tuple of arrays for one seat,
+    `fn(observations, masks, states)` gives `(logits, states)`.
     It may give torch tensors, and may be a torch module, which need not take the masks.
     """
 
@@ -92,14 +93,21 @@ class Policy(BatchAgent):
     ) -> tuple[Array, tuple[Array, ...]]:
         """The masked logits, and the next states."""
         if not states:
-            return masked(self.name, untracked(self._fn(observations, masks)), masks), ()
+            return self._masked(self._fn(observations, masks), masks), ()
         answer = self._fn(observations, masks, states if self._is_tuple else states[0])
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise AgentError(f"{self.name} has an initial_state, so it must give (logits, states)")
         after = _arrays(answer[1] if self._is_tuple else answer[1:])
         if (gave := [part.shape for part in after]) != (wanted := [part.shape for part in states]):
             raise AgentError(f"{self.name} was given states of shape {wanted}, but gave {gave}")
-        return masked(self.name, untracked(answer[0]), masks), after
+        return self._masked(answer[0], masks), after
+
+    def _masked(self, outputs: Any, masks: Array) -> Array:
+        logits = masked(self.name, outputs := untracked(outputs), masks)
+        if (rows := are_probabilities(outputs := np.asarray(outputs))).any():
+            logs = np.log(np.maximum(outputs[rows], np.finfo(np.float32).tiny))
+            logits[rows] = masked(self.name, logs, masks[rows])
+        return logits
 
     def _action_logits(self, seats: Seats, advance: bool) -> tuple[Encoding, Array]:
         encoding = self._encoding(seats.records)
@@ -135,3 +143,7 @@ class ModelAgent(Policy):
 
     def _encoding(self, records: Games) -> Encoding:
         return self._model.encoding_of(records)
+
+    def _masked(self, outputs: Any, masks: Array) -> Array:
+        """A file's outputs are logits, whatever they add up to."""
+        return masked(self.name, outputs, masks)

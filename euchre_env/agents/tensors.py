@@ -13,6 +13,7 @@ from .._util.errors import AgentError
 
 # From tensors of observations and masks, to what a module takes before any state.
 InputForm = Callable[[Any, Any], tuple[Any, ...]]
+_SOFTMAX_ROUNDING = 5e-3  # enough for bfloat16
 
 
 def input_forms(forward: Callable[..., Any], mask_place: int = 1) -> list[InputForm]:
@@ -41,12 +42,23 @@ def _names_a_mask(forward: Callable[..., Any], place: int) -> bool:
 
 
 def without_value(answer: Any) -> Any:
-    """An actor-critic gives a value after its logits, and Tianshou's networks give None."""
-    if not isinstance(answer, tuple | list) or len(answer) != 2:
-        return answer
-    logits, extra = answer
-    is_value = hasattr(extra, "shape") and extra.shape[1:] in ((), (1,))
-    return logits if extra is None or is_value else answer
+    """The logits in a module's answer, which may hold values too, or be a distribution.
+
+    Tianshou's networks give None for a state. Anything that may be a state is left in the answer.
+    """
+    if isinstance(answer, tuple | list):
+        rest = [part for part in answer if part is not None and not _is_value(part)]
+        return without_value(rest[0]) if len(rest) == 1 else answer
+    return getattr(answer, "logits", answer)
+
+
+def _is_value(part: Any) -> bool:
+    return hasattr(part, "shape") and part.shape[1:] in ((), (1,))
+
+
+def are_probabilities(outputs: Any) -> Any:
+    """For each row of an array or a tensor, whether it is what a softmax gives."""
+    return (outputs >= 0).all(1) & (abs(outputs.sum(1) - 1) < _SOFTMAX_ROUNDING)
 
 
 def untracked(value: Any) -> Any:

@@ -24,7 +24,7 @@ from . import options as given
 from .call_order import AgentsInTurn, SetByReset, before_reset
 from .forfeits import Forfeits, OnIllegal
 from .rendering import render
-from .tasks import Lesson, note_lesson
+from .tasks import new_lesson
 
 AGENTS = ("player_0", "player_1", "player_2", "player_3")
 _SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
@@ -78,7 +78,8 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         self.observation_spaces = {
             agent: spaces.observation_space(encoding, flat) for agent in AGENTS
         }
-        self.action_spaces = {agent: spaces.action_space(encoding) for agent in AGENTS}
+        lesson = new_lesson([self.rules], encoding, episode, skip_forced, show_endings)
+        self.action_spaces = {agent: spaces.action_space(encoding, lesson) for agent in AGENTS}
         self.state_space = spaces.state_space(encoding)
         self._games = given.new_games([self.rules], 1)
         self._was_reset = False  # the first reset seeds it, so that earlier copies deal differently
@@ -88,7 +89,6 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         self._action_and_code = np.zeros(1, np.int64), np.zeros(1, np.int64)
         self._rows_and_masks = encoding.observations(self._games)
         self._finished: tuple[Hand, ...] = ()
-        note_lesson(self, Lesson(rules=given.lesson_rules(self.rules)))
 
     def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]
@@ -100,7 +100,8 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         games = self._games.copy()
         if seed is not None or not self._was_reset:
             games.seed(games.rows, np.array([as_seed(seed)]))
-        given.start_games(games, games.rows, options, self.rules)
+        if given.start_games(games, games.rows, options, self.rules) and games.score.any():
+            vars(self.action_spaces[AGENTS[0]])["lesson"]["shows_scores"] = True
         if isinstance(self.rules, RuleMix):
             self._drawn = {"rules": rule_names(games, games.rows)[0]}
         self._games, self._finished, self._was_reset = games, (), True

@@ -35,7 +35,7 @@ from ..game.saved_positions import PositionsLike, as_positions
 from . import episodes
 from . import options as given
 from .forfeits import Forfeits, OnIllegal
-from .tasks import Lesson, note_lesson
+from .tasks import new_lesson
 
 
 class BatchStep(NamedTuple):
@@ -96,7 +96,7 @@ class Batch:
         self._watchers: dict[BatchAgent, set[int]] = {}  # the seats of each agent that remembers
         self._side_keys: Array | None = None  # once a pool has been asked
         self._hold(given.new_games(each, size), Memory(size))
-        note_lesson(self, Lesson(rules=None if self._is_mixed else str(each[0])))
+        self.lesson = new_lesson(each, self._encoding, episode, skip_forced, show_endings)
 
     def _hold(self, games: Games, memory: Memory) -> None:
         self._games, self._memory, self.size = games, memory, len(games)
@@ -121,6 +121,7 @@ class Batch:
         batch = cls(len(positions), [game.rules for game in positions], **options)
         batch._hold(copies := Games.of(map(state_of, positions)), Memory(len(positions)))
         copies.stir_luck(copies.rows)
+        batch.lesson["shows_scores"] |= bool(copies.score.any())
         batch._is_seeded = True
         if batch._skip_forced:
             episodes.skip_to_choices(copies.records)
@@ -180,7 +181,8 @@ class Batch:
             seeds = seeds_for_games(seed, self.size)
             seeded = [row for row in rows.tolist() if seeds[row] is not None]
             games.seed(np.array(seeded, np.int64), np.array([seeds[r] for r in seeded], np.int64))
-        given.start_games(games, rows, options, self._mix)
+        if given.start_games(games, rows, options, self._mix) and games.score[rows].any():
+            self.lesson["shows_scores"] = True
         self._memory.forget(rows)
         self.forfeited = np.zeros(self.size, bool)
         self._games, self._is_seeded = games, True

@@ -18,7 +18,7 @@ from . import episodes
 from . import options as given
 from .forfeits import Forfeits, OnIllegal
 from .other_seats import OtherSeats
-from .tasks import Lesson, Task, note_lesson
+from .tasks import Task, new_lesson
 
 
 class LearningSeat:
@@ -57,8 +57,9 @@ class LearningSeat:
         self.others.set_pool("helper", helper)
         self.others.set_pool("partner", partner)
         self.others.set_pool("opponents", opponents)
-        named_helper = helper if task != "full" and isinstance(helper, str) else None
-        note_lesson(self, Lesson(task, named_helper, given.lesson_rules(self.rules)))
+        self.lesson = new_lesson(
+            [self.rules], self.encoding, episode, skip_forced, show_endings, task, helper
+        )
 
     @property
     def games(self) -> Games:
@@ -95,6 +96,8 @@ class LearningSeat:
                 self.games.seed(fresh, random().integers(SEEDS, size=len(fresh)))
             self.games.seed(rows[seeded], np.array([seeds[i] for i in seeded], np.int64))
             chosen = given.start_games(self.games, rows, options, self.rules, self.others.roles)
+            if chosen and self.games.score[rows].any():
+                self.lesson["shows_scores"] = True
             self.others.seat_anew(rows, chosen)
             self._owed[rows], self._status[rows] = 0, episodes.GOING
             self._play_others(rows)

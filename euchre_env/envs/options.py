@@ -82,10 +82,6 @@ def rules_and_encoding(rules: MixLike, version: int | None) -> tuple[Rules | Rul
     return mix, mix.encoding
 
 
-def lesson_rules(rules: Rules | RuleMix) -> str | None:
-    return str(rules) if isinstance(rules, Rules) else None
-
-
 def start_games(
     games: Games, rows: Array, options: Options, rules: object = None, roles: Sequence[str] = ()
 ) -> list[dict[str, Any]]:

@@ -29,7 +29,7 @@ class EuchreEnv(OneTable, Env[Any, Any]):
         self._seat.on_hand_end = self._keep_hand
         self._is_under_way = False
         self.observation_space = spaces.observation_space(self._seat.encoding, self._seat.flat)
-        self.action_space = spaces.action_space(self._seat.encoding)
+        self.action_space = spaces.action_space(self._seat.encoding, self._seat.lesson)
         self.state_space = spaces.state_space(self._seat.encoding)
 
     @property

@@ -9,6 +9,7 @@ from gymnasium import spaces
 from .._util.arrays import Array
 from .._util.errors import ConfigError
 from ..encoding import ENCODINGS, Encoding
+from .tasks import Lesson
 
 
 def observation_space(encoding: Encoding, flat: bool) -> spaces.Space[Any]:
@@ -20,8 +21,10 @@ def observation_space(encoding: Encoding, flat: bool) -> spaces.Space[Any]:
     )
 
 
-def action_space(encoding: Encoding) -> spaces.Space[Any]:
-    return spaces.Discrete(encoding.actions)
+def action_space(encoding: Encoding, lesson: Lesson) -> spaces.Space[Any]:
+    space: spaces.Space[Any] = spaces.Discrete(encoding.actions)
+    vars(space)["lesson"] = lesson
+    return space
 
 
 def state_space(encoding: Encoding) -> spaces.Box:

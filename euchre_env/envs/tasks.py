@@ -1,37 +1,55 @@
-"""The tasks and rules that this process's environments teach.
+"""What an environment teaches, which an export must know and weights do not show.
 
-Weights do not show that only calling, or only card play, was learnt. So each environment notes its
-task here, and an export looks it up.
+Each environment keeps its `Lesson` on its action space. Libraries hand that space on through
+wrappers and processes, and Stable-Baselines3 saves it with a model, so a lesson is plain data whose
+keys must stay readable.
 """
 
-import gc
-from typing import Literal, NamedTuple
-from weakref import WeakSet
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+from ..agents.names import is_built_in
+from ..encoding import Encoding
+from ..game import Rules
+from ..game.rule_mixes import RuleMix
 
 Task = Literal["full", "calling", "play"]
 
 
-class Lesson(NamedTuple):
-    task: Task = "full"
-    helper: str | None = None  # who did the other part, if that was one agent with a name
-    rules: str | None = None  # if all its games have the same
+class Lesson(TypedDict):
+    task: Task
+    helper: str  # who did the other part, if that was one built-in agent
+    rules: list[str]  # the commonest first; "any" may be among them
+    encoding: int
+    episode: str
+    shows_scores: bool  # single hands are all at 0-0, until one is started at another score
+    skips_forced: bool
+    shows_endings: bool
 
 
-_environments: dict[Lesson, WeakSet[object]] = {}
-
-
-def note_lesson(environment: object, lesson: Lesson) -> None:
-    _environments.setdefault(lesson, WeakSet()).add(environment)
-
-
-def lessons_given() -> list[Lesson]:
-    """Those of every environment, apart from those that `forget_ended` has dropped."""
-    return list(_environments)
-
-
-def forget_ended(task: Task) -> None:
-    """After an export, this task's environments that are gone say nothing about the next one."""
-    gc.collect()
-    for lesson, living in list(_environments.items()):
-        if lesson.task == task and not living:
-            del _environments[lesson]
+def new_lesson(
+    rules: Sequence[Rules | RuleMix],
+    encoding: Encoding,
+    episode: str,
+    skip_forced: bool,
+    show_endings: bool,
+    task: Task = "full",
+    helper: object = None,
+) -> Lesson:
+    """`rules` has one entry for all games, or one for each."""
+    if isinstance(rules[0], RuleMix):
+        shares = rules[0].to_dict()
+        names = sorted(shares, key=shares.__getitem__, reverse=True)
+    else:
+        names = [str(each) for each, _ in Counter(rules).most_common()]
+    return Lesson(
+        task=task,
+        helper=helper if isinstance(helper, str) and is_built_in(helper) else "",
+        rules=names,
+        encoding=encoding.version,
+        episode=episode,
+        shows_scores=episode == "game",
+        skips_forced=skip_forced or show_endings,
+        shows_endings=show_endings,
+    )

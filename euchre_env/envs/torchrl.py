@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from tensordict import TensorDict
 from torchrl.data import Binary, Bounded, Categorical, Composite, Unbounded
+from torchrl.data.utils import ACTION_SPACE_MAP
 from torchrl.envs import EnvBase
 
 from .._util.arrays import Array
@@ -40,6 +41,7 @@ class EuchreEnv(EnvBase):  # type: ignore[misc]  # TorchRL ships no types
         self._seeds: dict[int, int | None] = {}  # by game, for its next episode
         size, encoding = self._batch.size, self._batch.encoding
         super().__init__(device=device, batch_size=[size])
+        self.lesson = self._batch.lesson
         self.observation_spec = Composite(
             observation=Bounded(0, 1, (size, encoding.size)),
             action_mask=Binary(encoding.actions, (size, encoding.actions), dtype=torch.bool),
@@ -131,3 +133,6 @@ class _Actions(Categorical):  # type: ignore[misc]  # TorchRL ships no types
         shape = shape or ()
         draws = np.array([self._batch.random_actions() for _ in range(math.prod(shape))])
         return torch.from_numpy(draws).to(self.device, self.dtype).reshape(*shape, *self.shape)
+
+
+ACTION_SPACE_MAP[_Actions] = "categorical"  # QValueActor looks a spec up by its exact class

@@ -48,7 +48,7 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_observation_space = spaces.observation_space(
             self._seat.encoding, self._seat.flat
         )
-        self.single_action_space = spaces.action_space(self._seat.encoding)
+        self.single_action_space = spaces.action_space(self._seat.encoding, self._seat.lesson)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.single_state_space = spaces.state_space(self._seat.encoding)

@@ -12,8 +12,16 @@ import torch
 from torch import Tensor, nn
 
 from euchre_env import AgentError
-from euchre_env.toolkit import ENCODINGS, Encoding, InputForm, input_forms, without_value
+from euchre_env.toolkit import (
+    ENCODINGS,
+    Encoding,
+    InputForm,
+    are_probabilities,
+    input_forms,
+    without_value,
+)
 
+from .lesson import AsTaught
 from .modules import has_script
 
 ILLEGAL = -1e9
@@ -39,11 +47,21 @@ class MaskedPolicy(nn.Module):
 
 
 class Plain(MaskedPolicy):
-    def __init__(self, module: nn.Module, call: Forward, form: InputForm, actions: int) -> None:
+    def __init__(
+        self,
+        module: nn.Module,
+        call: Forward,
+        form: InputForm,
+        actions: int,
+        taught: AsTaught | None,
+    ) -> None:
         super().__init__()
         self.module, self.call, self.form, self.actions = module, call, form, actions
+        self.taught, self.gives_probabilities = taught, False
 
     def ask(self, observation: Tensor, action_mask: Tensor, *state: Any) -> Any:
+        if self.taught:
+            observation, action_mask = self.taught(observation, action_mask)
         inputs = *self.form(observation, action_mask), *state
         return self.call(self.module, *inputs) if self.call else self.module(*inputs)
 
@@ -54,6 +72,8 @@ class Plain(MaskedPolicy):
                 f"the module must give a tensor [batch, {self.actions}], not {gave}; "
                 "pass forward=lambda module, observation: ... to pick out the logits"
             )
+        if self.gives_probabilities:
+            logits = logits.clamp(min=torch.finfo(torch.float32).tiny).log()
         return torch.where(action_mask != 0, logits, ILLEGAL)
 
     def forward(self, observation: Tensor, action_mask: Tensor) -> Any:
@@ -61,12 +81,12 @@ class Plain(MaskedPolicy):
 
 
 class Recurrent(Plain):
-    """Its state, a tensor or a tuple of them with the batch on any axis, travels as one row."""
+    """Its state, a tensor or a tuple or dict of them with the batch on any axis, travels as one row."""
 
     def __init__(self, plain: Plain, state: Any) -> None:
         """`state` is the first, for a batch of `_PROBE`."""
-        super().__init__(plain.module, plain.call, plain.form, plain.actions)
-        self._is_tuple = not isinstance(state, Tensor)
+        super().__init__(plain.module, plain.call, plain.form, plain.actions, plain.taught)
+        self._like = _mapped(state, lambda _: None)
         self._layout = []  # for each part: the batch's axis, and the shape of the rest
         for part in _parts(state):
             axis = part.shape.index(_PROBE)
@@ -82,25 +102,32 @@ class Recurrent(Plain):
 
     def _unpacked(self, state: Tensor) -> Any:
         pieces = state.split([shape.numel() for _, shape in self._layout], 1)
-        parts = tuple(
+        parts = iter(
             piece.reshape(-1, *shape).movedim(0, axis).contiguous()
             for piece, (axis, shape) in zip(pieces, self._layout, strict=True)
         )
-        return parts if self._is_tuple else parts[0]
+        return _mapped(self._like, lambda _: next(parts))
 
     def forward(self, observation: Tensor, action_mask: Tensor, state: Tensor) -> Any:  # type: ignore[override]
         answer = self.ask(observation, action_mask, self._unpacked(state))
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise AgentError("a module with a memory must give (logits, next state)")
-        return self.mask(answer[0], action_mask), self._packed(answer[1])
+        after = self._packed(answer[1])
+        if self.taught:
+            after = self.taught.remembered(observation, self.initial, state, after)
+        return self.mask(without_value(answer[0]), action_mask), after
 
 
 def _parts(state: Any) -> list[Any]:
+    if hasattr(state, "keys"):  # a dict, or Tianshou's Batch
+        return [state[key] for key in sorted(state.keys())]
     return list(state) if isinstance(state, tuple | list) else [state]
 
 
-def _mapped(state: Any, change: Callable[[Tensor], Tensor]) -> Any:
-    parts = tuple(change(torch.as_tensor(part)) for part in _parts(state))
+def _mapped(state: Any, change: Callable[[Any], Any]) -> Any:
+    parts = tuple([change(part) for part in _parts(state)])
+    if hasattr(state, "keys"):
+        return dict(zip(sorted(state.keys()), parts, strict=True))
     return parts if isinstance(state, tuple | list) else parts[0]
 
 
@@ -111,8 +138,13 @@ def _state_given_back(ask: Callable[..., Any], *state: Any) -> Any:
         has_batch = all(_PROBE in part.shape for part in _parts(after))
         if isinstance(answer, tuple | list) and has_batch:
             is_like_state = not state or state[0] is None or _shapes(after) == _shapes(state[0])
-            return after if is_like_state and not torch.equal(ask(after)[0], logits) else None
+            is_read = is_like_state and not _are_close(ask(after)[0], logits, 0)
+            return after if is_read else None
     return None
+
+
+def _are_close(one: Any, other: Any, tolerance: float) -> bool:
+    return torch.allclose(without_value(one), without_value(other), tolerance, tolerance)
 
 
 def _shapes(state: Any) -> list[torch.Size]:
@@ -135,7 +167,8 @@ def _blank_states(module: nn.Module) -> Iterator[Any]:
 
 def _for_probe(initial_state: Any, given_back: Any) -> Any:
     """One seat's state for the whole probe: batch first, unless the module shows another axis."""
-    batch_first = _mapped(initial_state, lambda part: part.float().expand(_PROBE, *part.shape))
+    one_seat = _mapped(initial_state, torch.as_tensor)
+    batch_first = _mapped(one_seat, lambda part: part.float().expand(_PROBE, *part.shape))
     if given_back is None:
         return batch_first
     shapes = iter(part.shape for part in _parts(given_back))
@@ -168,28 +201,35 @@ def _in_form(plain: Plain, observation: Tensor, mask: Tensor, initial_state: Any
         state = _for_probe(initial_state, state)
     elif state is not None:
         state = _mapped(state, torch.zeros_like)
-        if not torch.allclose(ask(state)[0], ask(*start)[0], atol=1e-6):
+        if not _are_close(ask(state)[0], ask(*start)[0], 1e-5):
             raise _memory_lost()
     elif plain.call and _state_given_back(functools.partial(plain.module, observation)) is not None:
         raise _memory_lost()
     else:
-        plain(observation, mask)
+        plain.gives_probabilities = bool(are_probabilities(plain(observation, mask)).all())
         return plain
     recurrent = Recurrent(plain, state)
-    recurrent(observation, mask, recurrent.initial.repeat(_PROBE, 1))
+    outputs, _ = recurrent(observation, mask, recurrent.initial.repeat(_PROBE, 1))
+    recurrent.gives_probabilities = bool(are_probabilities(outputs).all())
+    if plain.taught:
+        plain.taught.check_memory()
     return recurrent
 
 
 @torch.no_grad()
 def as_policy(
-    module: nn.Module, encoding: Encoding, forward: Forward = None, initial_state: Any = None
+    module: nn.Module,
+    encoding: Encoding,
+    forward: Forward = None,
+    initial_state: Any = None,
+    taught: AsTaught | None = None,
 ) -> MaskedPolicy:
-    if isinstance(module, MaskedPolicy):
+    if isinstance(module, MaskedPolicy) and not taught:
         return module
     observation = torch.rand(_PROBE, encoding.size, generator=torch.Generator().manual_seed(0))
     mask, errors = torch.ones(_PROBE, encoding.actions, dtype=torch.int8), []
     for form in input_forms(forward, 2) if forward else input_forms(module.forward):
-        plain = Plain(module, forward, form, encoding.actions)
+        plain = Plain(module, forward, form, encoding.actions, taught)
         try:
             return _in_form(plain, observation, mask, initial_state)
         except AgentError:

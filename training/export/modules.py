@@ -1,6 +1,7 @@
 """Copying and unwrapping torch modules as they are found in the middle of training."""
 
 import copy
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -38,3 +39,8 @@ def uncompiled(module: nn.Module) -> nn.Module:
 
 def has_script(module: nn.Module) -> bool:
     return any(isinstance(layer, ScriptModule) for layer in module.modules())
+
+
+def is_a(thing: Any, module: str, name: str) -> bool:
+    """Whether it is of a library's class, without importing a library that may not be installed."""
+    return module in sys.modules and isinstance(thing, getattr(sys.modules[module], name))

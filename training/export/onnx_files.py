@@ -26,7 +26,6 @@ from euchre_env._util.seeds import spread_seeds
 from euchre_env.toolkit import (
     ENCODINGS,
     MODEL_FORMAT,
-    ONE_TASK_FORMAT,
     RECURRENT_FORMAT,
     Encoding,
     Games,
@@ -35,14 +34,15 @@ from euchre_env.toolkit import (
     Tables,
     Task,
     encoding_for,
-    forget_ended,
 )
 
+from . import sb3
+from .actors import actor_of, policy_in
 from .as_policy import Forward, MaskedPolicy, Recurrent, UnreadableError, as_policy
+from .lesson import AsTaught, check_same, lesson_kept_by, lesson_of, metadata_for
 from .modules import copied, has_script, uncompiled
 from .pairs import weights_in_use
-from .sb3 import actor_of
-from .task import lesson_learnt
+from .wrappers import scales_of
 
 _GRAPHS: dict[tuple[Any, ...], onnx.ModelProto] = {}  # traced, by the kind of policy
 _OPSET = 20  # so that a newer torch still writes what the oldest ONNX Runtime that we allow reads
@@ -53,6 +53,7 @@ def export_policy(
     module: Any,
     path: str | PathLike[str],
     *,
+    env: Any = None,
     forward: Callable[..., Any] | None = None,
     metadata: Mapping[str, str] | None = None,
     encoding: int | None = None,
@@ -65,33 +66,70 @@ def export_policy(
 
     `module(observation)` must give a logit or value for each integer action or, if it has a memory,
     `module(observation, state)` must give those and the next state. It may also take the mask, or the
-    Dict observation, or be a model or policy of Stable-Baselines3. For a module with another
+    Dict observation, or be a policy of Stable-Baselines3, Tianshou or TorchRL. For a module with another
     signature, pass `forward(module, ...)`. `initial_state` is one seat's; by default it is zeros.
-    A module that learnt one `task` plays with its `helper`; by default both are its environment's.
+    `env` is the environment in which it learnt, with its wrappers. A module that learnt one `task`
+    plays with its `helper`; by default both are that environment's.
     """
     check_output(path := user_path(path), overwrite)
     provenance = {"source": type(module).__name__, **(metadata or {})}
-    network = module if forward else actor_of(module)
+    network = policy_in(module) if forward else actor_of(policy_in(module))
     if not isinstance(network, nn.Module):
         raise ConfigError(f"module is {module!r:.60}, but should be a torch module")
+    taught = _as_taught(module, env, task, forward)
+    lesson = taught.lesson if taught else None
+    if encoding is None and lesson:
+        encoding = lesson["encoding"]
+    elif lesson and encoding != lesson["encoding"]:
+        raise ConfigError(f"the module learnt encoding {lesson['encoding']}; leave out encoding=")
     with torch.no_grad():  # or the copies of a scripted module's weights are no leaves
         network = uncompiled(copied(network)).cpu().float().eval()
-    policy, chosen = _fitted(network, encoding, forward, initial_state)
-    lesson = lesson_learnt(task, helper)
-    content = _sealed(_traced(policy, chosen), policy, chosen, provenance, lesson)
+    policy, chosen = _fitted(network, encoding, forward, initial_state, taught)
+    learnt = metadata_for(lesson, task, helper)
+    content = _sealed(_traced(policy, chosen), policy, chosen, provenance, **learnt)
     save_output(path, content, overwrite)
-    forget_ended(lesson.task)
     return path
 
 
+def _as_taught(module: Any, env: Any, task: Task | None, forward: Forward) -> AsTaught | None:
+    """From `env`, or else from what a library's model knows. None where neither tells."""
+    policy, is_model = policy_in(module), sb3.is_model(module)
+    own_env = sb3.env_learnt_in(module) if is_model else None
+    lesson: Lesson | None = lesson_kept_by(policy) if own_env is None else lesson_of(own_env)
+    if env is not None:
+        learnt, lesson = lesson, lesson_of(env)
+        if learnt and task is None:
+            check_same(learnt, lesson)
+            lesson = lesson | {"shows_scores": learnt["shows_scores"] or lesson["shows_scores"]}
+    elif is_model and module.env is not None:
+        env = module.env
+        if lesson is None and task:
+            lesson = lesson_of(env)
+    if lesson is None and sb3.is_policy(policy) and task is None:
+        raise ConfigError(
+            "the model does not say what it learnt; pass env=, made as it was in training, or task="
+        )
+    scales = None
+    if lesson:
+        scales = scales_of(policy if env is None else env, ENCODINGS[lesson["encoding"]])
+    if sb3.is_policy(policy) and not forward:
+        sb3.check_normaliser(module, bool(scales and scales["observation"]))
+    met = sb3.last_observations(module, is_raw=True) if is_model and not forward else None
+    return AsTaught(lesson, scales, met) if lesson and scales else None
+
+
 def _fitted(
-    module: nn.Module, version: int | None, forward: Forward, initial_state: Any
+    module: nn.Module,
+    version: int | None,
+    forward: Forward,
+    initial_state: Any,
+    taught: AsTaught | None,
 ) -> tuple[MaskedPolicy, Encoding]:
     """With the encoding that was asked for, or else the first that the module can read."""
     misfits = []
     for encoding in ENCODINGS.values() if version is None else [encoding_for([], version)]:
         try:
-            return as_policy(module, encoding, forward, initial_state).eval(), encoding
+            return as_policy(module, encoding, forward, initial_state, taught).eval(), encoding
         except UnreadableError as error:
             misfits.append(error)
     raise misfits[0]
@@ -194,26 +232,32 @@ def _sealed(
     policy: nn.Module,
     encoding: Encoding,
     provenance: Mapping[str, str],
-    lesson: Lesson,
+    **learnt: str,
 ) -> bytes:
     versions = {"model_format": str(MODEL_FORMAT), "observation_version": str(encoding.version)}
     if isinstance(policy, Recurrent):
         state = json.dumps(policy.initial.tolist())
         versions |= {"model_format": str(RECURRENT_FORMAT), "state": state}
-    if lesson.rules:
-        versions["rules"] = lesson.rules
-    if lesson.task != "full":
-        versions |= {"model_format": str(ONE_TASK_FORMAT), "task": lesson.task}
-        versions |= {"helper": lesson.helper or "", "state": versions.get("state", "")}
+    elif "task" in learnt:
+        versions["state"] = ""
+    versions |= learnt
     onnx.helper.set_model_props(model, {**provenance, **versions, "euchre_env": __version__})
     content: bytes = model.SerializeToString()
     example = _example(policy, encoding)
     with torch.no_grad():
         expected = policy(*example)
-    got = Model(content, "the export").run(*(tensor.numpy() for tensor in example))
+    export = Model(content, "the export")
+    got = export.run(*(tensor.numpy() for tensor in example))
     for ours, theirs in zip(got, expected, strict=True) if len(example) > 2 else [(got, expected)]:
         if not np.allclose(ours, theirs.numpy(), rtol=1e-3, atol=1e-3):
             raise AgentError("the export's logits differ from the module's; is its output random?")
+    few = export.run(*(tensor[:2].numpy() for tensor in example))
+    among_all, alone = (got[0], few[0]) if len(example) > 2 else (got, few)
+    if not np.allclose(among_all[:2], alone, rtol=1e-3, atol=1e-3):
+        raise AgentError(
+            "the module's logits depend on the rest of the batch, so no file can play as it did; "
+            "give each BatchNorm track_running_stats=True, and each softmax the last dimension"
+        )
     return content
 
 
@@ -231,9 +275,9 @@ def policy_to_onnx(module: nn.Module, encoding: Encoding, provenance: Mapping[st
         with contextlib.suppress(
             AgentError
         ):  # if more than its weights has changed, trace it again
-            return _sealed(model, policy, encoding, provenance, Lesson())
+            return _sealed(model, policy, encoding, provenance)
     _GRAPHS[kind] = _traced(policy, encoding, optimize=False)  # which keeps each weight's name
-    return _sealed(copy.deepcopy(_GRAPHS[kind]), policy, encoding, provenance, Lesson())
+    return _sealed(copy.deepcopy(_GRAPHS[kind]), policy, encoding, provenance)
 
 
 def load_weights(module: nn.Module, model: Model) -> None:

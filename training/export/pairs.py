@@ -6,6 +6,7 @@ others. In every other case the file is one half, and names or holds the other a
 
 import base64
 import json
+from typing import Any
 
 import numpy as np
 import onnx
@@ -22,8 +23,12 @@ from euchre_env.toolkit import (
     Model,
     ModelAgent,
     is_built_in,
+    met_test_strangers,
+    public_name,
     trained_rules_of,
 )
+
+from ..setup.private import public
 
 _TASKS = "calling", "play"
 
@@ -164,6 +169,8 @@ def _merged_metadata(calls: Model, cards: Model) -> dict[str, str]:
     }
     for task, model in zip(_TASKS, (calls, cards), strict=True):
         metadata[f"{task}_origin"] = json.dumps(origin_of(model, task))
+        if met_test_strangers(model):
+            metadata["test_strangers"] = "true"
     trained_for = {str(rules) for rules in map(trained_rules_of, (calls, cards)) if rules}
     if len(trained_for) > 1:
         warn(f"the halves were trained for {' and '.join(sorted(trained_for))} rules; use --rules")
@@ -173,11 +180,22 @@ def _merged_metadata(calls: Model, cards: Model) -> dict[str, str]:
 
 
 def origin_of(model: Model, task: str) -> tuple[str, dict[str, str]]:
-    """The name and the metadata of the model from which this part came."""
-    if f"{task}_origin" in model.metadata:
-        name, metadata = json.loads(model.metadata[f"{task}_origin"])
-        return name, metadata
-    return model.name, {key: x for key, x in model.metadata.items() if key != "helper_model"}
+    """The name and the metadata of the model from which this part came, with nothing private."""
+    name, metadata = model.name, model.metadata
+    if f"{task}_origin" in metadata:
+        name, metadata = json.loads(metadata[f"{task}_origin"])
+    return public_name(name), {
+        key: _public(x) for key, x in metadata.items() if key != "helper_model"
+    }
+
+
+def _public(text: str) -> str:
+    """Earlier releases left commands and paths in the JSON that a model's metadata holds."""
+    try:
+        value: Any = json.loads(text)
+    except ValueError:
+        return text
+    return text if (cleaned := public(value)) == value else json.dumps(cleaned)
 
 
 def weights_in_use(model: Model) -> dict[str, TensorProto]:

@@ -1,42 +1,29 @@
-"""The part of a Stable-Baselines3 model that chooses, as a module that gives logits or values."""
+"""A Stable-Baselines3 model: the part that chooses, and what it shows of its training."""
 
-import sys
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from euchre_env import AgentError
+from euchre_env.toolkit import ENCODINGS
 
+from .modules import is_a
 
-class _Normalisation(nn.Module):
-    """What `VecNormalize` does to one array of an observation."""
-
-    def __init__(self, wrapper: Any, statistics: Any) -> None:
-        super().__init__()
-        self.mean = nn.Buffer(torch.tensor(statistics.mean))
-        self.spread = nn.Buffer(torch.tensor(statistics.var + wrapper.epsilon).sqrt())
-        self.limit = float(wrapper.clip_obs)
-
-    def forward(self, values: Tensor) -> Tensor:
-        return ((values - self.mean) / self.spread).clamp(-self.limit, self.limit)
+_PLAIN_EXTRACTORS = ("FlattenExtractor", "CombinedExtractor")
 
 
 class _Actor(nn.Module):
     """Subclasses say how the library's policy goes from its own observations to logits."""
 
-    def __init__(self, policy: Any, wrapper: Any) -> None:
+    def __init__(self, policy: Any) -> None:
         super().__init__()
         self.policy: Any = policy
         self._is_dict = hasattr(policy.observation_space, "spaces")
-        statistics = wrapper.obs_rms if wrapper and wrapper.norm_obs else {}
-        by_key = statistics if isinstance(statistics, dict) else {"observation": statistics}
-        self.scales = nn.ModuleDict({key: _Normalisation(wrapper, x) for key, x in by_key.items()})
 
     def seen(self, observation: Tensor, action_mask: Tensor) -> Any:
         parts = {"observation": observation, "action_mask": action_mask}
-        parts |= {key: scale(parts[key]) for key, scale in self.scales.items()}
-        return parts if self._is_dict else parts["observation"]
+        return parts if self._is_dict else observation
 
     def logits(self, features: Tensor) -> Any:
         return self.policy.action_net(self.policy.mlp_extractor.forward_actor(features))
@@ -72,24 +59,69 @@ _BY_NETWORK = {  # the first whose network a policy has
 }
 
 
-def actor_of(thing: Any) -> Any:
-    """Of one of the library's models or policies. Anything else is given back."""
-    if "stable_baselines3" not in sys.modules:  # then it cannot be one, and need not be installed
-        return thing
-    from stable_baselines3.common.base_class import BaseAlgorithm
-    from stable_baselines3.common.policies import BasePolicy
+def is_model(thing: Any) -> bool:
+    return is_a(thing, "stable_baselines3.common.base_class", "BaseAlgorithm")
 
-    policy, wrapper = thing, None
-    if isinstance(thing, BaseAlgorithm):
-        policy, wrapper = thing.policy, thing.get_vec_normalize_env()
-    # A Q-network, which has no optimizer, is a policy too, and gives its values as it is.
-    if isinstance(policy, BasePolicy) and hasattr(policy, "optimizer"):
-        for network, kind in _BY_NETWORK.items():
-            if hasattr(policy, network):
-                return kind(policy, wrapper)
-    if policy is not thing:
+
+def is_policy(thing: Any) -> bool:
+    """A Q-network, which has no optimizer, does not count: it gives its values as it is."""
+    return is_a(thing, "stable_baselines3.common.policies", "BasePolicy") and bool(
+        getattr(thing, "optimizer", None)
+    )
+
+
+def actor_of(policy: Any) -> nn.Module | None:
+    return next((kind(policy) for name, kind in _BY_NETWORK.items() if hasattr(policy, name)), None)
+
+
+def env_learnt_in(model: Any) -> Any:
+    """None if it has been given an environment since it learnt, which clears its last observation."""
+    is_new_to_it = model.num_timesteps and model._last_obs is None  # noqa: SLF001
+    return None if is_new_to_it else model.env
+
+
+def last_observations(model: Any, is_raw: bool) -> Tensor | None:
+    """Those that its policy was given or, if `is_raw`, some as they were before `VecNormalize`."""
+    original, given = model._last_original_obs, model._last_obs  # noqa: SLF001
+    last = original if is_raw and original is not None else given
+    last = last.get("observation") if isinstance(last, dict) else last
+    return None if last is None else torch.as_tensor(last).float()
+
+
+def _adam_saw_changed_inputs(policy: Any) -> bool | None:
+    """Adam's mean gradient for the first layer is a weighted sum of the inputs that it was given.
+
+    An observation marks one dealer and one upcard, so unless inputs were scaled, those two blocks
+    of the sum have the same total. This is None where the optimizer cannot tell.
+    """
+    passes_inputs_on = policy.features_extractor_class.__name__ in _PLAIN_EXTRACTORS
+    if not passes_inputs_on or policy.optimizer.defaults.get("weight_decay"):
+        return None
+    for weight, state in policy.optimizer.state.items():
+        for encoding in ENCODINGS.values():
+            widths = (encoding.size,), (encoding.actions + encoding.size,)  # a Dict's mask is first
+            if "exp_avg" in state and weight.shape[1:] in widths:
+                inputs = state["exp_avg"][:, -encoding.size :]
+                blocks = [b for b in encoding.blocks if b.name in ("dealer", "upcard")]
+                one, other = (inputs[:, block.start : block.stop].sum(1) for block in blocks)
+                return bool((one - other).norm() > 0.01 * (one.norm() + other.norm()))
+    return None
+
+
+def check_normaliser(thing: Any, is_normalised: bool) -> None:
+    """A saved model, and a policy by itself, lack the `VecNormalize` that they learnt under."""
+    was_changed = _adam_saw_changed_inputs(thing.policy if is_model(thing) else thing)
+    if was_changed is None and is_model(thing) and not is_normalised:
+        given, original = last_observations(thing, False), last_observations(thing, True)
+        if given is not None:
+            was_changed = bool(given.min() < 0 or given.max() > 1)
+        else:  # without a replay buffer, only `VecNormalize` makes a model keep originals
+            was_changed = original is not None and not hasattr(thing, "replay_buffer")
+    if was_changed and not is_normalised:
         raise AgentError(
-            f"{type(thing).__name__} has no actor that we know; export its policy, with "
-            "forward=lambda policy, observation: ... to give the logits"
+            "the model learnt from normalised observations, and does not hold the statistics; pass "
+            "env=, with its VecNormalize as it was trained or from VecNormalize.load. For any other "
+            "change to observations, make it in forward=lambda policy, observation: ..."
         )
-    return thing
+    if was_changed is False and is_normalised:
+        raise AgentError("the model learnt from plain observations; pass env= with no normaliser")

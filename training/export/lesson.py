@@ -1,0 +1,147 @@
+"""What a module learnt, and how its export keeps to that: task, rules, score and memory."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from euchre_env import AgentError, ConfigError, Rules
+from euchre_env._util.progress import warn
+from euchre_env._util.seeds import spread_seeds
+from euchre_env.toolkit import (
+    ENCODINGS,
+    ONE_TASK_FORMAT,
+    RANDOM_TARGETS,
+    Encoding,
+    Games,
+    Lesson,
+    Task,
+    as_rules,
+    is_built_in,
+)
+
+from .wrappers import Scales, layers_of
+
+_SCORE_BLOCKS, _RULE_BLOCKS = ("our_need", "their_need"), ("settings", "house_rules")
+
+
+def lesson_kept_by(holder: Any) -> Lesson | None:
+    """That of an environment, or of a library's model that has one's action space."""
+    own = getattr(holder, "__dict__", {})
+    spaces = [own.get(name) for name in ("single_action_space", "action_space", "_action_space")]
+    spaces += (own.get("action_spaces") or {}).values()
+    if "workers" in own:  # Tianshou's vectors ask their environments
+        spaces.append(holder.action_space[0])
+    found = [own.get("lesson"), *(getattr(space, "lesson", None) for space in spaces)]
+    return next(filter(None, found), None)
+
+
+def lesson_of(env: Any) -> Lesson:
+    if lesson := next(filter(None, map(lesson_kept_by, layers_of(env))), None):
+        return lesson
+    raise ConfigError(
+        f"env is {env!r:.60}, which does not show what it teaches; pass a Euchre environment or "
+        "Batch that is made as those were in which the module learnt"
+    )
+
+
+def check_same(learnt: Lesson, given: Lesson) -> None:
+    for key in "task", "episode", "rules":
+        if learnt[key] != given[key]:
+            raise ConfigError(
+                f"the model was made for {key}={learnt[key]!r:.80}, but env has {given[key]!r:.80}; "
+                "make env as it was then or, if the model went on to learn in env, pass task= too"
+            )
+
+
+def metadata_for(lesson: Lesson | None, task: Task | None, helper: str | None) -> dict[str, str]:
+    """The rules, the task and its helper. What the user leaves out is taken from the lesson."""
+    if helper is not None and not is_built_in(helper):
+        raise ConfigError(
+            f"a file can name only a built-in agent as its helper, not {helper!r:.60}"
+        )
+    metadata = {}
+    if lesson is None:
+        warn(
+            f'with no env=, the module is taken to know task="{task or "full"}" at every score, from '
+            "observations that no wrapper changed; pass env= if it learnt in an environment"
+        )
+    elif len(names := lesson["rules"]) == 1 or names[0] != "standard":
+        metadata = {"rules": names[0]} if names[0] != "any" else {}
+    taught = lesson["task"] if lesson else "full"
+    if (task := task or taught) == "full":
+        return metadata
+    if helper is None:
+        helper = lesson["helper"] if lesson and task == taught else "rules"
+    return metadata | {"model_format": str(ONE_TASK_FORMAT), "task": task, "helper": helper}
+
+
+def _columns(encoding: Encoding, names: Sequence[str]) -> Tensor:
+    flags = torch.zeros(encoding.size, dtype=torch.bool)
+    for block in encoding.blocks:
+        flags[block.start : block.stop] = block.name in names
+    return flags
+
+
+class _Familiar(nn.Module):
+    """Keeps some blocks of an observation to values that the first hands under some rules have.
+
+    A network has not learnt what any other value means, and a normaliser would make it enormous.
+    """
+
+    def __init__(self, encoding: Encoding, blocks: Sequence[str], rules: Sequence[Rules]) -> None:
+        super().__init__()
+        starts = (Games.new(each, spread_seeds(1, 0)) for each in rules)
+        seen = torch.cat([torch.from_numpy(encoding.observations(game)[0]) for game in starts])
+        self.is_chosen = nn.Buffer(_columns(encoding, blocks))
+        self.columns = nn.Buffer(self.is_chosen.nonzero()[:, 0])
+        self.known, self.usual = nn.Buffer(seen[:, self.columns].unique(dim=0)), nn.Buffer(seen[0])
+
+    def forward(self, observation: Tensor) -> Tensor:
+        gaps = (observation.index_select(1, self.columns)[:, None] - self.known).abs().sum(2)
+        is_new = gaps.amin(1, keepdim=True) > 0
+        return torch.where(is_new & self.is_chosen, self.usual, observation)
+
+
+class AsTaught(nn.Module):
+    """Shows a module a match as its environment would have."""
+
+    def __init__(self, lesson: Lesson, scales: Scales, met: Tensor | None = None) -> None:
+        """`met` has observations from which it learnt, which may go beyond the lesson."""
+        super().__init__()
+        self.lesson, encoding = lesson, ENCODINGS[lesson["encoding"]]
+        self.is_phase = nn.Buffer(_columns(encoding, ["phase"]).float())
+        named = [as_rules(name) for name in lesson["rules"] if name != "any"]
+        is_drawn = len(named) < len(lesson["rules"])
+        limits = [] if is_drawn else [_Familiar(encoding, _RULE_BLOCKS, named)]
+        if not lesson["shows_scores"]:
+            targets = (Rules().target, *RANDOM_TARGETS) if is_drawn else ()
+            drawn = [Rules(target=target) for target in targets]
+            limits.append(_Familiar(encoding, _SCORE_BLOCKS, named + drawn))
+        if met is not None:
+            choices = met[~self._is_over(met)[:, 0]]
+            limits = [limit for limit in limits if torch.equal(limit(choices), choices)]
+        self.observation = nn.Sequential(*limits, *scales["observation"])
+        self.action_mask = nn.Sequential(*scales["action_mask"])
+
+    def forward(self, observation: Tensor, action_mask: Tensor) -> tuple[Tensor, Tensor]:
+        return self.observation(observation), self.action_mask(action_mask)
+
+    def _is_over(self, observation: Tensor) -> Tensor:
+        return (observation * self.is_phase).sum(1, keepdim=True) == 0
+
+    def check_memory(self) -> None:
+        if not self.lesson["skips_forced"]:
+            raise AgentError(
+                "the module's memory learnt from forced moves, which a match never shows it; train "
+                "it with show_endings=True, or pass env= made so to export it all the same"
+            )
+
+    def remembered(self, observation: Tensor, first: Tensor, old: Tensor, new: Tensor) -> Tensor:
+        """The next state. A match shows each finished hand, and goes on from one to the next."""
+        if self.lesson["episode"] == "hand":
+            return torch.where(self._is_over(observation), first, new)
+        if not self.lesson["shows_endings"]:
+            return torch.where(self._is_over(observation), old, new)
+        return new
