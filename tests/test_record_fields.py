@@ -46,6 +46,6 @@ def test_only_the_core_writes_the_fields_of_a_game_record():
         f"{name}:{line}"
         for path in files
         if not (name := path.relative_to(ROOT).as_posix()).startswith(EXEMPT)
-        for line in lines_that_write(path.read_text())
+        for line in lines_that_write(path.read_text("utf-8"))
     ]
     assert writes == []
