@@ -8,7 +8,7 @@ const HEADINGS = ["Against", "Games won", "Hands", "Points a hand", "Against par
 
 function personSection({ id, name, is_signed_in: isSignedIn, results }, refresh) {
   const shutOut = async () => {
-    const warning = `${name}'s browsers can no longer reach this table, except by a link to a free seat. Their games and results are kept.`;
+    const warning = `${name}'s browsers can no longer reach this table. Computers take their seats, and the link for everyone is replaced. Their games and results are kept.`;
     if (!await confirmed(`Remove ${name}?`, warning, "Remove")) return;
     await insist(`people/${id}/devices`, null, { method: "DELETE" });
     await refresh();
