@@ -167,6 +167,16 @@ def test_a_database_with_a_write_ahead_log_keeps_what_it_held_and_goes_on_withou
         assert list(store.path.parent.iterdir()) == [store.path]
 
 
+def test_a_database_is_not_upgraded_under_an_older_server(tmp_path):
+    path = shutil.copy(ROOT / "tests/stored/table-3.sqlite3", tmp_path / "euchre.sqlite3")
+    with closing(sqlite3.connect(path, isolation_level=None)) as server:
+        server.execute("PRAGMA journal_mode = WAL")
+        server.execute("SELECT * FROM games").fetchall()
+        with pytest.raises(StorageError, match="another program is using it"):
+            Store(tmp_path)
+        assert server.execute("PRAGMA user_version").fetchone() == (3,)
+
+
 def test_format_3s_key_makes_no_host_and_its_friends_stay_signed_in(tmp_path):
     path = shutil.copy(ROOT / "tests/stored/table-3.sqlite3", tmp_path / "euchre.sqlite3")
     with closing(sqlite3.connect(path)) as sql, sql:

@@ -42,11 +42,7 @@ class Database:
             self._close = weakref.finalize(self, self._sql.close)
             self._close.atexit = False  # a computer player's thread may still be using it
             try:
-                with self.transaction() as sql:
-                    self._check_or_create(sql)
-                self._keep_private()
-                self._sql.execute("PRAGMA journal_mode = DELETE")  # format 3 had the log
-                self._sql.execute("PRAGMA foreign_keys = ON")
+                self._prepare()
             except BaseException:
                 self.close()
                 raise
@@ -65,23 +61,34 @@ class Database:
                     f"other accounts may read {self.path}, as its mode cannot be set: {error.strerror}"
                 )
 
-    def _check_or_create(self, sql: sqlite3.Connection) -> None:
+    def _prepare(self) -> None:
+        with self.reading() as sql:
+            self._check(sql)
+        self._keep_private()
+        # Format 3 had the log. This fails, before any upgrade, while an older server has the file open.
+        self._sql.execute("PRAGMA journal_mode = DELETE")
+        with self.transaction() as sql:
+            if not (version := sql.execute("PRAGMA user_version").fetchone()[0]):
+                sql.execute(f"PRAGMA application_id = {_APPLICATION}")
+            upgrade(sql, version)
+        self._sql.execute("PRAGMA foreign_keys = ON")
+
+    def _check(self, sql: sqlite3.Connection) -> None:
+        """Refuse a file that is neither empty nor a sound database of a known format."""
         verdict = sql.execute("PRAGMA quick_check(1)").fetchone()[0]
         if verdict != "ok":
             raise self.damaged(verdict)
         application = sql.execute("PRAGMA application_id").fetchone()[0]
         version = sql.execute("PRAGMA user_version").fetchone()[0]
-        if not application and not sql.execute("SELECT 1 FROM sqlite_master").fetchone():
-            version = 0
-            sql.execute(f"PRAGMA application_id = {_APPLICATION}")
-        elif application != _APPLICATION:
+        if not (application or version or sql.execute("SELECT 1 FROM sqlite_master").fetchone()):
+            return
+        if application != _APPLICATION:
             raise StorageError(f"{self.path} belongs to another program; choose another --data")
-        elif not 1 <= version <= DATABASE_FORMAT:
+        if not 1 <= version <= DATABASE_FORMAT:
             raise StorageError(
                 f"{self.path} has format {version}, but this release reads {DATABASE_FORMAT}; "
                 "upgrade euchre-env"
             )
-        upgrade(sql, version)
 
     def damaged(self, cause: object) -> StorageError:
         return StorageError(
