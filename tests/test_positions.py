@@ -149,3 +149,49 @@ def test_review_takes_a_folder(euchre, tmp_path):
     assert (report["players"][0]["name"], report["players"][0]["decisions"]) == ("North", sum(each))
     assert sorted(path.name for path in (tmp_path / "marked").iterdir()) == ["0.egn", "1.egn"]
     assert "Over 2 games" in euchre("review", "in", "--deals", 8)[1]
+
+
+REQUEST = {"seat": "S", "dealer": "E", "upcard": "9H", "hand": ["JH", "JD", "AH", "KS", "9C"]}
+SETTING = {"rules": "maker-takes", "score": {"NS": 9, "EW": 3}}
+NOTES = {"bad": ["alone H"], "better": "call H"}
+CLEAN = REQUEST | SETTING | NOTES
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"view": REQUEST} | SETTING | NOTES),
+        json.dumps({"view": CLEAN}),
+        json.dumps({"view": CLEAN, "score": SETTING["score"]}),
+        json.dumps(CLEAN | {"cost": None, "ci95": "", "values": None, "legal": None}),
+        json.dumps(CLEAN | {"bad": "alone H"}),
+        json.dumps(CLEAN, indent=2),
+        json.dumps([CLEAN], indent=2),
+    ],
+)
+def test_a_position_is_read_as_it_was_meant(tmp_path, text):
+    (path := tmp_path / "typed.json").write_text(f"{text}\n{text}")
+    meant = SavedPosition(View.from_dict(REQUEST | SETTING), ["alone H"], "call H")
+    assert read_positions(path) == [meant, meant]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (json.dumps({"view": CLEAN, "rules": "british"}), '"rules" is both in "view" and beside'),
+        (json.dumps(REQUEST | {"Bad": "pass"}), 'did you mean "bad"'),
+        (json.dumps({"view": REQUEST, "scores": [9, 9]}), 'did you mean "score"'),
+        (json.dumps(CLEAN)[:-1] + ', "bad": "pass"}', '"bad" is given twice'),
+        (json.dumps(CLEAN)[:-1], "not JSON"),
+    ],
+)
+def test_a_position_in_doubt_is_refused_by_its_line(tmp_path, text, reason):
+    (path := tmp_path / "typed.json").write_text(f"[\n{json.dumps(CLEAN)},\n{text}\n]")
+    with pytest.raises(EuchreError, match=f"line 3.*{reason}"):
+        read_positions(path)
+
+
+def test_the_keys_that_are_ignored_are_named(tmp_path, capsys):
+    (path := tmp_path / "typed.jsonl").write_text(json.dumps(REQUEST | {"avoid": ["pass"]}))
+    assert read_positions(path)[0].bad == []
+    assert "ignored: ['avoid']" in capsys.readouterr().err

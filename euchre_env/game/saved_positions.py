@@ -1,7 +1,9 @@
 """Positions that one keeps: a file with a request of the bot protocol on each line."""
 
+import difflib
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any, Self
@@ -12,26 +14,53 @@ from .._util.arguments import Flag, checked, converted
 from .._util.errors import ConfigError, EuchreError, ImpossiblePositionError, StorageError
 from .._util.files import user_path
 from .._util.outputs import save_output
+from .._util.progress import warn
 from .drawing import CARD_STYLES, position_html
 from .game import View
 from .narration import move_words
-from .notation import ACTION_TEXT
+from .notation import ACTION_TEXT, split_list
 from .position import state_of
 from .refusals import legal_code
 
 POSITIONS_FORMAT = 1
 MOST_POSITIONS, _MOST_BYTES = 10_000, 16 * 2**20
+_BETWEEN_POSITIONS = re.compile(r"[\s,\[\]\ufeff]*")  # on lines, in an array, or in joined files
 
 
 class _Notes(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     version: int = POSITIONS_FORMAT
-    bad: list[str] = []
+    bad: list[str] | str = []
     better: str | None = None
     cost: float = 0
     ci95: float = 0
-    values: dict[str, float] = {}
+    values: dict[str, float | None] = {}
+
+
+_KEYS = {"rules", "seat", "dealer", "score", "upcard", "hand", "actions", "legal", "kitty"}
+_KEYS |= {"view", *_Notes.model_fields}
+
+
+def _flattened(row: Any) -> dict[str, Any]:
+    """The keys of a position and those under its `view`, but for any that are left empty."""
+    parts = [row, row.get("view", {})] if isinstance(row, Mapping) else [row]
+    if not all(isinstance(part, Mapping) for part in parts):
+        raise ImpossiblePositionError("a position must be an object, as a bot's request is")
+    outer, inner = (
+        {key: value for key, value in part.items() if key != "view" and value not in (None, "")}
+        for part in parts
+    )
+    for key in _KEYS & outer.keys() & inner.keys():
+        if outer[key] != inner[key]:
+            raise StorageError(f'"{key}" is both in "view" and beside it, and the two differ')
+    flat = outer | inner
+    for key in flat.keys() - _KEYS:
+        if meant := difflib.get_close_matches(
+            str(key).lower().strip(), _KEYS - flat.keys(), 1, 0.8
+        ):
+            raise StorageError(f'it has "{key}"; did you mean "{meant[0]}"?')
+    return flat
 
 
 @dataclass(frozen=True)
@@ -56,9 +85,8 @@ class SavedPosition:
 
     @classmethod
     def from_dict(cls, row: Mapping[str, Any]) -> Self:
-        """The request is the row itself, or stands under `view`."""
-        if not isinstance(row, Mapping):
-            raise ImpossiblePositionError("a position must be an object, as a bot's request is")
+        """Any of its keys may stand under `view`."""
+        row = _flattened(row)
         try:
             notes = _Notes.model_validate(row)
         except ValidationError as error:
@@ -71,14 +99,16 @@ class SavedPosition:
                 f"it has version {notes.version}, but this release reads {POSITIONS_FORMAT}; "
                 "upgrade euchre-env"
             )
-        view = cls(View.from_dict(row.get("view", row))).view
+        view = cls(View.from_dict(row)).view
 
         def spelt(action: str) -> str:
             return ACTION_TEXT[state_of(view).phase][legal_code(state_of(view), action)]
 
-        values = {spelt(action): value for action, value in notes.values.items()}
+        values = {
+            spelt(action): value for action, value in notes.values.items() if value is not None
+        }
         better = spelt(notes.better) if notes.better else None
-        if better in (bad := list(map(spelt, notes.bad))):
+        if better in (bad := list(map(spelt, split_list(notes.bad, "bad")))):
             raise StorageError(f'{better} is both "bad" and "better"')
         return cls(view, bad, better, notes.cost, notes.ci95, values)
 
@@ -107,27 +137,51 @@ def read_positions(path: str | PathLike[str]) -> list[SavedPosition]:
     try:
         with user_path(path).open("rb") as file:
             content = file.read(_MOST_BYTES + 1)
-        lines = content.decode("utf-8-sig").splitlines()
+        text = content.decode("utf-8-sig")
     except OSError as error:
         raise StorageError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise StorageError(f"{path} is not UTF-8 text; save it as that") from None
-    numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    if len(content) > _MOST_BYTES or len(numbered) > MOST_POSITIONS:
-        raise StorageError(f"{path} is over the limit of {MOST_POSITIONS:,} positions or 16 MiB")
-    if not numbered:
-        raise StorageError(f"{path} holds no positions")
-    positions = []
-    for number, line in numbered:
+    too_many = StorageError(f"{path} is over the limit of {MOST_POSITIONS:,} positions or 16 MiB")
+    if len(content) > _MOST_BYTES:
+        raise too_many
+    positions, ignored = list[SavedPosition](), set[str]()
+    for line, row in _rows_in(text, path):
+        if len(positions) == MOST_POSITIONS:
+            raise too_many
         try:
-            positions.append(SavedPosition.from_dict(json.loads(line)))
+            positions.append(SavedPosition.from_dict(row))
         except EuchreError as error:
-            raise StorageError(f"{path}, line {number}: {error}") from None
-        except (ValueError, RecursionError):
-            raise StorageError(
-                f"{path}, line {number} is not JSON; each line must hold one whole position"
-            ) from None
+            raise StorageError(f"{path}, line {line}: {error}") from None
+        ignored |= _flattened(row).keys() - _KEYS
+    if not positions:
+        raise StorageError(f"{path} holds no positions")
+    if ignored:
+        warn(f"{path}: these keys mean nothing here, and are ignored: {sorted(ignored)!s:.200}")
     return positions
+
+
+def _rows_in(text: str, path: str | PathLike[str]) -> Iterator[tuple[int, Any]]:
+    """Each JSON value, with the line on which it starts."""
+    decoder, line, start, end = json.JSONDecoder(object_pairs_hook=_each_once), 1, 0, 0
+    while (gap := _BETWEEN_POSITIONS.match(text, end)) and gap.end() < len(text):
+        line, start = line + text.count("\n", start, gap.end()), gap.end()
+        try:
+            row, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            raise StorageError(
+                f"{path}, line {line} is not JSON for one whole position: {error!s:.120}"
+            ) from None
+        yield line, row
+
+
+def _each_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON would keep only the last value of a key that is given twice."""
+    table = dict(pairs)
+    for key, value in pairs:
+        if value != table[key]:
+            raise ValueError(f'"{key}" is given twice')
+    return table
 
 
 def as_positions(positions: PositionsLike) -> list[SavedPosition]:
