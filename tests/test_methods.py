@@ -1,42 +1,17 @@
 """A method of one's own gets budgets, checkpoints, resuming, metrics and export for nothing."""
 
 import json
-from collections import Counter, deque
 
 import pytest
-import torch
 from helpers import last_state, same_tensors
+from own_methods import Bookkeeper, Reinforce
 
 from euchre_env import ConfigError, evaluate
 from euchre_env._util.checkpoints import checkpoints_of
-from euchre_training import Method, train
+from euchre_training import train
 
 pytestmark = pytest.mark.slow
 SMALL = {"hands_per_update": 64, "eval_deals": 20, "checkpoint_seconds": 0}
-
-
-class Reinforce(Method):
-    class Config(Method.Config):
-        step_size: float = 0.01
-
-    def __init__(self, setup):
-        super().__init__(setup)
-        self.net = torch.nn.Linear(self.encoding.size, self.encoding.actions)
-        self.optimizer = torch.optim.Adam(self.net.parameters(), self.config.step_size)
-        self.baseline = 0.0
-
-    def policy(self):
-        return self.net
-
-    def update(self, hands, progress):
-        played = hands.play(lambda observations, masks: self.net(observations))
-        for rows in played.minibatches(2):
-            logits = self.net(played.observations[rows]).masked_fill(~played.masks[rows], -1e9)
-            taken = logits.log_softmax(1).gather(1, played.actions[rows, None])[:, 0]
-            (-taken * (played.returns[rows] - self.baseline)).mean().backward()
-            self.descend(self.optimizer)
-        self.baseline += 0.1 * (played.returns.mean().item() - self.baseline)
-        return {"baseline": self.baseline}
 
 
 def test_it_keeps_a_budget_of_hands_logs_and_resumes_bit_for_bit(tmp_path):
@@ -78,25 +53,6 @@ def test_a_run_resumes_after_its_first_model_has_moved(tiny_run, tmp_path):
 def test_deep_monte_carlo_learns_more_than_to_pass(tmp_path):
     settings = ["seconds=0", "hands=60000", "layers=[128]", "learning_rate=0.003", "eval_deals=20"]
     assert evaluate(train("dmc", tmp_path, overrides=settings), "random", deals=2000).mean > 1
-
-
-class Bookkeeper(Reinforce):
-    def __init__(self, setup):
-        super().__init__(setup)
-        self.schedule = torch.optim.lr_scheduler.StepLR(self.optimizer, 1, 0.5)
-        self.counts, self.recent = Counter(), deque(maxlen=2)
-
-    def update(self, hands, progress):
-        super().update(hands, progress)
-        self.schedule.step()
-        self.counts["updates", 1] += 1
-        self.recent.append({"points": hands.games.points.copy(), "noise": torch.rand(2)})
-        kept = sum(float(one["points"].sum() + one["noise"].sum()) for one in self.recent)
-        return {
-            "kept": kept,
-            "count": self.counts["updates", 1],
-            "rate": self.schedule.get_last_lr()[0],
-        }
 
 
 def test_schedulers_and_containers_survive_resuming(tmp_path):

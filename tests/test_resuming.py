@@ -17,6 +17,7 @@ from euchre_training.runs import loop
 from euchre_training.runs import train as setting_up
 from euchre_training.runs.learner import Learner
 from euchre_training.setup.hardware import placement
+from euchre_training.setup.stopping import StopRequest
 
 RESUME = "train", "quick", "--out", "run", "--resume"
 
@@ -101,7 +102,9 @@ def test_an_extension_restarts_the_schedules_and_resumes_exactly(run, monkeypatc
     assert same_tensors(last_state(run), whole)
 
 
-@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", None) or signal.SIGBREAK]
+)
 @pytest.mark.parametrize("during", ["an update", "an evaluation"])
 def test_a_signal_saves_and_stops_at_once(run, euchre, monkeypatch, number, during):
     signal.signal(number, signal.default_int_handler)  # the tests themselves may run under nohup
@@ -129,6 +132,17 @@ def test_a_signal_saves_and_stops_at_once(run, euchre, monkeypatch, number, duri
     assert int(checkpoints_of(run)[-1].name) == 5
     train("quick", run, resume=True)
     assert evaluated_updates(run) == [1, 2, 3, 4, 5, 6]
+
+
+def test_a_later_signal_does_not_wait_for_the_update(monkeypatch):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with StopRequest().listening():
+        signal.raise_signal(signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
+        later = time.monotonic() + 60
+        monkeypatch.setattr(time, "monotonic", lambda: later)
+        with pytest.raises(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
 
 
 class ClosedTerminal(io.StringIO):

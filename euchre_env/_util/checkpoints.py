@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from .errors import StorageError
 
-CHECKPOINT_FORMAT = 3
+CHECKPOINT_FORMAT = 4
 MANIFEST, POLICY, STATE = "checkpoint.json", "policy.onnx", "state.safetensors"
 CHECKPOINTS = "checkpoints"
 STOPPED = "stopped.txt"  # in a checkpoint on which its run chose to end: the reason

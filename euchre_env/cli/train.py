@@ -1,12 +1,10 @@
 import os
-import shlex
-import shutil
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from .._util.files import suggested_command
 from .options import Overrides
 
 
@@ -44,7 +42,7 @@ def train(
         for policy in train_seeds(config, out, seeds, overrides or [], resume):
             print(f"Saved {policy}")
             _print_strength(policy, "rules")
-        print(f"Measure them together: {_command()} compare {shlex.quote(str(out))} rules")
+        print(f"Measure them together: {suggested_command('compare', out, 'rules')}")
         return
     policy = euchre_training.train(config, out, overrides=overrides or (), resume=resume)
     if leads:
@@ -54,7 +52,7 @@ def train(
         options = ["--opponents", seated_name(policy)]
         if rules not in ("standard", "any"):
             options += ["--rules", rules]
-        print(f"Play against it: {_command()} play {shlex.join(options)}")
+        print(f"Play against it: {suggested_command('play', *options)}")
 
 
 def _print_strength(policy: Path, opponent: str) -> str:
@@ -67,10 +65,3 @@ def _print_strength(policy: Path, opponent: str) -> str:
         title = f"Against {opponent}{under}:"
         print(f"{title:15} {result} points a hand ({FINAL_DEALS:,} duplicate deals)")
     return str(next(iter(strengths)))
-
-
-def _command() -> str:
-    """As the user would have to type it: the environment may not be active."""
-    script = Path(sys.argv[0])
-    is_off_path = script.name == "euchre" and not shutil.which("euchre")
-    return shlex.quote(os.path.relpath(script)) if is_off_path else "euchre"

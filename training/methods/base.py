@@ -15,7 +15,7 @@ from ..export.onnx_files import load_weights
 from ..play.hands import Hands
 from ..setup import config
 from ..setup.hardware import Hardware
-from .saving import restore_into, state_of
+from .saving import restore_into, state_of, weights_of
 
 Loss = tuple[Tensor, Mapping[str, float]]  # with its metrics
 
@@ -34,6 +34,7 @@ class Method:
     """Define `update` and `policy`, and put the method's settings in a subclass of `Config`."""
 
     Config: ClassVar[type[config.Config]] = config.Config
+    scratch: ClassVar[Sequence[str]] = ()  # the attributes that a checkpoint leaves out
 
     def __init__(self, setup: Setup) -> None:
         self.config, self.encoding, self.hardware = setup
@@ -60,7 +61,7 @@ class Method:
         The workers share the jobs. `backward` would add the gradients up in the order in which they
         finish, so that the rounding would differ from run to run.
         """
-        weights = [weight for weight in _weights_of(optimizers) if weight.requires_grad]
+        weights = [weight for weight in weights_of(optimizers) if weight.requires_grad]
 
         def work(job: Callable[[], Loss]) -> tuple[Sequence[Tensor | None], Mapping[str, float]]:
             loss, metrics = job()
@@ -83,7 +84,7 @@ class Method:
     def descend(self, *optimizers: Optimizer, rate: float | None = None, clip: float = 5) -> None:
         """Step on the gradients so far, averaged over the ranks and clipped, and then clear them."""
         groups = [group for optimizer in optimizers for group in optimizer.param_groups]
-        weights = _weights_of(optimizers)
+        weights = weights_of(optimizers)
         if all(weight.grad is None for weight in weights):
             raise ConfigError("descend found no gradients; call backward() on the loss before it")
         self.hardware.average_gradients(weights)
@@ -116,14 +117,9 @@ class Method:
         return {}
 
     def state(self) -> dict[str, Tensor]:
-        """For a checkpoint: the modules, optimizers, schedulers and data among its attributes."""
-        return state_of(self)
+        """Its attributes, for a checkpoint. Extend this and `restore` for one that is refused."""
+        return state_of(self, is_strict=type(self).state is Method.state)
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
         """From what `state` gave."""
-        restore_into(self, tensors, self.device)
-
-
-def _weights_of(optimizers: Sequence[Optimizer]) -> list[Tensor]:
-    groups = (group for optimizer in optimizers for group in optimizer.param_groups)
-    return [weight for group in groups for weight in group["params"]]
+        restore_into(self, tensors)

@@ -155,6 +155,11 @@ class Hands:
     def _recorder(self, logits: Logits) -> "Recorder":
         return Recorder(self, lambda _, observations, masks: logits(observations, masks))
 
+    def count_played(self) -> int:
+        """The hands that have been played to their end."""
+        games = self.in_games.finished if self.in_games else self.games
+        return int((games.phase == state.HAND_OVER).sum())
+
     def check_unplayed(self) -> None:
         if self.in_games or (self.games.phase == state.HAND_OVER).all():
             raise ConfigError("an update's hands can be played only once; keep what play gave")

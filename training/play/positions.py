@@ -1,5 +1,8 @@
 """Saved positions that a share of the training hands start from."""
 
+import hashlib
+import json
+
 import numpy as np
 
 from euchre_env import ConfigError, read_positions
@@ -17,6 +20,9 @@ class Positions:
         self._share = config.positions_share if config.positions else 0
         saved = read_positions(config.positions) if self._share else []
         self._views, self._deals = [one.view for one in saved], dict[int, Games]()
+        # Of the positions alone, so that a file that is only saved again is the same.
+        facts = [view.to_dict() | {"rules": str(view.rules)} for view in self._views]
+        self.digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).digest()
         for number, view in enumerate(self._views, 1):
             if encoding.lacks(view.rules) or view.rules.target > highest_target(config):
                 raise ConfigError(

@@ -1,5 +1,6 @@
 """Deals each update's hands, fills the other seats, and keeps track of what a hand should pay."""
 
+import hashlib
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
@@ -22,6 +23,7 @@ from euchre_env.toolkit import (
     Roster,
     Tables,
     cards,
+    state,
 )
 
 from ..export.as_policy import Recurrent, as_policy
@@ -61,6 +63,16 @@ class SelfPlay:
             self._help = Help(self.helper, part, [CALLER, *past])
         self.past = nn.ModuleList(copied(policy) for _ in range(_PAST_POLICIES) if _PAST in agents)
         self.outcomes = rewards.no_outcomes(config)
+
+    def agents(self) -> dict[str, list[BatchAgent]]:
+        """The other players, by the setting that names them."""
+        pools = {role: pool.agents for role, pool in self._pools.items()}
+        return pools | {"helper": [self.helper] if self.helper else []}
+
+    def digests(self) -> dict[str, bytes]:
+        """Of what each setting's files hold, which can change while their names stay."""
+        models = {key: digest_of(agents) for key, agents in self.agents().items()}
+        return models | {"positions": self._positions.digest}
 
     def deal(self, random: np.random.Generator, run: Callable[..., None] = Tables.play) -> Hands:
         games = deal_hands(self._config, self._encoding, random)
@@ -114,23 +126,31 @@ class SelfPlay:
                 answer.numpy() if isinstance(answer, Tensor) else tuple(x.numpy() for x in answer)
             )
 
-        state = policy.initial.numpy() if isinstance(policy, Recurrent) else None
-        agent = Policy(call, state, encoding=self._encoding.version)
+        initial = policy.initial.numpy() if isinstance(policy, Recurrent) else None
+        agent = Policy(call, initial, encoding=self._encoding.version)
         agent.traits = agent.traits._replace(thread_safe=True)  # wherever the learner's network is
         return agent
 
     def take_note(self, hands: Hands, policy: nn.Module, updates: int) -> dict[str, float]:
         """Of how the hands ended, and now and then of the policy. Gives the metrics of the bids."""
         dealt, finished = hands.in_games or (self._dealt, hands.games.take(self._fresh))
+        played = np.flatnonzero(finished.phase == state.HAND_OVER)
+        dealt, finished = dealt.take(played), finished.take(played)
         counts = torch.from_numpy(rewards.count_outcomes(self.outcomes, dealt, finished))
         rewards.remember(self.outcomes, self._hardware.ranks.total(counts).numpy())
         snapshots, since = divmod(updates, self._config.past_every)
         if self.past and not since:
             self.past[snapshots % _PAST_POLICIES].load_state_dict(policy.state_dict())
-        return _bid_rates(finished)
+        return _bid_rates(finished) if len(finished) else {}
 
     def close(self) -> None:
         self._stack.close()
+
+
+def digest_of(agents: list[BatchAgent]) -> bytes:
+    """Of the models that these agents play with."""
+    digests = (model.digest() for agent in agents for model in agent.traits.models)
+    return hashlib.sha256("".join(digests).encode()).digest()
 
 
 def _bid_rates(games: Games) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import filecmp
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import safetensors.torch
@@ -20,7 +21,7 @@ from euchre_env._util.checkpoints import (
     sha256,
 )
 from euchre_env._util.errors import StorageError
-from euchre_env._util.files import unused_path, write_atomically
+from euchre_env._util.files import rename, unused_path, write_atomically
 from euchre_env._util.progress import warn
 
 
@@ -40,10 +41,21 @@ def save(run: Path, manifest: Manifest, tensors: dict[str, Tensor], policy: byte
     try:
         for name, content in contents.items():
             write_atomically(partial / name, content)
-        partial.rename(partial.with_name(f"{manifest.updates:07}"))
+        rename(partial, partial.with_name(f"{manifest.updates:07}"))
     finally:
         shutil.rmtree(partial, ignore_errors=True)
-    write_atomically(run / POLICY, policy)
+
+
+def publish(run: Path, ranked: list[Path]) -> None:
+    """Make the first sound one of these checkpoints the run's policy."""
+    for folder in ranked:
+        try:
+            policy = read_checkpoint(folder)[1][POLICY]
+        except StorageError as error:
+            warn(f"{error}; it is passed over")
+        else:
+            write_atomically(run / POLICY, policy)
+            return
 
 
 def note_stop(run: Path, reason: str) -> None:
@@ -63,7 +75,7 @@ def latest(run: Path) -> tuple[Manifest, dict[str, bytes]] | None:
         for bad, problem in damaged.items():
             warn(f"{problem}; going back to {folder.name}")
             earlier = len(list(bad.parent.glob(f"{bad.name}.damaged*")))
-            bad.rename(bad.with_suffix(f".damaged{earlier or ''}"))
+            rename(bad, bad.with_suffix(f".damaged{earlier or ''}"))
         return found
     if damaged:
         raise StorageError(f"no checkpoint can be resumed: {next(iter(damaged.values()))}")
@@ -77,19 +89,20 @@ def _ends_a_run(folder: Path) -> bool:
         return False
 
 
-def prune(run: Path, keep: int) -> None:
+def prune(run: Path, keep: int, best: Path) -> None:
     """Keep the last two. Of the others, drop those that leave the smallest gap in the run.
 
-    Those on which the run finished, before it was resumed, stay and are not counted.
+    The `best`, and those on which the run finished before it was resumed, stay and are not counted.
     """
     *earlier, newest = checkpoints_of(run)
-    folders = [*(folder for folder in earlier if not _ends_a_run(folder)), newest]
+    folders = [*(one for one in earlier if one != best and not _ends_a_run(one)), newest]
     while len(folders) > keep:
         steps = [0, *(int(folder.name) for folder in folders)]
         index = min(range(len(folders) - 2), key=lambda i: steps[i + 2] - steps[i])
         # Renamed first, so that a kill cannot leave half a checkpoint.
         shutil.rmtree(run / CHECKPOINTS / "pruned", ignore_errors=True)
-        shutil.rmtree(folders.pop(index).rename(run / CHECKPOINTS / "pruned"))
+        with suppress(PermissionError):  # open in another program on Windows; it goes next time
+            shutil.rmtree(rename(folders.pop(index), run / CHECKPOINTS / "pruned"))
 
 
 def restore_policy(run: Path, policy: bytes) -> None:
@@ -98,6 +111,6 @@ def restore_policy(run: Path, policy: bytes) -> None:
     if path.is_file():
         held = (folder / POLICY for folder in checkpoints_of(run))
         if not any(filecmp.cmp(path, other, shallow=False) for other in held if other.is_file()):
-            kept = path.rename(unused_path(run / "policy-before-resume.onnx"))
+            kept = rename(path, unused_path(run / "policy-before-resume.onnx"))
             warn(f"no checkpoint holds {path}, so it is kept as {kept.name}")
     write_atomically(path, policy)

@@ -1,12 +1,15 @@
 """Reading a config: a flat TOML table, with overrides, checked against its method's settings."""
 
+import ast
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin
 
 import numpy as np
 from pydantic import ValidationError
@@ -15,9 +18,11 @@ from euchre_env._util.errors import ConfigError, unknown
 from euchre_env._util.files import user_path
 
 from ..methods import method_class
-from ..setup.config import Config
+from ..setup.config import BUDGETS, Config
 
 MOST_CONFIG_BYTES = 2**20
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")  # or a whole number, for those who write 50,000
+_BARE_POINT = re.compile(r"(?<![\w.])\.(?=\d)")
 
 
 def shipped_configs() -> list[str]:
@@ -27,7 +32,15 @@ def shipped_configs() -> list[str]:
 
 def load_config(source: str | PathLike[str], overrides: Iterable[str] = ()) -> Config:
     """A shipped config by name or a TOML file by path, with `key=value` overrides."""
-    return validated(read_settings(source) | parse_overrides(overrides), Path(source).name)
+    return validated(
+        overridden(read_settings(source), parse_overrides(overrides)), Path(source).name
+    )
+
+
+def overridden(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A budget among the changes takes the place of the whole budget, in whatever unit that was."""
+    is_rebudgeted = any(changes.get(key) for key in BUDGETS)
+    return settings | dict.fromkeys(BUDGETS if is_rebudgeted else (), 0) | changes
 
 
 def read_settings(source: str | PathLike[str]) -> dict[str, Any]:
@@ -39,11 +52,19 @@ def read_settings(source: str | PathLike[str]) -> dict[str, Any]:
     try:
         if path.stat().st_size > MOST_CONFIG_BYTES:
             raise ConfigError(f"{path.name} is over the limit of 1 MiB for a config")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return _read_toml(text := path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise ConfigError(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
-    except (OSError, tomllib.TOMLDecodeError, RecursionError) as error:
+    except tomllib.TOMLDecodeError as error:
+        advice = "; write a path that has backslashes in single quotes" if "\\" in text else ""
+        raise ConfigError(f"{path.name}: {error}{advice}") from None
+    except (OSError, RecursionError) as error:
         raise ConfigError(f"{path.name}: {error}") from None
+
+
+def _read_toml(text: str) -> dict[str, Any]:
+    """A number such as 50.000 stays text, until its setting is known."""
+    return tomllib.loads(text, parse_float=lambda x: x if _THOUSANDS.fullmatch(x) else float(x))
 
 
 def plain(value: Any) -> Any:
@@ -67,17 +88,38 @@ def _parse_override(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals:
         raise ConfigError(f'--set takes key=value, not "{text}"')
-    try:
-        return key, tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
-        return key, value  # a bare word or path
+    with suppress(tomllib.TOMLDecodeError, RecursionError):
+        return key, _read_toml(f"value = {value}")["value"]
+    with suppress(tomllib.TOMLDecodeError, RecursionError):
+        return key, _read_toml(f"value = {_BARE_POINT.sub('0.', value)}")["value"]
+    with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        if value.startswith(("[", "(", "{")) or value in ("True", "False"):
+            return key, plain(ast.literal_eval(value))
+    if value.startswith("[") and value.endswith("]"):  # a shell has taken the quotes off its names
+        return key, [word.strip() for word in value[1:-1].split(",")]
+    return key, value  # a bare word or path
+
+
+def _as_meant(key: str, value: Any, kind: Any) -> Any:
+    """For a setting of this type, where pydantic would refuse a plain meaning or guess at one."""
+    if isinstance(value, bool) and kind in (int, float):
+        raise ConfigError(f'"{key}" is a number, not {str(value).lower()}')
+    if kind is int and _THOUSANDS.fullmatch(str(value)):
+        whole, thousands = value.partition(".")[0], value.replace(".", "")
+        raise ConfigError(f'"{key}" is {value}, which is ambiguous; write {whole} or {thousands}')
+    if kind is str and type(value) is int:  # a run's folder may have a number for its name
+        return str(value)
+    if get_origin(kind) is list and isinstance(value, str | int | float):
+        return [word.strip() for word in str(value).split(",")]
+    return value
 
 
 def validated(settings: dict[str, Any], source: str) -> Config:
     method = str(settings.get("method", "ppo"))
     kind = method_class(method).Config
+    types = {key: field.annotation for key, field in kind.model_fields.items()}
     try:
-        return kind.model_validate(settings)
+        return kind.model_validate({k: _as_meant(k, x, types.get(k)) for k, x in settings.items()})
     except ValidationError as error:
         problem = error.errors()[0]
         key = ".".join(map(str, problem["loc"]))

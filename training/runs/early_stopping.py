@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import numpy as np
 
@@ -51,3 +52,11 @@ def has_levelled_off(config: Config, rows: Iterable[Row]) -> bool:
         if row[STRENGTH] - level > row[INTERVAL]:
             level, waited = row[STRENGTH], 0
     return 0 < config.patience <= waited
+
+
+def by_merit(checkpoints: list[Path], rows: Iterable[Row], patience: int) -> list[Path]:
+    """The one that is the run's policy comes first: the newest or, with `patience`, the strongest."""
+    strengths = {row["updates"]: row[STRENGTH] for row in rows if patience and STRENGTH in row}
+    updates = {folder: int(folder.name) for folder in checkpoints}
+    merits = {folder: (strengths.get(count, -math.inf), count) for folder, count in updates.items()}
+    return sorted(checkpoints, key=merits.__getitem__, reverse=True)

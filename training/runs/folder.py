@@ -13,11 +13,12 @@ import filelock
 
 from euchre_env._util.checkpoints import CHECKPOINTS, POLICY, checkpoints_of, read_manifest
 from euchre_env._util.errors import ConfigError, StorageError
-from euchre_env._util.files import unused_path, write_atomically
+from euchre_env._util.files import check_writable, unused_path, write_atomically
 
-from ..setup.config import Config
+from ..setup.config import BUDGETS, Config
+from ..setup.private import check_unmasked, masked, unmasked
 from ..setup.ranks import this_launch
-from .config_files import plain, read_settings, shipped_configs, validated
+from .config_files import overridden, plain, read_settings, shipped_configs, validated
 from .metrics import has_evaluations
 
 _LOCK, _SOURCE, CONFIG = "run.lock", "source.json", "config.json"
@@ -55,6 +56,7 @@ def check_exists(out: Path) -> None:
 def claimed(out: Path, resume: bool) -> Iterator[None]:
     if not resume and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise ConfigError(f"{out} is not empty; choose another folder, or continue with --resume")
+    check_writable(out / CONFIG)
     out.mkdir(parents=True, exist_ok=True)
     try:
         with filelock.FileLock(out / _LOCK, blocking=False):
@@ -90,8 +92,8 @@ def own_settings(out: Path) -> Settings:
     """Those of the run in this folder, which are none if it holds no run."""
     for folder in reversed(checkpoints_of(out)):
         with contextlib.suppress(StorageError):
-            return read_manifest(folder).config
-    return _read_json(out / CONFIG)
+            return dict(unmasked(read_manifest(folder).config))
+    return dict(unmasked(_read_json(out / CONFIG)))
 
 
 def config_for(
@@ -112,19 +114,23 @@ def config_for(
     note = {"version": 1, "name": str(source), "settings": settings}
     if launch := this_launch():
         note |= {"launch": launch, "process": os.getpid()}
+    masked([note, changes])  # so that what is given again is known on any machine
     if resume and (own := own_settings(out)):
-        earlier = _read_json(out / _SOURCE)
+        earlier = unmasked(_read_json(out / _SOURCE))
         # A shipped config may change with a release, which is no wish of the user's.
         is_same = str(source) in shipped_configs() and earlier.get("name", source) == source
         before = settings if is_same else earlier.get("settings", {})
         kept = {key: value for key, value in own.items() if key in settings or key not in before}
-        settings = kept | {
-            key: value for key, value in settings.items() if before.get(key) != value
-        }
-    return validated(settings | changes, Path(source).name), note
+        edits = {key: value for key, value in settings.items() if before.get(key) != value}
+        if edits.keys() & BUDGETS:
+            edits |= {key: settings.get(key, 0) for key in BUDGETS}
+        settings = kept | edits
+    settings = overridden(settings, changes)
+    check_unmasked(settings | {"init": ""})  # which a resumed run does not read
+    return validated(settings, Path(source).name), note
 
 
 def note_source(out: Path, config: Config, source: Settings | None) -> None:
-    write_atomically(out / CONFIG, config.model_dump_json(indent=2))
+    write_atomically(out / CONFIG, json.dumps(masked(config.model_dump(mode="json")), indent=2))
     if source:
-        write_atomically(out / _SOURCE, json.dumps(source, indent=2))
+        write_atomically(out / _SOURCE, json.dumps(masked(source), indent=2, default=str))

@@ -13,13 +13,16 @@ from euchre_env.toolkit import ENCODINGS, Encoding, Model, ModelAgent, Tables, a
 from ..export.onnx_files import policy_to_onnx
 from ..export.pairs import for_one_task
 from ..methods import method_class
-from ..methods.base import DivergedError, Setup
+from ..methods.base import DivergedError, Method, Setup
+from ..methods.saving import note_new_instance
 from ..play.self_play import SelfPlay
 from ..setup.config import ANY_RULES, Config
 from ..setup.hardware import Hardware
+from .curves import INTERVAL, STRENGTH
 
 _PAST = "modules/past."
-_COUNTERS = {"version", "updates", "hands", "seconds", "hands_per_second"}
+_COUNTERS = {"version", "updates", "hands", "seconds", "hands_per_second", STRENGTH, INTERVAL}
+_MOST_IDLE_UPDATES = 1000
 
 
 def encoding_for(config: Config, start: Model | None) -> Encoding:
@@ -46,11 +49,17 @@ class Learner:
             config = config.model_copy(update=kind.shape_of(start, config))
         self.config, self._hardware, self.updates = config, hardware, 0
         self.hands_played = 0  # in the last update, by all ranks
+        self._last_played_at = 0  # an update's number
         hardware.seed(config.seed)
-        self.method = kind(Setup(config, self.encoding, hardware))
+        self.method = self.new_method()
         if start:
             self.method.start_from(start)
         self.play = SelfPlay(config, self.encoding, hardware, self.method.policy())
+
+    def new_method(self) -> Method:
+        method = method_class(self.config.method)(Setup(self.config, self.encoding, self._hardware))
+        note_new_instance(method)
+        return method
 
     def update(self, progress: float, run: Callable[..., None] = Tables.play) -> dict[str, float]:
         """Deal a batch of hands and learn from it. `progress` runs from 0 to 1 over the run."""
@@ -70,9 +79,21 @@ class Learner:
                 f'the trainer logs "{taken[0]}" itself; give your metric another name'
             )
         self.updates += 1
-        played = hands.in_games.finished if hands.in_games else hands.games
-        self.hands_played = int(self._hardware.ranks.total(torch.tensor([len(played)])))
+        self.hands_played = int(self._hardware.ranks.total(torch.tensor([hands.count_played()])))
+        self._check_progress()
         return metrics | self.play.take_note(hands, self.method.policy(), self.updates)
+
+    def _check_progress(self) -> None:
+        """A method need not play its hands, but then a count of them would never be reached."""
+        config = self.config
+        if self.hands_played:
+            self._last_played_at = self.updates
+        is_idle = self.updates - self._last_played_at >= min(self.updates, _MOST_IDLE_UPDATES)
+        if is_idle and not (config.updates or config.seconds):
+            raise ConfigError(
+                f"{type(self.method).__name__} plays none of its hands, so it would never spend a "
+                'budget of them; call hands.play in update, or set "updates" or "seconds"'
+            )
 
     def export(self, provenance: Mapping[str, str]) -> bytes:
         metadata = {**provenance, **self.method.metadata()}
@@ -97,6 +118,7 @@ class Learner:
         self.play.past.load_state_dict({name.removeprefix(_PAST): x for name, x in past.items()})
         self.method.restore({name: value for name, value in tensors.items() if name not in past})
         self.play.outcomes[:], self.updates = tensors["outcomes"].numpy(), updates
+        self._last_played_at = updates
 
     def close(self) -> None:
         self.play.close()

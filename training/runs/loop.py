@@ -1,5 +1,6 @@
 """A training run: the loop around the learner, with its budget, checkpoints and evaluations."""
 
+import json
 import math
 import threading
 import time
@@ -10,20 +11,23 @@ from typing import Any
 import safetensors.torch
 import torch
 
-from euchre_env._util.checkpoints import POLICY, Manifest
+from euchre_env import ConfigError
+from euchre_env._util.checkpoints import POLICY, Manifest, checkpoints_of
 from euchre_env._util.progress import Show, progress_bar, warn
 from euchre_env._util.seeds import Purpose, spread_seeds
-from euchre_env.toolkit import BatchAgent, Model, Tables
+from euchre_env.toolkit import BatchAgent, Model, Tables, met_test_strangers, names_test_stranger
 
+from ..play.self_play import digest_of
+from ..setup.private import masked, public
 from ..setup.ranks import Ranks
 from ..setup.stopping import Abandoned
 from . import checkpoint
 from .curves import INTERVAL, STRENGTH
-from .early_stopping import Watcher, has_levelled_off, is_evaluation_due
+from .early_stopping import Watcher, by_merit, has_levelled_off, is_evaluation_due
 from .learner import Learner
 from .metrics import Metrics
 from .migrations import upgraded
-from .schedule import Schedule, shares_spent
+from .schedule import Schedule, share_spent
 from .start import Start
 from .validation import opponent_under, rules_by_share, strength, with_helper
 
@@ -40,7 +44,9 @@ class Run:
         self._config, self._out, self._watcher = learner.config, out, watcher
         self._has_stopped_early = False
         self._started, self._hands, self._earlier_seconds = 0.0, 0, 0.0
-        self._saved_updates, self._former_opponent = 0, None
+        self._saved_updates, self._former_opponent = 0, ""
+        self._digests = learner.play.digests() | {"eval_opponent": digest_of([opponent])}
+        self._met_test_strangers = self._seats_test_strangers()
         self._schedule, self._stop = Schedule(), ranks.stop
         self._rules = rules_by_share(self._config.rules)[0]
         self._against, self._strength = opponent_under(opponent.name, self._rules), ""
@@ -49,17 +55,36 @@ class Run:
     def _seconds(self) -> float:
         return time.monotonic() - self._started
 
+    def _seats_test_strangers(self) -> bool:
+        """Or a model that has met them. The benchmark is then no fair test of this run."""
+        config, seated = self._config, self._learner.play.agents().values()
+        names = [*config.opponents, *config.partners, config.helper, config.eval_opponent]
+        agents = [self._opponent, *(agent for group in seated for agent in group)]
+        models = [model for agent in agents for model in agent.traits.models]
+        return any(map(names_test_stranger, names)) or any(map(met_test_strangers, models))
+
     def begin(self, start: Start) -> None:
         """From the checkpoint if there is one, and else from the leader's first weights."""
         learner, ranks = self._learner, self._ranks
+        self._met_test_strangers |= start.met_test_strangers()
         if start.manifest:
             saved = Manifest.model_validate_json(start.manifest)
             tensors = upgraded(safetensors.torch.load(start.state), saved)
+            changed = [
+                key
+                for key, digest in self._digests.items()
+                if bytes(tensors.pop(f"digest/{key}", digest)) != digest
+            ]
+            if key := next((key for key in changed if key != "eval_opponent"), ""):
+                raise ConfigError(
+                    f'what "{key}" names has changed since {self._out} was saved; put the earlier '
+                    f"file back, or start a new run with --set init={self._out}"
+                )
             learner.restore(tensors, saved.updates)
             self._earlier_seconds, self._hands = saved.seconds, saved.hands
             self._saved_updates = saved.updates
-            if saved.config["eval_opponent"] != self._config.eval_opponent:
-                self._former_opponent = saved.config["eval_opponent"]
+            if changed or saved.config["eval_opponent"] != self._config.eval_opponent:
+                self._former_opponent = public(saved.config["eval_opponent"])
             schedule = Schedule(*tensors["schedule"].tolist())
             self._schedule = schedule.rebudgeted(saved, self._config.model_dump())
             if ranks.leads:
@@ -75,14 +100,13 @@ class Run:
             clock = {"updates": updates, "hands": self._hands, "seconds": self._earlier_seconds}
             metrics.extend(clock, self.evaluate((self._out / POLICY).read_bytes()))
         if updates:
+            self._choose_policy(metrics)
             metrics.publish(self._against)
         return metrics
 
     def _warn_if_starved(self, cpu_share: float) -> None:
         config, updates = self._config, self._learner.updates
-        is_by_time = (
-            max(shares_spent(config.model_dump() | {"seconds": 0}, self._clock()), default=0) < 1
-        )
+        is_by_time = share_spent(config.model_dump() | {"seconds": 0}, self._clock()) < 1
         if is_by_time and (updates < _FEWEST_UPDATES or cpu_share < _LEAST_CPU_SHARE):
             warn(
                 f"this run was starved: its {config.seconds:g} seconds made only {updates} updates "
@@ -90,9 +114,9 @@ class Run:
                 "continue it with --resume and more seconds, or set hands in place of seconds"
             )
 
-    def _shares_spent(self) -> list[float]:
+    def _share_spent(self) -> float:
         clock = self._clock() | {"seconds": self._ranks.leaders_number(self._seconds)}
-        return shares_spent(self._config.model_dump(), clock)
+        return share_spent(self._config.model_dump(), clock)
 
     def finish(self) -> None:
         with ExitStack() as stack:
@@ -121,28 +145,28 @@ class Run:
     def _train(self, metrics: Metrics | None, show: Show) -> None:
         """Until the budget is spent or the run stops early. A signal raises `Abandoned` instead."""
         learner, ranks = self._learner, self._ranks
-        shares, saved_at = self._shares_spent(), self._seconds
-        while not learner.updates or (max(shares) < 1 and not self._stops_early(metrics)):
+        spent, saved_at = self._share_spent(), self._seconds
+        while not learner.updates or (spent < 1 and not self._stops_early(metrics)):
             began = self._seconds
-            values = learner.update(self._schedule.progress_at(shares[0]), self._play)
+            values = learner.update(self._schedule.progress_at(spent), self._play)
             self._hands += learner.hands_played
-            speed, shares = learner.hands_played / (self._seconds - began), self._shares_spent()
+            speed, spent = learner.hands_played / (self._seconds - began), self._share_spent()
             with ranks.together(), ranks.excused():
                 if metrics:
                     metrics.add(values := values | {"hands_per_second": speed})
                     clock, evaluation = self._clock(), {}
-                    if max(shares) >= 1 or self._is_checkpoint_due(saved_at):
+                    if spent >= 1 or self._is_checkpoint_due(saved_at):
                         saved_at = self._seconds
                         evaluation = self._checkpoint(metrics)
                     elif learner.updates % _LOG_EVERY == 0:
                         metrics.write(clock)
                     self._watcher.show(clock | values | evaluation)
-                    show(max(shares), f"{self._hands:,} hands, {speed:,.0f}/s{self._strength}")
+                    show(spent, f"{self._hands:,} hands, {speed:,.0f}/s{self._strength}")
             if ranks.any(self._stop.is_made):
                 raise Abandoned
 
     def _is_checkpoint_due(self, saved_at: float) -> bool:
-        if self._config.eval_every:
+        if self._config.eval_every and self._hands:
             before = self._hands - self._learner.hands_played
             return is_evaluation_due(self._config, before, self._hands)
         return self._seconds - saved_at >= self._config.checkpoint_seconds
@@ -192,27 +216,37 @@ class Run:
         if clock["updates"] not in metrics.rows:
             metrics.write(clock)
         policy, result = self._save(clock), {}
+        self._choose_policy(metrics)
         with suppress(Abandoned), self._stop.abandoning():
             result = self.evaluate(policy)
         if result:
             metrics.extend({"updates": clock["updates"]}, result)
             self._strength = f", {result[STRENGTH]:+.3f} against {self._against}"
+            if self._config.patience:
+                self._choose_policy(metrics)
         metrics.publish(self._against)
         return result
 
+    def _choose_policy(self, metrics: Metrics) -> None:
+        ranked = by_merit(checkpoints_of(self._out), metrics.rows.values(), self._config.patience)
+        checkpoint.publish(self._out, ranked)
+        checkpoint.prune(self._out, self._config.keep_checkpoints, ranked[0])
+
     def _save(self, clock: dict[str, Any]) -> bytes:
-        manifest = Manifest(**clock, ranks=self._ranks.count, config=self._config.model_dump())
+        settings = self._config.model_dump(mode="json")
+        manifest = Manifest(**clock, ranks=self._ranks.count, config=masked(settings))
         provenance = {
             "source": "euchre train",
             "hands": str(self._hands),
-            "config": self._config.model_dump_json(),
+            "config": json.dumps(public(settings)),
         }
+        if self._met_test_strangers:
+            provenance["test_strangers"] = "true"
         policy = self._learner.export(provenance)
-        schedule = torch.tensor(self._schedule, dtype=torch.float64)
-        checkpoint.save(
-            self._out, manifest, self._learner.tensors() | {"schedule": schedule}, policy
-        )
-        checkpoint.prune(self._out, self._config.keep_checkpoints)
+        notes = {"schedule": torch.tensor(self._schedule, dtype=torch.float64)}
+        for key, digest in self._digests.items():
+            notes[f"digest/{key}"] = torch.tensor(list(digest), dtype=torch.uint8)
+        checkpoint.save(self._out, manifest, self._learner.tensors() | notes, policy)
         self._saved_updates = manifest.updates
         return policy
 

@@ -61,7 +61,7 @@ def _as_csv(rows: dict[int, Row]) -> str:
 
 
 class Metrics:
-    def __init__(self, run: Path, resumed_at: int, former_opponent: str | None) -> None:
+    def __init__(self, run: Path, resumed_at: int, former_opponent: str) -> None:
         """Evaluations against a `former_opponent` move to columns of their own."""
         self._run, self._pending, self._has_warned = run, list[Row](), False
         rows = logged(run)
@@ -70,9 +70,13 @@ class Metrics:
             write_atomically(kept, _as_log(rows))
         self.rows = {updates: row for updates, row in rows.items() if updates <= resumed_at}
         if former_opponent:
+            taken = {key for row in self.rows.values() for key in row}
+            numbered = (f"{former_opponent} #{number}" for number in itertools.count(2))
+            names = itertools.chain([former_opponent], numbered)  # a file may change under one name
+            name = next(name for name in names if f"{STRENGTH} against {name}" not in taken)
             for row, key in itertools.product(self.rows.values(), (STRENGTH, INTERVAL)):
                 if key in row:
-                    row.setdefault(f"{key} against {former_opponent}", row.pop(key))
+                    row[f"{key} against {name}"] = row.pop(key)
         write_atomically(run / "metrics.jsonl", _as_log(self.rows))
         self._board = SummaryWriter(run, purge_step=resumed_at + 1)
 
@@ -97,7 +101,7 @@ class Metrics:
             int(clock["updates"]),
         )
         self.rows.setdefault(step, {}).update(row)
-        with (self._run / "metrics.jsonl").open("a") as file:
+        with (self._run / "metrics.jsonl").open("a", encoding="utf-8", newline="\n") as file:
             file.write(json.dumps(row) + "\n")
         for key, value in (values if STRENGTH in values else row).items():
             if key != "updates":

@@ -13,6 +13,7 @@ from euchre_env._util.files import user_path
 from euchre_env._util.pages import as_svg
 
 from .curves import INTERVAL, STRENGTH, Row, learning_curves
+from .early_stopping import by_merit
 from .folder import own_settings
 from .metrics import logged
 from .validation import opponent_under, rules_by_share
@@ -43,7 +44,10 @@ class SavedRun:
             lines.append(", ".join(f"{key} {last[key]:,.0f}" for key in clock if key in last))
         lines.append(f"checkpoints: {', '.join(path.name for path in self.checkpoints) or 'none'}")
         if evaluations := [row for row in self.metrics if STRENGTH in row]:
-            points, ci95 = evaluations[-1][STRENGTH], evaluations[-1][INTERVAL]
+            ranked = by_merit(self.checkpoints, evaluations, self.config.get("patience", 0))
+            by_update = {f"{row['updates']:07}": row for row in evaluations}
+            row = by_update.get(ranked[0].name if ranked else "", evaluations[-1])
+            points, ci95 = row[STRENGTH], row[INTERVAL]
             lines.append(f"{points:+.3f} ± {ci95:.3f} points a hand against {self._opponent}")
         if self.checkpoints and (note := self.checkpoints[-1] / STOPPED).exists():
             lines.append(f"stopped by {note.read_text('utf-8').strip()}")

@@ -10,9 +10,16 @@ from ..setup.config import BUDGETS
 _RESTART = 4  # an extension by a quarter of the new budget, or more, starts the schedules again
 
 
-def shares_spent(settings: Mapping[str, Any], clock: Mapping[str, Any]) -> list[float]:
-    """Of each budget that is set. The schedules follow the first."""
-    return [min(clock[key] / settings[key], 1) for key in BUDGETS if settings.get(key)]
+def share_spent(settings: Mapping[str, Any], clock: Mapping[str, Any]) -> float:
+    """Of the budget that is nearest its end, so that the schedules end when the run does.
+
+    Beside a count, time is heeded only from its halfway point. So a run that keeps pace with its
+    time is the same on every machine, and one that does not still lowers its rate to zero.
+    """
+    shares = {key: clock[key] / settings[key] for key in BUDGETS if settings.get(key)}
+    if len(shares) > 1 and "seconds" in shares:
+        shares["seconds"] = 2 * shares["seconds"] - 1
+    return float(min(max(shares.values(), default=0), 1))
 
 
 class Schedule(NamedTuple):
@@ -32,7 +39,7 @@ class Schedule(NamedTuple):
         The restart is the fuller the more is added, since a few updates at a high rate would only
         shake the weights. A shorter budget goes on from where the run stands, and falls faster.
         """
-        before, now = (shares_spent(each, vars(saved))[0] for each in (saved.config, settings))
+        before, now = (share_spent(each, vars(saved)) for each in (saved.config, settings))
         if now == before:
             return self
         added = max(before - now, 0)

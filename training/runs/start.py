@@ -6,13 +6,22 @@ from typing import Any, NamedTuple, Self
 from euchre_env._util.checkpoints import POLICY, STATE, Manifest
 from euchre_env._util.errors import ConfigError
 from euchre_env._util.progress import warn
-from euchre_env.toolkit import Model, is_built_in, load_model, split_pair, trained_rules_of
+from euchre_env.toolkit import (
+    Model,
+    is_built_in,
+    load_model,
+    met_test_strangers,
+    split_pair,
+    trained_rules_of,
+)
 
 from ..export.pairs import merged, pair_model
 from ..methods import method_class
 from ..setup.config import BUDGETS, MAY_CHANGE_ON_RESUME, Config
+from ..setup.private import unmasked
 from ..setup.ranks import Ranks
 from . import checkpoint
+from .config_files import plain
 
 
 class Start(NamedTuple):
@@ -26,6 +35,7 @@ class Start(NamedTuple):
         text = config.model_dump_json().encode()
         if resumed and (found := checkpoint.latest(resumed)):
             manifest, files = found
+            manifest.config = unmasked(manifest.config)
             _check_unchanged(config, manifest, Model(files[POLICY], str(resumed)))
             return cls(text, files[POLICY], manifest.model_dump_json().encode(), files[STATE])
         if resumed:
@@ -43,6 +53,9 @@ class Start(NamedTuple):
 
     def from_leader(self, ranks: Ranks) -> Self:
         return type(self)(*map(ranks.broadcast, self))
+
+    def met_test_strangers(self) -> bool:
+        return bool(self.policy) and met_test_strangers(Model(self.policy, "the first model"))
 
     def init(self, config: Config) -> Model | None:
         """A resumed run finds the shape of its `init` model in its checkpoint, and needs no file."""
@@ -70,9 +83,9 @@ def _check_unchanged(config: Config, saved: Manifest, policy: Model) -> None:
     free = set(MAY_CHANGE_ON_RESUME)
     if config.init and config.method == saved.config.get("method", "ppo"):
         free.update(method_class(config.method).shape_of(policy, config))
-    for key, value in config.model_dump().items():
+    for key, value in config.model_dump(mode="json").items():
         # A key that is newer than the checkpoint had what is now its default.
-        earlier = saved.config.get(key, type(config).model_fields[key].default)
+        earlier = saved.config.get(key, plain(type(config).model_fields[key].default))
         if key not in free and earlier != value:
             raise ConfigError(
                 f"{policy.name} was trained with {key} = {earlier}, not {value}; "

@@ -17,7 +17,7 @@ from euchre_env._util.checkpoints import POLICY
 from euchre_env._util.files import user_path
 from euchre_env._util.progress import progress_bar, warn
 from euchre_env._util.python_names import name_of
-from euchre_env.toolkit import BatchAgent, Model
+from euchre_env.toolkit import Model
 
 from ..methods.base import Method
 from ..methods.two_networks.own_network import Maker
@@ -85,12 +85,12 @@ def train(
                 load_agent(settings.eval_opponent if ranks.leads else "rules")
             )
         stack.enter_context(hardware.using_cores(learner.method.shares_work))
-        helper, watcher = learner.play.helper, Watcher(callback)
-        _check_same_models([*learner.play.others, *filter(None, [helper])], ranks)
-        run = Run(learner, ranks, opponent, folder, watcher)
+        _check_same_files(learner.play.digests(), ranks)
+        run = Run(learner, ranks, opponent, folder, watcher := Watcher(callback))
         with progress_bar("compiling", 1, ranks.leads):
             _rehearse(learner, hardware, start.init(settings), run)
         try:
+            run.begin(start)
             with ranks.together():
                 if ranks.leads:
                     if not resume:
@@ -98,7 +98,6 @@ def train(
                     note_source(folder, learner.config, source)
                     if learner.encoding.version == 1:
                         warn(_NO_HOUSE_RULES)
-            run.begin(start)
             run.finish()
         except LostRankError as error:
             raise LostRankError(f"{error}; continue {out} with --resume") from None
@@ -112,12 +111,11 @@ def train(
     return folder / POLICY
 
 
-def _check_same_models(agents: list[BatchAgent], ranks: Ranks) -> None:
-    """Each rank loads the other players itself, perhaps from a stale copy."""
-    for agent in agents:
-        own = "".join(model.digest() for model in agent.traits.models).encode()
-        if ranks.any(ranks.broadcast(own) != own):
-            raise ConfigError(f"{agent.name} is not the same file for every rank; copy rank 0's")
+def _check_same_files(digests: dict[str, bytes], ranks: Ranks) -> None:
+    """Each rank loads the other players and the positions itself, perhaps from a stale copy."""
+    for key, digest in digests.items():
+        if ranks.any(ranks.broadcast(digest) != digest):
+            raise ConfigError(f'"{key}" does not name the same file for every rank; copy rank 0\'s')
 
 
 def _rehearse(learner: Learner, hardware: Hardware, init: Model | None, run: Run) -> None:
@@ -130,6 +128,8 @@ def _rehearse(learner: Learner, hardware: Hardware, init: Model | None, run: Run
     with closing(Learner(learner.config.model_copy(update=small), hardware, init)) as stand_in:
         stand_in.update(0)
         with hardware.ranks.together(), hardware.ranks.excused():
-            stand_in.restore(safetensors.torch.load(checkpoint.packed(stand_in.tensors())), 1)
+            saved = checkpoint.packed(stand_in.tensors())
+            stand_in.method = stand_in.new_method()
+            stand_in.restore(safetensors.torch.load(saved), 1)
             if hardware.ranks.leads:
                 run.evaluate(stand_in.export({}), deals=2)

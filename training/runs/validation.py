@@ -1,6 +1,5 @@
 """A run's policy against a fixed opponent, under the rules that the run trains for."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -25,6 +24,8 @@ from euchre_env.toolkit import (
 )
 
 from ..setup.config import ANY_RULES
+from ..setup.private import public
+from .folder import own_settings
 
 FINAL_DEALS = 5000
 
@@ -35,7 +36,8 @@ def rules_by_share(shares: dict[str, float]) -> list[str]:
 
 
 def opponent_under(name: str, rules: str) -> str:
-    return name if rules == "standard" else f"{name} under {rules}"
+    label: str = public(name)
+    return label if rules == "standard" else f"{label} under {rules}"
 
 
 def with_helper(model: Model, helper: BatchAgent | None) -> BatchAgent:
@@ -48,7 +50,7 @@ def seated_name(policy: Path) -> str:
     model = load_model(policy)
     if model.task == "full" or model.helper or is_built_in(model.metadata["helper"]):
         return str(policy)
-    helper = json.loads(model.metadata["config"])["helper"]
+    helper = own_settings(policy.parent)["helper"]
     return f"{policy}+{helper}" if model.task == "calling" else f"{helper}+{policy}"
 
 
@@ -70,7 +72,7 @@ def strength(agent: BatchAgent, opponent: BatchAgent, rules: str, seeds: Array) 
 def final_strengths(policy: Path, opponent: str) -> Iterator[tuple[str, Estimate]]:
     """Under each of the run's sets of rules, on deals that it has not been evaluated on."""
     model = load_model(policy)
-    config = json.loads(model.metadata["config"])
+    config = own_settings(policy.parent)
     seeds = spread_seeds(FINAL_DEALS, Purpose.MATCH, 0)
     with Roster() as roster:
         helper = roster.load(config["helper"], model.other_task) if config.get("helper") else None

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from euchre_env.toolkit import as_rules
 
 ANY_RULES = "any"
-BUDGETS = ("updates", "hands", "seconds")  # the schedules follow the first that is set
+BUDGETS = ("updates", "hands", "seconds")
 LONGEST_WAIT = 1800
 MAY_CHANGE_ON_RESUME = {
     *BUDGETS,
@@ -25,7 +25,7 @@ def setting(default: Any, meaning: str, **limits: Any) -> Any:
 
 
 class Config(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
     can_freeze_a_part: ClassVar[bool] = False  # which takes a network for each
 
     version: Literal[1] = setting(1, "the config format")
@@ -59,9 +59,11 @@ class Config(BaseModel):
     partners: dict[str, Weight] = setting({"self": 1.0}, "the same for the learner's partner")
     past_every: int = setting(100, "updates between snapshots for `past`; four are kept", ge=1)
 
-    device: str = setting("auto", "`auto`, `cpu` or `cuda`", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    device: str = setting(
+        "cpu", "`cpu` or `cuda`; `auto` is the CPU too", pattern=r"^(auto|cpu|cuda(:\d+)?)$"
+    )
     precision: Literal["auto", "float32", "bfloat16"] = setting(
-        "auto", "`auto` takes bfloat16 where the hardware has it"
+        "auto", "`auto` takes bfloat16 where the hardware has it, for PPO and play-outs"
     )
     threads: int = setting(0, "of each process; 0 takes its share of the cores", ge=0, le=1024)
     longest_wait: float = setting(
@@ -75,7 +77,9 @@ class Config(BaseModel):
         0, "hands between evaluations, in place of `checkpoint_seconds`; 0 for none", ge=0
     )
     patience: int = setting(
-        0, "stop after this many evaluations without a clear gain; 0 for never", ge=0
+        0,
+        "stop after this many evaluations without a clear gain, and keep the best; 0 for never",
+        ge=0,
     )
 
     @field_validator("rules", "opponents", "partners", mode="before")

@@ -52,9 +52,8 @@ class Hardware:
         self._nccl = dist.new_group(backend="nccl", timeout=patience) if is_nccl else None
 
     def _choose(self, config: Config) -> str:
-        has_cuda = torch.cuda.is_available()
-        name = config.device if config.device != "auto" else "cuda" if has_cuda else "cpu"
-        if name.startswith("cuda") and not has_cuda:
+        name = "cpu" if config.device == "auto" else config.device
+        if name.startswith("cuda") and not torch.cuda.is_available():
             raise ConfigError(f'device is "{name}", but torch finds no CUDA device; use "cpu"')
         self.device, backend = placement(name, torch.cuda.device_count(), os.environ)
         if config.precision == "bfloat16" and not _has_bfloat16(self.device):

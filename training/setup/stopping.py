@@ -2,10 +2,13 @@
 
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from euchre_env._util.signals import stop_signals
+
+_SAME_REQUEST_SECONDS = 5  # a launcher passes on a Ctrl-C that its ranks have already had
 
 
 class Abandoned(KeyboardInterrupt):
@@ -15,6 +18,7 @@ class Abandoned(KeyboardInterrupt):
 class StopRequest:
     def __init__(self) -> None:
         self.is_made, self._may_abandon = False, False
+        self._made_at = 0.0
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -25,7 +29,10 @@ class StopRequest:
             yield
 
     def _hear(self, *_: object) -> None:
-        self.is_made = True
+        if not self.is_made:
+            self.is_made, self._made_at = True, time.monotonic()
+        elif time.monotonic() - self._made_at > _SAME_REQUEST_SECONDS:
+            raise KeyboardInterrupt  # the update may be hung, so the last checkpoint has to do
         if self._may_abandon:
             self._may_abandon = False
             raise Abandoned

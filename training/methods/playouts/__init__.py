@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from pydantic import model_validator
+from torch import Tensor
 
 from euchre_env._util.arrays import Array
 from euchre_env.toolkit import Games
@@ -38,6 +39,7 @@ class PolishingConfig(TwoNetworksConfig):
 
 class Polishing(TwoNetworks):
     Config = PolishingConfig
+    scratch = ("_parts", "_earlier")  # the lessons to replay can take gigabytes
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -67,7 +69,11 @@ class Polishing(TwoNetworks):
                     jobs.append(partial(self._loss, part, hands, count, *lessons))
             return self.set_gradients(jobs, *self.optimizers)
 
-        return self.take_steps(add_gradients, progress)
+        def seen_by(part: Part) -> Tensor:
+            faced = Games(batches[part][0][0])
+            return hands.tensor(self.encoding.observations(faced, faced.rows)[0])
+
+        return self.take_steps(add_gradients, seen_by, progress)
 
     def _loss(self, part: Part, hands: Hands, count: int, records: Array, *columns: Array) -> Loss:
         """These lessons' share of the mean over `count`."""

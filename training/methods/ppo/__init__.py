@@ -56,7 +56,10 @@ class PPO(TwoNetworks):
                     jobs.append(partial(self._critic_loss, part, group, count))
             return self.set_gradients(jobs, *self.optimizers)
 
-        return self.take_steps(add_gradients, progress)
+        def seen_by(part: Part) -> Tensor:
+            return by_shard[-1][part][0].rollout.observations
+
+        return self.take_steps(add_gradients, seen_by, progress)
 
     def _samples_from(self, hands: Hands) -> dict[Part, list[Sample]]:
         """Play the hands, value each decision, and deal out those that are worth learning from."""

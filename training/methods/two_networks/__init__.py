@@ -2,8 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable
-from typing import Any, Literal, Self
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import torch
@@ -18,8 +18,9 @@ from ...export.modules import copied
 from ...export.onnx_files import load_weights
 from ...export.pairs import origin_of
 from ...networks import network_class
-from ...networks.pieces import hidden_weights
+from ...networks.pieces import Part, hidden_weights
 from ...setup.config import Config, Share, Weight, Widths, setting
+from ...setup.private import public
 from ..base import Method, Setup
 from .actor import Actor, network_maker
 from .muon import Muon
@@ -54,6 +55,8 @@ class TwoNetworksConfig(Config):
 
 
 class TwoNetworks(Method):
+    scratch: ClassVar[Sequence[str]] = ("_parts",)
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         config = self.config
@@ -95,7 +98,7 @@ class TwoNetworks(Method):
         return self.average
 
     def metadata(self) -> dict[str, str]:
-        return {"actor": json.dumps(self.actor.shape)}
+        return {"actor": json.dumps(public(self.actor.shape))}
 
     def make_optimizers(self, critics: Iterable[nn.Module] = ()) -> None:
         config, parts = self.config, self.actor.parts
@@ -122,9 +125,15 @@ class TwoNetworks(Method):
         self.optimizers.append(torch.optim.AdamW(hidden + rest, betas=(0.9, 0.99), fused=True))
 
     def take_steps(
-        self, add_gradients: Callable[[int], dict[str, float]], progress: float
+        self,
+        add_gradients: Callable[[int], dict[str, float]],
+        seen_by: Callable[[Part], Tensor],
+        progress: float,
     ) -> dict[str, float]:
-        """One for each minibatch. `add_gradients(step)` also gives metrics, which are averaged."""
+        """One for each minibatch. `add_gradients(step)` also gives metrics, which are averaged.
+
+        `seen_by(part)` gives some of this update's observations, for layers that normalise.
+        """
         config = self.config
         rate = config.learning_rate * (1 - progress)
         warmth = min(1, progress / config.warm_up) if config.warm_up else 1
@@ -136,17 +145,41 @@ class TwoNetworks(Method):
             totals.update(add_gradients(step))
             self.descend(*self.optimizers)
         self.updates += 1
-        self.actor.refresh_normalisation()
+        for part in self.actor.parts:
+            if config.learn in ("both", part.name):
+                self._refresh_normalisation(part, seen_by)
         self._follow_actor()
         return {name: total / config.minibatches for name, total in totals.items()}
+
+    @torch.no_grad()
+    def _refresh_normalisation(self, part: Part, seen_by: Callable[[Part], Tensor]) -> None:
+        """Running statistics and spectral norms move only during a call in training mode.
+
+        The network learns in evaluation mode, as it plays, so it gets one such call for each update.
+        """
+        network = self.actor.get_submodule(part.name)
+        if not self.config.network.startswith(PREFIX) or not _statistics_of(network):
+            return
+        if len(observations := seen_by(part)) > 1:  # one row has no variance
+            for layer in network.modules():
+                layer.training = "Dropout" not in type(layer).__name__
+            network(observations.float())
+            network.eval()
+        self.hardware.sum_in_place(_statistics_of(network), 1 / self.hardware.ranks.count)
 
     @torch.no_grad()
     def _follow_actor(self) -> None:
         pull = max(1 - self.config.averaging, 1 / self.updates)
         for mean, weight in zip(self.average.parameters(), self.actor.parameters(), strict=True):
             mean.lerp_(weight, pull)
-        for copy, buffer in zip(self.average.buffers(), self.actor.buffers(), strict=True):
-            copy.copy_(buffer)
+        buffers = zip(self.average.buffers(), self.actor.named_buffers(), strict=True)
+        for copy, (name, buffer) in buffers:
+            is_statistic = name.endswith(("running_mean", "running_var"))  # of averaged weights
+            copy.copy_(copy.lerp(buffer, pull) if is_statistic else buffer)
+
+
+def _statistics_of(network: nn.Module) -> list[Tensor]:
+    return [buffer for buffer in network.buffers() if buffer.is_floating_point()]
 
 
 def _shape_of_part(model: Model, part: str, settings: Any) -> dict[str, Any]:

@@ -47,17 +47,6 @@ class Actor(MaskedPolicy):
             logits, (part.first_action, self.encoding.actions - part.columns.stop)
         )
 
-    @torch.no_grad()
-    def refresh_normalisation(self) -> None:
-        """Spectral normalisation follows the weights only during a call in training mode."""
-        if self._is_own and next(self.buffers(), None) is not None:
-            for layer in self.modules():
-                layer.training = not getattr(layer, "track_running_stats", False)
-            blank = next(self.parameters()).new_zeros(2, self.encoding.size)
-            for part in self.parts:
-                self.get_submodule(part.name)(blank)
-            self.eval()
-
     def forward(self, observation: Tensor, action_mask: Tensor) -> Tensor:
         """Masked logits. Each network runs on its own rows alone, which pays for the gathering."""
         mask, logits = action_mask.float(), []
