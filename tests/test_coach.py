@@ -200,6 +200,14 @@ def test_a_search_that_cannot_tell_goes_on_and_then_says_so():
     assert "as good" not in report["advice"]
 
 
+def test_a_move_that_was_dropped_early_is_compared_on_the_deals_that_it_had():
+    trial = trial_for(shipped(), south("JH TH AS 9C TD", "pass, pass"), deals=60)
+    assert len({len(outs.games) for outs in trial.outs.values()}) > 1
+    for move in trial.others:
+        cost = trial.cost(move, trial.points).mean
+        assert trial.cost(trial.advised, trial.points, against=move).mean == pytest.approx(-cost)
+
+
 def test_a_chance_counts_what_happened_in_the_hands_that_were_played_out():
     trial = trial_for(shipped(), south("JH TH AS 9C TD", "call H, discard", "E"), deals=40)
     outs = trial.outs["9C"]

@@ -119,8 +119,8 @@ class Trial:
         return self._estimate(self._values(move, scale), scale)
 
     def _losses(self, move: str, scale: Array, against: str) -> Array:
-        values = self._values(move, scale)
-        losses: Array = self._values(against, scale)[: len(values)] - values
+        values, others = (self._values(each, scale) for each in (move, against))
+        losses: Array = others[: len(values)] - values[: len(others)]
         return losses
 
     def cost(self, move: str, scale: Array, against: str | None = None) -> Estimate:
@@ -141,34 +141,32 @@ class Trial:
             self._solved[card, count] = results
         return self._solved[card, count]
 
-    def _solved_losses(self, card: int, scale: Array, other: int) -> Array:
+    def _solved_losses(self, move: str, scale: Array, against: str) -> Array:
+        """What a move loses to another with open cards. A bid cannot be solved, and loses none."""
+        if self._state.phase not in (DISCARDING, PLAYING):
+            return np.zeros(1)
         for count in _SOLVED_DEALS:
-            ours, others = (scale[self._solved_points(each, count)] for each in (card, other))
-            losses: Array = others - ours
+            points, others = (self._solved_points(self._codes[m], count) for m in (move, against))
+            losses: Array = scale[others] - scale[points]
             if not _only_loses(losses) or np.count_nonzero(losses) >= _TELLING_DEALS:
                 break
         return losses
 
     def is_dominated(self, move: str, scale: Array, against: str | None = None) -> bool:
         """Whether a card loses to another, however seldom, with next to nothing to gain."""
-        game, against = self._state, against or self.advised
-        if move == against or game.phase not in (DISCARDING, PLAYING):
-            return False
-        if _least(self.cost(against, scale, move)) > 0:
+        against = against or self.advised
+        if move == against or _least(self.cost(against, scale, move)) > 0:
             return False  # it does gain, against players who cannot see the cards
-        card, other = self._codes[move], self._codes[against]
-        solved = self._solved_losses(card, scale, other)
+        solved = self._solved_losses(move, scale, against)
         if _only_loses(solved) and np.count_nonzero(solved) >= _TELLING_DEALS:
             return True
         if not _only_loses(self._losses(move, scale, against)):
             return False
-        if solved.any():
-            return bool((solved < 0).sum() <= _FLUKES * (solved > 0).sum())
+        if solved.any() or self._state.phase != PLAYING:
+            return bool((solved < 0).sum() < _FLUKES * (solved > 0).sum())
         # With open cards nobody guesses wrong, so giving up a sure trick can look free.
-        count = Count(game)
-        return (
-            game.phase == PLAYING and count.secures_trick(other) and not count.secures_trick(card)
-        )
+        secures_trick = Count(self._state).secures_trick
+        return secures_trick(self._codes[against]) and not secures_trick(self._codes[move])
 
     def standing(self, move: str, against: str | None = None) -> Standing:
         cost, points = (self.cost(move, scale, against) for scale in (self.scale, self.points))
@@ -180,10 +178,12 @@ class Trial:
 
     def is_as_good(self, move: str, against: str | None = None) -> bool:
         """Whether a move is shown to be level for the game, and in plain points too."""
+        against = against or self.advised
         return (
             _is_close(self.cost(move, self.points, against))
             and self.standing(move, against) == "level"
             and not self.is_dominated(move, self.points, against)
+            and not _only_loses(self._solved_losses(move, self.points, against))
         )
 
     @property
