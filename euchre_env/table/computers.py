@@ -9,6 +9,9 @@ from .limits import MOST_THINKING_GAMES
 from .store import StaleError, Store
 from .table_game import TableGame
 
+# Saving a move takes longer than these players do to make one, so a run of theirs is saved at once.
+_QUICK_LEVELS = ("beginner", "rules", "champion")
+
 
 class Computers:
     def __init__(self, store: Store, players: Players) -> None:
@@ -85,8 +88,12 @@ class Computers:
         """Gives whether a computer is to act again."""
         if table.computer_to_act is None:
             return False
-        table.apply(self._players.act(table.computer_to_act, table.view(), table.id))
-        self._store.save(table)
+        loaded_version = table.version
+        while computer := table.computer_to_act:
+            table.apply(self._players.act(computer, table.view(), table.id))
+            if table.computer_to_act not in _QUICK_LEVELS:
+                break
+        self._store.save(table, changes=table.version - loaded_version)
         self.show_ending(table)
         return table.computer_to_act is not None
 

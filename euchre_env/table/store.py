@@ -80,8 +80,8 @@ def add_game(sql: sqlite3.Connection, table: TableGame, in_browser: bool = True)
             note_latest(sql, person.id, table.id)
 
 
-def save_change(sql: sqlite3.Connection, table: TableGame) -> None:
-    """After one change, unless someone else has made one first."""
+def save_change(sql: sqlite3.Connection, table: TableGame, changes: int = 1) -> None:
+    """Save that many changes to the last hand, unless someone else has made one first."""
     changed = sql.execute(
         """UPDATE games SET version = ?, our_score = ?, their_score = ?, ended = ?
         WHERE id = ? AND version = ?""",
@@ -90,7 +90,7 @@ def save_change(sql: sqlite3.Connection, table: TableGame) -> None:
             *table.hand.score.values(),
             now() if table.is_won else None,
             table.id,
-            table.version - 1,
+            table.version - changes,
         ),
     )
     if not changed.rowcount:
@@ -112,9 +112,9 @@ class Store(Database):
         with self.transaction() as sql:
             add_game(sql, table, in_browser)
 
-    def save(self, table: TableGame) -> None:
+    def save(self, table: TableGame, changes: int = 1) -> None:
         with self.transaction() as sql:
-            save_change(sql, table)
+            save_change(sql, table, changes)
         self.on_change(table.id)
 
     def load(self, game_id: str) -> TableGame:
