@@ -99,6 +99,28 @@ def start_cycle(self):
     return {"schedule": torch.optim.lr_scheduler.OneCycleLR(self.optimizer, 0.1, total_steps=9)}
 
 
+def start_weight(self):
+    weight = torch.ones(2, requires_grad=True)
+    return {"weight": weight, "tuner": torch.optim.Adam([weight], 0.1)}
+
+
+def tune_weight(self):
+    self.weight.square().sum().backward()
+    self.descend(self.tuner)
+    return self.weight.sum().item()
+
+
+def start_views(self):
+    table, block = np.zeros((2, 3)), torch.zeros(4)
+    return {"table": table, "row": table[1], "block": block, "half": block[2:]}
+
+
+def through_views(self):
+    self.row += 1
+    self.half += 1
+    return self.table.sum() + self.block.sum()
+
+
 def slow_steps(self):
     (self.scale * self.spare(torch.rand(3))).sum().backward()
     return (self.scale.grad + self.spare.weight.grad.sum()).item()
@@ -127,6 +149,8 @@ def slow_steps(self):
             draws,
         ),
         (start_cycle, cycle),
+        (start_weight, tune_weight),
+        (start_views, through_views),
         (
             lambda _: {"scale": torch.ones((), requires_grad=True), "spare": nn.LazyLinear(2)},
             slow_steps,

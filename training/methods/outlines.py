@@ -34,6 +34,7 @@ from ..setup.hardware import Hardware
 from ..setup.private import label_of
 
 Outline = list[Any]  # a kind, and then what that kind needs
+Needs = dict[str, Any]  # an array's has the array itself
 
 # These hold nothing that is learnt, so those of a new instance serve as well.
 _TOOLS = (
@@ -58,8 +59,8 @@ class Outliner:
     any other is refused.
     """
 
-    def __init__(self, method: object, made: set[str] | None = None) -> None:
-        self._made, self.needs = made, set[str]()
+    def __init__(self, method: object, made: Needs | None = None) -> None:
+        self._made, self.needs = made, Needs()
         self.arrays, self.parts = bytearray(), dict[str, nn.Module | Optimizer]()
         self._seen = {id(method): (0, method)}  # each is held, so that no other takes its id
 
@@ -74,7 +75,7 @@ class Outliner:
             raise
 
     def _need(self, need: str, thing: str) -> None:
-        self.needs.add(need)
+        self.needs[need] = None
         if self._made is not None and need not in self._made:
             raise UnsavableError(f"{thing} that __init__ did not make")
 
@@ -100,7 +101,7 @@ class Outliner:
         """One that is private, and is as `__init__` set it, stays out of the checkpoint."""
         need = f"{path} = {value}"
         if self._made is None:
-            self.needs.add(need)
+            self.needs[need] = None
         elif need in self._made and label_of(str(value), path) != str(value):
             return ["own"]
         return ["plain" if isinstance(value, str) else "path", str(value)]
@@ -121,7 +122,11 @@ class Outliner:
     def _contents(self, value: Any, path: str) -> Outline:
         kind = type(value)
         if isinstance(value, Tensor | np.ndarray | Games | bytes):
-            return self._array(value, path)
+            # One that `__init__` made is filled in where it lies, since others may be views of it.
+            self.needs[need := f"{path}: array"] = value
+            is_original = bool(self._made and self._made.get(need) is value)
+            outline = self._array(value, path)
+            return ["in place", outline] if is_original else outline
         if isinstance(value, nn.Module):
             return self._module(value, path)
         if accessors := _getter_and_setter(value):
@@ -157,7 +162,11 @@ class Outliner:
             raise UnsavableError("an array of objects, or a sparse tensor")
         if value.requires_grad and value.is_leaf:
             self._need(f"{path}: weight {list(value.shape)}", "a weight")
-            return ["weight", *self._members([value.detach(), value.grad], path)]
+            return [
+                "weight",
+                self._array(value.detach(), path),
+                self._outline(value.grad, f"{path}_grad"),
+            ]
         flat = torch.empty(value.numel(), dtype=value.dtype).copy_(value.detach().reshape(-1))
         block = self._block(flat.view(torch.uint8).numpy().tobytes())
         dtype = str(value.dtype).removeprefix("torch.")
@@ -167,7 +176,7 @@ class Outliner:
         """All that its `state_dict` lacks. One that is added later will be copied from its like."""
         layout = _layout_of(module)
         if layout == _LAZY:
-            self.needs.add(f"{path}: {_LAZY}")
+            self.needs[f"{path}: {_LAZY}"] = None
         elif layout not in _EMPTY and f"{path}: {_LAZY}" not in (self._made or ()):
             self._need(layout, f"a kind of layer, {layout:.80},")
         persistent = module.state_dict(keep_vars=True)
@@ -212,6 +221,8 @@ class Rebuilder:
                 self._shared[number] = own = self._empty(contents, own)
                 self._shared[number] = self.rebuilt(contents, own)
                 return self._shared[number]
+            case ["in place", array]:
+                return _written_into(own, self._array(array, own))
             case ["state", state]:
                 getter, setter = _getter_and_setter(own) or _misfit("an optimizer or the like")
                 setter(self.rebuilt(state, getter()))
@@ -290,7 +301,7 @@ class Rebuilder:
                     return own
                 return tensor if is_on_cpu else tensor.to(self._method.device)
             case ["weight", value, gradient]:
-                weight = self.rebuilt(value, own).requires_grad_()
+                weight = self._array(value, own).requires_grad_()
                 _set_gradient(weight, self.rebuilt(gradient, None))
                 return weight
 
@@ -316,7 +327,8 @@ class Rebuilder:
         """
         classes: list[type] = [object]
         for kind in classes:
-            classes += [child for child in type.__subclasses__(kind) if child.__base__ is kind]
+            children: list[type] = type.__subclasses__(kind)
+            classes += [child for child in children if child.__base__ is kind]
         alike = [
             k for k in reversed(classes) if k.__qualname__ == name and _name_of(k)[2] == fields
         ]
@@ -329,6 +341,16 @@ def _misfit(thing: str) -> Any:
         f"the checkpoint holds {thing:.120}, which the method no longer makes; "
         "resume with the code that it was trained with"
     )
+
+
+def _written_into(own: Any, saved: Any) -> Any:
+    """`own` with the saved values, or else the saved array if it does not fit."""
+    old, new = (one.data if isinstance(one, Games) else one for one in (own, saved))
+    if own is saved or not isinstance(old, Tensor | np.ndarray) or old.shape != new.shape:
+        return saved
+    if (old != new).any():  # a constant may be read-only
+        old[...] = new
+    return own
 
 
 def _set_gradient(weight: Tensor, gradient: Tensor | None) -> None:

@@ -31,7 +31,7 @@ def state_of(method: Any, is_strict: bool) -> dict[str, Tensor]:
     outliner = Outliner(method, getattr(method, _MADE_IN_INIT, None))
     outlines = _outlined(method, outliner, is_strict=is_strict)
     modules, optimizers = _modules_and_optimizers(outliner.parts)
-    names = {weight: name for name, weight in modules.named_parameters()}
+    names: dict[Tensor, str] = {weight: name for name, weight in modules.named_parameters()}
     optimized = [[names.get(weight) for weight in weights_of([one])] for one in optimizers]
     tensors = outline_tensors({"attributes": outlines, "optimized": optimized}, outliner)
     tensors |= {f"modules/{name}": value for name, value in modules.state_dict().items()}
