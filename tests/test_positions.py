@@ -165,6 +165,7 @@ CLEAN = REQUEST | SETTING | NOTES
         json.dumps({"view": CLEAN, "score": SETTING["score"]}),
         json.dumps(CLEAN | {"cost": None, "ci95": "", "values": None, "legal": None}),
         json.dumps(CLEAN | {"bad": "alone H"}),
+        json.dumps(CLEAN | {"cost": float("nan"), "score": {"NS": 9.0, "EW": 3.0}}),
         json.dumps(CLEAN, indent=2),
         json.dumps([CLEAN], indent=2),
     ],

@@ -163,7 +163,13 @@ def read_positions(path: str | PathLike[str]) -> list[SavedPosition]:
 
 def _rows_in(text: str, path: str | PathLike[str]) -> Iterator[tuple[int, Any]]:
     """Each JSON value, with the line on which it starts."""
-    decoder, line, start, end = json.JSONDecoder(object_pairs_hook=_each_once), 1, 0, 0
+    # A data frame writes NaN for a value that is left out, and 9.0 for a score beside one.
+    decoder = json.JSONDecoder(
+        object_pairs_hook=_each_once,
+        parse_constant=lambda word: None if word == "NaN" else float(word),
+        parse_float=lambda word: int(word[:-2]) if word.endswith(".0") else float(word),
+    )
+    line, start, end = 1, 0, 0
     while (gap := _BETWEEN_POSITIONS.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
         try:
@@ -179,7 +185,7 @@ def _each_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """JSON would keep only the last value of a key that is given twice."""
     table = dict(pairs)
     for key, value in pairs:
-        if value != table[key]:
+        if value is not table[key] and value != table[key]:
             raise ValueError(f'"{key}" is given twice')
     return table
 
