@@ -87,6 +87,14 @@ def test_a_module_in_the_working_folder_keeps_its_neighbours_too(tmp_path, monke
     assert load_agent("py:agent:X").act(VIEW) == VIEW.legal[1]
 
 
+def test_an_agent_gets_anothers_neighbour_only_by_asking_for_its_folder(tmp_path):
+    write(first := tmp_path / "first", {"tuning.py": HELPER.format(place=1)})
+    optional = "try:\n    from tuning import PLACE\nexcept ImportError:\n    PLACE = 0"
+    asks = f"import sys\nif (p := {str(first)!r}) not in sys.path: sys.path.append(p)\n{optional}"
+    for folder, top, place in ("first", optional, 1), ("lacks", optional, 0), ("asks", asks, 1):
+        assert load_agent(agent_in(tmp_path / folder, top, "pass")).act(VIEW) == VIEW.legal[place]
+
+
 def test_a_neighbour_that_the_program_has_imported_is_shared_with_it(tmp_path, monkeypatch):
     write(tmp_path, {"shared_aid.py": HELPER.format(place=0)})
     monkeypatch.syspath_prepend(tmp_path)

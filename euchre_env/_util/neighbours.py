@@ -8,6 +8,7 @@ where a name that two folders share holds a stand-in that answers for the folder
 import builtins
 import importlib.util
 import inspect
+import os
 import sys
 import threading
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
-_OURS = ("euchre_env", "euchre_training")  # a clone beside the user's file is never a second copy
+_NEVER_NEIGHBOURS = ("__main__", "euchre_env", "euchre_training")  # a second copy would not work
 _folders: dict[Path, "Folder"] = {}
 _known_paths: set[str] = set()  # the entries that `sys.path` has had
 
@@ -25,15 +26,14 @@ class Folder:
     """The modules that a user's file finds beside it, or where it has added to `sys.path`."""
 
     def __init__(self, path: Path) -> None:
-        self.paths = [str(path)]
-        self.added_paths: list[str] = []  # those that are in `sys.path` only for its sake
+        # It is in `sys.path` for child processes. The separator tells it from a user's own entry.
+        self.home = f"{path}{os.sep}"
+        self.paths = [self.home]
+        sys.path.append(self.home)
         self.modules: dict[str, ModuleType] = {}
         self._files: set[str | None] = set()  # which were run by name, and so are no neighbours
         self._builtins = vars(builtins) | {"__import__": self._import}
         self._loading = threading.RLock()
-        if str(path) not in sys.path:  # for the processes that it starts
-            sys.path.append(str(path))
-            self.added_paths.append(str(path))
 
     def run_file(self, path: Path, name: str) -> ModuleType:
         spec = importlib.util.spec_from_file_location(name, path)
@@ -51,7 +51,7 @@ class Folder:
         top = name.partition(".")[0]
         if top in self.modules:
             return True
-        if top in _OURS or not (own := self.find(top)):
+        if top in _NEVER_NEIGHBOURS or not (own := self.find(top)):
             return False
         if not (usual := _usual_spec(top)):
             return True
@@ -104,8 +104,8 @@ class Folder:
         if not _known_paths.issuperset(sys.path):
             new = [path for path in sys.path if path not in _known_paths]
             _known_paths.update(new)
-            self.paths = [*new, *self.paths]
-            self.added_paths += new
+            inside = [path for path in new if str(path).startswith(self.home)]
+            self.paths = [*inside, *self.paths, *(path for path in new if path not in inside)]
             _publish_all()
 
     def _import(
@@ -120,6 +120,8 @@ class Folder:
         self.adopt_new_paths()
         full = importlib.util.resolve_name("." * level + name, (globals or {}).get("__package__"))
         if not self.owns(full):
+            if _is_only_a_neighbour(full.partition(".")[0]):
+                raise ModuleNotFoundError(f"No module named {full!r}", name=full)
             try:
                 return builtins.__import__(name, globals, locals, fromlist or (), level)
             finally:
@@ -162,11 +164,19 @@ def _usual_spec(top: str) -> ModuleSpec | None:
         return getattr(module, "__spec__", None) or ModuleSpec(
             top, None, origin=getattr(module, "__file__", "built-in")
         )
-    added = {path for folder in folders for path in folder.added_paths}
+    added = {path for folder in folders for path in folder.paths}
     paths = [path for path in sys.path if path not in added]
-    finders = (finder for finder in sys.meta_path if finder is not _FINDER)
+    finders = (f for f in sys.meta_path if f is not _FINDER and hasattr(f, "find_spec"))
     specs = (each.find_spec(top, paths if each is PathFinder else None) for each in finders)
     return next(filter(None, specs), None)
+
+
+def _is_only_a_neighbour(top: str) -> bool:
+    """Whether Python would find it only because it lies beside some user's file."""
+    homes = [folder.home for folder in list(_folders.values())]
+    if _usual_spec(top) or not PathFinder.find_spec(top, homes):
+        return False
+    return not PathFinder.find_spec(top, [path for path in sys.path if path not in homes])
 
 
 def _publish(name: str) -> None:

@@ -83,7 +83,7 @@ def rate(
         entrant = entrants[index]
         rating, behind = lead(index, anchor_index), lead(ranking[0], index)
         run = public_runs[entrant.run] if entrant.run else None
-        training = run, entrant.seconds, entrant.hands, entrant.generation
-        rows.append(Rating(public[entrant.name], *rating, *behind, *training))
+        training = entrant.seconds, entrant.hands, entrant.generation
+        rows.append(Rating(public[entrant.name], *rating, *behind, run, *training))
     cross_table = [[cross.get((one, other)) for other in ranking] for one in ranking]
     return RatingResult(rows, cross_table, public[anchor_name], deals, seed, rules)
