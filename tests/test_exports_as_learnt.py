@@ -125,6 +125,29 @@ def test_a_model_that_went_on_to_whole_games_is_shown_the_score(path):
     assert sees_the_score(export_policy(reloaded(model, path.parent), path, overwrite=True))
 
 
+def test_a_saved_model_that_went_on_to_the_other_task_is_refused(path):
+    model = learnt(hands(task="calling"))
+    model.set_env(hands(task="play"))
+    with pytest.raises(ConfigError, match="went on to the other part; pass task="):
+        export_policy(reloaded(model.learn(64), path.parent), path)
+
+
+@release
+def test_a_change_that_is_refused_can_be_made_in_forward(path):
+    env = wrappers.FlattenObservation(gymnasium.make(HAND, task="play"))
+    model = reloaded(learnt(env), path.parent)
+    with pytest.raises(AgentError, match=r"changed in a wrapper behind.*forward="):
+        export_policy(model, path)
+
+    def forward(policy, seen, mask):
+        return policy.action_net(policy.mlp_extractor.forward_actor(torch.cat([mask, seen], 1)))
+
+    export_policy(model, path, forward=forward, env=env.unwrapped)
+    masks = torch.tensor(first_bids()[1]).float()
+    assert_gives(path, lambda seen: forward(model.policy, torch.tensor(seen), masks))
+    assert load_model(path).task == "play"
+
+
 def test_a_model_that_does_not_say_what_it_learnt_is_refused(path):
     model = learnt(hands(task="calling"))
     model.action_space = gymnasium.spaces.Discrete(34)  # as earlier releases saved it
@@ -173,6 +196,12 @@ def test_a_saved_model_plays_whole_games_with_its_saved_normaliser(path):
     assert (evaluate(path, f"{path}:blind=true", games=10).samples == 0.5).all()
     with pytest.raises(AgentError, match="plain observations"):
         export_policy(reloaded(learnt(hands()), path.parent), path, env=env, overwrite=True)
+
+
+@release
+def test_a_model_under_gymnasiums_normaliser_is_not_shown_the_score(path):
+    env = wrappers.NormalizeObservation(gymnasium.make(HAND, flat=True))
+    assert not sees_the_score(export_policy(learnt(env), path))
 
 
 def flat():

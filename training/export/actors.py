@@ -72,6 +72,7 @@ def actor_of(policy: Any) -> Any:
     """What gives the logits of a library's policy. Anything else is given back."""
     if is_a(policy, "tensordict.nn", "TensorDictModuleBase"):
         return _TensorDictActor(policy)
+    actor: nn.Module | None
     if is_a(policy, "tianshou.algorithm.algorithm_base", "Policy"):
         is_known = hasattr(policy, "dist_fn") or hasattr(policy, "compute_q_value")
         actor = _TianshouActor(policy) if is_known else None

@@ -21,12 +21,14 @@ from euchre_env.toolkit import (
     is_built_in,
 )
 
-from .wrappers import Scales, layers_of
+from . import sb3
+from .actors import policy_in
+from .wrappers import Scales, layers_of, scales_of
 
 _SCORE_BLOCKS, _RULE_BLOCKS = ("our_need", "their_need"), ("settings", "house_rules")
 
 
-def lesson_kept_by(holder: Any) -> Lesson | None:
+def _lesson_kept_by(holder: Any) -> Lesson | None:
     """That of an environment, or of a library's model that has one's action space."""
     own = getattr(holder, "__dict__", {})
     spaces = [own.get(name) for name in ("single_action_space", "action_space", "_action_space")]
@@ -37,8 +39,8 @@ def lesson_kept_by(holder: Any) -> Lesson | None:
     return next(filter(None, found), None)
 
 
-def lesson_of(env: Any) -> Lesson:
-    if lesson := next(filter(None, map(lesson_kept_by, layers_of(env))), None):
+def _lesson_of(env: Any) -> Lesson:
+    if lesson := next(filter(None, map(_lesson_kept_by, layers_of(env))), None):
         return lesson
     raise ConfigError(
         f"env is {env!r:.60}, which does not show what it teaches; pass a Euchre environment or "
@@ -46,13 +48,32 @@ def lesson_of(env: Any) -> Lesson:
     )
 
 
-def check_same(learnt: Lesson, given: Lesson) -> None:
+def _lesson_learnt(module: Any, env: Any, task: Task | None) -> Lesson | None:
+    """From `env`, or from what a library's model knows. With `task`, the user vouches for `env`."""
+    own_env = sb3.env_learnt_in(module) if sb3.is_model(module) else None
+    known = _lesson_kept_by(policy_in(module)) if own_env is None else _lesson_of(own_env)
+    if env is None:
+        return known
+    given = _lesson_of(env)
+    if known is None or task is not None:
+        return given
     for key in "task", "episode", "rules":
-        if learnt[key] != given[key]:
+        if known[key] != given[key]:
             raise ConfigError(
-                f"the model was made for {key}={learnt[key]!r:.80}, but env has {given[key]!r:.80}; "
+                f"the model was made for {key}={known[key]!r:.80}, but env has {given[key]!r:.80}; "
                 "make env as it was then or, if the model went on to learn in env, pass task= too"
             )
+    return given | {"shows_scores": known["shows_scores"] or given["shows_scores"]}
+
+
+def _goes_beyond_task(met: Tensor, lesson: Lesson) -> bool:
+    """Whether these observations have a phase of the task that the lesson leaves to a helper."""
+    phase = next(block for block in ENCODINGS[lesson["encoding"]].blocks if block.name == "phase")
+    first_of_play = phase.start + phase.labels.index("discard")
+    calling, play = met[:, phase.start : first_of_play], met[:, first_of_play : phase.stop]
+    return lesson["task"] != "full" and bool(
+        (play if lesson["task"] == "calling" else calling).any()
+    )
 
 
 def metadata_for(lesson: Lesson | None, task: Task | None, helper: str | None) -> dict[str, str]:
@@ -145,3 +166,29 @@ class AsTaught(nn.Module):
         if not self.lesson["shows_endings"]:
             return torch.where(self._is_over(observation), old, new)
         return new
+
+
+def as_taught(module: Any, env: Any, task: Task | None, has_own_forward: bool) -> AsTaught | None:
+    """None where neither `env` nor the module tells what it learnt."""
+    policy, lesson = policy_in(module), _lesson_learnt(module, env, task)
+    if env is None and sb3.is_model(module):
+        env = module.env
+    if lesson is None and task is None and sb3.is_policy(policy):
+        raise ConfigError(
+            "the model does not say what it learnt; pass env=, made as it was in training, or task="
+        )
+    if lesson is None and env is not None:
+        lesson = _lesson_of(env)
+    scales: Scales = {}
+    if lesson:
+        scales = scales_of(policy if env is None else env, ENCODINGS[lesson["encoding"]])
+    met = None
+    if sb3.is_policy(policy) and not has_own_forward:
+        sb3.check_normaliser(module, is_normalised=bool(scales.get("observation")))
+        met = sb3.observations_met(module) if sb3.is_model(module) else None
+    if lesson and task is None and met is not None and _goes_beyond_task(met, lesson):
+        raise ConfigError(
+            f'the model was made for task="{lesson["task"]}", but went on to the other part; '
+            "pass task=, and as env= the environment in which it last learnt"
+        )
+    return AsTaught(lesson, scales, met) if lesson else None

@@ -29,20 +29,17 @@ from euchre_env.toolkit import (
     RECURRENT_FORMAT,
     Encoding,
     Games,
-    Lesson,
     Model,
     Tables,
     Task,
     encoding_for,
 )
 
-from . import sb3
 from .actors import actor_of, policy_in
 from .as_policy import Forward, MaskedPolicy, Recurrent, UnreadableError, as_policy
-from .lesson import AsTaught, check_same, lesson_kept_by, lesson_of, metadata_for
+from .lesson import AsTaught, as_taught, metadata_for
 from .modules import copied, has_script, uncompiled
 from .pairs import weights_in_use
-from .wrappers import scales_of
 
 _GRAPHS: dict[tuple[Any, ...], onnx.ModelProto] = {}  # traced, by the kind of policy
 _OPSET = 20  # so that a newer torch still writes what the oldest ONNX Runtime that we allow reads
@@ -76,7 +73,7 @@ def export_policy(
     network = policy_in(module) if forward else actor_of(policy_in(module))
     if not isinstance(network, nn.Module):
         raise ConfigError(f"module is {module!r:.60}, but should be a torch module")
-    taught = _as_taught(module, env, task, forward)
+    taught = as_taught(module, env, task, has_own_forward=forward is not None)
     lesson = taught.lesson if taught else None
     if encoding is None and lesson:
         encoding = lesson["encoding"]
@@ -89,33 +86,6 @@ def export_policy(
     content = _sealed(_traced(policy, chosen), policy, chosen, provenance, **learnt)
     save_output(path, content, overwrite)
     return path
-
-
-def _as_taught(module: Any, env: Any, task: Task | None, forward: Forward) -> AsTaught | None:
-    """From `env`, or else from what a library's model knows. None where neither tells."""
-    policy, is_model = policy_in(module), sb3.is_model(module)
-    own_env = sb3.env_learnt_in(module) if is_model else None
-    lesson: Lesson | None = lesson_kept_by(policy) if own_env is None else lesson_of(own_env)
-    if env is not None:
-        learnt, lesson = lesson, lesson_of(env)
-        if learnt and task is None:
-            check_same(learnt, lesson)
-            lesson = lesson | {"shows_scores": learnt["shows_scores"] or lesson["shows_scores"]}
-    elif is_model and module.env is not None:
-        env = module.env
-        if lesson is None and task:
-            lesson = lesson_of(env)
-    if lesson is None and sb3.is_policy(policy) and task is None:
-        raise ConfigError(
-            "the model does not say what it learnt; pass env=, made as it was in training, or task="
-        )
-    scales = None
-    if lesson:
-        scales = scales_of(policy if env is None else env, ENCODINGS[lesson["encoding"]])
-    if sb3.is_policy(policy) and not forward:
-        sb3.check_normaliser(module, bool(scales and scales["observation"]))
-    met = sb3.last_observations(module, is_raw=True) if is_model and not forward else None
-    return AsTaught(lesson, scales, met) if lesson and scales else None
 
 
 def _fitted(

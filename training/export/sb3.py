@@ -80,12 +80,20 @@ def env_learnt_in(model: Any) -> Any:
     return None if is_new_to_it else model.env
 
 
-def last_observations(model: Any, is_raw: bool) -> Tensor | None:
-    """Those that its policy was given or, if `is_raw`, some as they were before `VecNormalize`."""
-    original, given = model._last_original_obs, model._last_obs  # noqa: SLF001
-    last = original if is_raw and original is not None else given
-    last = last.get("observation") if isinstance(last, dict) else last
-    return None if last is None else torch.as_tensor(last).float()
+def _last_observations(model: Any) -> list[Tensor]:
+    """The last that its policy was given, and some from before `VecNormalize`, if it keeps them."""
+    kept = [last for last in (model._last_obs, model._last_original_obs) if last is not None]  # noqa: SLF001
+    features = (last.get("observation") if isinstance(last, dict) else last for last in kept)
+    return [torch.as_tensor(each).float() for each in features if each is not None]
+
+
+def _are_plain(observations: Tensor) -> bool:
+    return bool(observations.min() >= 0 and observations.max() <= 1)
+
+
+def observations_met(model: Any) -> Tensor | None:
+    """Some from its latest learning, as the environment gave them."""
+    return next(filter(_are_plain, _last_observations(model)), None)
 
 
 def _adam_saw_changed_inputs(policy: Any) -> bool | None:
@@ -112,11 +120,11 @@ def check_normaliser(thing: Any, is_normalised: bool) -> None:
     """A saved model, and a policy by itself, lack the `VecNormalize` that they learnt under."""
     was_changed = _adam_saw_changed_inputs(thing.policy if is_model(thing) else thing)
     if was_changed is None and is_model(thing) and not is_normalised:
-        given, original = last_observations(thing, False), last_observations(thing, True)
-        if given is not None:
-            was_changed = bool(given.min() < 0 or given.max() > 1)
+        kept = _last_observations(thing)
+        if thing._last_obs is not None:  # noqa: SLF001
+            was_changed = not all(map(_are_plain, kept))
         else:  # without a replay buffer, only `VecNormalize` makes a model keep originals
-            was_changed = original is not None and not hasattr(thing, "replay_buffer")
+            was_changed = bool(kept) and not hasattr(thing, "replay_buffer")
     if was_changed and not is_normalised:
         raise AgentError(
             "the model learnt from normalised observations, and does not hold the statistics; pass "

@@ -52,13 +52,14 @@ def scales_of(env: Any, encoding: Encoding) -> Scales:
             for key, scale in found:
                 scales["action_mask" if key == "action_mask" else "observation"].append(scale)
         elif _changes_observations(layer, encoding, is_innermost=depth == 0):
-            raise _cannot_repeat(layer)
+            name = type(layer).__name__
+            raise _cannot_repeat(name if depth else f"a wrapper behind this {name}")
     return scales
 
 
-def _cannot_repeat(wrapper: Any) -> AgentError:
+def _cannot_repeat(wrapper: str) -> AgentError:
     return AgentError(
-        f"observations are changed in {type(wrapper).__name__}, which an export cannot repeat; make "
+        f"observations are changed in {wrapper}, which an export cannot repeat; make "
         "that change in forward=lambda module, observation: ..., and pass env= without wrappers"
     )
 
@@ -90,7 +91,7 @@ def _normalisers_among(transforms: Any) -> Iterator[Normalisation]:
         elif "observation" not in (each.in_keys or ()) or isinstance(each, RenameTransform):
             continue
         elif not isinstance(each, ObservationNorm) or each.out_keys != each.in_keys:
-            raise _cannot_repeat(each)
+            raise _cannot_repeat(type(each).__name__)
         elif each.standard_normal:
             yield Normalisation(each.loc, each.scale)
         else:
@@ -104,7 +105,8 @@ def _space_of(layer: Any) -> Any:
 def _changes_observations(layer: Any, encoding: Encoding, is_innermost: bool) -> bool:
     if isinstance(space := _space_of(layer), spaces.Space):
         parts = space.values() if isinstance(space, spaces.Dict) else [space]
-        features = [part for part in parts if part.shape == (encoding.size,)]
+        boxes = [part for part in parts if isinstance(part, spaces.Box)]
+        features = [box for box in boxes if box.shape == (encoding.size,)]
         if not features:
             return True
         if is_innermost:  # a saved model, or other processes, whose wrappers show only in the space
