@@ -10,7 +10,8 @@ import pytest
 from helpers import not_on_windows
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from euchre_env import Batch, Game, euchre_v0
+from euchre_env import Batch, Game, euchre_v0, rate
+from euchre_env.agents.model import load_model
 
 
 def python(code, **environment):
@@ -56,3 +57,11 @@ def test_cards_can_be_read_on_a_windows_pipe(euchre, monkeypatch):
     text = pipe.read()
     assert Game(seed=0).dealt["S"][-1] in text.replace("10", "T")
     assert "?" not in text.replace("? ", "")
+
+
+def test_a_model_is_rated_once_however_its_path_is_typed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models/a.onnx").write_bytes(load_model("champion-1").content)
+    result = rate(["models", "./models/a.onnx"], deals=2)
+    assert len(result.ratings) == 2  # with the anchor

@@ -76,7 +76,7 @@ def _as_generations(folder: str, models: list[Entrant]) -> list[Entrant]:
     entrants = {model.name: replace(model, hands=None) for model in models}
     for prefix, family in families.items():
         if not _differ_by_seed(family):
-            run = folder if len(families) == 1 else str(Path(folder, f"{prefix}*"))
+            run = folder if len(families) == 1 else Path(folder, f"{prefix}*").as_posix()
             entrants |= {model.name: model for model in _as_curve(run, family)}
     return list(entrants.values())
 
@@ -118,8 +118,11 @@ def _entrants_of(name: str) -> list[Entrant]:
 def find_entrants(agents: Sequence[Named]) -> list[Entrant]:
     """A run folder stands for its checkpoints, and any other folder for its models and runs."""
     found: dict[str, Entrant] = {}
+    as_typed = {Path(name): name for name, _ in agents}  # with ./ or, on Windows, either slash
     for name, agent in dict(agents).items():
         for entrant in _entrants_of(name) if isinstance(agent, str) else [Entrant(name, agent)]:
+            if entrant.name != name:
+                entrant = replace(entrant, name=as_typed.get(Path(entrant.name), entrant.name))
             # One that is also named on its own, as the anchor may be, stays on its curve.
             if entrant.run or entrant.name not in found:
                 found[entrant.name] = entrant
