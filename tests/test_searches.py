@@ -24,8 +24,10 @@ from euchre_env.table.limits import (
     SEARCHES_PER_PERSON,
     BusyError,
 )
+from euchre_env.table.people import HOST
 from euchre_env.table.searches import Kind, Search, Searches
 from euchre_env.table.store import Store
+from euchre_env.table.visitors import new_cookie
 
 BUSY = 429
 
@@ -149,14 +151,18 @@ def test_a_game_past_the_limit_of_thinking_games_waits_for_a_thread(tmp_path, mo
 
 @contextlib.contextmanager
 def unanswered(table, paths):
-    """Requests on connections that stay open, as a page's do."""
+    """Requests on connections that stay open, as a page's do. Each is from another browser of the host's."""
+    (name,) = table.client.cookies
+    with contextlib.closing(Store(table.data)) as store, store.transaction() as sql:
+        cookies = [new_cookie(sql, HOST, is_host=True) for _ in paths]
     with contextlib.ExitStack() as stack:
         connections = []
-        for path in paths:
+        for path, cookie in zip(paths, cookies, strict=True):
             connection = stack.enter_context(
                 socket.create_connection(("127.0.0.1", table.port), 60)
             )
-            request = f"GET /api/{path} HTTP/1.1\r\nHost: 127.0.0.1:{table.port}\r\n\r\n"
+            headers = f"Host: 127.0.0.1:{table.port}\r\nCookie: {name}={cookie}"
+            request = f"GET /api/{path} HTTP/1.1\r\n{headers}\r\n\r\n"
             connection.sendall(request.encode())
             connections.append(connection)
         yield connections

@@ -58,9 +58,7 @@ class Presence:
         if sum(map(len, self._by_game.values())) >= MOST_WAITS:
             raise BusyError("too many pages are open")
         with _listed(self._by_game, wait.game, wait), _listed(self._by_browser, wait.browser, wait):
-            for older in (
-                self._by_browser[wait.browser][:-WAITS_PER_BROWSER] if wait.browser else ()
-            ):
+            for older in self._by_browser[wait.browser][:-WAITS_PER_BROWSER]:
                 older.must_yield = True
                 older.wake()
             yield
