@@ -25,10 +25,13 @@ def south(hand, actions="", dealer="W", upcard="9H", score=(0, 0), rules="standa
 
 
 def true_reason(view, deals=60):
-    """The advised move and its reason, every sentence of which has been checked."""
+    """The advised move and its reason, once that and a review's reasons have been checked."""
     trial = trial_for(shipped(), view, deals=deals)
     reason = in_words(view, facts_for_hint(trial))
-    assert not checker_for(trial).false_in(reason), reason
+    checker = checker_for(trial)
+    in_reviews = [in_words(view, facts_against(trial, m)) for m in trial.moves_that_are("worse")]
+    for text in reason, *in_reviews:
+        assert not checker.false_in(text), text
     return trial.advised, reason
 
 

@@ -92,7 +92,8 @@ class Trial:
         """The worth for the game or, where no card makes any difference to that, the points."""
         worths = np.array([self._values(move, self.weighed) for move in moves])
         is_tie = self._state.phase > ROUND_TWO and (worths == worths[0]).all()
-        return self.points if is_tie else self.weighed
+        scale: Array = self.points if is_tie else self.weighed
+        return scale
 
     def _choice(self, moves: Sequence[str]) -> str:
         best = max(moves, key=lambda move: self._values(move, self.scale).mean())
