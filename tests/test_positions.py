@@ -39,7 +39,7 @@ def test_positions_are_read_as_they_were_saved_and_each_line_is_a_bots_request(w
 
 def test_a_file_may_come_from_windows_and_hold_its_views_under_a_key(worst, tmp_path):
     rows = [json.dumps({"id": 1, "view": one.view.to_dict(), "bad": one.bad}) for one in worst]
-    (path := tmp_path / "typed.jsonl").write_text("\ufeff" + "\r\n\r\n".join(rows))
+    (path := tmp_path / "typed.jsonl").write_bytes(("\ufeff" + "\r\n\r\n".join(rows)).encode())
     assert read_positions(path) == [SavedPosition(one.view, one.bad) for one in worst]
 
 

@@ -307,7 +307,9 @@ class Rebuilder:
 
     def _module(self, own: nn.Module, settings: Any, gradients: Any, children: Any) -> nn.Module:
         for name, setting in settings.items():
-            setattr(own, name, self.rebuilt(setting, None))
+            mine = getattr(own, name, None)
+            is_computed = getattr(mine, "requires_grad", False)
+            setattr(own, name, self.rebuilt(setting, None if is_computed else mine))
         for name, pair in gradients.items():
             weight = own.get_parameter(name)
             weight.requires_grad, gradient = self.rebuilt(pair, None)
@@ -346,7 +348,7 @@ def _misfit(thing: str) -> Any:
 def _written_into(own: Any, saved: Any) -> Any:
     """`own` with the saved values, or else the saved array if it does not fit."""
     old, new = (one.data if isinstance(one, Games) else one for one in (own, saved))
-    if own is saved or not isinstance(old, Tensor | np.ndarray) or old.shape != new.shape:
+    if own is saved or not hasattr(old, "shape") or old.shape != new.shape:
         return saved
     if (old != new).any():  # a constant may be read-only
         old[...] = new
