@@ -143,13 +143,14 @@ class Trial:
         return self._solved[card, count]
 
     def _solved_losses(self, move: str, scale: Array, against: str) -> Array:
-        """What a move loses to another with open cards. A bid cannot be solved, and loses none."""
-        if self._state.phase not in (DISCARDING, PLAYING):
+        """What a move loses to another with open cards: nothing for a bid, or for equal cards."""
+        game, cards = self._state, (self._codes[move], self._codes[against])
+        if game.phase not in (DISCARDING, PLAYING) or Count(game).are_touching(*cards):
             return np.zeros(1)
         for count in _SOLVED_DEALS:
-            points, others = (self._solved_points(self._codes[m], count) for m in (move, against))
+            points, others = (self._solved_points(card, count) for card in cards)
             losses: Array = scale[others] - scale[points]
-            if not _only_loses(losses) or np.count_nonzero(losses) >= _TELLING_DEALS:
+            if losses.min() < 0 or np.count_nonzero(losses) >= _TELLING_DEALS:
                 break
         return losses
 
