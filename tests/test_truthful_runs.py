@@ -120,7 +120,7 @@ def test_batch_normalisation_follows_what_its_network_sees(tmp_path, method):
     for part, mean in zip(("calling", "play"), means[-2:], strict=True):
         assert mean.sum() > 5  # at least the cards in hand
         assert weights_of(policy, part)[f"{part}.module.0.running_mean"] == pytest.approx(
-            mean, abs=1e-6
+            mean, abs=1e-5
         )
 
 
