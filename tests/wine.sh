@@ -48,5 +48,7 @@ set_up() {
 if [ "$1" = set-up ]; then
     : | set_up 2>&1 | cat
 else
+    # Wine's desktop would inherit the pipes of the program that woke it, whose reader then waits for ever.
+    WINEDLLOVERRIDES+=";explorer.exe="
     : | wine "$home/venv/Scripts/$1.exe" "${@:2}" 2>&1 | cat
 fi
