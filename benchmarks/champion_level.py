@@ -10,10 +10,10 @@ import time
 import torch
 
 from euchre_env import evaluate
-from euchre_env.agents.model import Model, shipped
-from euchre_env.agents.policy import ModelAgent
-from euchre_training.runs.config_files import load_config
-from euchre_training.runs.learner import Learner
+from euchre_env.play.model import Model, shipped
+from euchre_env.players.network import ModelAgent
+from euchre_training.run.folder import load_config
+from euchre_training.run.learner import Learner
 from euchre_training.setup.hardware import Hardware
 from euchre_training.setup.ranks import Ranks
 

@@ -15,16 +15,15 @@ from euchre_env import SavedPosition, View, load_agent, write_positions
 from euchre_env._util.intervals import Z95
 from euchre_env._util.progress import progress_bar
 from euchre_env._util.seeds import SEEDS
-from euchre_env.agents.search.belief import believed_deals
-from euchre_env.agents.search.company import Reading
-from euchre_env.agents.search.guide import Guide
-from euchre_env.agents.search.worlds import Worlds
-from euchre_env.arena.stages import STAGES, stages_of
+from euchre_env.arena.departures import STAGES, stages_of
 from euchre_env.core.cards import ALONE, CALL, CODES, DEFEND_ALONE, JACK, JOKER, PASS, SUIT_CARDS
 from euchre_env.core.sampling import sampled
 from euchre_env.core.win_chances import worth_to_actors
 from euchre_env.game.notation import ACTION_TEXT
-from euchre_env.game.rule_mixes import as_mix, seeded_games
+from euchre_env.game.rules import as_mix, seeded_games
+from euchre_env.search.beliefs import believed_deals
+from euchre_env.search.opponents import Reading
+from euchre_env.search.rollouts import Determinizations, RolloutPolicy
 from euchre_env.toolkit import MAKER_TAKES, Games, Tables
 
 RULES = as_mix({"standard": 0.2, "anything-goes": 0.2, "any": 0.6})
@@ -71,7 +70,7 @@ def uniform_worlds(views, count):
     deals = [sampled(views[row], views[row].to_act, count, seeds[row]).data for row in views.rows]
     styles = np.zeros((count * len(views), 4, 2), np.int64)
     owners = np.repeat(views.rows, count)
-    return Worlds(Games(np.concatenate(deals)), [], styles[:, :, 0], styles, owners)
+    return Determinizations(Games(np.concatenate(deals)), [], styles[:, :, 0], styles, owners)
 
 
 def saved(view, codes, *cost):
@@ -152,7 +151,7 @@ parser.add_argument("--out", type=Path)
 parser.add_argument("--hands", type=int, default=4000)
 parser.add_argument("--seed", type=int, default=0)
 args = parser.parse_args()
-guide, strangers = Guide(load_agent(args.model)), load_agent("strangers")
+guide, strangers = RolloutPolicy(load_agent(args.model)), load_agent("strangers")
 random, found = np.random.default_rng(args.seed), []
 with progress_bar("searching", args.hands) as show:
     for done in range(0, args.hands, HANDS_AT_ONCE):

@@ -11,11 +11,11 @@ import numpy as np
 
 from euchre_env import Game, load_agent
 from euchre_env._util.progress import progress_bar
-from euchre_env.agents.model import shipped
-from euchre_env.agents.search.belief import believed_deals
-from euchre_env.agents.search.company import reading_for
-from euchre_env.agents.search.guide import model_guide
 from euchre_env.game.position import state_of
+from euchre_env.play.model import shipped
+from euchre_env.search.beliefs import believed_deals
+from euchre_env.search.opponents import reading_for
+from euchre_env.search.rollouts import model_guide
 
 DEALS = 500
 

@@ -10,14 +10,15 @@ from fact_checks import checker_for
 
 from euchre_env import Game, load_agent, strangers
 from euchre_env._util.progress import progress_bar
-from euchre_env.agents.model import shipped
-from euchre_env.agents.search.company import reading_for
-from euchre_env.agents.search.guide import model_guide
+from euchre_env.coach import bids
+from euchre_env.coach import reasons as verdicts
 from euchre_env.coach.advice import hint_from, options_in, trial_for
-from euchre_env.coach.facts import bids, verdicts
 from euchre_env.coach.reasons import facts_for_hint
 from euchre_env.coach.trial import HINT_DEALS, Trial
 from euchre_env.game.rules import PRESETS
+from euchre_env.play.model import shipped
+from euchre_env.search.opponents import reading_for
+from euchre_env.search.rollouts import model_guide
 
 BARE_FIGURES = {"Outcome", "Prospects", "Gain", "LikelierTrick", "ForTheGame"}
 CAVEATS = {"AsGood", "Touching", "CouldWait", "WinsAsOften", "Unsure"}

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from euchre_env import par
-from euchre_env.table.levels import LEVELS, LEVELS_PAR
+from euchre_env.table.session.levels import LEVELS, LEVELS_PAR
 
 GAMES = {"beginner": 60, "rules": 100, "pimc": 100, "champion": 150, "master": 30}
 TABLE, SEED = "champion", 0

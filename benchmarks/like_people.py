@@ -11,8 +11,8 @@ import numpy as np
 from euchre_env import load_agent, strangers
 from euchre_env._util.intervals import ratio_estimate
 from euchre_env.game.notation import CODE_OF
+from euchre_env.records.grading import records_in
 from euchre_env.records.record import contents_of
-from euchre_env.records.reviewing.folders import records_in
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path, help="of records")

@@ -5,7 +5,7 @@ import argparse
 import numpy as np
 
 from euchre_env import load_agent, par
-from euchre_env.agents.combined import DelegatingAgent
+from euchre_env.players.pair import DelegatingAgent
 from euchre_env.toolkit import FAST
 
 CHANGE_AT = 7  # points scored in all, which is about half of a game's

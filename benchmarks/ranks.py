@@ -10,8 +10,8 @@ import time
 import torch
 from torch import distributed as dist
 
-from euchre_training.runs.config_files import load_config
-from euchre_training.runs.learner import Learner
+from euchre_training.run.folder import load_config
+from euchre_training.run.learner import Learner
 from euchre_training.setup.hardware import Hardware
 from euchre_training.setup.ranks import Ranks
 

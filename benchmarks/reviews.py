@@ -4,8 +4,8 @@ import time
 
 from euchre_env import Game, load_agent
 from euchre_env.records import review
-from euchre_env.records.egn.writing import record_text
 from euchre_env.records.files import parse_record
+from euchre_env.records.formats.egn import record_text
 
 GAMES, HANDS = 2, 10
 

@@ -14,14 +14,14 @@ from open_spiel.python import rl_environment
 from plain_solver import plain_tricks
 
 from euchre_env import Batch, Game, Policy, Rules, euchre_v0, evaluate, load_agent
-from euchre_env.agents.club import club_choice
-from euchre_env.agents.model import load_model
-from euchre_env.arena.matches import match_seeds
+from euchre_env.arena.match import match_seeds
 from euchre_env.core import bulk
 from euchre_env.core.engine import apply
 from euchre_env.core.games import Games
 from euchre_env.core.solver import new_solver, solve
 from euchre_env.core.state import GAME, PLAYING
+from euchre_env.play.model import load_model
+from euchre_env.players.club import club_choice
 
 ROUNDS, SECONDS = 5, 0.4
 SPIEL = pyspiel.load_game("euchre")

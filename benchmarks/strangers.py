@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from euchre_env import Rules, evaluate, load_agent, strangers
-from euchre_env.agents.strangers import population
+from euchre_env.players.strangers import population
 from euchre_env.toolkit import Games, Tables
 
 DEALS = 10_000

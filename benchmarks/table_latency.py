@@ -24,7 +24,7 @@ ROUNDS = 3  # quiet and busy spells take turns, so that other load falls on both
 INLINE_SERVER = """
 from fastapi.concurrency import run_in_threadpool
 from euchre_env.cli import main
-from euchre_env.table.searches import Searches
+from euchre_env.table.session.searches import Searches
 
 async def inline(self, request, person, kind, jobs, patience=None):
     return await run_in_threadpool(next, filter(None, next(iter(jobs.values()))))

@@ -11,15 +11,14 @@ from pathlib import Path
 
 from euchre_env import Hand, Rules, par
 from euchre_env._util.progress import progress_bar
-from euchre_env.arena.matches import match_seeds
+from euchre_env.arena.match import match_seeds
 from euchre_env.game.position import state_of
-from euchre_env.game.rule_mixes import seeded_games
-from euchre_env.table.levels import LEVELS, Players
-from euchre_env.table.par_hands import counted_hands, measure
-from euchre_env.table.par_report import PARTS, par_report
-from euchre_env.table.people import HOST, Person
-from euchre_env.table.store import Store
-from euchre_env.table.table_game import TableGame
+from euchre_env.game.rules import seeded_games
+from euchre_env.table.session.game import TableGame
+from euchre_env.table.session.levels import LEVELS, Players
+from euchre_env.table.session.par import PARTS, counted_hands, measure, par_report
+from euchre_env.table.session.people import HOST, Person
+from euchre_env.table.store.store import Store
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--player", choices=LEVELS, default="rules")

@@ -7,13 +7,12 @@ import numpy as np
 
 from euchre_env import load_agent
 from euchre_env._util.intervals import Estimate, ratio_estimate
-from euchre_env.agents.search.agent import best_action
-from euchre_env.agents.search.guide import Guide
-from euchre_env.agents.search.worlds import Worlds
 from euchre_env.arena.benchmark import HOUSE_RULES, SEED, TABLE
-from euchre_env.arena.matches import match_seeds
-from euchre_env.arena.par.departures import SOUTH, play_games
-from euchre_env.arena.par.measure import PAR, Measurement, known_players
+from euchre_env.arena.departures import SOUTH, play_games
+from euchre_env.arena.match import match_seeds
+from euchre_env.arena.par import PAR, Measurement, known_players
+from euchre_env.search.master import best_action
+from euchre_env.search.rollouts import Determinizations, RolloutPolicy
 from euchre_env.toolkit import BatchAgent, Games, Pool, Traits, as_rules
 
 DEALS, NEVER = 250, 0.002
@@ -21,7 +20,7 @@ DEALS, NEVER = 250, 0.002
 
 @dataclass
 class Told:
-    players: list[Guide]  # by seat
+    players: list[RolloutPolicy]  # by seat
     odds = np.ones((4, 1, 1), np.float32)
 
     @property
@@ -33,21 +32,24 @@ class Told:
         return np.where(is_same, 1, NEVER)[:, None]
 
     def worlds(self, deals, styles, seat):
-        return Worlds(deals, self.players, np.tile(np.arange(4), (len(deals), 1)))
+        return Determinizations(deals, self.players, np.tile(np.arange(4), (len(deals), 1)))
 
 
 class ToldSearch(BatchAgent):
     traits = Traits(remembers=False)
 
     def __init__(self, known, seating):
-        self.tables = [Told([Guide(known[number]) for number in row]) for row in seating]
+        self.tables = [Told([RolloutPolicy(known[number]) for number in row]) for row in seating]
 
     def choose(self, seats):
         views = seats.records
         return np.array(
             [
                 best_action(
-                    self.tables[table], views[row], DEALS, np.random.default_rng(views.luck[row])
+                    self.tables[table],
+                    views[row],
+                    DEALS,
+                    np.random.default_rng(views.random_state[row]),
                 )
                 for row, table in enumerate(seats.tables)
             ]

@@ -28,8 +28,8 @@ def earlier_learner(_stack, _threads):
 
 
 def todays_learner(stack, threads):
-    from euchre_training.runs.config_files import load_config
-    from euchre_training.runs.learner import Learner
+    from euchre_training.run.folder import load_config
+    from euchre_training.run.learner import Learner
     from euchre_training.setup.hardware import Hardware
     from euchre_training.setup.ranks import Ranks
 
@@ -99,7 +99,7 @@ def best_operations_per_second(dtype, size=1024):
 
 
 def report():
-    from euchre_env._util.cores import all_cores
+    from euchre_env._util.threads import all_cores
 
     rates = rates_of([(EARLIER, 1), ("today", 1), ("today", 0)])
     (old_clock, old), (_, one), (all_clock, each) = np.median(rates, 0)

@@ -1,7 +1,6 @@
 """The PettingZoo environments; see docs/environment.md."""
 
-from .envs.aec import EuchreAEC
-from .envs.parallel import EuchreParallel
+from .envs.pettingzoo import EuchreAEC, EuchreParallel
 
 env = raw_env = EuchreAEC
 parallel_env = EuchreParallel

@@ -1,11 +1,23 @@
 """The parts that our own agents and trainer are built from; docs/toolkit.md explains each."""
 
-from .agents.asking import softmax
-from .agents.base import FAST, BatchAgent, Traits
-from .agents.club.bidding import hand_strength
-from .agents.combined import SplitAgent
-from .agents.memory import Memory
-from .agents.model import (
+from .arena.entrants import trained_rules_of
+from .core import cards, state, win_chances
+from .core.bits import count_bits, lowest_bit
+from .core.bulk import CALLER, CALLING, CARD_PLAY
+from .core.compiler.jit import kernel
+from .core.dealing import deck_of
+from .core.engine import MAKER_TAKES, apply, legal, upcard_suit
+from .core.games import Games
+from .core.knowledge import unseen_cards
+from .core.scoring import POINTS, is_settled, need_of, points_for
+from .core.settings import BASIC_SETTINGS, SETTINGS
+from .core.state import SIGNS, State, States
+from .encoding import ENCODINGS, Encoding, v2_layout
+from .envs.spaces import Lesson, Task
+from .game.rules import RANDOM_TARGETS, as_rules, draw_settings, encoding_for
+from .loading import Pool, Roster
+from .play.agent import FAST, BatchAgent, Traits, softmax
+from .play.model import (
     MODEL_FORMAT,
     MOST_MODEL_BYTES,
     ONE_TASK_FORMAT,
@@ -15,7 +27,12 @@ from .agents.model import (
     Model,
     load_model,
 )
-from .agents.names import (
+from .play.seats import Memory, Seats
+from .play.tables import Tables, duplicate_tables, pair_points
+from .players.club import hand_strength
+from .players.network import InputForm, ModelAgent, are_probabilities, input_forms, without_value
+from .players.pair import SplitAgent
+from .players.spec import (
     is_built_in,
     met_test_strangers,
     names_test_stranger,
@@ -23,35 +40,13 @@ from .agents.names import (
     public_names,
     split_pair,
 )
-from .agents.open_hands import (
+from .players.strangers import choices_of, population
+from .search.beliefs import believed_games
+from .search.open_hands import (
     Workspace,
     new_workspace,
     open_hand_results,
     open_hand_results_of,
     solvable,
 )
-from .agents.policy import ModelAgent
-from .agents.pool import Pool, Roster
-from .agents.search.belief import believed_games
-from .agents.search.styles import STYLES_FORMAT
-from .agents.seats import Seats
-from .agents.strangers import choices_of, population
-from .agents.tables import Tables
-from .agents.tensors import InputForm, are_probabilities, input_forms, without_value
-from .arena.duplicates import duplicate_tables, pair_points
-from .arena.trained_rules import trained_rules_of
-from .core import cards, state, win_chances
-from .core.bits import count_bits, lowest_bit
-from .core.bulk import CALLER, CALLING, CARD_PLAY
-from .core.dealing import deck_of
-from .core.engine import MAKER_TAKES, apply, legal, upcard_suit
-from .core.games import Games
-from .core.jit import kernel
-from .core.knowledge import unseen_cards
-from .core.scoring import POINTS, is_settled, need_of, points_for
-from .core.settings import BASIC_SETTINGS, SETTINGS
-from .core.state import SIGNS, State, States
-from .encoding import ENCODINGS, Encoding, v2_layout
-from .envs.tasks import Lesson, Task
-from .game.rule_mixes import RANDOM_TARGETS, draw_settings
-from .game.rules import as_rules, encoding_for
+from .search.styles import STYLES_FORMAT

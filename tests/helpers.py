@@ -15,10 +15,10 @@ from hypothesis import strategies
 
 from euchre_env import Game, Rules, evaluate, load_agent
 from euchre_env._util.checkpoints import checkpoints_of, read_checkpoint
-from euchre_env.agents.model import load_model
 from euchre_env.core.settings import BASIC_SETTINGS, SETTINGS
 from euchre_env.game.notation import texts
 from euchre_env.game.position import state_of
+from euchre_env.play.model import load_model
 
 ROOT = Path(__file__).parent.parent
 BASIC_PRESETS = ["standard", "redeal", "maker-takes"]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from euchre_env import ConfigError
 from euchre_training import train
-from euchre_training.play import self_play
-from euchre_training.runs.learner import Learner
+from euchre_training.rollouts import self_play
+from euchre_training.run.learner import Learner
 
 notes = {"deals": [], "weights": []}
 deal_hands, update = self_play.deal_hands, Learner.update

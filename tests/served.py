@@ -8,9 +8,9 @@ from helpers import EUCHRE, INTERRUPTIBLE, press_ctrl_c
 
 from euchre_env import Game, Hand
 from euchre_env.game.position import state_of
-from euchre_env.table.people import HOST, Person
-from euchre_env.table.store import Store
-from euchre_env.table.table_game import TableGame
+from euchre_env.table.session.game import TableGame
+from euchre_env.table.session.people import HOST, Person
+from euchre_env.table.store.store import Store
 
 
 def deadline(seconds=180):

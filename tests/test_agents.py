@@ -23,16 +23,16 @@ from helpers import (
 from hypothesis import given, settings
 
 from euchre_env import AgentError, Game, View, evaluate, load_agent
-from euchre_env.agents.bot import answer_requests
-from euchre_env.agents.model import shipped
-from euchre_env.agents.search.belief import believed_deals
-from euchre_env.agents.search.company import Reading
-from euchre_env.agents.search.guide import model_guide
 from euchre_env.core.sampling import sampled
 from euchre_env.core.state import HAND_OVER
 from euchre_env.encoding import ENCODINGS
 from euchre_env.game.game import endings_before
 from euchre_env.game.notation import CARD_TEXT
+from euchre_env.play.model import shipped
+from euchre_env.players.process import answer_requests
+from euchre_env.search.beliefs import believed_deals
+from euchre_env.search.opponents import Reading
+from euchre_env.search.rollouts import model_guide
 
 
 @settings(max_examples=25)

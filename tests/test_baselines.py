@@ -9,9 +9,9 @@ from euchre_env import ConfigError, evaluate
 from euchre_env._util.checkpoints import checkpoints_of
 from euchre_env.toolkit import CALLER, SIGNS, Model, ModelAgent, Tables
 from euchre_training import load_run, play_games, train
-from euchre_training.methods.parts import epsilon_greedy, generalised_advantages, legal_only
-from euchre_training.runs.config_files import load_config
-from euchre_training.runs.learner import Learner
+from euchre_training.methods.base import epsilon_greedy, generalised_advantages, legal_only
+from euchre_training.run.folder import load_config
+from euchre_training.run.learner import Learner
 from euchre_training.setup.hardware import Hardware
 from euchre_training.setup.ranks import Ranks
 

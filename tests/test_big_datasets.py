@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from euchre_env.agents.club import RulesAgent
+from euchre_env.players.club import RulesAgent
 
 
 def in_small_chunks():

@@ -8,10 +8,10 @@ import pytest
 from helpers import PRESETS, bot, somewhere
 
 from euchre_env import AgentError, Game, View, load_agent
-from euchre_env.agents.bot import answer_requests
 from euchre_env.core.games import Games
 from euchre_env.game.position import state_of
-from euchre_env.game.writing_requests import requests_for
+from euchre_env.game.protocol import requests_for
+from euchre_env.players.process import answer_requests
 
 VIEW = View.from_dict({"seat": "N", "dealer": "W", "upcard": "9H", "hand": "JH JD AH 9S TS"})
 OTHER_VIEW = View.from_dict({"seat": "N", "dealer": "W", "upcard": "9C", "hand": VIEW.hand})

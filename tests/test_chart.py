@@ -8,16 +8,13 @@ from browsing import in_phase, my_turn, open_menu, show
 from playwright.sync_api import expect
 
 from euchre_env import Rules
-from euchre_env.agents.model import shipped
-from euchre_env.agents.search.guide import model_guide
-from euchre_env.arena.calling_chart import calling_charts
-from euchre_env.arena.chart_cell import Cell
-from euchre_env.arena.chart_deals import PassedDeals
-from euchre_env.arena.chart_question import SOUTH, Question
+from euchre_env.arena.chart import SOUTH, Cell, PassedDeals, Question, calling_charts
 from euchre_env.core.cards import JACK, PASS, ranked
 from euchre_env.core.games import Games
 from euchre_env.core.win_chances import chances_by_points, payoffs_from, typical_table
-from euchre_env.game.deals import dealt_game
+from euchre_env.game.protocol import dealt_game
+from euchre_env.play.model import shipped
+from euchre_env.search.rollouts import model_guide
 
 
 def payoffs_at(score, tricks=(0, 0)):

@@ -7,12 +7,12 @@ import pytest
 from helpers import PRESETS, ROOT, position, somewhere
 
 from euchre_env import View, advise
-from euchre_env.agents.model import shipped
 from euchre_env.coach.advice import hint_from, options_for, trial_for
 from euchre_env.coach.reasons import facts_against, facts_for_hint, in_words
 from euchre_env.game import Hand
+from euchre_env.play.model import shipped
 from euchre_env.records import review
-from euchre_env.records.reviewing.comments import comment_on
+from euchre_env.records.reviews import comment_on
 
 checker_for = runpy.run_path(ROOT / "benchmarks" / "fact_checks.py")["checker_for"]
 

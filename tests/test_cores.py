@@ -7,7 +7,7 @@ from helpers import TINY, last_state, same_tensors
 
 from euchre_training import train
 from euchre_training.methods import ppo
-from euchre_training.setup import workers
+from euchre_training.setup import hardware as workers
 
 
 @pytest.mark.slow

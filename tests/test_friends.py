@@ -11,8 +11,8 @@ from served import Browser, cards_in, deadline, seen_by
 
 from euchre_env import Rules
 from euchre_env.records.files import parse_record
-from euchre_env.table.people import everyone
-from euchre_env.table.store import Store
+from euchre_env.table.session.people import everyone
+from euchre_env.table.store.store import Store
 
 NAMES = {"N": "Ann", "E": "Bob", "W": "Zoë"}
 

@@ -21,11 +21,10 @@ from helpers import EUCHRE, not_on_windows
 from served import Browser, deadline
 
 from euchre_env import EuchreError
-from euchre_env.table import adapters
-from euchre_env.table.addresses import Site, friends_address, listen, public_origin
-from euchre_env.table.greeting import greet
-from euchre_env.table.guard import Guard
-from euchre_env.table.qr_routes import qr_routes
+from euchre_env.table.api import addresses as adapters
+from euchre_env.table.api.addresses import Site, friends_address, greet, listen, public_origin
+from euchre_env.table.api.seats import qr_routes
+from euchre_env.table.api.visitors import Guard
 
 PUBLIC = "https://euchre.example.org"
 ALONE = Site("127.0.0.1", "127.0.0.1", 8000)

@@ -16,7 +16,8 @@ from euchre_env._util.intervals import (
     estimate,
     share_estimate,
 )
-from euchre_env.arena import entrants, local_response, ratings, seed_sets
+from euchre_env.arena import entrants, exploit, tournament
+from euchre_env.arena import tournament as ratings
 
 # How often each result came in 10,000 duplicate deals of champion against champion-1.
 CLOSE_MATCH = np.repeat(np.arange(-2.5, 3, 0.5), [4, 14, 359, 52, 254, 8451, 338, 72, 437, 15, 4])
@@ -79,9 +80,9 @@ def test_a_narrow_interval_is_not_printed_as_none():
 
 def test_a_stage_with_rare_mistakes_is_covered():
     def first_stage(gains):
-        by_stage = np.zeros((len(gains), len(local_response.STAGES)))
+        by_stage = np.zeros((len(gains), len(exploit.STAGES)))
         by_stage[:, 0] = 2 * gains
-        return local_response._regret(by_stage)["by_stage"]["round one"].values()
+        return exploit._regret(by_stage)["by_stage"]["round one"].values()
 
     for swing, count in itertools.product([0.05, 0.5], [16, 100, 400]):
         assert coverage_of_rare(first_stage, swing, 1 / 50, count) >= 0.93
@@ -96,7 +97,7 @@ def equal_agents(monkeypatch):
         yield SimpleNamespace(results=random.choice(population, len(seeds)))
 
     monkeypatch.setattr(ratings, "play_duplicates", play)
-    monkeypatch.setattr(seed_sets, "play_duplicates", play)
+    monkeypatch.setattr(tournament, "play_duplicates", play)
     monkeypatch.setattr(entrants, "_metadata", lambda name: {})
     return list("abcdefgh")
 
@@ -115,5 +116,5 @@ def test_a_rating_report_seldom_tells_equal_agents_apart(equal_agents):
 
 def test_a_cross_play_matrix_holds_as_a_whole(equal_agents):
     options = {"opponent": "a", "deals": 1000, "rules": Rules()}
-    reports = (seed_sets.crossplay(equal_agents, **options).to_dict() for _ in range(100))
+    reports = (tournament.crossplay(equal_agents, **options).to_dict() for _ in range(100))
     assert sum((np.abs(report["matrix"]) > report["ci95"]).any() for report in reports) <= 7

@@ -8,7 +8,7 @@ import numba
 import pytest
 
 from euchre_env._util.progress import compiling_is_news
-from euchre_env.core import jit
+from euchre_env.core.compiler import jit
 
 
 def doubled(number):

@@ -7,13 +7,18 @@ from helpers import position
 
 from euchre_env.game.notation import CARD_TEXT
 from euchre_env.toolkit import SIGNS
-from euchre_training.methods.ppo.config import PPOConfig
-from euchre_training.methods.ppo.critic_inputs import likely_discards
-from euchre_training.methods.ppo.losses import Sample, Shaping, actor_loss, critic_loss
-from euchre_training.methods.ppo.targets import Choices, Rollout, Targets, targets_for
+from euchre_training.methods.critic import (
+    Choices,
+    PPOConfig,
+    Rollout,
+    Targets,
+    likely_discards,
+    targets_for,
+)
+from euchre_training.methods.ppo import Sample, Shaping, actor_loss, critic_loss
+from euchre_training.methods.shaping import is_wasted
 from euchre_training.methods.two_networks import subsampling_weights
-from euchre_training.methods.two_networks.tie_breaks import is_wasted
-from euchre_training.play.chances import policy_of
+from euchre_training.rollouts.hands import policy_of
 
 NORTH, EAST = 0, 1
 

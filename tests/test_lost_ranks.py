@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.release, not_on_windows("there is no SIGKILL or SIGSTO
 SCRIPT = """
 import os, signal, sys, time
 from euchre_env.cli import main
-from euchre_training.runs.learner import Learner
+from euchre_training.run.learner import Learner
 from euchre_training.setup import roll_call
 
 roll_call.BEAT, update = 0.1, Learner.update

@@ -18,11 +18,11 @@ from own_methods import Reinforce
 from torch import nn
 
 from euchre_env import ConfigError
-from euchre_env._util.python_names import name_of
+from euchre_env._util.user_code import name_of
 from euchre_training import load_run, train
-from euchre_training.runs.checkpoint import packed
-from euchre_training.runs.config_files import validated
-from euchre_training.runs.learner import Learner
+from euchre_training.run.checkpoint import packed
+from euchre_training.run.folder import validated
+from euchre_training.run.learner import Learner
 from euchre_training.setup.hardware import Hardware
 from euchre_training.setup.ranks import Ranks
 

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from euchre_training.methods.two_networks.muon import Muon
-from euchre_training.setup.workers import Workers
+from euchre_training.methods.two_networks import Muon
+from euchre_training.setup.hardware import Workers
 
 
 def one_process(dtype):

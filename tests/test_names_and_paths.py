@@ -7,7 +7,7 @@ import pytest
 from helpers import ROOT, played
 
 from euchre_env import EuchreError, load_agent
-from euchre_env.agents.names import files_named, split_pair
+from euchre_env.players.spec import files_named, split_pair
 from euchre_env.records import read_record, read_records, write_record
 
 CODE = """

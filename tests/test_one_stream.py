@@ -13,8 +13,8 @@ from helpers import ROOT
 from served import Served
 
 from euchre_env import Batch, Game, Hand, View, euchre_v0, evaluate, load_agent
-from euchre_env.agents.own_table import OwnTable
 from euchre_env.game.position import state_of
+from euchre_env.play.agent import OwnTable
 from euchre_env.records import read_record
 from euchre_env.records.files import parse_record
 

@@ -7,7 +7,7 @@ import torch
 from helpers import plays_as
 
 from euchre_env import AgentError, Batch, Game, advise, evaluate, load_agent
-from euchre_env.agents.model import load_model
+from euchre_env.play.model import load_model
 from euchre_training import export_policy
 
 HAND, GAME = "euchre_env/EuchreHand-v0", "euchre_env/Euchre-v0"

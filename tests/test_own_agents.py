@@ -9,7 +9,7 @@ from helpers import any_rules, seeds, somewhere
 from hypothesis import given, settings
 
 from euchre_env import Agent, AgentError, Batch, Game, Policy, evaluate, load_agent
-from euchre_env.agents.model import shipped
+from euchre_env.play.model import shipped
 
 
 class First(Agent):

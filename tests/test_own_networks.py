@@ -9,7 +9,7 @@ from torch import nn
 
 from euchre_env import AgentError, ConfigError, Game, Policy, StorageError, evaluate, load_agent
 from euchre_env._util.checkpoints import checkpoints_of
-from euchre_env.agents.model import load_model
+from euchre_env.play.model import load_model
 from euchre_training import export_policy, train
 
 SMALL = f"py:{ROOT / 'tests/nets.py'}:Small"

@@ -93,7 +93,7 @@ def test_the_base_install_plays_without_torch_and_the_train_extra_is_enough(whee
         scripts / "euchre", "eval", "champion", "random", "--deals", 99, "--json", cwd=tmp_path
     )
     assert json.loads(match.stdout)["points_per_hand"] > 1
-    modules = "import euchre_env.table.server, euchre_env.arena.style_page, euchre_env.euchre_v0"
+    modules = "import euchre_env.table.server, euchre_env.arena.style, euchre_env.euchre_v0"
     run(scripts / "python", "-c", modules, cwd=tmp_path, check=True)
     refusal = run(scripts / "euchre", "train", "quick", cwd=tmp_path)
     assert (refusal.returncode, '"train" extra' in refusal.stderr) == (2, True)

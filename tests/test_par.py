@@ -6,15 +6,15 @@ from helpers import AMONG_RULES, ROOT, position
 
 from euchre_env import Agent, AgentError, Traits, evaluate, load_agent, par
 from euchre_env._util.intervals import estimate, ratio_estimate
-from euchre_env.agents.model import shipped
-from euchre_env.agents.search.guide import Guide, model_guide
-from euchre_env.agents.search.twins import Effort, KnownTables
-from euchre_env.arena.par.departures import SOUTH
-from euchre_env.arena.par.measure import Measurement
-from euchre_env.arena.twin_deals import steadied
+from euchre_env.arena.departures import SOUTH
+from euchre_env.arena.exploit import steadied
+from euchre_env.arena.par import Measurement
 from euchre_env.core.cards import ALONE, CALL, DEFEND_ALONE, PASS
 from euchre_env.core.state import PLAYING
 from euchre_env.game.position import state_of
+from euchre_env.play.model import shipped
+from euchre_env.search.rollouts import RolloutPolicy, model_guide
+from euchre_env.search.twins import Effort, KnownTables
 from euchre_env.toolkit import FAST, BatchAgent, Games, Tables, as_rules
 
 RULES, TRUE_DEAL = load_agent("rules"), Effort(0, 0)
@@ -181,14 +181,14 @@ def test_a_twin_holds_only_what_the_others_would_have_passed_on():
     game = position("pass", north="9S TS 9C TC 9D", east="QS KS QC KC TD", west="JS AS JC AC QD")
     is_hidden = np.array([[True, False, True, True]])
     known = KnownTables(
-        Games.of([state_of(game)]), [Guide(RULES)], np.zeros((1, 4), int), is_hidden
+        Games.of([state_of(game)]), [RolloutPolicy(RULES)], np.zeros((1, 4), int), is_hidden
     )
     twins = known.twins(Effort(200, 100), np.random.default_rng(0)).games
     assert (twins.dealt[:, 1] == twins.dealt[0, 1]).all()
     assert len(np.unique(twins.dealt[:, 0])) > 40
     assert {int(cards).bit_count() for cards in np.bitwise_or.reduce(twins.dealt, 1)} == {20}
     twins.restart_hands()
-    assert (Guide(RULES).codes_at(twins, twins.rows) == PASS).all()
+    assert (RolloutPolicy(RULES).codes_at(twins, twins.rows) == PASS).all()
 
 
 @pytest.mark.parametrize("rules", ["standard", "anything-goes"])

@@ -11,7 +11,7 @@ from helpers import not_on_windows
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from euchre_env import Batch, Game, euchre_v0, rate
-from euchre_env.agents.model import load_model
+from euchre_env.play.model import load_model
 
 
 def python(code, **environment):

@@ -11,7 +11,7 @@ from test_records import HANDS, PLAY, egn_of, parts, read, with_hidden_cards
 from euchre_env.game.position import state_of
 from euchre_env.records import write_record
 from euchre_env.records.record import contents_of
-from euchre_env.table.playing_on import cards_to_draw, position_to_play
+from euchre_env.table.session.reviews import cards_to_draw, position_to_play
 
 # East goes alone in round two and takes five tricks. West never shows a card.
 LONE_HANDS = {"north": "JH JD AH 9D TD", "east": "JS JC AS KS QS", "south": "KH QH AC KC QC"}

@@ -9,8 +9,6 @@ import torch
 from helpers import PRESETS, TINY, last_state, same_tensors, steered, weights_of
 
 from euchre_env import Game, evaluate, load_agent, solve
-from euchre_env.agents.model import load_model
-from euchre_env.agents.open_hands import new_workspace
 from euchre_env.core.cards import CODES
 from euchre_env.core.games import Games
 from euchre_env.core.scoring import POINTS
@@ -18,11 +16,12 @@ from euchre_env.core.state import HAND_OVER, SIGNS
 from euchre_env.game.notation import CODE_OF
 from euchre_env.game.position import state_of
 from euchre_env.game.rules import as_rules
+from euchre_env.play.model import load_model
+from euchre_env.search.open_hands import new_workspace
 from euchre_env.toolkit import CALLER, ENCODINGS
 from euchre_training import Hands, train
-from euchre_training.methods.playouts import pair_losses, regression_losses
-from euchre_training.methods.playouts.lessons import lessons_from
-from euchre_training.methods.two_networks.tie_breaks import add_trick_charges, write_charges
+from euchre_training.methods.playouts import lessons_from, pair_losses, regression_losses
+from euchre_training.methods.shaping import add_trick_charges, write_charges
 from euchre_training.networks.pieces import parts_of
 
 

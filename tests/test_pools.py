@@ -19,9 +19,9 @@ from euchre_env import (
     rate,
     strangers,
 )
-from euchre_env.agents.names import files_named
-from euchre_env.agents.pool_members import members_of
-from euchre_env.table.levels import Players
+from euchre_env.players.pool import members_of
+from euchre_env.players.spec import files_named
+from euchre_env.table.session.levels import Players
 from euchre_env.toolkit import FAST, BatchAgent, Pool
 
 CLUB = "pool:rules@3,random"

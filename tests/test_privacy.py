@@ -11,7 +11,7 @@ import platformdirs
 import pytest
 from helpers import ROOT, not_on_windows
 
-from euchre_env.table.store import Store
+from euchre_env.table.store.store import Store
 
 PLAY = "from euchre_env import Game, load_agent; load_agent('champion').act(Game().view())"
 

@@ -7,22 +7,22 @@ import pytest
 from helpers import PRESETS, ROOT, position, somewhere
 
 from euchre_env import Game, View, advise, load_agent, par
-from euchre_env.agents.asking import softmax
-from euchre_env.agents.model import shipped
-from euchre_env.agents.search.agent import distinct_actions
-from euchre_env.agents.search.belief import _resampled, believed_deals
-from euchre_env.agents.search.company import Reading, first_odds, reading_for
-from euchre_env.agents.search.guide import model_guide
-from euchre_env.agents.search.styles import (
+from euchre_env.core.sampling import sampled
+from euchre_env.game.notation import CODE_OF
+from euchre_env.game.position import state_of
+from euchre_env.play.agent import softmax
+from euchre_env.play.model import shipped
+from euchre_env.search.beliefs import _resampled, believed_deals
+from euchre_env.search.master import distinct_actions
+from euchre_env.search.opponents import Reading, first_odds, reading_for
+from euchre_env.search.rollouts import model_guide
+from euchre_env.search.styles import (
     CHAMPION,
     StandIns,
     chances_by_style,
     shipped_styles,
     stored_styles,
 )
-from euchre_env.core.sampling import sampled
-from euchre_env.game.notation import CODE_OF
-from euchre_env.game.position import state_of
 from euchre_env.toolkit import ENCODINGS, Games, Memory, Seats, Tables, as_rules
 
 GUIDE, STYLES = model_guide(shipped()), shipped_styles().names

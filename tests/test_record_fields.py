@@ -32,7 +32,7 @@ def lines_that_write(source):
     [
         "game.dealer, seat = 1, 2",
         "self.game.hands[0] |= 1",
-        "games.luck[:, 0] = 0",
+        "games.random_state[:, 0] = 0",
         "games.field('joker')[rows] = 1",
     ],
 )

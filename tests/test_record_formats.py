@@ -13,10 +13,10 @@ from test_records import HANDS, PARSERS_WORDS, PLAY, egn_of, read, story, whole_
 from euchre_env import EuchreError
 from euchre_env.game.position import state_of
 from euchre_env.records import read_record, read_records, review, to_arrays
-from euchre_env.records.egn.converting import in_egn
 from euchre_env.records.files import parse_record, parse_records
+from euchre_env.records.formats.egn import in_egn
 from euchre_env.records.record import contents_of
-from euchre_env.records.reviewing.comments import annotated
+from euchre_env.records.reviews import annotated
 
 TRICKSTERS_RULES = "no_trump=true,partners_best=true,going_under=any-three,target=6"
 OPTIONS = dict.fromkeys(["stickTheDealer", "allowNotrump", "callForBest", "goUnder"], True)

@@ -16,10 +16,10 @@ from euchre_env.core.cards import SUIT_OF
 from euchre_env.game.notation import CODE_OF
 from euchre_env.game.position import state_of
 from euchre_env.records import read_record, read_records, to_arrays, write_record
-from euchre_env.records.egn.writing import record_text
 from euchre_env.records.files import parse_record
+from euchre_env.records.formats.egn import record_text
 from euchre_env.records.record import contents_of
-from euchre_env.table.scenes import recorded_frames
+from euchre_env.table.session.scenes import recorded_frames
 
 NAMES = ["n", "e", "s", "w"]
 HANDS = {

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from euchre_env import evaluate
-from euchre_env.arena.chart_question import Holding, Question
+from euchre_env.arena.chart import Holding, Question
 
 # Each command, its default name, and the name that it takes when that is in use.
 WRITERS = {

@@ -26,9 +26,8 @@ from euchre_env import (
     rate,
     style,
 )
-from euchre_env.arena.entrants import find_entrants
-from euchre_env.arena.naming import named
-from euchre_env.arena.rating_result import Rating
+from euchre_env.arena.entrants import find_entrants, named
+from euchre_env.arena.tournament_results import Rating
 from euchre_env.records import read_record, review, write_record
 
 MARKUP = "<i>$^$[/b]"

@@ -13,11 +13,11 @@ from helpers import last_state, same_tensors, sets
 
 from euchre_env._util.checkpoints import checkpoints_of
 from euchre_training import train
-from euchre_training.runs import loop
-from euchre_training.runs import train as setting_up
-from euchre_training.runs.learner import Learner
+from euchre_training.run import loop
+from euchre_training.run import train as setting_up
+from euchre_training.run.learner import Learner
 from euchre_training.setup.hardware import placement
-from euchre_training.setup.stopping import StopRequest
+from euchre_training.setup.ranks import StopRequest
 
 RESUME = "train", "quick", "--out", "run", "--resume"
 
@@ -91,7 +91,7 @@ def test_the_checkpoint_that_a_run_finished_on_stays(run):
 @pytest.mark.release
 def test_an_extension_restarts_the_schedules_and_resumes_exactly(run, monkeypatch):
     places, update = [], Learner.update
-    monkeypatch.setattr("euchre_training.runs.train._rehearse", lambda *_: None)
+    monkeypatch.setattr("euchre_training.run.train._rehearse", lambda *_: None)
     monkeypatch.setattr(Learner, "update", lambda *at: (places.append(at[1]), update(*at))[1])
     train("quick", run, overrides=["updates=8"], resume=True)
     assert places == [0, 0.25, 0.5, 0.75]

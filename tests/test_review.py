@@ -6,8 +6,8 @@ from test_records import with_hidden_cards
 
 from euchre_env import evaluate, load_agent
 from euchre_env.records import read_record, review, to_arrays, write_record
-from euchre_env.table.reviews import Reviews
-from euchre_env.table.store import Store
+from euchre_env.table.session.reviews import Reviews
+from euchre_env.table.store.store import Store
 
 FAULTS = ("mistake", "blunder")
 LOCK = {"north": "JH JD AH KH AS", "east": "9S TS 9C TC 9D", "south": "JS QS JC QC TD"}
@@ -122,7 +122,7 @@ def test_a_stored_review_is_graded_again_once_the_code_has_changed(tmp_path, mon
     game = finished(position("call H, discard 9C", west="9C TH AS KS AD", north="JH JD AH KH QS"))
     write_record(game, path := tmp_path / "game.egn")
     monkeypatch.setattr("euchre_env._util.release.PACKAGE", tmp_path)
-    monkeypatch.setattr("euchre_env.table.table_review.DEFAULT_DEALS", 4)
+    monkeypatch.setattr("euchre_env.table.session.reviews.DEFAULT_DEALS", 4)
 
     def graded_at_once(code):
         (tmp_path / "search.py").write_text(code)

@@ -10,8 +10,7 @@ from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import parallel_api_test
 
 from euchre_env import Batch, ConfigError, Rules, euchre_v0, euchre_v1, evaluate, par
-from euchre_env.game.rule_mixes import as_mix, rule_names, seeded_games
-from euchre_env.game.rules import as_rules, rules_of
+from euchre_env.game.rules import as_mix, as_rules, rule_names, rules_of, seeded_games
 from euchre_env.toolkit import BASIC_SETTINGS, SETTINGS, Games
 
 TWO = ["standard", "british"]

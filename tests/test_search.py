@@ -8,13 +8,13 @@ from helpers import position
 
 from euchre_env import Game, ImpossiblePositionError, advise, load_agent, solve
 from euchre_env._util.intervals import estimate
-from euchre_env.agents.model import shipped
-from euchre_env.agents.search import agent as search
-from euchre_env.agents.search.guide import Guide
-from euchre_env.arena import local_response
+from euchre_env.arena import exploit
 from euchre_env.arena.exploit import _standing
 from euchre_env.game.notation import CODE_OF
 from euchre_env.game.position import state_of
+from euchre_env.play.model import shipped
+from euchre_env.search import master as search
+from euchre_env.search.rollouts import RolloutPolicy
 from euchre_env.toolkit import ModelAgent
 
 
@@ -89,10 +89,10 @@ def mean_gain(monkeypatch, actions):
     """Of a search between a stuck dealer's bids, the first of which is the policy's."""
     game = position(", ".join(["pass"] * 7), west="AC AS 9C 9S AH")
     view, codes = state_of(game.view()), np.array([CODE_OF[action] for action in actions])
-    for module in local_response, search:
+    for module in exploit, search:
         monkeypatch.setattr(module, "ranked_actions", lambda *_: (codes, np.zeros(len(codes))))
     draws = map(np.random.default_rng, range(300))
-    found = [local_response.departure(Guide(Indifferent()), view, 12, random) for random in draws]
+    found = [exploit.departure(RolloutPolicy(Indifferent()), view, 12, random) for random in draws]
     departures = [gain for code, gain in found if code != codes[0]]
     assert len(departures) > 40
     return estimate(np.array(departures))

@@ -14,20 +14,22 @@ from playwright.sync_api import expect
 from served import Served, new_table_game
 
 from euchre_env import Rules
-from euchre_env.table import reviews
-from euchre_env.table.computers import Computers
-from euchre_env.table.levels import Players
-from euchre_env.table.limits import (
+from euchre_env.table.api.visitors import new_cookie
+from euchre_env.table.session import reviews
+from euchre_env.table.session.levels import Players
+from euchre_env.table.session.people import HOST
+from euchre_env.table.session.presence import Computers
+from euchre_env.table.session.searches import (
     MOST_SEARCHES,
     MOST_THINKING_GAMES,
     MOST_WAITS,
     SEARCHES_PER_PERSON,
     BusyError,
+    Kind,
+    Search,
+    Searches,
 )
-from euchre_env.table.people import HOST
-from euchre_env.table.searches import Kind, Search, Searches
-from euchre_env.table.store import Store
-from euchre_env.table.visitors import new_cookie
+from euchre_env.table.store.store import Store
 
 BUSY = 429
 
@@ -127,7 +129,7 @@ def test_a_review_parses_its_record_once(tmp_path, monkeypatch):
 
 
 def test_a_game_past_the_limit_of_thinking_games_waits_for_a_thread(tmp_path, monkeypatch):
-    monkeypatch.setattr("euchre_env.table.computers.MOST_THINKING_GAMES", 1)
+    monkeypatch.setattr("euchre_env.table.session.presence.MOST_THINKING_GAMES", 1)
     store, players, may_act = Store(tmp_path), Players([], 0), threading.Event()
     monkeypatch.setattr(players, "act", lambda _, view, __: may_act.wait() and view.legal[0])
     computers, games = (

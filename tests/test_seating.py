@@ -12,7 +12,7 @@ import pytest
 from helpers import ROOT, bot
 
 from euchre_env import Agent, AgentError, Batch, Game, Traits, evaluate, load_agent
-from euchre_env.agents.bot import answer_requests
+from euchre_env.players.process import answer_requests
 
 
 class Hoarder(Agent):

@@ -9,7 +9,7 @@ import pytest
 from helpers import ROOT
 
 from euchre_env import rate
-from euchre_env.agents.names import public_name, public_names
+from euchre_env.players.spec import public_name, public_names
 
 KEY, FOLDER = "s3cret", "private-folder"
 

@@ -3,14 +3,16 @@
 import pytest
 
 from euchre_env import Rules
-from euchre_env.table.par_hands import counted_hands, measure
-from euchre_env.table.par_report import par_report
-from euchre_env.table.past_games import past_games
-from euchre_env.table.people import HOST, Person
-from euchre_env.table.results import credited_hands, results_of_everyone
-from euchre_env.table.statistics import statistics
-from euchre_env.table.store import Store
-from euchre_env.table.table_game import Sitter, TableGame
+from euchre_env.table.session.game import Sitter, TableGame
+from euchre_env.table.session.par import counted_hands, measure, par_report
+from euchre_env.table.session.people import HOST, Person
+from euchre_env.table.session.statistics import (
+    credited_hands,
+    past_games,
+    results_of_everyone,
+    statistics,
+)
+from euchre_env.table.store.store import Store
 
 ANN = Person("ann", "Ann")
 

@@ -12,11 +12,11 @@ from served import Browser, Served
 
 from euchre_env import evaluate
 from euchre_env.records import read_record
-from euchre_env.records.egn.writing import record_text
-from euchre_env.table.past_games import past_games
-from euchre_env.table.people import HOST
-from euchre_env.table.reviews import Reviews
-from euchre_env.table.store import Store
+from euchre_env.records.formats.egn import record_text
+from euchre_env.table.session.people import HOST
+from euchre_env.table.session.reviews import Reviews
+from euchre_env.table.session.statistics import past_games
+from euchre_env.table.store.store import Store
 
 STORED = ROOT / "tests/stored"
 

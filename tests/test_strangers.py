@@ -5,8 +5,7 @@ import pytest
 from helpers import PRESETS, ROOT
 
 from euchre_env import AgentError, ConfigError, evaluate, load_agent, strangers
-from euchre_env.agents.strangers import population
-from euchre_env.agents.strangers.habits import ClubPlayer, Habits
+from euchre_env.players.strangers import ClubPlayer, Habits, population
 from euchre_env.toolkit import Games, Memory, Seats, Tables, as_rules
 
 EVERYONE = strangers("train") + strangers("test")
@@ -57,7 +56,7 @@ def test_they_all_differ_and_every_habit_changes_some_moves(seats):
 def test_a_slip_depends_on_the_view_alone(seats, name):
     agent, some = load_agent(name), seats.take(np.arange(0, len(seats), 40))
     codes = agent.choose(some)
-    some.records.set_luck(np.arange(len(some)))
+    some.records.set_random_state(np.arange(len(some)))
     assert np.array_equal(agent.choose(some.take(some.records.rows[::-1])), codes[::-1])
 
 

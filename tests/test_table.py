@@ -17,7 +17,7 @@ from euchre_env import Rules
 from euchre_env._util.errors import StorageError
 from euchre_env.records import read_record
 from euchre_env.records.files import parse_record
-from euchre_env.table.store import Store
+from euchre_env.table.store.store import Store
 
 
 def hand_is_over(state):
@@ -207,7 +207,7 @@ def test_a_database_of_format_4_keeps_its_seats(tmp_path):
 HANGS_UP_IN_A_REQUEST = """
 import signal, sys
 from euchre_env.cli import main
-from euchre_env.table.addresses import Site
+from euchre_env.table.api.addresses import Site
 
 def answers_to(site, host):
     signal.raise_signal(signal.SIGHUP)

@@ -11,15 +11,21 @@ from playwright.sync_api import expect
 from served import new_table_game
 
 from euchre_env import Rules, load_agent, par
-from euchre_env.agents.search.twins import Effort
-from euchre_env.arena.par.measure import Measurement
-from euchre_env.table import par_hands
-from euchre_env.table.levels import LEVELS, load_level
-from euchre_env.table.par_hands import SeatsHand, counted_hands, measure
-from euchre_env.table.par_report import PARTS, in_words, par_report
-from euchre_env.table.people import HOST, Person, new_person
-from euchre_env.table.store import Store
-from euchre_env.table.table_game import Sitter
+from euchre_env.arena.par import Measurement
+from euchre_env.search.twins import Effort
+from euchre_env.table.session import par as par_hands
+from euchre_env.table.session.game import Sitter
+from euchre_env.table.session.levels import LEVELS, load_level
+from euchre_env.table.session.par import (
+    PARTS,
+    SeatsHand,
+    counted_hands,
+    in_words,
+    measure,
+    par_report,
+)
+from euchre_env.table.session.people import HOST, Person, new_person
+from euchre_env.table.store.store import Store
 
 SHORT, LONG = Rules(target=2), Rules(target=14)
 

@@ -8,8 +8,8 @@ import onnx
 import pytest
 
 from euchre_env import EuchreError, evaluate, load_agent
-from euchre_env.agents.model import shipped
-from euchre_env.arena.trained_rules import rules_for
+from euchre_env.arena.entrants import rules_for
+from euchre_env.play.model import shipped
 
 
 @pytest.fixture(autouse=True)

@@ -18,8 +18,8 @@ from euchre_env import evaluate
 from euchre_env._util.checkpoints import checkpoints_of, read_checkpoint
 from euchre_env.core.win_chances import typical_table
 from euchre_training import train
-from euchre_training.runs import checkpoint
-from euchre_training.runs.learner import Learner
+from euchre_training.run import checkpoint
+from euchre_training.run.learner import Learner
 
 
 @pytest.mark.release

@@ -14,8 +14,8 @@ from euchre_env import ConfigError, write_positions
 from euchre_env._util.intervals import Estimate
 from euchre_env.toolkit import load_model
 from euchre_training import load_run, train
-from euchre_training.runs.config_files import load_config
-from euchre_training.runs.schedule import share_spent
+from euchre_training.run.folder import load_config
+from euchre_training.run.loop import share_spent
 from euchre_training.setup import private
 from euchre_training.setup.hardware import Hardware
 from euchre_training.setup.ranks import Ranks
@@ -126,7 +126,7 @@ def test_batch_normalisation_follows_what_its_network_sees(tmp_path, method):
 
 def test_with_patience_the_policy_is_the_best_one(tmp_path, monkeypatch):
     strengths = iter([0, 0.1, 0.5, 0.3, 0.2, 0.4])  # the first is the rehearsal's
-    measure = "euchre_training.runs.loop.strength"
+    measure = "euchre_training.run.loop.strength"
     monkeypatch.setattr(measure, lambda *_: Estimate(next(strengths, 0), 0.01))
     config = SMALL | {"updates": 9, "eval_every": 16, "patience": 3, "keep_checkpoints": 2}
     for resume in False, True:

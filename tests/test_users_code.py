@@ -12,7 +12,7 @@ import pytest
 from helpers import EUCHRE, INTERRUPTIBLE, not_on_windows, press_ctrl_c
 
 from euchre_env import Game, evaluate, load_agent
-from euchre_env._util.side_by_side import SideBySide
+from euchre_env._util.threads import SideBySide
 
 VIEW = Game(seed=0).view()
 HELPER = "class Net:\n    place = {place}\nPLACE = {place}\n"

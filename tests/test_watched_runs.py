@@ -8,7 +8,7 @@ from helpers import ROOT, last_state, same_tensors
 from euchre_env import ConfigError, StorageError, evaluate
 from euchre_env._util.checkpoints import is_finished
 from euchre_training import load_run, train
-from euchre_training.runs.early_stopping import has_levelled_off
+from euchre_training.run.validation import has_levelled_off
 from euchre_training.setup.config import Config
 
 pytestmark = pytest.mark.slow

@@ -10,12 +10,12 @@ from fastapi.testclient import TestClient
 from euchre_env import Batch, ConfigError, Game, Rules, euchre_v0, euchre_v1
 from euchre_env.cli import main
 from euchre_env.records import read_record, write_record
-from euchre_env.table.addresses import Site
-from euchre_env.table.levels import Players
-from euchre_env.table.reviews import Reviews
+from euchre_env.table.api.addresses import Site
+from euchre_env.table.api.tables import Tables
 from euchre_env.table.server import create_app
-from euchre_env.table.store import Store
-from euchre_env.table.tables import Tables
+from euchre_env.table.session.levels import Players
+from euchre_env.table.session.reviews import Reviews
+from euchre_env.table.store.store import Store
 
 RULES = "dealer_leads=true"
 

@@ -2,10 +2,9 @@
 
 from .export.onnx_files import export_policy
 from .methods.base import Method, Setup
-from .play.hands import Decisions, Hands
-from .play.whole_games import Events, play_games
-from .runs.saved_run import SavedRun, load_run
-from .runs.train import train
+from .rollouts.hands import Decisions, Events, Hands, play_games
+from .run.train import train
+from .run.validation import SavedRun, load_run
 
 __all__ = [
     "Decisions",

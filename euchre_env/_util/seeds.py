@@ -1,8 +1,9 @@
-"""Seeds, and the families into which they are spread."""
+"""Seeds, the families into which they are spread, and weighted draws that a key decides."""
 
 import secrets
-from collections.abc import Sequence, Sized
+from collections.abc import Iterable, Sequence, Sized
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -54,3 +55,31 @@ def seeds_for_games(seed: int | Sequence[int | None] | None, count: int) -> list
         return [None if each is None else as_seed(each) for each in seed]
     first = as_seed(seed)
     return [first, *spread_seeds(count - 1, Purpose.MANY_GAMES, first).tolist()]
+
+
+def scrambled(keys: Array, salts: Array | int) -> Array:
+    """32 bits for each key and salt, which broadcast. This is one step of SplitMix64."""
+    steps = np.array(salts, np.uint64, ndmin=1) + np.uint64(1)
+    bits = keys.astype(np.uint64) + steps * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return (bits >> np.uint64(32)).astype(np.int64)
+
+
+def hash_uniform(keys: Array, salts: Array | int) -> Array:
+    """Uniform from 0 to 1. Different salts give unrelated tickets."""
+    return scrambled(keys, salts) / 2**32
+
+
+def weighted_choice(shares: Array, tickets: Array) -> Array:
+    """A place in `shares`, which add up to 1, for each ticket."""
+    return np.searchsorted(np.cumsum(shares)[:-1], tickets, side="right")
+
+
+def shares_of(weights: Iterable[Any], whole: str, member: str) -> Array:
+    """They add up to 1. `whole` and `member` are the words for a refusal."""
+    given = np.array(converted(f"{whole}'s weights", list[float], list(weights)))
+    if not 0 < given.sum() < np.inf or (given < 0).any():
+        raise ConfigError(f"{whole} needs at least one {member}, and weights of 0 or more")
+    shares: Array = given / given.sum()
+    return shares

@@ -10,19 +10,9 @@ import numpy as np
 from .._util.arrays import Array
 from .._util.big_arrays import GrowingArrays
 from .._util.errors import ConfigError
-from .._util.files import atomic_file, writing_to
-from .._util.outputs import check_output
+from .._util.files import atomic_file, check_output, writing_to
 from .._util.progress import progress_bar
 from .._util.seeds import Purpose, as_seed, spread_seeds
-from ..agents import BatchAgent, load_agent
-from ..agents.asking import ask, certain_logits, logits_of, softmax
-from ..agents.base import check_deals
-from ..agents.names import files_named, public_name
-from ..agents.search.belief import believed_deals
-from ..agents.search.company import Copies
-from ..agents.search.guide import guide_for
-from ..agents.seats import Seats
-from ..agents.tables import Tables
 from ..core.bits import members
 from ..core.cards import CODES
 from ..core.games import Games
@@ -30,6 +20,14 @@ from ..core.state import SIGNS
 from ..encoding import Encoding
 from ..game import Rules
 from ..game.rules import encoding_for
+from ..loading import load_agent
+from ..play.agent import BatchAgent, ask, certain_logits, check_deals, logits_of, softmax
+from ..play.seats import Seats
+from ..play.tables import Tables
+from ..players.spec import files_named, public_name
+from ..search.beliefs import believed_deals
+from ..search.opponents import Copies
+from ..search.rollouts import guide_for
 
 DATASET_FORMAT = 1
 MOST_HANDS = 100_000  # whoever loads the file needs memory for all of it
@@ -40,7 +38,7 @@ def _values(agent: BatchAgent, views: Games, deals: int) -> Array:
     """`[view, code]`: the points for the side to act, if all then play as the agent does."""
     guide, values = guide_for(agent), np.full((len(views), CODES), np.nan)
     for row in views.rows:
-        view, random = views[row], np.random.default_rng(views.luck[row])
+        view, random = views[row], np.random.default_rng(views.random_state[row])
         worlds = believed_deals(Copies(guide), view, deals, random)
         codes = np.array(members(view.legal))
         values[row, codes] = worlds.points_after(codes).mean(1) * SIGNS[view.to_act]

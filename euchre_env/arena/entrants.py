@@ -1,19 +1,130 @@
-"""Who takes part in a rating, and where each stands in the course of its training."""
+"""Who is measured: their names, their place in a run, and the rules that they were trained for."""
 
+import itertools
+import json
 import os
 import re
+import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import SkipValidation
 
 from .._util.checkpoints import POLICY, checkpoints_of, is_checkpoint, read_manifest, runs_in
-from .._util.errors import EuchreError
+from .._util.errors import ConfigError, EuchreError
 from .._util.files import user_path
-from .._util.progress import warn
-from ..agents import AgentLike, load_agent
-from ..agents.pool_members import is_pool
-from .naming import Named
+from .._util.progress import printable, warn
+from ..core.games import Games
+from ..core.one_game import OneGame
+from ..game.rules import ANY_RULES, MixLike, RuleMix, Rules, RulesLike, as_mix, as_rules
+from ..loading import Roster, load_agent
+from ..play.agent import AgentLike, BatchAgent
+from ..play.model import Model
+from ..players.pool import is_pool
+
+AgentsLike = SkipValidation[AgentLike | Iterable[AgentLike]]
+
+
+class Named(NamedTuple):
+    name: str
+    agent: AgentLike
+
+
+def listed(agents: AgentsLike) -> list[AgentLike]:
+    """One agent or several."""
+    if isinstance(agents, Mapping):
+        if all(isinstance(weight, Real) for weight in agents.values()):
+            return [agents]  # one pool
+        raise ConfigError("give a list of agents, not a dict; to label an object, set its name")
+    is_one = isinstance(agents, str | bytes) or callable(agents) or hasattr(agents, "act")
+    several: list[Any] = list(agents) if isinstance(agents, Iterable) and not is_one else [agents]
+    if not several:
+        raise ConfigError("the list of agents is empty; give at least one")
+    return several
+
+
+def named(agents: Sequence[AgentLike]) -> list[Named]:
+    """A path becomes text. An object whose name is taken gets a number, as in `Policy #2`."""
+    texts = [os.fspath(one) if isinstance(one, os.PathLike) else one for one in agents]
+    taken = {one for one in texts if isinstance(one, str)}
+    names: dict[int, str] = {}
+    for agent in texts:
+        if isinstance(agent, str):
+            names[id(agent)] = agent
+        elif id(agent) not in names:
+            with Roster() as roster:
+                own = roster.load(agent).name
+            candidates = itertools.chain([own], (f"{own} #{n}" for n in itertools.count(2)))
+            names[id(agent)] = next(name for name in candidates if name not in taken)
+            taken.add(names[id(agent)])
+    return [Named(names[id(agent)], agent) for agent in texts]
+
+
+_STANDARD = Rules()
+
+
+def trained_rules_of(model: Model) -> Rules | None:
+    """Its commonest named rules. A mixture that standard leads is meant for every table."""
+    if "rules" in model.metadata:
+        return as_rules(model.metadata["rules"])
+    try:
+        config = json.loads(model.metadata["config"])
+        mixture = {name: share for name, share in config["rules"].items() if share > 0}
+    except (AttributeError, KeyError, TypeError, ValueError):  # not from our trainer
+        return None
+    shares: defaultdict[Rules, float] = defaultdict(float)
+    for name, share in mixture.items():
+        if name != ANY_RULES:
+            shares[as_rules(name)] += share
+    commonest = max(shares, key=lambda rules: (shares[rules], rules == _STANDARD), default=None)
+    is_mixture = len(shares) > 1 or ANY_RULES in mixture
+    return None if commonest == _STANDARD and is_mixture else commonest
+
+
+def rules_for(agents: Iterable[AgentLike], given: RulesLike) -> Rules:
+    """The `given` rules, or else those that the agents' models agree on, or else standard."""
+    if given is not None:
+        return as_rules(given)
+    trained_for: dict[Rules, str] = {}
+    with Roster() as roster:
+        models = [model for agent in agents for model in roster.load(agent).traits.models]
+    for model in models:
+        if rules := trained_rules_of(model):
+            trained_for.setdefault(rules, f"{model.name} was trained for {rules} rules")
+    if len(trained_for) > 1:
+        raise ConfigError(
+            f"{', but '.join(trained_for.values())}; choose with --rules (rules= in Python)"
+        )
+    rules = next(iter(trained_for), _STANDARD)
+    if rules != _STANDARD:
+        print(printable(f"{trained_for[rules]}, so those are played."), file=sys.stderr)
+    return rules
+
+
+def mix_for(agents: Sequence[BatchAgent], given: MixLike) -> Rules | RuleMix:
+    """As `rules_for`, or a mix. Its `any` draws the settings that all their models can play."""
+    mix = rules_for(agents, None) if given is None else as_mix(given)
+    models = [model for agent in agents for model in agent.traits.models]
+    if isinstance(mix, Rules) or None not in mix.members or not models:
+        return mix
+    narrowest = min(models, key=lambda model: len(model.encoding.settings))
+    if len(narrowest.encoding.settings) >= len(mix.encoding.settings):
+        return mix
+    for rules in filter(None, mix.members):
+        narrowest.encoding_of(Games.of([OneGame.blank(rules)]))  # refuses them by its name
+    version = narrowest.encoding.version
+    warn(f'{narrowest.name} reads encoding {version}, so "any" draws only the settings of that')
+    return mix.within(version)
+
+
+def under(rules: Rules | RuleMix) -> str:
+    """The words to add to a result. Standard rules go without saying."""
+    return "" if rules == _STANDARD else f" under {rules} rules"
+
 
 _NUMBER = re.compile(r"\d+")
 _SEED = re.compile(r"seed[-_]?\d+", re.IGNORECASE)

@@ -9,18 +9,17 @@ from queue import SimpleQueue
 from typing import NamedTuple, TypeVar
 
 from .._util.arrays import Array
-from .._util.cores import all_cores
 from .._util.errors import ConfigError
 from .._util.signals import wait_for_any
-from ..agents import AgentLike, BatchAgent
-from ..agents.base import FAST
-from ..agents.pool import Roster
+from .._util.threads import all_cores
 from ..core.games import Games
 from ..game import Game, Hand, Rules
 from ..game.game import game_at
 from ..game.position import state_of
-from ..game.rule_mixes import RuleMix, seeded_games
-from .duplicates import duplicate_tables, pair_points, pair_wins
+from ..game.rules import RuleMix, seeded_games
+from ..loading import Roster
+from ..play.agent import FAST, AgentLike, BatchAgent
+from ..play.tables import duplicate_tables, pair_points, pair_wins
 
 MOST_WORKERS = 1024
 _SECONDS_TO_STOP = 1  # for the moves in hand, after Ctrl-C

@@ -8,7 +8,6 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from importlib import import_module
 from pathlib import Path
 from types import TracebackType
 from typing import Any
@@ -20,14 +19,16 @@ from typer.core import TyperCommand
 from .._util.errors import AgentError, ConfigError, EuchreError
 from .._util.files import user_path
 from .._util.progress import compiling_is_news, printable
-from .._util.python_names import users_line, users_traceback
 from .._util.signals import INTERRUPTED, enforce_interruptions, exit_now, stop_signals
+from .._util.user_code import users_line, users_traceback
+from . import measure, play, train
 
-# In the order of the help. Each is a function in the module of the same name.
+# In the order of the help.
 _COMMANDS = (
-    *("play", "serve", "stats", "advise", "review"),
-    *("train", "export", "exploit", "rate", "style", "bot"),
-    *("chart", "compare", "crossplay", "dataset", "evaluate", "par", "score", "benchmark"),
+    *(play.play, play.serve, play.stats, play.advise, play.review, play.chart, play.bot),
+    *(train.train, train.export, train.dataset),
+    *(measure.evaluate, measure.par, measure.score, measure.benchmark, measure.rate),
+    *(measure.compare, measure.crossplay, measure.style, measure.exploit),
 )
 _TRAIN_EXTRA = {"torch", "onnx", "onnxscript", "safetensors", "tensorboard", "filelock"}
 
@@ -89,8 +90,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _name in _COMMANDS:
-    _command = getattr(import_module(f".{_name}", __name__), _name)
+for _command in _COMMANDS:
+    _name = _command.__name__
     app.command("eval" if _name == "evaluate" else _name, cls=_Command)(_as_command(_command))
 
 

@@ -1,10 +1,40 @@
+"""The commands for playing: at a table, with advice, and as a bot."""
+
+import json
+import math
+import os
+import sys
 from contextlib import ExitStack
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
 import typer
+from rich import box
+from rich.bar import Bar
+from rich.table import Table
 
-from .options import AGENT_HELP, Data, DealSeed, Overwrite, TrainedRules, console
+from .._util.progress import printable, progress_bar
+from .options import (
+    AGENT_HELP,
+    AgentName,
+    Data,
+    DealSeed,
+    Json,
+    Model,
+    Overwrite,
+    RulesOption,
+    Score,
+    Seed,
+    TrainedRules,
+    Upcard,
+    console,
+    reserve_stdout,
+)
+
+if TYPE_CHECKING:
+    from ..game import View
+    from ..table.store.store import Store
 
 
 def play(
@@ -17,14 +47,13 @@ def play(
     data: Data = None,
 ) -> None:
     """Play a game in the terminal."""
-    from .._util.files import suggested_command
-    from .._util.outputs import check_output, save_output
-    from ..agents.names import files_named, public_names
-    from ..arena.trained_rules import rules_for
-    from ..table.levels import built_in_label, load_level
-    from ..table.people import HOST, find_person
-    from ..table.store import Store
-    from ..table.table_game import TableGame
+    from .._util.files import check_output, save_output, suggested_command
+    from ..arena.entrants import rules_for
+    from ..players.spec import files_named, public_names
+    from ..table.session.game import TableGame
+    from ..table.session.levels import built_in_label, load_level
+    from ..table.session.people import HOST, find_person
+    from ..table.store.store import Store
     from ..table.terminal import Terminal
 
     store = Store(data)
@@ -48,3 +77,298 @@ def play(
                 text = table.record(lambda name: built_in_label(shared[name]))
                 save_output(record, text, overwrite)
                 print(f"Saved {record}; go over it with: {suggested_command('review', record)}")
+
+
+def serve(
+    models: Annotated[
+        list[str] | None, typer.Argument(help="More agents to offer, such as .onnx files.")
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    public_url: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="The address of a proxy or tunnel in front of the table."),
+    ] = None,
+    new_key: Annotated[
+        bool,
+        typer.Option("--new-key", help="Replace the host's key, and sign out the host's browsers."),
+    ] = False,
+    browser: Annotated[bool, typer.Option(help="Open the table in this desktop's browser.")] = True,
+    data: Data = None,
+    seed: DealSeed = None,
+) -> None:
+    """Open a card table in the browser."""
+    from ..table import server
+
+    server.serve(host, port, public_url, data, models or [], seed, new_key, browser)
+
+
+_COURSE_ROWS, _BAR_WIDTH = 8, 24
+
+
+def _against_par(store: "Store") -> dict[str, Any]:
+    """Each hand's result is kept at once, so an interrupt loses nothing."""
+    from ..table.session.par import counted_hands, measure, par_report, unmeasured
+    from ..table.session.people import HOST
+
+    waiting = unmeasured(store, hands := counted_hands(store, HOST))
+    with progress_bar("against par", len(waiting), visible=bool(waiting)) as show:
+        for done, hand in enumerate(waiting):
+            show(done, f"{done:,} of {len(waiting):,} hands")
+            measure(store, hand, served={})
+    return par_report(store, hands)
+
+
+def _course_table(course: list[dict[str, Any]]) -> Table:
+    """Each bar runs from par to the figure."""
+    from ..table.session.par import PARTS, in_hundredths
+
+    shown = course[:: -math.ceil(len(course) / _COURSE_ROWS)][::-1]
+    means = [point["total"]["points_per_hand"] for point in shown]
+    low, high = min(0, *means), max(0, *means)
+    table = Table("Up to hand", "Day", PARTS["total"], "Distance from par", box=box.SIMPLE)
+    for point, mean in zip(shown, means, strict=True):
+        bar = Bar(high - low or 1, min(mean, 0) - low, max(mean, 0) - low, width=_BAR_WIDTH)
+        day = datetime.fromisoformat(point["date"]).astimezone().date()
+        table.add_row(f"{point['hand']:,}", str(day), in_hundredths(point["total"]), bar)
+    return table
+
+
+def _print_par(report: dict[str, Any]) -> None:
+    from ..table.session.par import in_words
+
+    words = in_words(report)
+    table = Table("Against par", box=box.SIMPLE)
+    for label in words["parts"].values():
+        table.add_column(label, justify="right")
+    for row in words["rows"]:
+        table.add_row(*row, style="bold" if row[0] == "You" else None)
+    console.print(words["headline"], table, sep="\n")
+    if report["course"]:
+        console.print(words["course"], _course_table(report["course"]), sep="\n")
+    console.print(words["meaning"], words["reading"], words["left_out"], sep="\n\n")
+
+
+def stats(
+    reset: Annotated[bool, typer.Option("--reset", help="Start from zero, after asking.")] = False,
+    data: Data = None,
+    as_json: Json = False,
+) -> None:
+    """Show your statistics from the table and the terminal game, and your result against par."""
+    from ..table.session.people import HOST
+    from ..table.session.statistics import LABELS, reset_statistics, statistics
+    from ..table.store.store import Store
+
+    store = Store(data)
+    if reset and typer.confirm("Reset all your statistics to zero?", err=True):
+        reset_statistics(store, HOST)
+    report = statistics(store, HOST)
+    if as_json:
+        print(json.dumps(report | {"par": _against_par(store)}))
+        return
+    columns = [("all", report["total"]), *report["by_opponent"].items()]
+    table = Table("against", box=box.SIMPLE)
+    for name, _ in columns:
+        table.add_column(printable(name), justify="right", overflow="fold")
+    for key, label in LABELS.items():
+        unit = "%" if key.startswith("percent") else ""
+        table.add_row(label, *("-" if c[key] is None else f"{c[key]}{unit}" for _, c in columns))
+    console.print(table)
+    _print_par(_against_par(store))
+
+
+def advise(
+    hand: Annotated[
+        str, typer.Option(help='Your five cards as dealt: "JH JD AH 10C Xs". Xs is a small spade.')
+    ] = "",
+    upcard: Annotated[str, typer.Option(help="The card turned up.")] = "",
+    dealer: Annotated[str, typer.Option(help="N, E, S or W; or me, left, partner or right.")] = "",
+    seat: Annotated[str, typer.Option(help="Your seat.")] = "S",
+    actions: Annotated[
+        str, typer.Option(help='So far, from the dealer\'s left: "pass, order up, discard, AS".')
+    ] = "",
+    kitty: Annotated[str | None, typer.Option(help="The cards you took in going under.")] = None,
+    score: Score = "0-0",
+    rules: RulesOption = "standard",
+    positions: Annotated[
+        Path | None, typer.Option(help="Show each position of this file, in place of one hand.")
+    ] = None,
+    model: Model = "champion",
+    deals: Annotated[int, typer.Option(help="Deals to start with; a close call gets more.")] = 2000,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Say what to do in one position and why, with the value of each legal action."""
+    from .._util.errors import ConfigError
+    from ..coach import advice
+    from ..coach.advice import LEGEND
+    from ..game import View
+    from ..game.drawing import encodable
+    from ..game.notation import parse_score
+    from ..game.saved_positions import read_positions
+
+    typed = {"hand": hand, "upcard": upcard, "dealer": dealer}
+    if positions and (any(typed.values()) or actions or kitty):
+        raise ConfigError("give either --positions, or one position by --hand and the rest")
+    if positions:
+        for number, saved in enumerate(read_positions(positions), 1):
+            report = advice.advise(saved.view, model=model, deals=deals, seed=seed)
+            if as_json:
+                print(json.dumps(report), flush=True)
+            else:
+                print(encodable(f"Position {number}\n{saved}\n\nThe search says:"))
+                report.show(console)
+    else:
+        if missing := [name for name, text in typed.items() if not text]:
+            raise ConfigError(f"--{missing[0]} is missing: give --hand, --upcard and --dealer")
+        position = typed | {"seat": seat, "actions": actions, "rules": rules, "kitty": kitty}
+        view = View.from_dict(position | {"score": parse_score(score, seat)})
+        if view.to_act not in (view.seat, None):
+            raise ConfigError(
+                f"{view.to_act} is to act, not {view.seat}: give every move before yours "
+                'in --actions, from the dealer\'s left, as in --actions "pass, pass"'
+            )
+        report = advice.advise(view, model=model, deals=deals, seed=seed)
+        if as_json:
+            print(json.dumps(report))
+        else:
+            _print_as_read(view)
+            report.show(console)
+    if not as_json:
+        print(LEGEND)
+
+
+def _print_as_read(view: "View") -> None:
+    from ..game.drawing import encodable, names_for, pretty
+
+    names = names_for(view.seat)
+    moves = (f"{names[who]} {pretty(action)}" for who, action in view.history)
+    so_far = ", ".join([f"{names[view.dealer]} dealt and turned up {pretty(view.upcard)}", *moves])
+    ours, theirs = (
+        view.score[side] for side in (("NS", "EW") if view.seat in "NS" else ("EW", "NS"))
+    )
+    print(
+        encodable(
+            f"Read as: at {ours}-{theirs} you hold {' '.join(map(pretty, view.holding))}; {so_far}."
+        )
+    )
+
+
+def _name_of_copy(game: str) -> str:
+    return game if game.lower().endswith(".egn") else f"{game.replace('#', '-')}.egn"
+
+
+def review(
+    file: Annotated[
+        Path, typer.Argument(help="A record (.egn, .egnb, .emn or .ptn), or a folder of them.")
+    ],
+    annotate: Annotated[
+        Path | None,
+        typer.Option(
+            help="Write an EGN copy with the mistakes marked: a folder for several games."
+        ),
+    ] = None,
+    overwrite: Overwrite = False,
+    model: Model = "champion",
+    deals: Annotated[int, typer.Option(help="Deals to start with, for each decision.")] = 500,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Grade every decision of a recorded game from what that seat knew."""
+    from .. import records
+    from .._util.errors import ConfigError
+    from .._util.files import check_output, save_output
+    from .._util.progress import printable
+    from ..players.spec import files_named, load_guide_model
+    from ..records.formats.egn import in_egn
+    from ..records.grading import folder_report, is_one_game, records_in
+    from ..records.reviews import FolderReview, annotated, print_review
+
+    games = records_in(file)
+    are_several = not is_one_game(file, games)
+    copies = {
+        name: annotate / _name_of_copy(name) if are_several else annotate
+        for name in games
+        if annotate
+    }
+    model_files = [*load_guide_model(model).sources, *files_named(model)] if annotate else []
+    copied: dict[str, str] = {}
+    for name, copy in copies.items():
+        source = file / copy.name if file.is_dir() else file
+        check_output(copy, overwrite, [source, *model_files])
+        if (other := copied.setdefault(copy.name.casefold(), name)) != name:
+            raise ConfigError(f"{other} and {name} would both be copied to {copy}; rename one")
+    reports = {}
+    for number, (name, record) in enumerate(games.items(), 1):
+        if are_several:
+            heading = printable(f"{name}, game {number} of {len(games)}")
+            print(f"\n{heading}", file=sys.stderr if as_json else sys.stdout, flush=True)
+        reports[name] = records.review(record, model=model, deals=deals, seed=seed, progress=True)
+        if annotate:
+            save_output(copies[name], annotated(in_egn(record), reports[name]), overwrite)
+        if not as_json:
+            print_review(record, reports[name], console)
+    if as_json:
+        print(json.dumps(folder_report(reports) if are_several else reports[file.name]))
+    elif are_several:
+        print()
+        FolderReview(folder_report(reports)).show(console)
+
+
+def chart(
+    upcard: Upcard = "9H",
+    seat: Annotated[
+        str, typer.Option(help="first, second, third or dealer; or N, E, S or W with --dealer.")
+    ] = "",
+    dealer: Annotated[str, typer.Option(help="N, E, S or W; or me, left, partner or right.")] = "",
+    score: Score = "0-0",
+    trump: Annotated[str | None, typer.Option(help="Another suit, to chart round two.")] = None,
+    rules: TrainedRules = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="The HTML file to write; by default chart.html, or the next free name."),
+    ] = None,
+    model: Model = "champion",
+    deals: Annotated[
+        int | None,
+        typer.Option(
+            help="Deals for each kind of hand; by default, until its answers are settled."
+        ),
+    ] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Chart which hands to pass, call or play alone, for a seat, an upcard and a score."""
+    from .._util.progress import progress_bar
+    from ..arena.chart import CHART_REPORT, Question, calling_charts, chart_page, position_of
+    from ..arena.entrants import rules_for
+    from ..players.spec import load_guide_model
+
+    CHART_REPORT.check(out)
+    question = Question(position_of(seat, dealer), upcard, score, rules_for([model], rules), trump)
+    with progress_bar("playing", 1) as show:
+        for report in calling_charts(load_guide_model(model), question, deals, seed):
+            show(report["progress"], "")
+    out = CHART_REPORT.save(out, chart_page(report))
+    if as_json:
+        print(json.dumps(report))
+    print(f"Saved {out}", file=sys.stderr if as_json else sys.stdout)
+
+
+def _reserve_stdin() -> BinaryIO:
+    """So that an agent, or a program that it starts, cannot swallow a request."""
+    if sys.stdin is not sys.__stdin__:
+        return sys.stdin.buffer
+    reserved = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    return reserved
+
+
+def bot(agent: AgentName, seed: Seed = 0) -> None:
+    """Answer bot-protocol requests, one JSON object per line, until the input ends."""
+    from ..loading import load_agent
+    from ..players.process import answer_requests
+
+    requests, answers = _reserve_stdin(), reserve_stdout()
+    with load_agent(agent) as player:
+        answer_requests(player, requests, answers, seed)

@@ -1,3 +1,5 @@
+"""The commands for training, and for what goes into and comes out of it."""
+
 import os
 from pathlib import Path
 from typing import Annotated
@@ -5,7 +7,7 @@ from typing import Annotated
 import typer
 
 from .._util.files import suggested_command
-from .options import Overrides
+from .options import AgentName, DealSeed, Overrides, Overwrite, TrainedRules
 
 
 def train(
@@ -27,8 +29,8 @@ def train(
 ) -> None:
     """Train a player by self-play."""
     import euchre_training
-    from euchre_training.runs.folder import default_folder
-    from euchre_training.runs.validation import seated_name
+    from euchre_training.run.folder import default_folder
+    from euchre_training.run.validation import seated_name
 
     from .._util.errors import ConfigError
 
@@ -37,7 +39,7 @@ def train(
         raise ConfigError("--resume needs --out, the run to continue")
     out = out or default_folder(config)
     if seeds:
-        from euchre_training.runs.seeds import train_seeds
+        from euchre_training.run.train import train_seeds
 
         for policy in train_seeds(config, out, seeds, overrides or [], resume):
             print(f"Saved {policy}")
@@ -57,7 +59,7 @@ def train(
 
 def _print_strength(policy: Path, opponent: str) -> str:
     """Under each of the run's sets of rules. Gives the commonest."""
-    from euchre_training.runs.validation import FINAL_DEALS, final_strengths
+    from euchre_training.run.validation import FINAL_DEALS, final_strengths
 
     strengths = dict(final_strengths(policy, opponent))
     for rules, result in strengths.items():
@@ -65,3 +67,53 @@ def _print_strength(policy: Path, opponent: str) -> str:
         title = f"Against {opponent}{under}:"
         print(f"{title:15} {result} points a hand ({FINAL_DEALS:,} duplicate deals)")
     return str(next(iter(strengths)))
+
+
+def export(
+    checkpoint: Annotated[
+        str, typer.Argument(help="A checkpoint, a run, a model, or A+B: A calls and B plays.")
+    ],
+    out: Annotated[Path, typer.Argument(help="The .onnx file to write.")],
+    overwrite: Overwrite = False,
+) -> None:
+    """Save a checkpoint's policy, or one's calling with another's play, as an opponent."""
+    from .._util.errors import ConfigError
+    from .._util.files import check_output, save_output
+    from ..play.model import load_model
+    from ..players.spec import files_named, split_pair
+
+    if out.suffix != ".onnx":
+        raise ConfigError(f"{out} should end in .onnx")
+    check_output(out, overwrite, files_named(checkpoint))
+    if names := split_pair(checkpoint):
+        from euchre_training.export.pairs import pair_model
+
+        model = pair_model(*names)
+    elif not (model := load_model(checkpoint)).is_self_contained():
+        raise ConfigError(f"{checkpoint} keeps its weights in a file beside it; copy both")
+    save_output(out, model.content, overwrite, model.sources)
+    print(f"Saved {out}")
+
+
+def dataset(
+    agent: AgentName,
+    out: Annotated[Path, typer.Option(help="The .npz file to write.")],
+    hands: Annotated[int, typer.Option(help="Hands to play.")] = 1000,
+    values: Annotated[
+        int, typer.Option(help="Value every legal action by search on this many deals; 0 for none.")
+    ] = 0,
+    encoding: Annotated[int | None, typer.Option(help="By default 1, where that fits.")] = None,
+    seed: DealSeed = None,
+    rules: TrainedRules = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Save an agent's self-play as rows for imitation and offline learning."""
+    from .._util.seeds import as_seed
+    from ..arena.datasets import save_dataset
+    from ..arena.entrants import rules_for
+
+    seed = as_seed(seed)
+    rows = save_dataset(
+        agent, out, hands, rules_for([agent], rules), seed, encoding, values, overwrite
+    )
+    print(f"Saved {rows:,} decisions in {out}; --seed {seed} deals these hands again")

@@ -7,11 +7,6 @@ import numpy as np
 
 from .._util.arrays import Array
 from .._util.intervals import Z95, Estimate, estimate
-from ..agents.asking import softmax
-from ..agents.open_hands import new_workspace, open_hand_results_of
-from ..agents.search.agent import ranked_actions
-from ..agents.search.belief import believed_deals
-from ..agents.search.company import Reading
 from ..core.games import Games
 from ..core.sampling import sampled
 from ..core.state import DISCARDING, PLAYING, ROUND_TWO
@@ -19,9 +14,13 @@ from ..core.win_chances import worth_to_actors
 from ..game import View
 from ..game.notation import ACTION_TEXT
 from ..game.position import state_of
-from .counting import Count
-from .natural import most_natural
-from .play_outs import PlayOuts
+from ..play.agent import softmax
+from ..search.beliefs import believed_deals
+from ..search.master import ranked_actions
+from ..search.open_hands import new_workspace, open_hand_results_of
+from ..search.opponents import Reading
+from .counting import Count, most_natural
+from .facts import PlayOuts
 
 HINT_DEALS = 500
 _ROUNDS = (1, 1, 2, 4)  # in multiples of the deals asked for

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
-from .jit import kernel
+from .compiler.jit import kernel
 
 _as_int: Callable[[Any], int] = numba.int64
 

@@ -5,9 +5,9 @@ import numpy as np
 from .._util.arrays import Array
 from .bits import draw, lowest_bit, mixed_in, random_bit, uniform
 from .cards import CODES, NONE
+from .compiler.jit import kernel
 from .dealing import deal, next_dealer, next_hand, seed_streams, start_game, start_hand
 from .engine import apply, is_forced, legal, three_cards
-from .jit import kernel
 from .knowledge import redact, seen_move, took_kitty
 from .scoring import is_settled, is_stalled, is_won, points_for
 from .state import DISCARDING, HAND_OVER, States
@@ -125,10 +125,10 @@ def write_views(games: States, rows: Array, viewer: int, out: States) -> None:
         view = out[index]
         redact(view, seat)
         # The stream is a hash of the game's own, the deal's and the turn, so it uses none of them up.
-        view.luck[0] = game.luck[0]
-        view.luck[0] = np.uint64(draw(view.luck)) ^ game.shuffler[0]
-        view.luck[0] = np.uint64(draw(view.luck) + 4 * game.moves + seat)
-        view.luck[0] = np.uint64(draw(view.luck))
+        view.random_state[0] = game.random_state[0]
+        view.random_state[0] = np.uint64(draw(view.random_state)) ^ game.shuffler[0]
+        view.random_state[0] = np.uint64(draw(view.random_state) + 4 * game.moves + seat)
+        view.random_state[0] = np.uint64(draw(view.random_state))
 
 
 @kernel
@@ -148,7 +148,7 @@ def write_view_keys(games: States, rows: Array, keys: Array) -> None:
 @kernel
 def draw_columns(games: States, rows: Array, probabilities: Array, columns: Array) -> None:
     for index, row in enumerate(rows):
-        ticket = uniform(games[row].luck)
+        ticket = uniform(games[row].random_state)
         for column in range(probabilities.shape[1]):
             if probabilities[index, column] > 0:
                 columns[index] = column
@@ -160,7 +160,7 @@ def draw_columns(games: States, rows: Array, probabilities: Array, columns: Arra
 @kernel
 def draw_codes(games: States, codes: Array) -> None:
     for row in range(len(games)):
-        codes[row] = random_bit(games[row].luck, legal(games[row]))
+        codes[row] = random_bit(games[row].random_state, legal(games[row]))
 
 
 @kernel
@@ -171,6 +171,6 @@ def play_random_hands(games: States, hands: int) -> int:
         game.score[0] = game.score[1] = 0
         deal(game)
         while game.phase != HAND_OVER:
-            apply(game, random_bit(game.luck, legal(game)))
+            apply(game, random_bit(game.random_state, legal(game)))
         total += game.points
     return total

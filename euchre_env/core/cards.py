@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .jit import kernel
+from .compiler.jit import kernel
 
 SEVEN, EIGHT, NINE, TEN, JACK, QUEEN, KING, ACE = range(8)
 JOKER, CARDS = 32, 33

@@ -5,7 +5,7 @@ import numpy as np
 from .._util.arrays import Array
 from .bits import draw, random_bit
 from .cards import DECKS, JOKER, NONE
-from .jit import kernel
+from .compiler.jit import kernel
 from .settings import choice
 from .state import MOST_ACTIONS, ROUND_ONE, State
 
@@ -26,9 +26,9 @@ def dealer_is_bound(game: State) -> bool:
 
 @kernel
 def seed_streams(game: State, seed: int) -> None:
-    game.luck[0] = np.uint64(seed)
-    game.shuffler[0] = np.uint64(draw(game.luck))
-    game.luck[0] = np.uint64(draw(game.luck))
+    game.random_state[0] = np.uint64(seed)
+    game.shuffler[0] = np.uint64(draw(game.random_state))
+    game.random_state[0] = np.uint64(draw(game.random_state))
 
 
 @kernel

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from .._util.arrays import Array
-from .._util.tickets import scrambled
+from .._util.seeds import scrambled
 from . import bulk
 from .cards import CODES, NONE
-from .foregone import write_foregone
+from .engine import write_foregone
 from .one_game import OneGame
 from .settings import SETTINGS, Settings
 from .state import GAME, MOST_ACTIONS, State, States
@@ -34,7 +34,7 @@ class Games:
     phase, to_act, dealer, passes = _Field(), _Field(), _Field(), _Field()
     maker, alone, lone_defender = _Field(), _Field(), _Field()
     tricks, points, score, target = _Field(), _Field(), _Field(), _Field()
-    dealt, history, turns, luck = _Field(), _Field(), _Field(), _Field()
+    dealt, history, turns, random_state = _Field(), _Field(), _Field(), _Field()
     hands, kitty, moves = _Field(), _Field(), _Field()
 
     def __init__(self, data: Array) -> None:
@@ -93,9 +93,9 @@ class Games:
         """`[game, side]`, or anything that broadcasts to it. Fractions are dropped."""
         self.score[:] = score
 
-    def set_luck(self, seeds: Array) -> None:
+    def set_random_state(self, seeds: Array) -> None:
         """Restart the stream that each game's agents draw from. Its later deals stay as they were."""
-        self.luck[:, 0] = seeds
+        self.random_state[:, 0] = seeds
 
     def set_deals(self, dealt: Array, kitty: Array | None = None) -> None:
         """Give each game `dealt[game, seat]` and perhaps `kitty[game]`, and open the bidding."""
@@ -114,13 +114,13 @@ class Games:
     def seed(self, rows: Array, seeds: Array) -> None:
         bulk.seed_games(self.records, rows, seeds)
 
-    def stir_luck(self, amounts: Array) -> None:
+    def stir_random_state(self, amounts: Array) -> None:
         """Make copies of a game draw different random numbers. Their later deals stay alike."""
-        self.luck[:, 0] += amounts.astype(np.uint64) * np.uint64(0xD1B54A32D192ED03)
+        self.random_state[:, 0] += amounts.astype(np.uint64) * np.uint64(0xD1B54A32D192ED03)
 
     def side_keys(self, rows: Array) -> Array:
         """`[row, side]`: random numbers by which pools draw. They tell nothing about the cards."""
-        return scrambled(self.luck[rows] ^ self.field("shuffler")[rows], np.arange(2))
+        return scrambled(self.random_state[rows] ^ self.field("shuffler")[rows], np.arange(2))
 
     def start(self, rows: Array) -> None:
         bulk.start_games(self.records, rows)

@@ -4,9 +4,9 @@ import numpy as np
 
 from .bits import count_bits
 from .cards import HIDDEN, NONE, card_bit
+from .compiler.jit import kernel
 from .dealing import deck_of
 from .engine import three_cards
-from .jit import kernel
 from .state import DISCARDING, GIVING, SHOWING, State
 
 
@@ -40,7 +40,7 @@ def seen_move(game: State, move: int, seat: int) -> int:
 @kernel
 def redact(game: State, seat: int) -> None:
     """Erase all that this seat has not seen."""
-    game.shuffler[0] = game.luck[0] = np.uint64(0)
+    game.shuffler[0] = game.random_state[0] = np.uint64(0)
     game.pass_outs = 0
     for other in range(4):
         if other != seat:

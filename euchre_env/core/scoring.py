@@ -3,7 +3,7 @@
 import numpy as np
 
 from .cards import NONE
-from .jit import kernel
+from .compiler.jit import kernel
 from .state import HAND_OVER, MOST_PASS_OUTS, PLAYING, State
 
 MOST_POINTS = 5

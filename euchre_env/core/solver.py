@@ -1,9 +1,6 @@
-"""The open-hand solver: tricks taken when everyone sees all cards and plays perfectly.
+"""The open-hand solver: the tricks taken when everyone sees all cards and plays perfectly."""
 
-It runs null-window searches on slots, where a lower bit is a higher card, with touching cards
-merged, likely moves first, sure trump tricks counted, and a transposition table.
-"""
-
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,10 +8,33 @@ import numpy as np
 from .._util.arrays import Array
 from .bits import count_bits, highest_bit, lowest_bit
 from .cards import BEATERS, NONE, SUIT_CARDS, SUIT_OF, ranked
+from .compiler.jit import kernel
 from .engine import next_active, playable, wins_so_far
-from .jit import kernel
-from .slots import as_slots, slot_table
 from .state import State
+
+
+def slot_table(orders: Sequence[Sequence[int]] | Array) -> Array:
+    """For `as_slots`. Each order lists the card or code in each slot, or NONE for an empty one."""
+    table, holds = np.zeros((len(orders), np.max(orders) // 8 + 1, 256), np.int64), np.arange(256)
+    for number, order in enumerate(orders):
+        for slot, card in enumerate(map(int, order)):
+            if card != NONE:
+                table[number, card // 8] |= (holds >> card % 8 & 1) << slot
+    return table
+
+
+@kernel
+def as_slots(table: Array, order: int, cards: int) -> int:
+    slots = 0
+    for byte in range(table.shape[1]):
+        slots |= table[order & 15, byte, cards >> (8 * byte) & 255]
+    return slots
+
+
+# The open-hand solver: tricks taken when everyone sees all cards and plays perfectly.
+#
+# It runs null-window searches on slots, where a lower bit is a higher card, with touching cards
+# merged, likely moves first, sure trump tricks counted, and a transposition table.
 
 _WIDTHS = (10, 8, 8, 8, 8)  # trump, then the side suits, of which no trump has four
 _ALL = (1 << sum(_WIDTHS)) - 1

@@ -31,7 +31,7 @@ class State(_Base):
 
     # Two random streams, so that the deals do not depend on what the agents draw.
     shuffler: Stream
-    luck: Stream
+    random_state: Stream
     hands: CardsBySeat
     dealt: CardsBySeat
     played: CardsBySeat

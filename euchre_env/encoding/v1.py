@@ -23,11 +23,11 @@ from ..core.cards import (
     card_bit,
     ranked,
 )
+from ..core.compiler.jit import kernel
 from ..core.engine import legal, upcard_suit
-from ..core.jit import kernel
 from ..core.knowledge import played_cards, unseen_cards
 from ..core.settings import BASIC_SETTINGS
-from ..core.slots import as_slots, slot_table
+from ..core.solver import as_slots, slot_table
 from ..core.state import (
     DEFENDING,
     DISCARDING,
@@ -38,17 +38,21 @@ from ..core.state import (
     States,
 )
 from .base import SEAT_LABELS, SUIT_LABELS, Blocks, Encoding
-from .flags import Flags, fetch_next_row, flag, new_flags, write_flags
 from .writers import (
     BASIC_SETTING_LABELS,
     NEED_LABELS,
     TRICK_LABELS,
+    Flags,
     basic_setting_bits,
+    fetch_next_row,
+    flag,
     need_bits,
+    new_flags,
     pass_bits,
     seat_from,
     seats_from,
     trick_bits,
+    write_flags,
     write_need_fractions,
 )
 

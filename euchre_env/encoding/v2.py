@@ -5,18 +5,17 @@ import numpy as np
 from .._util.arrays import Array
 from ..core.bits import as_index, count_bits, extract_bits, low_bits, nth_bit
 from ..core.cards import BEATERS, CARDS, HIGHER, JACK, NO_TRUMP, NONE, card_bit
+from ..core.compiler.jit import kernel
 from ..core.dealing import deck_of
 from ..core.engine import MAKER_TAKES, legal, three_cards, upcard_suit
-from ..core.jit import kernel
 from ..core.knowledge import played_cards, took_kitty, unseen_cards
 from ..core.settings import BASIC_SETTINGS, choice
-from ..core.slots import as_slots
+from ..core.solver import as_slots
 from ..core.state import HAND_OVER, ROUND_ONE, SHOWING, State, States
 from . import v2_layout as layout
 from . import writers
 from .base import Encoding
-from .flags import Flags, fetch_next_row, flag, new_flags, write_flags
-from .writers import seat_from, seats_from
+from .writers import Flags, fetch_next_row, flag, new_flags, seat_from, seats_from, write_flags
 
 _THREE_OF_A_KIND = choice("going_under", "three-of-a-kind")
 _ANY_THREE = choice("going_under", "any-three")

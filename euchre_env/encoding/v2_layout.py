@@ -13,7 +13,7 @@ import numpy as np
 
 from ..core import cards
 from ..core.cards import NONE, SAME_COLOUR
-from ..core.slots import slot_table
+from ..core.solver import slot_table
 from .base import SEAT_LABELS, SUIT_LABELS, Blocks
 from .writers import BASIC_SETTING_LABELS, NEED_LABELS, TRICK_LABELS
 

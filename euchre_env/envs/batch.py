@@ -14,28 +14,25 @@ from .._util.arguments import Flag, checked, checked_index, converted
 from .._util.arrays import Array
 from .._util.errors import ConfigError, ImpossiblePositionError
 from .._util.seeds import as_seed, seeds_for_games, spread_seeds
-from ..agents import AgentLike, BatchAgent
-from ..agents.asking import ask_once
-from ..agents.memory import Memory
-from ..agents.pool import Roster
-from ..agents.seats import Seats
 from ..core.bulk import write_is_illegal
 from ..core.cards import NONE
 from ..core.games import Games
 from ..core.state import HAND_OVER
-from ..encoding.history import histories
+from ..encoding.base import histories
 from ..game import Game, Rules, View
 from ..game.game import encoding_spoken_by
-from ..game.integer_actions import as_actions, check_in_space, check_legal, from_texts
 from ..game.notation import ACTION_TEXT, SEATS, parse_seat
 from ..game.position import state_of
-from ..game.rule_mixes import MixLike, RuleMix, is_any
-from ..game.rules import as_rules, encoding_for, rules_of
+from ..game.refusals import as_actions, check_in_space, check_legal, from_texts
+from ..game.rules import MixLike, RuleMix, as_rules, encoding_for, is_any, rules_of
 from ..game.saved_positions import PositionsLike, as_positions
+from ..loading import Roster
+from ..play.agent import AgentLike, BatchAgent, ask_once
+from ..play.seats import Memory, Seats
 from . import episodes
 from . import options as given
-from .forfeits import Forfeits, OnIllegal
-from .tasks import new_lesson
+from .episodes import Forfeits, OnIllegal
+from .spaces import new_lesson
 
 
 class BatchStep(NamedTuple):
@@ -120,7 +117,7 @@ class Batch:
             options.setdefault("encoding", spoken.pop())
         batch = cls(len(positions), [game.rules for game in positions], **options)
         batch._hold(copies := Games.of(map(state_of, positions)), Memory(len(positions)))
-        copies.stir_luck(copies.rows)
+        copies.stir_random_state(copies.rows)
         batch.lesson["shows_scores"] |= bool(copies.score.any())
         batch._is_seeded = True
         if batch._skip_forced:
@@ -161,7 +158,7 @@ class Batch:
         if self._side_keys is not None:
             vars(other).update(_side_keys=self._side_keys[rows])
         other._hold(games := self._games.take(rows), self._memory.branched(rows))  # noqa: SLF001
-        games.stir_luck(games.rows - rows)
+        games.stir_random_state(games.rows - rows)
         return other
 
     def _seed_once(self) -> None:

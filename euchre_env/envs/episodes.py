@@ -1,11 +1,14 @@
-"""Kernels for the environments: rewards, endings, and whose turn it is."""
+"""Rewards, endings and forfeits, as every environment has them."""
+
+from typing import Literal
 
 from .._util.arrays import Array
+from .._util.errors import IllegalActionError
 from ..core.bits import lowest_bit
 from ..core.cards import NONE
+from ..core.compiler.jit import kernel
 from ..core.dealing import next_hand, start_game
 from ..core.engine import apply, is_forced, is_last_card, legal, take_forced
-from ..core.jit import kernel
 from ..core.scoring import abandon_hand, is_stalled, is_won, most_points, need_of
 from ..core.state import State, States
 
@@ -128,3 +131,33 @@ def settle_hands(games: States, rows: Array, mode: int, rewards: Array, status: 
     for row in rows:
         reward, status[row] = settle(games[row], mode)
         rewards[row] += reward
+
+
+OnIllegal = Literal["raise", "tolerate", "forfeit"]
+_SPARE_FORFEITS = 100  # far more than any library's checker makes
+
+
+class Forfeits:
+    """Under `tolerate`, illegal actions forfeit until most episodes are seen to end that way."""
+
+    def __init__(self, on_illegal: OnIllegal, games: int) -> None:
+        self._on_illegal = on_illegal
+        # Forfeits come early in an episode, so each game may have one before any is played out.
+        self._limit = _SPARE_FORFEITS + games
+        self._excess = 0  # of forfeits over episodes played out, since that was last zero
+
+    @property
+    def are_allowed(self) -> bool:
+        return self._on_illegal != "raise"
+
+    def count(self, forfeited: int, played_out: int) -> None:
+        self._excess = max(self._excess + forfeited - played_out, 0)
+
+    def check_one_more(self) -> None:
+        """Call this before a forfeit, while the games are still unchanged."""
+        if self._on_illegal == "tolerate" and self._excess >= self._limit:
+            raise IllegalActionError(
+                "most episodes are being forfeited by illegal actions, so the learner is not "
+                'learning Euchre; choose only among the actions in "action_mask" (in Stable-'
+                'Baselines3, use MaskablePPO), or pass on_illegal="forfeit" if this is meant'
+            )

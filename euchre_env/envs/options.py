@@ -14,12 +14,20 @@ from ..core.one_game import OneGame
 from ..core.state import HAND_OVER
 from ..encoding import Encoding
 from ..game import Game, Rules
-from ..game.deals import set_written_score
 from ..game.notation import parse_seat, split_list
 from ..game.position import state_of
+from ..game.protocol import set_written_score
 from ..game.refusals import legal_code
-from ..game.rule_mixes import MixLike, RuleMix, as_mix, stored_settings
-from ..game.rules import RulesLike, as_rules, encoding_for, rules_of
+from ..game.rules import (
+    MixLike,
+    RuleMix,
+    RulesLike,
+    as_mix,
+    as_rules,
+    encoding_for,
+    rules_of,
+    stored_settings,
+)
 from . import episodes
 
 Episode = Literal["game", "hand"]

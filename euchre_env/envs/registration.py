@@ -15,8 +15,8 @@ def register_environments() -> None:
         settings = {"episode": episode, "on_illegal": "tolerate"}
         gymnasium.register(
             name,
-            "euchre_env.envs.single:EuchreEnv",
-            vector_entry_point="euchre_env.envs.vector:EuchreVectorEnv",
+            "euchre_env.envs.gymnasium:EuchreEnv",
+            vector_entry_point="euchre_env.envs.gymnasium:EuchreVectorEnv",
             kwargs=settings | {"encoding": version + 1},
         )
         if hasattr(pettingzoo, "register"):  # from 1.27 on; AgileRL needs an earlier version

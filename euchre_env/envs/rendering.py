@@ -9,7 +9,7 @@ import numpy as np
 
 from .._util.arrays import Array
 from ..game import Hand
-from ..game.narration import contract, encodable, pretty
+from ..game.drawing import contract, encodable, pretty
 from ..game.notation import SEAT_NAMES, SEATS, is_card, sorted_for_display
 from ..game.position import state_of
 

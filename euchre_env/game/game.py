@@ -12,13 +12,11 @@ from ..core.one_game import OneGame
 from ..core.sampling import sampled
 from ..core.state import HAND_OVER
 from ..encoding import Encoding
-from .deals import dealt_game
-from .integer_actions import action_from_text, action_to_text, legal_in_order
 from .notation import SEATS, SIDES, parse_action, parse_seat, split_list, texts
 from .position import Hand, Position, state_of
 from .prompts import prompt_for
-from .refusals import legal_code
-from .requests import read_request
+from .protocol import dealt_game, read_request
+from .refusals import action_from_text, action_to_text, legal_code, legal_in_order
 from .rules import RulesLike, as_rules, encoding_for
 
 MOST_SAMPLES = 100_000
@@ -229,7 +227,7 @@ class View(Position):
         if policy is None:
             deals = sampled(self._state, self._seat, count, seed)
         else:
-            from ..agents.search.belief import equally_believed  # the one import against the layers
+            from ..search.beliefs import equally_believed  # the one import against the layers
 
             deals = equally_believed(policy, self._state, self._seat, count, seed)
         deals.seed(deals.rows, spread_seeds(count, seed))

@@ -12,12 +12,10 @@ from pydantic import BaseModel, ConfigDict, SkipValidation, ValidationError
 
 from .._util.arguments import Flag, checked, converted
 from .._util.errors import ConfigError, EuchreError, ImpossiblePositionError, StorageError
-from .._util.files import user_path
-from .._util.outputs import save_output
+from .._util.files import save_output, user_path
 from .._util.progress import warn
-from .drawing import CARD_STYLES, position_html
+from .drawing import CARD_STYLES, move_words, position_html
 from .game import View
-from .narration import move_words
 from .notation import ACTION_TEXT, split_list
 from .position import state_of
 from .refusals import legal_code

@@ -1,9 +1,8 @@
 """Records of games: reading, writing and reviewing them. See docs/records.md."""
 
-from .arrays import to_arrays
-from .egn.writing import write_record
-from .files import read_record, read_records
+from .files import read_record, read_records, to_arrays
+from .formats.egn import write_record
 from .record import Record
-from .reviewing.review import review
+from .reviews import review
 
 __all__ = ["Record", "read_record", "read_records", "review", "to_arrays", "write_record"]

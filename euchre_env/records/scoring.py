@@ -5,12 +5,10 @@ from dataclasses import replace
 from .._util.errors import StorageError
 from ..core.cards import NONE
 from ..core.one_game import OneGame
-from .checking.jokers import deal_after_a_joker, leaves_jokers_suit_open
-from .checking.readings import DealReader
+from .checking.readings import DealReader, deal_after_a_joker, leaves_jokers_suit_open
 from .deal import Deal, Problem
 from .record import Contents, Record
-from .unplayed_rules import UnplayedRule
-from .written import Unread, WrittenDeal, WrittenGame
+from .written import UnplayedRule, Unread, WrittenDeal, WrittenGame
 
 _NO_SCORE = "the score is not given, so it is counted from 0 to 0 and moves are graded by points"
 

@@ -18,25 +18,17 @@ from .._util.errors import EuchreError, IllegalActionError, StorageError
 from .._util.progress import progress_bar
 from .._util.signals import stop_signals
 from ..game import Game
-from ..game.narration import in_symbols
-from .addresses import Site, listen, public_origin
-from .chart_routes import chart_routes
-from .door_routes import door_routes
-from .greeting import greet, has_desktop, opened_browser
-from .guard import Guard
-from .hint_routes import hint_routes
-from .history_routes import history_routes
-from .levels import LEVELS, Players
-from .limits import BusyError
-from .par_routes import par_routes
-from .play_routes import playing_routes
-from .preferences import saved_settings, settings_routes
-from .qr_routes import qr_routes
-from .reviews import Reviews
-from .seating_routes import seating_routes
-from .store import StaleError, Store, UnknownGameError
-from .tables import Tables
-from .visitors import HOST_ONLY, Cookies, StrangerError, hosts_key
+from ..game.drawing import in_symbols
+from .api.addresses import Site, greet, has_desktop, listen, opened_browser, public_origin
+from .api.history import history_routes, par_routes
+from .api.play import chart_routes, hint_routes, playing_routes
+from .api.seats import door_routes, qr_routes, seating_routes
+from .api.tables import Tables, saved_settings, settings_routes
+from .api.visitors import HOST_ONLY, Cookies, Guard, StrangerError, hosts_key
+from .session.levels import LEVELS, Players
+from .session.reviews import Reviews
+from .session.searches import BusyError
+from .store.store import StaleError, Store, UnknownGameError
 
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {

@@ -9,16 +9,16 @@ from rich.text import Text
 
 from .._util.errors import EuchreError
 from .._util.progress import printable
-from ..agents import Agent
-from ..agents.model import shipped
 from ..coach.advice import hint_from, options_for
 from ..game import Hand, View
-from ..game.narration import SEAT_NAME, SUIT_NAME, contract, encodable, in_symbols, outcome, pretty
+from ..game.drawing import SEAT_NAME, SUIT_NAME, contract, encodable, in_symbols, outcome, pretty
 from ..game.notation import SEATS, VERBS, sorted_for_display
 from ..game.position import state_of
-from .people import HOST
-from .store import Store
-from .table_game import FIRST_SEAT, TableGame
+from ..play.agent import Agent
+from ..play.model import shipped
+from .session.game import FIRST_SEAT, TableGame
+from .session.people import HOST
+from .store.store import Store
 
 _PAUSE = 0.5  # seconds before a computer's move
 _NAMES = SEAT_NAME | {"N": "Partner", FIRST_SEAT: "You"}

@@ -20,8 +20,7 @@ from torch import Tensor, nn
 from euchre_env import AgentError, ConfigError, Rules, __version__, load_agent
 from euchre_env._util.arguments import Flag, checked
 from euchre_env._util.arrays import Array
-from euchre_env._util.files import user_path
-from euchre_env._util.outputs import check_output, save_output
+from euchre_env._util.files import check_output, save_output, user_path
 from euchre_env._util.seeds import spread_seeds
 from euchre_env.toolkit import (
     ENCODINGS,

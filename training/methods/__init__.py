@@ -2,16 +2,14 @@
 
 from euchre_env import ConfigError
 from euchre_env._util.errors import unknown
-from euchre_env._util.python_names import PREFIX, python_object
+from euchre_env._util.user_code import PREFIX, python_object
 
 from .base import Method
 from .dmc import DeepMonteCarlo
-from .mmd import MagneticMirrorDescent
 from .nfsp import FictitiousSelfPlay
-from .plain_ppo import PlainPPO
+from .plain_ppo import MagneticMirrorDescent, PlainPPO, RecurrentPPO
 from .playouts import Polishing
 from .ppo import PPO
-from .recurrent import RecurrentPPO
 
 BUILT_IN: dict[str, type[Method]] = {
     "ppo": PPO,

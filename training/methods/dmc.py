@@ -11,10 +11,9 @@ far. Playing and learning take turns, where DouZero has parallel actors, so that
 import torch
 from torch import nn
 
-from ..play.hands import Hands
+from ..rollouts.hands import Hands
 from ..setup.config import Share, Weight, Widths, setting
-from .base import Method, Setup
-from .parts import epsilon_greedy, mean, perceptron, taken
+from .base import Method, Setup, epsilon_greedy, mean, perceptron, taken
 
 
 class DeepMonteCarlo(Method):

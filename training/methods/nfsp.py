@@ -19,10 +19,9 @@ from torch import Tensor, nn
 from euchre_env._util.arrays import Array
 from euchre_env.toolkit import Games
 
-from ..play.hands import Hands
+from ..rollouts.hands import Hands
 from ..setup.config import Share, Weight, Widths, setting
-from .base import Method, Setup
-from .parts import epsilon_greedy, legal_only, mean, perceptron, taken
+from .base import Method, Setup, epsilon_greedy, legal_only, mean, perceptron, taken
 
 Table = dict[str, Array]  # columns of one length
 AVERAGE, BEST_RESPONSE = 0, 1

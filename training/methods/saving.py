@@ -1,20 +1,437 @@
-"""A method's attributes as the named tensors of a checkpoint, and back.
+"""A method's attributes as the named tensors of a checkpoint, and back."""
 
-Weights and optimizers' moments are tensors of their own, and all else is in an outline.
-"""
-
+import copyreg
+import functools
+import io
 import json
-from collections.abc import Collection, Mapping, Sequence
+import logging
+import random
+import types
+import zlib
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from enum import Enum
+from itertools import chain, repeat
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from torch import Tensor, nn
 from torch.optim import Optimizer
+from torch.utils.tensorboard import SummaryWriter
 
-from euchre_env import ConfigError
+from euchre_env import Agent, ConfigError
+from euchre_env.toolkit import Encoding, Games, Model
 
-from .outlines import Outline, Outliner, Rebuilder, UnsavableError
+from ..export.modules import copied
+from ..setup.config import Config
+from ..setup.hardware import Hardware
+from ..setup.private import label_of
+
+# A method's attributes as JSON and one block of bytes, and back, without pickle.
+#
+# Restoring fills in a new instance of the method. It keeps that one's objects where it can, since
+# optimizers and closures refer to them. What it could not rebuild is refused when it is outlined.
+
+Outline = list[Any]  # a kind, and then what that kind needs
+Needs = dict[str, Any]  # an array's has the array itself
+
+# These hold nothing that is learnt, so those of a new instance serve as well.
+_TOOLS = (
+    *(Config, Encoding, Hardware, Agent, Model, torch.device, torch.dtype, np.dtype, np.ufunc),
+    *(type, types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.ModuleType),
+    *(functools.partial, range, slice, io.IOBase, logging.Logger, SummaryWriter),
+)
+_COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, torch.Size)}
+_TABLES = {kind.__name__: kind for kind in (dict, Counter, OrderedDict, defaultdict)}
+_DEFAULTS = {kind.__name__: kind for kind in (int, float, list, set, dict, deque, Counter)}
+_LAZY = "a lazy layer"
+
+
+class UnsavableError(Exception):
+    """Its text says what could not be restored."""
+
+
+class Outliner:
+    """Outlines values, and collects their arrays, and the modules and optimizers among them.
+
+    `needs` are what restoring will take from a new instance. Given the needs that one has `made`,
+    any other is refused.
+    """
+
+    def __init__(self, method: object, made: Needs | None = None) -> None:
+        self._made, self.needs = made, Needs()
+        self.arrays, self.parts = bytearray(), dict[str, nn.Module | Optimizer]()
+        self._seen = {id(method): (0, method)}  # each is held, so that no other takes its id
+
+    def attribute(self, name: str, value: Any) -> Outline:
+        """One that is refused leaves no trace."""
+        before = dict(self._seen), dict(self.parts), len(self.arrays)
+        try:
+            return self._outline(value, name)
+        except UnsavableError:
+            self._seen, self.parts, used = before
+            del self.arrays[used:]
+            raise
+
+    def _need(self, need: str, thing: str) -> None:
+        self.needs[need] = None
+        if self._made is not None and need not in self._made:
+            raise UnsavableError(f"{thing} that __init__ did not make")
+
+    def _outline(self, value: Any, path: str) -> Outline:
+        if isinstance(value, Enum):
+            return ["enum", _name_of(type(value)), value.name]
+        if isinstance(value, np.generic):
+            return ["scalar", self._array(np.array(value), path)]
+        if isinstance(value, str | PurePath):
+            return self._text(value, path)
+        if isinstance(value, int | float | None):
+            return ["plain", value]
+        if isinstance(value, _TOOLS):
+            name = getattr(value, "__name__", type(value).__name__)
+            self._need(f"{path}: {name}", f"a {type(value).__name__}")
+            return ["own"]
+        if isinstance(value, nn.Module | Optimizer):
+            self.parts[path] = value
+        is_immutable = isinstance(value, tuple | frozenset | bytes)
+        return self._contents(value, path) if is_immutable else self._once(value, path)
+
+    def _text(self, value: str | PurePath, path: str) -> Outline:
+        """One that is private, and is as `__init__` set it, stays out of the checkpoint."""
+        need = f"{path} = {value}"
+        if self._made is None:
+            self.needs[need] = None
+        elif need in self._made and label_of(str(value), path) != str(value):
+            return ["own"]
+        return ["plain" if isinstance(value, str) else "path", str(value)]
+
+    def _once(self, value: Any, path: str) -> Outline:
+        """An object that several places share is outlined in the first."""
+        if id(value) in self._seen:
+            return ["same", self._seen[id(value)][0]]
+        self._seen[id(value)] = (number := len(self._seen)), value
+        return ["first", number, self._contents(value, path)]
+
+    def _members(self, values: Iterable[Any], path: str) -> list[Outline]:
+        return [self._outline(member, f"{path}_{number}") for number, member in enumerate(values)]
+
+    def _fields(self, fields: Mapping[str, Any], path: str) -> dict[str, Outline]:
+        return {name: self._outline(value, f"{path}_{name}") for name, value in fields.items()}
+
+    def _contents(self, value: Any, path: str) -> Outline:
+        kind = type(value)
+        if isinstance(value, Tensor | np.ndarray | Games | bytes):
+            # One that `__init__` made is filled in where it lies, since others may be views of it.
+            self.needs[need := f"{path}: array"] = value
+            is_original = bool(self._made and self._made.get(need) is value)
+            outline = self._array(value, path)
+            return ["in place", outline] if is_original else outline
+        if isinstance(value, nn.Module):
+            return self._module(value, path)
+        if accessors := _getter_and_setter(value):
+            sizes = [len(group["params"]) for group in getattr(value, "param_groups", ())]
+            self._need(f"{path}: {kind.__name__} {sizes}", f"an object, {kind.__name__},")
+            return ["state", self._outline(accessors[0](), f"{path}_state")]
+        if kind in _TABLES.values():
+            maker = getattr(value, "default_factory", None)
+            if maker and maker not in _DEFAULTS.values():
+                self._need(f"{path}: defaultdict", "a defaultdict")
+            keys, members = self._members(value, f"{path}_key"), self._members(value.values(), path)
+            return ["table", kind.__name__, keys, members, getattr(maker, "__name__", "")]
+        if kind in _COLLECTIONS.values():
+            return ["collection", kind.__name__, self._members(value, path)]
+        if kind is deque:
+            return ["deque", value.maxlen, self._members(value, path)]
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            return ["named tuple", _name_of(kind), self._members(value, path)]
+        return ["object", _name_of(kind), self._fields(_fields_of(value), path)]
+
+    def _block(self, content: bytes) -> list[int]:
+        self.arrays += content
+        return [len(self.arrays) - len(content), len(self.arrays)]
+
+    def _array(self, value: Any, path: str) -> Outline:
+        if isinstance(value, bytes):
+            return ["bytes", self._block(value)]
+        if isinstance(value, Games):
+            return ["games", self._array(value.data, path)]
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            return ["array", self._block(value.tobytes()), dtype_to_descr(value.dtype), value.shape]
+        if isinstance(value, np.ndarray) or value.layout != torch.strided:
+            raise UnsavableError("an array of objects, or a sparse tensor")
+        if value.requires_grad and value.is_leaf:
+            self._need(f"{path}: weight {list(value.shape)}", "a weight")
+            return [
+                "weight",
+                self._array(value.detach(), path),
+                self._outline(value.grad, f"{path}_grad"),
+            ]
+        flat = torch.empty(value.numel(), dtype=value.dtype).copy_(value.detach().reshape(-1))
+        block = self._block(flat.view(torch.uint8).numpy().tobytes())
+        dtype = str(value.dtype).removeprefix("torch.")
+        return ["tensor", block, dtype, value.shape, value.device.type == "cpu"]
+
+    def _module(self, module: nn.Module, path: str) -> Outline:
+        """All that its `state_dict` lacks. One that is added later will be copied from its like."""
+        layout = _layout_of(module)
+        if layout == _LAZY:
+            self.needs[f"{path}: {_LAZY}"] = None
+        elif layout not in _EMPTY and f"{path}: {_LAZY}" not in (self._made or ()):
+            self._need(layout, f"a kind of layer, {layout:.80},")
+        persistent = module.state_dict(keep_vars=True)
+        settings = {
+            name: value
+            for name, value in chain(vars(module).items(), module.named_buffers(recurse=False))
+            if isinstance(value, int | float | np.ndarray | Tensor)
+            and not (name[0] == "_" or name in persistent or getattr(value, "requires_grad", False))
+        }
+        weights = module.named_parameters(recurse=False)
+        gradients = {name: (weight.requires_grad, weight.grad) for name, weight in weights}
+        children = {name: self._once(x, f"{path}_{name}") for name, x in _children(module).items()}
+        fields = self._fields(settings, path), self._fields(gradients, path)
+        return ["module", layout, _looks_of(module), *fields, children]
+
+
+class Rebuilder:
+    """Makes values from their outlines, for a method whose `__init__` has made these modules."""
+
+    def __init__(self, method: Any, layers: Iterable[nn.Module], arrays: Tensor) -> None:
+        self._method, self._arrays, self._layers = method, arrays, [*layers, *_EMPTY.values()]
+        self._shared: dict[int, Any] = {0: method}
+        self._filled: dict[int, Any] = {}
+        self._class = functools.cache(self._find_class)
+
+    def rebuilt(self, outline: Outline, own: Any) -> Any:
+        """`own` is what the new instance has in that place."""
+        match outline:
+            case ["own"]:
+                return own
+            case ["plain", value]:
+                return value
+            case ["path", text]:
+                return Path(text)
+            case ["enum", kind, name]:
+                return self._class(*kind)[name]
+            case ["same", number]:
+                return self._shared[number]
+            case ["first", number, contents]:
+                own = None if id(own) in self._filled else own  # two places no longer share it
+                self._filled[id(own)] = own
+                self._shared[number] = own = self._empty(contents, own)
+                self._shared[number] = self.rebuilt(contents, own)
+                return self._shared[number]
+            case ["in place", array]:
+                return _written_into(own, self._array(array, own))
+            case ["state", state]:
+                getter, setter = _getter_and_setter(own) or _misfit("an optimizer or the like")
+                setter(self.rebuilt(state, getter()))
+                return own
+            case ["module", _, _, settings, gradients, children]:
+                return self._module(own, settings, gradients, children)
+            case ["bytes" | "games" | "scalar" | "array" | "tensor" | "weight", *_]:
+                return self._array(outline, own)
+        return self._container(outline, own)
+
+    def _empty(self, outline: Outline, own: Any) -> Any:
+        """What to fill in. It is there before its members are, since those may refer to it."""
+        match outline:
+            case ["object", name, _] if type(own).__qualname__ != name[1]:
+                kind = self._class(*name)
+                return kind.__new__(kind)
+            case ["table", name, *_, maker] if not isinstance(own, _TABLES[name]):
+                return defaultdict(_DEFAULTS[maker]) if maker else _TABLES[name]()
+            case ["deque", limit, _] if not isinstance(own, deque) or limit not in (
+                None,
+                own.maxlen,
+            ):
+                return deque(maxlen=limit)
+            case ["collection", "list", _] if not isinstance(own, list):
+                return []
+            case ["module", layout, looks, *_]:
+                if isinstance(own, nn.Module) and _layout_of(own) in (layout, _LAZY):
+                    return own
+                alike = [layer for layer in self._layers if _layout_of(layer) == layout]
+                return copied(max(alike or _misfit(layout), key=lambda x: _looks_of(x) == looks))
+        return own
+
+    def _members(self, outlines: list[Outline], own: Any) -> list[Any]:
+        members = own.values() if isinstance(own, dict) else own
+        owns = list(members) if isinstance(own, dict | list | tuple | deque) else []
+        return list(map(self.rebuilt, outlines, chain(owns, repeat(None))))
+
+    def _container(self, outline: Outline, own: Any) -> Any:
+        match outline:
+            case ["named tuple", name, members]:
+                return tuple.__new__(self._class(*name), self._members(members, own))
+            case ["collection", name, members] if name != "list":
+                return _COLLECTIONS[name](self._members(members, own))
+            case ["collection" | "deque", _, members]:
+                rebuilt = self._members(members, own)
+                own.clear()
+                own.extend(rebuilt)
+            case ["table", _, keys, members, _]:
+                pairs = zip(
+                    self._members(keys, list(own)), self._members(members, own), strict=True
+                )
+                own.clear()
+                for key, member in pairs:
+                    own[key] = member
+            case ["object", _, fields]:
+                for name, field in fields.items():
+                    object.__setattr__(own, name, self.rebuilt(field, getattr(own, name, None)))
+        return own
+
+    def _array(self, outline: Outline, own: Any) -> Any:
+        match outline:
+            case ["bytes", [start, end]]:
+                return self._arrays[start:end].numpy().tobytes()
+            case ["games", data]:
+                return Games(self._array(data, None))
+            case ["scalar", array]:
+                return self._array(array, None)[()]
+            case ["array", [start, end], dtype, shape]:
+                content = self._arrays[start:end].numpy()
+                return np.ndarray(shape, descr_to_dtype(dtype), content).copy()
+            case ["tensor", [start, end], dtype, shape, is_on_cpu]:
+                tensor = torch.empty(shape, dtype=getattr(torch, dtype))
+                tensor.view(-1).view(torch.uint8).copy_(self._arrays[start:end])
+                if isinstance(own, Tensor) and own.requires_grad and own.is_leaf:
+                    own.data.copy_(tensor)  # in place, as an optimizer holds it
+                    return own
+                return tensor if is_on_cpu else tensor.to(self._method.device)
+            case ["weight", value, gradient]:
+                weight = self._array(value, own).requires_grad_()
+                _set_gradient(weight, self.rebuilt(gradient, None))
+                return weight
+
+    def _module(self, own: nn.Module, settings: Any, gradients: Any, children: Any) -> nn.Module:
+        for name, setting in settings.items():
+            mine = getattr(own, name, None)
+            is_computed = getattr(mine, "requires_grad", False)
+            setattr(own, name, self.rebuilt(setting, None if is_computed else mine))
+        for name, pair in gradients.items():
+            weight = own.get_parameter(name)
+            weight.requires_grad, gradient = self.rebuilt(pair, None)
+            if gradient is not None and isinstance(weight, nn.UninitializedParameter):
+                weight.materialize(gradient.shape)
+            _set_gradient(weight, gradient)
+        made = _children(own)
+        own._modules.clear()  # noqa: SLF001  no public call drops a child of any module
+        for name, child in children.items():
+            own.add_module(name, self.rebuilt(child, made.get(name)))
+        return own
+
+    def _find_class(self, module: str, name: str, fields: str) -> Any:
+        """Among those that exist already, so that a checkpoint imports nothing.
+
+        A file's module is named after its place, which may have changed. The newest is the likeliest.
+        """
+        classes: list[type] = [object]
+        for kind in classes:
+            children: list[type] = type.__subclasses__(kind)
+            classes += [child for child in children if child.__base__ is kind]
+        alike = [
+            k for k in reversed(classes) if k.__qualname__ == name and _name_of(k)[2] == fields
+        ]
+        homes = {type(self._method).__module__: 1, module: 2}
+        return max(alike or _misfit(f"the class {name}"), key=lambda k: homes.get(k.__module__, 0))
+
+
+def _misfit(thing: str) -> Any:
+    raise ConfigError(
+        f"the checkpoint holds {thing:.120}, which the method no longer makes; "
+        "resume with the code that it was trained with"
+    )
+
+
+def _written_into(own: Any, saved: Any) -> Any:
+    """`own` with the saved values, or else the saved array if it does not fit."""
+    old, new = (one.data if isinstance(one, Games) else one for one in (own, saved))
+    if own is saved or not hasattr(old, "shape") or old.shape != new.shape:
+        return saved
+    if (old != new).any():  # a constant may be read-only
+        old[...] = new
+    return own
+
+
+def _set_gradient(weight: Tensor, gradient: Tensor | None) -> None:
+    """In the weight's layout. A method may add gradients up over several updates."""
+    if gradient is not None:
+        weight.grad = torch.empty_like(weight).copy_(gradient)
+
+
+def _name_of(kind: type) -> list[str]:
+    return [kind.__module__, kind.__qualname__, " ".join(getattr(kind, "_fields", ()))]
+
+
+def _getter_and_setter(value: Any) -> tuple[Callable[[], Any], Callable[[Any], Any]] | None:
+    """For an object that gives and takes its own state, such as a scheduler or a generator."""
+    if isinstance(value, np.random.Generator):
+        source = value.bit_generator
+        return lambda: source.state, functools.partial(setattr, source, "state")
+    if isinstance(value, random.Random):
+        return value.getstate, value.setstate
+    if isinstance(value, np.random.RandomState | torch.Generator):
+        return value.get_state, value.set_state
+    if isinstance(value, Optimizer):
+        return functools.partial(_without_moments, value), value.load_state_dict
+    return (value.state_dict, value.load_state_dict) if hasattr(value, "load_state_dict") else None
+
+
+def _without_moments(optimizer: Optimizer) -> dict[str, Any]:
+    """Its tensors are kept by name, as the modules' weights are."""
+    whole = optimizer.state_dict()
+    rest = {
+        index: {key: value for key, value in state.items() if not isinstance(value, Tensor)}
+        for index, state in sorted(whole["state"].items())
+    }
+    return whole | {"state": {index: state for index, state in rest.items() if state}}
+
+
+def _fields_of(value: Any) -> dict[str, Any]:
+    """The attributes of an object that consists of nothing else, as one written in Python does."""
+    refusal = UnsavableError(f"a {type(value).__name__}")
+    try:
+        maker, arguments, _, *items = value.__reduce_ex__(2)
+    except (TypeError, ValueError, RuntimeError):
+        raise refusal from None
+    is_plain = maker is vars(copyreg)["__newobj__"] and arguments == (type(value),)
+    is_in_python = hasattr(value, "__dict__") or hasattr(value, "__slots__")
+    if any(items) or not ((is_plain and is_in_python) or type(value) is types.SimpleNamespace):
+        raise refusal
+    state: Any = object.__getstate__(value) or {}
+    return {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state  # with slots
+
+
+def _children(module: nn.Module) -> dict[str, nn.Module]:
+    """Unlike `named_children`, this lists a layer as often as it is used."""
+    return {name: x for name, x in module._modules.items() if x is not None}  # noqa: SLF001
+
+
+def _layout_of(module: nn.Module) -> str:
+    """What two modules share if one can take the other's weights, their children aside."""
+    weights = dict(
+        chain(module.named_parameters(recurse=False), module.named_buffers(recurse=False))
+    )
+    if any(map(nn.parameter.is_lazy, weights.values())):
+        return _LAZY
+    shapes = {name: list(weight.shape) for name, weight in sorted(weights.items())}
+    return f"{type(module).__name__} {shapes}"
+
+
+def _looks_of(module: nn.Module) -> int:
+    return zlib.crc32(repr(module).encode())
+
+
+_EMPTY = {_layout_of(empty): empty for empty in (nn.ModuleList(), nn.ModuleDict(), nn.Sequential())}
+
+
+# A method's attributes as the named tensors of a checkpoint, and back.
+#
+# Weights and optimizers' moments are tensors of their own, and all else is in an outline.
 
 Parts = Mapping[str, nn.Module | Optimizer]  # by their places among the attributes
 _MADE_IN_INIT, _LEFT_OUT = "_made_in_init", ["own"]

@@ -1,12 +1,15 @@
-"""Follow a deal's main line as it is written, legal or not, to learn who played what."""
+"""Follow a deal's main line as it is written, legal or not, to learn who played what and the points."""
 
-from collections.abc import Iterator
+import functools
+import operator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..._util.errors import EuchreError
 from ...core.bits import members
 from ...core.cards import (
     ALONE,
+    BEATERS,
     CALL,
     DEFEND_ALONE,
     GO_UNDER,
@@ -17,7 +20,9 @@ from ...core.cards import (
     PRINTED,
     SPADES,
 )
+from ...core.engine import next_active
 from ...core.one_game import OneGame
+from ...core.scoring import points_for
 from ...core.state import DEFENDING, DISCARDING, GIVING, HAND_OVER, PLAYING, ROUND_ONE, ROUND_TWO
 from ...game.notation import CARD_TEXT, SEAT_NAMES, TRUMPS
 from ..written import (
@@ -30,7 +35,14 @@ from ..written import (
     WrittenCard,
     WrittenDeal,
 )
-from .card_sets import only_card, union
+
+
+def only_card(cards: int) -> int:
+    return cards.bit_length() - 1 if cards.bit_count() == 1 else NONE
+
+
+def union(sets: Iterable[int]) -> int:
+    return functools.reduce(operator.or_, sets, 0)
 
 
 class StopError(EuchreError):
@@ -259,3 +271,39 @@ class MainLine:
         if written is None or len(written) < count:
             return self._deck
         return union(each.among(self._deck, self.game.trump) for each in written)
+
+
+def certain_points(line: MainLine) -> int | None:
+    """N-S's points, if they are the same whatever the cards are from where the line stopped."""
+    game, tricks = line.game, line.tricks
+    if game.phase != PLAYING or len(tricks) > 5:
+        return None
+    if any(len(trick) > line.players for trick in tricks):
+        return None
+    if any(len(trick) < line.players for trick in tricks[:-1]):
+        return None
+    standings = {(game.leader, game.tricks[0])}  # who may lead next, with N-S's tricks by then
+    for number in range(sum(game.tricks), 5):
+        given = tricks[number] if number < len(tricks) else []
+        trick = given + [UNKNOWN_CARD] * (line.players - len(given))
+        standings = {
+            (winner, won + 1 if winner % 2 == 0 else won)
+            for leader, won in standings
+            for winner in _possible_winners(line, trick, leader)
+        }
+    points = {int(points_for(game.records[0], won)) for _, won in standings}
+    return points.pop() if len(points) == 1 else None
+
+
+def _possible_winners(line: MainLine, trick: Cards, leader: int) -> set[int]:
+    beaters, seat = BEATERS[line.game.trump].tolist(), leader
+    winning = {(NONE, NONE)}  # each card that may be winning so far, with its seat
+    for written in trick:
+        cards = members(line.playable_as(written, seat))
+        winning = {
+            (card, seat) if best == NONE or beaters[best] >> card & 1 else (best, best_seat)
+            for best, best_seat in winning
+            for card in cards
+        }
+        seat = next_active(line.game.sitting_out, seat)
+    return {seat for _, seat in winning}

@@ -13,8 +13,7 @@ from ...core.settings import choice
 from ...core.state import PLAYING
 from ...game.notation import SEAT_NAMES, texts
 from ..written import Cards
-from .card_sets import only_card, union
-from .main_line import MainLine
+from .main_line import MainLine, only_card, union
 
 _THREE_OF_A_KIND = choice("going_under", "three-of-a-kind")
 

@@ -1,21 +1,19 @@
-"""Read one deal. Where the record can be read in several ways, keep what they have in common."""
+"""Read one deal. Where the record can be read in several ways, keep what they agree on."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ...core.bits import members
-from ...core.cards import HIDDEN, NO_TRUMP, NONE, WORTH
+from ...core.cards import HIDDEN, JOKER, NO_TRUMP, NONE, WORTH
 from ...core.one_game import OneGame
 from ...core.state import SHOWING
 from ...game.notation import TRUMP_NAMES
 from ...game.position import state_of
 from ...game.rules import rules_of
 from ..deal import Deal, Problem
-from ..written import Exchanges, WrittenCard, WrittenDeal
-from .card_sets import only_card
+from ..written import ORDERED_UP, UNKNOWN_CALL, Exchanges, WrittenCard, WrittenDeal
 from .faults import check
-from .main_line import MainLine, StopError
-from .outcome import certain_points
+from .main_line import MainLine, StopError, certain_points, only_card
 
 
 class _Reading:
@@ -209,3 +207,35 @@ def _least_blamed(readings: list[_Reading]) -> _Reading:
     first = next((reading for reading in readings if reading.points), readings[0])
     excusing = [reading for reading in readings if faults(reading) <= faults(first)]
     return min(excusing, key=lambda reading: len(faults(reading)))
+
+
+def leaves_jokers_suit_open(written: WrittenDeal, table: OneGame) -> bool:
+    return written.upcard.among(table.deck) == 1 << JOKER and not written.counts_joker_as_spade
+
+
+def _faults(deal: Deal) -> int:
+    return sum(problem.kind == "illegal" for problem in deal.problems)
+
+
+def deal_after_a_joker(written: WrittenDeal, number: int, table: OneGame) -> Deal:
+    def read(calls: list[str]) -> Deal:
+        return DealReader(replace(written, calls=calls), number, table).deal()
+
+    if len(written.calls) > 4:
+        # A notation that names suits only in round two must write four passes before the choice.
+        return min(read(written.calls), read(written.calls[4:]), key=_faults)
+    if written.calls[-1:] != [ORDERED_UP]:
+        return read(written.calls)
+
+    passes = written.calls[:-1]
+    under_each_suit = [read([*passes, suit]) for suit in "SCDH"]
+    fitting = [deal for deal in under_each_suit if not _faults(deal)]
+    if len(fitting) <= 1:
+        return min(under_each_suit, key=_faults)
+    reason = "the joker is ordered up, and the record does not show which suit it stood for"
+    return replace(
+        read([*passes, UNKNOWN_CALL]),
+        points=agreed_points(fitting),
+        problems=[Problem(number, "incomplete", reason)],
+        is_sound=False,
+    )

@@ -1,1 +1,0 @@
-"""Search on a model: beliefs about the unseen cards, `master`, and advice."""

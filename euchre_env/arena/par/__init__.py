@@ -1,1 +1,0 @@
-"""One seat against par, which is what a reference player would score there."""

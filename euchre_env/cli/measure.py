@@ -1,0 +1,328 @@
+"""The commands that measure agents."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import (
+    AGENT_HELP,
+    AgentName,
+    Json,
+    MixedRules,
+    OnIllegal,
+    Overwrite,
+    Seed,
+    TrainedRules,
+    Workers,
+    console,
+    reserve_stdout,
+)
+
+
+def evaluate(
+    first: AgentName,
+    second: AgentName,
+    deals: Annotated[int | None, typer.Option(help="Duplicate deals; 10,000 by default.")] = None,
+    games: Annotated[int | None, typer.Option(help="Duplicate whole games instead.")] = None,
+    seed: Seed = 0,
+    rules: MixedRules = None,
+    first_partner: Annotated[str | None, typer.Option(help="Partner FIRST with this.")] = None,
+    second_partner: Annotated[str | None, typer.Option(help="Partner SECOND with this.")] = None,
+    sequential: Annotated[
+        bool, typer.Option("--sequential", help="Stop early once the answer is clear.")
+    ] = False,
+    margin: Annotated[float, typer.Option(help="Sequential: less than this is level.")] = 0.01,
+    error_rate: Annotated[
+        float, typer.Option(help="Sequential: chance of a wrong verdict.")
+    ] = 0.05,
+    record: Annotated[
+        Path | None, typer.Option(help="Save each table as EGN in this folder.")
+    ] = None,
+    on_illegal: OnIllegal = "raise",
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Play a duplicate match, and report FIRST's result with its 95% interval."""
+    from ..arena import match as matches
+    from ..players.spec import public_names
+
+    stdout = reserve_stdout() if as_json else sys.stdout
+    names = [first, second, first_partner or first, second_partner or second]
+    public = public_names(names)
+    lineup = [public[name] for name in names]
+    if deals is None and games is None:
+        deals = 1_000_000 if sequential and not record else matches.DEFAULT_DEALS
+    on_game = None
+    if record:
+        from ..records.formats.egn import match_recorder
+
+        on_game = match_recorder(record, lineup, deals or games or 0)
+    result = matches.evaluate(
+        first,
+        second,
+        deals=deals,
+        games=games,
+        rules=rules,
+        seed=seed,
+        first_partner=first_partner,
+        second_partner=second_partner,
+        sequential=matches.Sequential(margin, error_rate) if sequential else None,
+        workers=workers,
+        on_game=on_game,
+        progress=True,
+        on_illegal=on_illegal,
+    )
+    sides = [a if a == b else f"{a} with {b}" for a, b in (lineup[::2], lineup[1::2])]
+    if as_json:
+        match = {"first": sides[0], "second": sides[1], "seed": seed}
+        print(json.dumps(result.to_dict() | match | {"rules": result.rules.to_dict()}), file=stdout)
+        return
+    print(f"{sides[0]} against {sides[1]}: {result}")
+    if result.verdict:
+        verdicts = {
+            "first": f"{sides[0]} is stronger",
+            "second": f"{sides[1]} is stronger",
+            "level": f"they are within {margin:g} of each other",
+            "undecided": "still undecided",
+        }
+        print(f"Verdict, at an error rate of {100 * error_rate:g}%: {verdicts[result.verdict]}")
+
+
+_PAR = "champion-2"
+_SHOWN, _SAVED = 12, 200
+
+
+def par(
+    agent: AgentName,
+    partner: Annotated[str, typer.Option(help="It must repeat itself.")] = _PAR,
+    opponents: Annotated[str, typer.Option(help="They must repeat themselves.")] = _PAR,
+    reference: Annotated[str, typer.Option(help="The player whose result is par.")] = _PAR,
+    games: Annotated[int, typer.Option(help="Whole games, of about eleven hands each.")] = 200,
+    seed: Seed = 0,
+    rules: MixedRules = None,
+    positions: Annotated[
+        Path | None, typer.Option(help="Save the costliest positions in this file.")
+    ] = None,
+    worst: Annotated[
+        int | None,
+        typer.Option(help=f"At most this many positions: {_SHOWN}, or {_SAVED} with --positions."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Draw the result in this HTML file.")] = None,
+    overwrite: Overwrite = False,
+    on_illegal: OnIllegal = "raise",
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Measure one seat against what a reference would score there, and say where the points go."""
+    from .._util.errors import ConfigError
+    from .._util.files import check_output
+    from ..arena import par as measure
+    from ..arena.par_result import PAR_REPORT, par_page
+    from ..game.saved_positions import write_positions
+    from ..players.spec import files_named
+
+    stdout = reserve_stdout() if as_json else sys.stdout
+    if out and positions and out.resolve() == positions.resolve():
+        raise ConfigError("--out and --positions need a file each")
+    if out:
+        PAR_REPORT.check(out)
+    if positions:
+        inputs = [f for name in (agent, partner, opponents, reference) for f in files_named(name)]
+        check_output(positions, overwrite, inputs)
+    if worst is None:
+        worst = _SAVED if positions else _SHOWN
+    result = measure.par(
+        *(agent, partner, opponents, reference, games),
+        rules=rules,
+        seed=seed,
+        worst=worst,
+        workers=workers,
+        progress=True,
+        on_illegal=on_illegal,
+    )
+    print(json.dumps(result.to_dict() | {"seed": seed}) if as_json else result, file=stdout)
+    if out:
+        print(f"Saved {PAR_REPORT.save(out, par_page(result))}", file=sys.stderr)
+    if positions and result.worst:
+        write_positions(result.worst, positions, overwrite=overwrite)
+        print(f"Saved {len(result.worst):,} positions in {positions}", file=sys.stderr)
+    elif positions:
+        print(f"No move cost points, so {positions} was not written.", file=sys.stderr)
+
+
+def score(
+    agent: AgentName,
+    positions: Annotated[Path, typer.Argument(help="A file such as par --positions writes.")],
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Ask an agent for its move in each saved position, and say how well it did."""
+    from ..arena.positions import score_positions
+
+    stdout = reserve_stdout() if as_json else sys.stdout
+    result = score_positions(agent, positions, seed=seed, progress=True)
+    print(json.dumps(result.to_dict()) if as_json else result, file=stdout)
+    if result.failed and not as_json:
+        print(f"It fails in positions {', '.join(str(number + 1) for number in result.failed)}.")
+
+
+def benchmark(
+    agent: Annotated[str, typer.Argument(help=f"A folder of seeds, or {AGENT_HELP}")],
+    share: Annotated[
+        float, typer.Option(help="For a slow agent, play only this share of the deals.")
+    ] = 1,
+    on_illegal: OnIllegal = "raise",
+    as_json: Json = False,
+) -> None:
+    """Measure an agent on the fixed deals of the three tracks, and print a row for a table."""
+    from ..arena import benchmark as tracks
+
+    stdout = reserve_stdout() if as_json else sys.stdout
+    result = tracks.benchmark(agent, share=share, on_illegal=on_illegal, progress=True)
+    if as_json:
+        print(json.dumps(result.to_dict()), file=stdout)
+    else:
+        result.show(console)
+
+
+def rate(
+    agents: Annotated[list[str], typer.Argument(help="Agents, run folders, or folders of models.")],
+    deals: Annotated[int, typer.Option(help="Duplicate deals per pair.")] = 10_000,
+    anchor: Annotated[str, typer.Option(help="Joins the field, and is rated 0.")] = "rules",
+    seed: Seed = 0,
+    rules: TrainedRules = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Folder for the report; by default a new one under runs/.")
+    ] = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Rate agents or a run's checkpoints in a round robin."""
+    from ..arena import tournament as ratings
+    from ..arena.tournament_results import RATING_REPORT
+
+    stdout = reserve_stdout() if as_json else sys.stdout
+    RATING_REPORT.check(out)
+    result = ratings.rate(
+        agents, anchor=anchor, deals=deals, rules=rules, seed=seed, workers=workers, progress=True
+    )
+    out = result.save(out)
+    if as_json:
+        print(json.dumps(result.to_dict()), file=stdout)
+    else:
+        result.show(console)
+    print(f"The plot, JSON and CSV are in {out}", file=sys.stderr if as_json else sys.stdout)
+
+
+RunSet = Annotated[str, typer.Argument(help="A folder of runs or models, or one agent.")]
+
+
+def compare(
+    first: RunSet,
+    second: RunSet,
+    deals: Annotated[int, typer.Option(help="Duplicate deals for each pair of runs.")] = 10_000,
+    seed: Seed = 0,
+    rules: TrainedRules = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Set two sets of runs against each other, with an interval over both seeds and deals."""
+    from ..arena import tournament
+
+    stdout = reserve_stdout() if as_json else sys.stdout
+    result = tournament.compare(
+        first, second, deals=deals, rules=rules, seed=seed, workers=workers, progress=True
+    )
+    print(json.dumps(result.to_dict()) if as_json else result, file=stdout)
+
+
+def crossplay(
+    agents: Annotated[list[str], typer.Argument(help="Agents, or folders of runs or models.")],
+    opponent: Annotated[str, typer.Option(help="Every pairing plays two of these.")] = "rules",
+    deals: Annotated[int, typer.Option(help="Duplicate deals for each pairing.")] = 10_000,
+    seed: Seed = 0,
+    rules: TrainedRules = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Folder for the report; by default a new one under runs/.")
+    ] = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Seat every two agents as partners, to see whether they rely on private conventions."""
+    from ..arena import tournament
+    from ..arena.tournament_results import CROSSPLAY_REPORT
+
+    stdout = reserve_stdout() if as_json else sys.stdout
+    CROSSPLAY_REPORT.check(out)
+    result = tournament.crossplay(
+        agents,
+        opponent=opponent,
+        deals=deals,
+        rules=rules,
+        seed=seed,
+        workers=workers,
+        progress=True,
+    )
+    out = result.save(out)
+    if as_json:
+        print(json.dumps(result.to_dict()), file=stdout)
+    else:
+        result.show(console)
+    print(f"The picture and JSON are in {out}", file=sys.stderr if as_json else sys.stdout)
+
+
+def style(
+    agents: Annotated[list[str], typer.Argument(help=AGENT_HELP)],
+    out: Annotated[
+        Path | None,
+        typer.Option(help="The HTML file to write; by default style.html, or the next free name."),
+    ] = None,
+    deals: Annotated[int, typer.Option(help="Hands for each agent.", max=10**6)] = 20_000,
+    seed: Seed = 0,
+    rules: TrainedRules = None,
+) -> None:
+    """Show how agents bid and play, side by side, in one HTML file."""
+    from ..arena.entrants import under
+    from ..arena.style import STYLE_REPORT
+    from ..arena.style import style as study
+
+    STYLE_REPORT.check(out)
+    result = study(agents, deals=deals, rules=rules, seed=seed, progress=True)
+    print(f"Saved {result.save(out)}, a report on {deals:,} deals{under(result.rules)}")
+
+
+def exploit(
+    agent: AgentName,
+    seconds: Annotated[float, typer.Option(help="Time for the search.", min=0)] = 600,
+    deals: Annotated[int, typer.Option(help="Duplicate deals against the champion.")] = 50_000,
+    seed: Seed = 0,
+    rules: TrainedRules = None,
+    as_json: Json = False,
+) -> None:
+    """Look for ways to beat a frozen agent: any gain is a lower bound on its exploitability."""
+    from ..arena.entrants import under
+    from ..arena.exploit import exploit as attack
+    from ..game import Rules
+
+    stdout = reserve_stdout() if as_json else sys.stdout
+    report = attack(agent, seconds, deals, rules, seed)
+    if as_json:
+        print(json.dumps(report), file=stdout)
+        return
+    for method, result in report["methods"].items():
+        print(f"By {method + ':':10}{_figure(result)} points a hand ({result['deals']:,} deals)")
+    print(f"Search regret: {_figure(report['search_regret'])}")
+    for stage, regret in report["search_regret"]["by_stage"].items():
+        print(f"  {stage:13}{_figure(regret)}")
+    least = max(0, report["points_per_hand"] - report["ci95"])
+    played = under(Rules.from_dict(report["rules"]))
+    print(f"{agent} can be exploited for at least {least:.3f} a hand{played}.")
+
+
+def _figure(result: dict[str, float]) -> str:
+    from .._util.intervals import Estimate
+
+    return str(Estimate(result["points_per_hand"], result["ci95"]))

@@ -1,0 +1,199 @@
+"""What the coach can say. A fact holds what it claims as data, so that a test can check it."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal, dataclass_transform
+
+import numpy as np
+from pydantic_core import to_jsonable_python
+
+from .._util.arrays import Array
+from .._util.intervals import share_estimate
+from ..core.cards import NONE, SUIT_OF
+from ..core.games import Games
+from ..core.one_game import OneGame
+from ..core.state import PLAYING, SIGNS
+from ..game import View
+from ..game.drawing import SEAT_NAME, SUIT_NAME, move_words, pretty
+from ..game.notation import CODE_OF, TRUMPS, is_card
+
+Event = Literal[
+    "we net",  # at least `subject` points
+    "we are euchred",
+    "we march",
+    "we euchre them",
+    "they march alone",
+    "partner marches alone",
+    "we call later",  # the suit `subject`, in round two
+    "we take the trick",
+    "partner takes the trick",
+    "partner trumps it",
+    "they trump it",
+    "card takes a trick",  # the card `subject`, now or later
+]
+
+
+@dataclass(frozen=True)
+class Chance:
+    """The share of the deals in which an event followed a move. "We" are the side to act."""
+
+    move: str
+    event: Event
+    subject: str | int | None
+    share: float
+    ci95: float
+
+    def exceeds(self, other: "Chance") -> bool:
+        """By enough to show in whole percentages, and to be no accident of the sample."""
+        return self.share - other.share > max(0.01, min(self.ci95, other.ci95) / 2)
+
+
+@dataclass
+class PlayOuts:
+    start: OneGame
+    move: str
+    games: Games  # each believed deal, at its end
+
+    def chance(self, event: Event, subject: str | int | None = None) -> Chance:
+        happened = self._happened(event, subject).astype(float)
+        return Chance(self.move, event, subject, *share_estimate(happened))
+
+    def _happened(self, event: Event, subject: str | int | None) -> Array:
+        games, seat = self.games, self.start.to_act
+        tricks = games.tricks[:, seat & 1]
+        we_called, they_called = (
+            (games.maker != NONE) & (games.maker & 1 == side & 1) for side in (seat, seat + 1)
+        )
+        flags: Array
+        match event:
+            case "we net":
+                flags = games.points * SIGNS[seat] >= subject
+            case "we are euchred":
+                flags = we_called & (tricks < 3)
+            case "we march":
+                flags = we_called & (tricks == 5)
+            case "we euchre them":
+                flags = they_called & (tricks >= 3)
+            case "they march alone":
+                flags = they_called & (games.alone == 1) & (tricks == 0)
+            case "partner marches alone":
+                flags = (games.maker == seat ^ 2) & (games.alone == 1) & (tricks == 5)
+            case "we call later":
+                is_later = games.passes >= 4
+                flags = we_called & is_later & (games.field("trump") == TRUMPS.index(str(subject)))
+            case _:
+                flags = self._happened_in_tricks(event, subject)
+        return flags
+
+    def _happened_in_tricks(self, event: Event, subject: str | int | None) -> Array:
+        seat, trump, now = self.start.to_act, self.start.trump, sum(self.start.tricks)
+        takers, cards = self._winners
+        is_ours, is_trumped = takers[:, now] & 1 == seat & 1, SUIT_OF[trump, cards[:, now]] == trump
+        flags: Array
+        match event:
+            case "we take the trick":
+                flags = is_ours
+            case "partner takes the trick":
+                flags = takers[:, now] == seat ^ 2
+            case "partner trumps it":
+                flags = is_trumped & (takers[:, now] == seat ^ 2)
+            case "they trump it":
+                flags = is_trumped & ~is_ours
+            case _:
+                flags = np.asarray((cards == CODE_OF[str(subject)]).any(1))
+        return flags
+
+    @functools.cached_property
+    def _winners(self) -> tuple[Array, Array]:
+        """`[deal, trick]`: the seat and the card that took it. Only once the contract is known."""
+        games, size = self.games, 4 - self.start.sitting_out.bit_count()
+        first = int((games.turns[0] >> 2 == PLAYING).argmax())
+        seats, cards = (
+            by_move[:, first : first + 5 * size].reshape(-1, 5, size)
+            for by_move in (games.turns & 3, games.history)
+        )
+        # Whoever takes a trick leads the next.
+        takers = np.column_stack([seats[:, 1:, 0], games.field("leader")])
+        return takers, cards[seats == takers[..., None]].reshape(-1, 5)
+
+
+_NUMBERS = ("no", "one", "two", "three", "four", "five", "six")
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{_NUMBERS[number]} {thing}" if number == 1 else f"{_NUMBERS[number]} {thing}s"
+
+
+def listed(things: Sequence[str], word: str = "and") -> str:
+    return f"{', '.join(things[:-1])} {word} {things[-1]}" if len(things) > 1 else things[0]
+
+
+def the(*cards: str, word: str = "and") -> str:
+    return f"the {listed(list(map(pretty, cards)), word)}"
+
+
+def one_of(suit: str) -> str:
+    """As in "the highest spade"."""
+    return SUIT_NAME[suit].removesuffix("s")
+
+
+def seats(*names: str, word: str = "or") -> str:
+    return listed([SEAT_NAME[name] for name in names], word)
+
+
+def doing(view: View, *moves: str) -> str:
+    """Alternatives as a noun: "the Q♠ or K♠", or "calling spades"."""
+    if is_card(moves[0]):
+        return the(*moves, word="or")
+    if moves[0].split()[0] in ("discard", "give", "show"):
+        verb = moves[0].split()[0].removesuffix("e")
+        return f"{verb}ing {the(*(move.split()[1] for move in moves), word='or')}"
+    parts = (move_words(view, move).lower().partition(" ") for move in moves)
+    return listed([f"{verb}ing{space}{rest}" for verb, space, rest in parts], "or")
+
+
+def percent(share: float) -> str:
+    """Never rounded to all or nothing."""
+    return f"{share if share in (0, 1) else min(max(share, 0.01), 0.99):.0%}"
+
+
+def often(share: float) -> str:
+    if share in (0, 1):
+        return "in every deal tried" if share else "in none of the deals tried"
+    return f"about {percent(share)} of the time"
+
+
+def instead(view: View, move: str) -> str:
+    words = move_words(view, move)
+    return f"with {the(move)}" if is_card(move) else f"if you {words[0].lower()}{words[1:]}"
+
+
+def compared(view: View, ours: Chance, other: Chance) -> str:
+    return f"{often(ours.share)}, against {percent(other.share)} {instead(view, other.move)}"
+
+
+# What the coach can say. A fact holds what it claims as data, so that a test can check it.
+#
+# Cards, seats, suits and moves are in the usual notation. A `Chance` comes from the play-outs, and
+# every other field is certain.
+
+
+@dataclass_transform(frozen_default=True)
+@dataclass(frozen=True)
+class Fact(ABC):
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True)(cls)
+
+    @abstractmethod
+    def words(self, view: View) -> str:
+        """A sentence to the seat to act, without its capital and its full stop."""
+
+    @property
+    def chances(self) -> list[Chance]:
+        values = (getattr(self, field.name) for field in fields(self))
+        return [value for value in values if isinstance(value, Chance)]
+
+    def as_json(self) -> dict[str, Any]:
+        return {"kind": type(self).__name__, **to_jsonable_python(self)}

@@ -1,0 +1,319 @@
+"""The Gymnasium environments, single and vector, with one learning seat."""
+
+from collections.abc import Iterable, Sequence, Sized
+from typing import Any
+
+import numpy as np
+from gymnasium import Env
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from pydantic import NonNegativeInt, PositiveInt
+
+from .._util.arguments import checked, converted
+from .._util.arrays import Array
+from .._util.errors import ConfigError, IllegalActionError, check_choice
+from .._util.seeds import seeds_for_games
+from ..game import Game, Hand, View, refusals
+from ..game.game import game_at
+from ..game.refusals import as_actions, from_texts
+from ..loading import PoolLike
+from . import options as given
+from . import spaces
+from .learning_seat import LearningSeat, one_of
+from .rendering import render
+
+
+class OneTable:
+    render_mode: str | None
+    _seat: LearningSeat
+    _row = 0
+    _finished: tuple[Hand, ...] | None = None
+
+    def action_masks(self) -> Array:
+        mask: Array = self._seat.masks(np.array([self._row]))[0]
+        return mask
+
+    def state(self) -> Array:
+        """Every card, for a centralised critic."""
+        return self._seat.encoding.states(self._seat.games, np.array([self._row])).ravel()
+
+    def set_opponents(self, opponents: PoolLike) -> None:
+        """From the next episode on."""
+        self._seat.others.set_pool("opponents", opponents, self._row)
+
+    def set_partner(self, partner: PoolLike) -> None:
+        """From the next episode on."""
+        self._seat.others.set_pool("partner", partner, self._row)
+
+    def view(self) -> View:
+        game, finished = self._seat.games[self._row], self._finished
+        return View(game, self._seat.seat, self._seat.encoding.version, finished)
+
+    @property
+    def game(self) -> Game:
+        """A copy of this episode's game. Only a single environment keeps the finished hands."""
+        return game_at(
+            self._seat.games[self._row], self._finished or (), Game, self._seat.encoding.version
+        )
+
+    def action_to_text(self, action: int) -> str:
+        game = self._seat.games[self._row]
+        return refusals.action_to_text(self._seat.encoding, game, action)
+
+    def action_from_text(self, text: str) -> int:
+        game = self._seat.games[self._row]
+        return refusals.action_from_text(self._seat.encoding, game, text)
+
+    def render(self) -> Any:
+        return render(Hand(self._seat.games[self._row]), self.render_mode)
+
+
+class EuchreEnv(OneTable, Env[Any, Any]):
+    """docs/environment.md explains the options."""
+
+    metadata = {"render_modes": given.RENDER_MODES, "render_fps": 1}  # noqa: RUF012
+    _finished: tuple[Hand, ...] = ()
+
+    def __init__(self, *, render_mode: str | None = None, **options: Any) -> None:
+        self.render_mode = given.checked_render_mode(render_mode)
+        self._seat = LearningSeat(1, **options)
+        self._seat.on_hand_end = self._keep_hand
+        self._is_under_way = False
+        self.observation_space = spaces.observation_space(self._seat.encoding, self._seat.flat)
+        self.action_space = spaces.action_space(self._seat.encoding, self._seat.lesson)
+        self.state_space = spaces.state_space(self._seat.encoding)
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, random: np.random.Generator) -> None:
+        """The next episode takes its seed from it."""
+        self._np_random, self._np_random_seed, self._seat.unseeded[:] = random, -1, True
+
+    def _keep_hand(self, _: Array) -> None:
+        self._finished += (Hand(self._seat.games[0].copy()),)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=None if seed is None else converted("seed", NonNegativeInt, seed))
+        earlier = len(self._finished)
+        self._seat.reset(np.arange(1), lambda: self.np_random, seeds_for_games([seed], 1), options)
+        self._finished = self._finished[earlier:]
+        self._is_under_way = True
+        return self._observe()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self._is_under_way:
+            raise IllegalActionError("no episode is under way; call reset()")
+        earlier = len(self._finished)
+        try:
+            rewards, terminated, truncated = self._seat.step(np.array([refusals.as_action(action)]))
+        except BaseException:
+            self._finished = self._finished[:earlier]
+            raise
+        self._is_under_way = not (terminated[0] or truncated[0])
+        observation, info = self._observe()
+        return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
+
+    def _observe(self) -> tuple[Any, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        observations, infos = self._seat.observe()
+        # Gymnasium's vectors would gather numpy's own booleans into an array of objects.
+        return one_of(observations, 0), one_of(infos, 0) | {"forfeit": bool(infos["forfeit"][0])}
+
+    def close(self) -> None:
+        self._seat.close()
+
+
+class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
+    """Given a list of seeds, it has the same episodes as single environments with those seeds."""
+
+    metadata = {"render_modes": given.RENDER_MODES, "render_fps": 1}  # noqa: RUF012
+
+    @checked
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        max_episode_steps: PositiveInt | None = None,
+        **options: Any,
+    ) -> None:
+        if not isinstance(autoreset_mode, AutoresetMode):
+            check_choice("autoreset_mode", autoreset_mode, (mode.value for mode in AutoresetMode))
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        self._seat = LearningSeat(num_envs, **options)
+        num_envs = self.num_envs = len(self._seat.games)
+        self.render_mode = given.checked_render_mode(render_mode)
+        self._most_steps, self._steps = max_episode_steps or np.inf, np.zeros(num_envs, int)
+        self._tables: dict[int, _SubEnvironment] = {}
+        self._done: Array | None = None
+        self.single_observation_space = spaces.observation_space(
+            self._seat.encoding, self._seat.flat
+        )
+        self.single_action_space = spaces.action_space(self._seat.encoding, self._seat.lesson)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.single_state_space = spaces.state_space(self._seat.encoding)
+        self.state_space = batch_space(self.single_state_space, num_envs)
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, random: np.random.Generator) -> None:
+        """Each game's next episode takes its seed from it."""
+        self._np_random, self._np_random_seed, self._seat.unseeded[:] = random, -1, True
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: Any = None,
+    ) -> tuple[Any, dict[str, Any]]:
+        """`options` may also be a list, with a set for each game."""
+        chosen, options = given.reset_mask(self.num_envs, options)
+        seeds = seeds_for_games(seed, self.num_envs)
+        if seed is not None and not isinstance(seed, Sized):
+            super().reset(seed=seeds[0])
+        rows = np.flatnonzero(chosen)
+        self._restart(rows, [seeds[row] for row in rows], options)
+        self._done = ~chosen if self._done is None else self._done & ~chosen
+        return self._observe(chosen)
+
+    def _restart(self, rows: Array, *choices: Any) -> None:
+        self._seat.reset(rows, lambda: self.np_random, *choices)
+        self._steps[rows] = 0
+
+    def _observe(self, chosen: Array) -> tuple[Any, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        observations, info = self._seat.observe()
+        for values in info.values():
+            values[~chosen] = _blank_for(values)
+        return observations, _for_rows(info, chosen)
+
+    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+        waiting, mode = self._done, self.autoreset_mode
+        if waiting is None or (mode == AutoresetMode.DISABLED and waiting.any()):
+            raise IllegalActionError("some games have no episode under way; call reset()")
+        actions = np.where(waiting, 0, as_actions(actions, self.num_envs))  # those are ignored
+        rewards, terminated, truncated = self._seat.step(actions)
+        self._steps += 1
+        if (late := self._steps >= self._most_steps).any():
+            self._seat.stop(late)
+            truncated |= late
+        terminated, truncated = terminated & ~waiting, truncated & ~waiting
+        done, finals = terminated | truncated, {}
+        if mode == AutoresetMode.SAME_STEP and done.any():
+            finals, waiting = self._finals(done), done
+        if waiting.any():
+            self._restart(np.flatnonzero(waiting))
+        self._done = done & ~waiting
+        observations, info = self._observe(np.ones(self.num_envs, bool))
+        return observations, rewards, terminated, truncated, info | finals
+
+    def _finals(self, done: Array) -> dict[str, Any]:
+        rows = np.flatnonzero(done)
+        observations, info = self._seat.observe(rows)
+        final_obs = np.full(self.num_envs, None, object)
+        for index, row in enumerate(rows):
+            final_obs[row] = one_of(observations, index)
+        for key, values in info.items():
+            info[key] = np.full(
+                (self.num_envs, *values.shape[1:]), _blank_for(values), values.dtype
+            )
+            info[key][rows] = values
+        return _for_rows({"final_obs": final_obs, "final_info": _for_rows(info, done)}, done)
+
+    def action_masks(self) -> Array:
+        return self._seat.masks()
+
+    def set_opponents(self, opponents: PoolLike) -> None:
+        """From each game's next episode on."""
+        self._seat.others.set_pool("opponents", opponents)
+
+    def set_partner(self, partner: PoolLike) -> None:
+        """From each game's next episode on."""
+        self._seat.others.set_pool("partner", partner)
+
+    def state(self) -> Array:
+        """Every card of every game, for a centralised critic."""
+        return self._seat.encoding.states(self._seat.games, self._seat.games.rows)
+
+    def action_to_text(self, actions: Any) -> list[str]:
+        pairs = zip(self.tables(), as_actions(actions, self.num_envs), strict=True)
+        return [table.action_to_text(action) for table, action in pairs]
+
+    def action_from_text(self, texts: Sequence[str]) -> Array:
+        return from_texts(self._seat.encoding, self._seat.games, texts)
+
+    def render(self) -> tuple[Any, ...] | None:
+        return self.call("render")
+
+    def tables(self, rows: Iterable[int] | None = None) -> list["_SubEnvironment"]:
+        """Each game, with the attributes of a single environment."""
+        rows = self._seat.games.rows[slice(None) if rows is None else list(rows)].tolist()
+        for row in set(rows) - self._tables.keys():
+            self._tables[row] = _SubEnvironment(self, self._seat, row)
+        return [self._tables[row] for row in rows]
+
+    def call(self, name: str, *arguments: Any, **options: Any) -> tuple[Any, ...]:
+        """A method's result, or an attribute, for each game."""
+        found = (getattr(table, name) for table in self.tables())
+        return tuple(each(*arguments, **options) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ConfigError(f"give one value or {self.num_envs}, not {len(values)}")
+        for table, value in zip(self.tables(), values, strict=True):
+            setattr(table, name, value)
+
+    def close_extras(self, **_: Any) -> None:
+        if hasattr(self, "_seat"):  # Gymnasium 1.1 also closes one whose arguments were refused
+            self._seat.close()
+
+
+class _SubEnvironment(OneTable):
+    def __init__(self, vector: EuchreVectorEnv, seat: LearningSeat, row: int) -> None:
+        self._vector, self._seat, self._row = vector, seat, row
+        self.render_mode, self.metadata, self.spec = (
+            vector.render_mode,
+            vector.metadata,
+            vector.spec,
+        )
+        self.observation_space = vector.single_observation_space
+        self.action_space, self.state_space = vector.single_action_space, vector.single_state_space
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, Any]:
+        mask = self._seat.games.rows == self._row
+        observations, info = self._vector.reset(
+            seed=[seed] * len(mask), options=(options or {}) | {"reset_mask": mask}
+        )
+        return one_of(observations, self._row), info_of(info, self._row)
+
+
+def info_of(info: dict[str, Any], row: int) -> dict[str, Any]:
+    """One game's info, as a single environment gives it."""
+    return {key: info[key][row] for key in info if f"_{key}" in info and "final" not in key}
+
+
+def _blank_for(values: Array) -> int | None:
+    """What Gymnasium's own vectors give for a game that lacks a key."""
+    return None if values.dtype == object else 0
+
+
+def _for_rows(info: dict[str, Any], rows: Array) -> dict[str, Any]:
+    """Gymnasium's convention: `_key` says which games have a `key`."""
+    return info | {f"_{key}": rows.copy() for key in info}

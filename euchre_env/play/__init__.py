@@ -1,0 +1,1 @@
+"""The agent interface, seating, and the loop that plays games on."""

@@ -1,0 +1,271 @@
+"""Networks as agents: any function from observations to logits, or a model file."""
+
+import contextlib
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from .._util.arguments import checked
+from .._util.arrays import Array
+from .._util.errors import AgentError, ConfigError
+from ..core.games import Games
+from ..encoding import ENCODINGS, Encoding
+from ..game.rules import encoding_for, encoding_of
+from ..play.agent import FAST, BatchAgent, softmax
+from ..play.model import CHUNK, Model, masked
+from ..play.seats import Seats
+
+# From tensors of observations and masks, to what a module takes before any state.
+InputForm = Callable[[Any, Any], tuple[Any, ...]]
+_SOFTMAX_ROUNDING = 5e-3  # enough for bfloat16
+
+
+def input_forms(forward: Callable[..., Any], mask_place: int = 1) -> list[InputForm]:
+    """Those to try, in order. Masks come as floats first, since a module that wants flags says so."""
+    alone: list[InputForm] = [lambda seen, _: (seen,)]
+    with_mask: list[InputForm] = [
+        lambda seen, mask: (seen, mask.to(seen)),
+        lambda seen, mask: (seen, mask != 0),
+    ]
+    in_dict: list[InputForm] = [
+        lambda seen, mask: ({"observation": seen, "action_mask": mask.to(seen)},),
+        lambda seen, mask: ({"observation": seen, "action_mask": mask != 0},),
+    ]
+    if _names_a_mask(forward, mask_place):
+        return with_mask + alone + in_dict
+    return alone + in_dict + with_mask
+
+
+def _names_a_mask(forward: Callable[..., Any], place: int) -> bool:
+    """Only its name tells a mask from any other argument that a call may leave out."""
+    try:
+        names = list(inspect.signature(forward).parameters)
+    except ValueError:  # compiled code has no signature
+        return False
+    return len(names) > place and "mask" in names[place]
+
+
+def without_value(answer: Any) -> Any:
+    """The logits in a module's answer, which may hold values too, or be a distribution.
+
+    Tianshou's networks give None for a state. Anything that may be a state is left in the answer.
+    """
+    if isinstance(answer, tuple | list):
+        rest = [part for part in answer if part is not None and not _is_value(part)]
+        return without_value(rest[0]) if len(rest) == 1 else answer
+    return getattr(answer, "logits", answer)
+
+
+def _is_value(part: Any) -> bool:
+    return hasattr(part, "shape") and part.shape[1:] in ((), (1,))
+
+
+def are_probabilities(outputs: Any) -> Any:
+    """For each row of an array or a tensor, whether it is what a softmax gives."""
+    return (outputs >= 0).all(1) & (abs(outputs.sum(1) - 1) < _SOFTMAX_ROUNDING)
+
+
+def untracked(value: Any) -> Any:
+    """A tensor as an array, wherever it lives and whether or not it has gradients."""
+    if not hasattr(value, "detach"):
+        return value
+    tensor = value.detach().cpu()
+    is_narrow = tensor.is_floating_point() and tensor.element_size() < 4  # NumPy has no bfloat16
+    return (tensor.float() if is_narrow else tensor).numpy()
+
+
+def on_arrays(fn: Callable[..., Any]) -> Callable[..., Any]:
+    """A torch module as a function of NumPy batches. Any other function is given back."""
+    torch = sys.modules.get("torch")
+    return _ModuleCall(fn) if torch and isinstance(fn, torch.nn.Module) else fn
+
+
+@contextlib.contextmanager
+def _not_training(module: Any) -> Iterator[None]:
+    modes = {layer: layer.training for layer in module.modules()}
+    try:
+        for layer in modes:
+            layer.training = False
+        with sys.modules["torch"].no_grad():
+            yield
+    finally:
+        for layer, mode in modes.items():
+            layer.training = mode
+
+
+class _ModuleCall:
+    """What the module takes is found at the first call, by trying each form."""
+
+    def __init__(self, module: Any) -> None:
+        self._module = module
+        self._found: int | None = None
+
+    def __call__(self, *arrays: Any) -> Any:
+        forms = [*input_forms(self._module.forward), None]  # None stands for the arrays themselves
+        errors = []
+        with _not_training(self._module):
+            if self._found is not None:
+                return self._call(forms[self._found], *arrays)
+            for number, form in enumerate(forms):
+                try:
+                    answer = self._call(form, *arrays)
+                except Exception as error:  # a wrong form can raise anything
+                    errors.append(error)
+                else:
+                    self._found = number
+                    return answer
+        telling = next((error for error in errors if not isinstance(error, TypeError)), errors[0])
+        raise AgentError(
+            f"{type(self._module).__name__} cannot be called with observations "
+            f"{list(arrays[0].shape)} ({' '.join(str(telling).split()):.160}); "
+            "give Policy a function (observations, masks) that calls it"
+        ) from telling
+
+    def _call(self, form: InputForm | None, observations: Array, masks: Array, *states: Any) -> Any:
+        if form is None:
+            return self._module(observations, masks, *states)
+        inputs = form(self._tensor(observations), self._tensor(masks))
+        answer = self._module(*inputs, *map(self._tensor, states))
+        return answer if states else without_value(answer)
+
+    def _tensor(self, value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(self._tensor, value))
+        tensor = sys.modules["torch"].from_numpy(np.asarray(value))
+        weight = next(self._module.parameters(), None)
+        if weight is None:
+            return tensor
+        return tensor.to(weight) if tensor.is_floating_point() else tensor.to(weight.device)
+
+
+def _arrays(parts: Iterable[Any]) -> tuple[Array, ...]:
+    return tuple(np.array(untracked(part)) for part in parts)
+
+
+class Policy(BatchAgent):
+    """Plays the legal action with the highest logit, or samples if `temperature` is above zero.
+
+    `fn(observations, masks)` gives logits or probabilities, on numpy batches. With an
+    `initial_state`, an array or a tuple of arrays for one seat,
+    `fn(observations, masks, states)` gives `(logits, states)`.
+    It may give torch tensors, and may be a torch module, which need not take the masks.
+    """
+
+    @checked
+    def __init__(
+        self,
+        fn: Callable[..., Any],
+        initial_state: Any = None,
+        *,
+        encoding: int | None = None,
+        temperature: float = 0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(seed)
+        if not 0 <= temperature <= 100:
+            raise ConfigError(f"temperature must be from 0 to 100, not {temperature}")
+        encoding_for([], encoding)
+        self._fn, self._version, self.temperature = on_arrays(fn), encoding, temperature
+        self._is_tuple = isinstance(initial_state, tuple)
+        self._initial: tuple[Array, ...] = ()
+        if initial_state is not None:
+            self._initial = _arrays(initial_state if self._is_tuple else [initial_state])
+        self.traits = FAST._replace(
+            remembers=bool(self._initial), repeats=not temperature, thread_safe=False
+        )
+
+    def _encoding(self, records: Games) -> Encoding:
+        return encoding_of(records, self._version)
+
+    def _call(self, seats: Seats, version: int, advance: bool) -> Array:
+        observations, masks = seats.observations(version)
+        states: tuple[Array, ...] = ()
+        if self._initial:
+            before = (self._initial if kept is None else kept for kept in seats.recall(self))
+            states = tuple(map(np.stack, zip(*before, strict=True)))
+        try:
+            logits, after = self._answer(observations, masks, states)
+        except Exception as error:
+            if other := self._encoding_that_fits(version):
+                raise AgentError(
+                    f"{self.name} reads encoding {other.version} ({other.size} inputs), but was "
+                    f"given encoding {version} ({observations.shape[1]}); make it with "
+                    f"Policy(..., encoding={other.version}), and play rules that this can express"
+                ) from error
+            raise
+        if advance and states:
+            seats.keep(self, zip(*after, strict=True))
+        return logits
+
+    def _encoding_that_fits(self, failed: int) -> Encoding | None:
+        """One whose blanks it can answer, if it cannot answer those of the encoding that failed."""
+        states, fitting = tuple(np.stack([part] * 2) for part in self._initial), {}
+        for version, encoding in ENCODINGS.items():
+            blank = np.zeros((2, encoding.size), np.float32)
+            with contextlib.suppress(Exception):
+                self._answer(blank, np.ones((2, encoding.actions), np.int8), states)
+                fitting[version] = encoding
+        return None if failed in fitting else next(iter(fitting.values()), None)
+
+    def _answer(
+        self, observations: Array, masks: Array, states: tuple[Array, ...]
+    ) -> tuple[Array, tuple[Array, ...]]:
+        """The masked logits, and the next states."""
+        if not states:
+            return self._masked(self._fn(observations, masks), masks), ()
+        answer = self._fn(observations, masks, states if self._is_tuple else states[0])
+        if not isinstance(answer, tuple | list) or len(answer) != 2:
+            raise AgentError(f"{self.name} has an initial_state, so it must give (logits, states)")
+        after = _arrays(answer[1] if self._is_tuple else answer[1:])
+        if (gave := [part.shape for part in after]) != (wanted := [part.shape for part in states]):
+            raise AgentError(f"{self.name} was given states of shape {wanted}, but gave {gave}")
+        return self._masked(answer[0], masks), after
+
+    def _masked(self, outputs: Any, masks: Array) -> Array:
+        logits = masked(self.name, outputs := untracked(outputs), masks)
+        if (rows := are_probabilities(outputs := np.asarray(outputs))).any():
+            logs = np.log(np.maximum(outputs[rows], np.finfo(np.float32).tiny))
+            logits[rows] = masked(self.name, logs, masks[rows])
+        return logits
+
+    def _action_logits(self, seats: Seats, advance: bool) -> tuple[Encoding, Array]:
+        encoding = self._encoding(seats.records)
+        if len(seats) <= CHUNK:
+            return encoding, self._call(seats, encoding.version, advance)
+        chunks = (seats.take(slice(start, start + CHUNK)) for start in range(0, len(seats), CHUNK))
+        return encoding, np.concatenate([self._call(c, encoding.version, advance) for c in chunks])
+
+    def choose(self, seats: Seats) -> Array:
+        records = seats.records
+        encoding, logits = self._action_logits(seats, advance=True)
+        if self.temperature:
+            chances = softmax(logits.astype(np.float32) / self.temperature)
+            return encoding.codes_of(
+                records, records.rows, records.draw_columns(records.rows, chances)
+            )
+        return encoding.codes_of(records, records.rows, logits.argmax(1))
+
+    def logits(self, seats: Seats) -> Array:
+        encoding, logits = self._action_logits(seats, advance=False)
+        scaled = logits / (self.temperature or 1)
+        return encoding.by_code(seats.records, logits > -np.inf, scaled, -np.inf)
+
+    def see_endings(self, seats: Seats) -> None:
+        self._action_logits(seats, advance=True)
+
+
+class ModelAgent(Policy):
+    def __init__(self, model: Model, seed: int | None = None, temperature: float = 0) -> None:
+        super().__init__(model.run, model.initial_state, temperature=temperature, seed=seed)
+        self._model, self.name = model, model.name
+        self.traits = self.traits._replace(thread_safe=True, models=(model,))
+
+    def _encoding(self, records: Games) -> Encoding:
+        return self._model.encoding_of(records)
+
+    def _masked(self, outputs: Any, masks: Array) -> Array:
+        """A file's outputs are logits, whatever they add up to."""
+        return masked(self.name, outputs, masks)

@@ -1,0 +1,393 @@
+"""The bot protocol: `exec:COMMAND` as an agent, and our agents as bots."""
+
+import contextlib
+import functools
+import itertools
+import json
+import math
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+import weakref
+from collections import defaultdict, deque
+from contextlib import closing
+from typing import IO, Any, NamedTuple, cast
+
+import numpy as np
+import psutil
+
+from .._util.arrays import Array
+from .._util.errors import AgentError, EuchreError, RefusalError
+from .._util.seeds import SEEDS
+from .._util.user_code import users_traceback
+from ..core.cards import CODES
+from ..core.one_game import OneGame
+from ..game import View
+from ..game.protocol import requests_for
+from ..game.refusals import legal_code
+from ..play.agent import BatchAgent, OwnTable, Traits, certain_logits, codes_of_answers
+from ..play.seats import Seats
+from .spec import command_words
+
+_SUM_TOLERANCE = 0.05  # leaves room for probabilities that are rounded to two decimals
+
+
+class Answer(NamedTuple):
+    action: str
+    probabilities: Any = None  # unchecked, since they matter only if they were asked for
+    id: Any = None
+
+
+@functools.lru_cache(256)  # most bots give the same few lines over and over
+def read_answer(name: str, line: bytes, forgives: bool) -> Answer:
+    """If it `forgives`, a line without an action is an answer with an empty one."""
+    fields = None
+    with contextlib.suppress(ValueError, RecursionError):
+        fields = json.loads(line)
+    match fields:
+        case {"action": str(action), **rest}:
+            return Answer(action, rest.get("probabilities"), rest.get("id"))
+        case _ if forgives:
+            return Answer("", id=fields.get("id") if isinstance(fields, dict) else None)
+        case {"error": str(reason)}:
+            raise RefusalError(f"{name} refused a request: {reason!r:.200}")
+    said = line.decode(errors="replace").strip()
+    raise AgentError(f'{name} answered {said!r:.120}, not {{"action": "..."}}')
+
+
+def logits_given(name: str, game: OneGame, probabilities: Any) -> Array | None:
+    """By code, or None if the bot gave no probabilities."""
+    if probabilities is None or probabilities is True:  # a bot may send our own request back
+        return None
+    try:
+        chances = _chances_by_code(game, probabilities)
+    except EuchreError as error:
+        raise AgentError(f"{name} gave bad probabilities: {error}") from None
+    with np.errstate(divide="ignore"):
+        return np.log(chances)
+
+
+def _chances_by_code(game: OneGame, probabilities: Any) -> Array:
+    if not isinstance(probabilities, dict):
+        raise AgentError(f"they must map legal actions to numbers, not be {probabilities!r:.60}")
+    chances = np.zeros(CODES)
+    for action, chance in probabilities.items():
+        if type(chance) not in (int, float) or not 0 <= chance <= 1:
+            raise AgentError(f"{action!r:.40} has {chance!r:.40}, not a number from 0 to 1")
+        chances[legal_code(game, action)] += chance
+    if abs(chances.sum() - 1) > _SUM_TOLERANCE:
+        raise AgentError(f"their sum is {chances.sum():g}, not 1")
+    return chances
+
+
+# One process of an outside bot, which is sent a request only once it has answered the last.
+#
+# The pipes are read and written directly, which costs a fraction of what an event loop does. A
+# watchdog thread ends a process that overstays, and so frees whoever waits for it.
+
+MOST_LINE_BYTES = 2**16
+_START_FACTOR = 6  # the first answer may take this many times as long, for loading
+_GRACE_SECONDS = 0.2  # for a bot to end by itself once its input has
+_TICK_SECONDS = 0.1
+_OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # Windows has no sessions
+
+
+class _Watch:
+    """What a process's two threads share. They hold no bot, so one that is dropped is ended."""
+
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+        self._process, self._tail = process, b""
+        self.deadline, self.has_overstayed = math.inf, False
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+        self._has_ended = threading.Event()
+        threading.Thread(target=self._keep_time, daemon=True).start()
+
+    def _listen(self) -> None:
+        with cast(IO[bytes], self._process.stderr) as stream:
+            while chunk := os.read(stream.fileno(), 4096):
+                self._tail = (self._tail + chunk)[-4096:]
+
+    def _keep_time(self) -> None:
+        while not self._has_ended.wait(_TICK_SECONDS):
+            if time.monotonic() > self.deadline:
+                self.has_overstayed = True
+                self.kill()
+
+    def kill(self) -> None:
+        if not self._has_ended.is_set():
+            self._has_ended.set()
+            _kill_family(self._process.pid)
+
+    def last_line(self) -> str:
+        """Of stderr, once the process has ended."""
+        self._listener.join(1)
+        return self._tail.decode(errors="replace").strip().rpartition("\n")[2]
+
+
+class BotProcess:
+    def __init__(self, name: str, words: list[str], seconds: float) -> None:
+        self._name, self._seconds = name, seconds
+        pipes: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        try:  # a session of its own keeps Ctrl-C from it, and lets us end all that it starts
+            self._process = subprocess.Popen(
+                words, start_new_session=True, creationflags=_OWN_GROUP, **pipes
+            )
+        except OSError as error:
+            raise AgentError(f"cannot start {name}: {error}") from None
+        self._input = cast(IO[bytes], self._process.stdin)
+        self._output = cast(IO[bytes], self._process.stdout)
+        self._watch = _Watch(self._process)
+        weakref.finalize(self, self._watch.kill)
+        self._ids, self._request_id, self._echoes_ids = itertools.count(1), 0, False
+        self._family: list[psutil.Process] = []
+
+    @property
+    def _allowed_seconds(self) -> float:
+        return self._seconds * _START_FACTOR if self._request_id == 1 else self._seconds
+
+    def send(self, request: str) -> None:
+        """It is as `requests_for` writes it."""
+        self._request_id = next(self._ids)
+        self._watch.deadline = time.monotonic() + self._allowed_seconds
+        with contextlib.suppress(OSError, ValueError):  # it has ended, which `receive` will say
+            self._input.write(f'{{"id": {self._request_id}, {request}}}\n'.encode())
+            self._input.flush()
+        self._watch.deadline = math.inf
+
+    def receive(self, forgives: bool) -> Answer:
+        """Its time runs from now, since it may have answered while another was waited for."""
+        self._watch.deadline = time.monotonic() + self._allowed_seconds
+        line = self._output.readline(MOST_LINE_BYTES + 1)
+        self._watch.deadline = math.inf
+        if self._watch.has_overstayed:
+            raise AgentError(
+                f"{self._name} gave no answer in {self._allowed_seconds:g} seconds; "
+                "does it flush its output?"
+            )
+        if len(line) > MOST_LINE_BYTES and not line.endswith(b"\n"):
+            raise AgentError(
+                f"{self._name} gave an answer over the limit of {MOST_LINE_BYTES} bytes"
+            )
+        if not line:
+            stop_all([self])
+            status = f"{self._name} ended with status {self._process.returncode} before answering"
+            said = self._watch.last_line()
+            raise AgentError(f"{status}: {said:.200}" if said else status)
+        answer = read_answer(self._name, line, forgives)
+        self._check_id(answer, self._request_id)
+        return answer
+
+    def _check_id(self, answer: Answer, request_id: int) -> None:
+        """A bot opts in by echoing the first, as an older one may mean something else by "id"."""
+        if request_id == 1:
+            self._echoes_ids = answer.id == 1
+        if self._echoes_ids and answer.id not in (None, request_id):
+            raise AgentError(
+                f'{self._name} answered request {request_id} with "id" {answer.id!r:.40}; '
+                'give each request one answer, with its own "id" or none'
+            )
+
+    def ask_to_end(self) -> None:
+        self._family += _family_of(self._process.pid)
+        with contextlib.suppress(OSError):
+            self._input.close()
+
+    def end_by(self, deadline: float) -> None:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(max(deadline - time.monotonic(), 0))
+        self._watch.kill()
+        _kill_all(self._family)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(1)
+
+
+def stop_all(bots: list[BotProcess]) -> None:
+    for bot in bots:
+        bot.ask_to_end()
+    deadline = time.monotonic() + _GRACE_SECONDS
+    for bot in bots:
+        bot.end_by(deadline)
+
+
+def _family_of(pid: int) -> list[psutil.Process]:
+    with contextlib.suppress(psutil.Error):
+        return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+    return []
+
+
+def _kill_all(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+
+
+def _kill_family(pid: int) -> None:
+    _kill_all(_family_of(pid))
+    if sys.platform != "win32":  # its group also holds the children whose parents have gone
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, signal.SIGKILL)
+
+
+DEFAULT_SECONDS = 10.0
+Place = tuple[int, int]  # a seat, and a half of the duplicate deals
+
+
+class _Choice(NamedTuple):
+    """A bot's answer at one view, once it has been checked."""
+
+    view_key: int
+    code: int
+    logits: Array | None
+
+
+def _find_program(word: str) -> str | None:
+    """Windows lets a suffix such as .exe or .cmd be left out, but only its shells add it."""
+    suffixes = [*os.getenv("PATHEXT", "").split(os.pathsep), ""]
+    return next(filter(None, (shutil.which(word + suffix) for suffix in suffixes)), None)
+
+
+class OutsideAgent(BatchAgent):
+    """Each seat has a process of its own, and another for the second half of a duplicate deal."""
+
+    traits = Traits()
+
+    def __init__(self, command: str, seconds: float) -> None:
+        self.name, self._command, self._seconds = f"exec:{command}", command, seconds
+        words = command_words(command)
+        if not words or not (program := _find_program(words[0])):
+            raise AgentError(f"cannot start {self.name}: there is no such program")
+        self._words = [program, *words[1:]]
+        self._bots: dict[Place, BotProcess] = {}
+        self._turn, self._starting = threading.Lock(), threading.Lock()
+        self._is_stopped = False
+
+    def fresh(self) -> BatchAgent:
+        twin = OutsideAgent(self._command, self._seconds)
+        twin.name = self.name
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OutsideAgent, (self._command, self._seconds), {"name": self.name}
+
+    def choose(self, seats: Seats) -> Array:
+        choices = self._choices(seats, wants_probabilities=False)
+        seats.keep(self, [None] * len(seats))
+        return np.array([choice.code for choice in choices], np.int64)
+
+    def logits(self, seats: Seats) -> Array | None:
+        """The answers are kept for `choose`, so that a bot is asked only once for each choice."""
+        choices = self._choices(seats, wants_probabilities=True)
+        seats.keep(self, choices)
+        if all(choice.logits is None for choice in choices):
+            return None
+        logits = certain_logits(np.array([choice.code for choice in choices]))
+        for row, choice in enumerate(choices):
+            if choice.logits is not None:
+                logits[row] = choice.logits
+        return logits
+
+    def _choices(self, seats: Seats, wants_probabilities: bool) -> list[_Choice]:
+        """Those that are kept for these very views, and new ones for the rest."""
+        choices, keys = seats.recall(self), seats.records.view_keys(seats.records.rows)
+        rows = [row for row, kept in enumerate(choices) if not kept or kept.view_key != keys[row]]
+        if not rows:
+            return choices
+        try:
+            answers = self._ask(asked := seats.take(np.array(rows)), wants_probabilities)
+            codes = codes_of_answers(self.name, asked, [answer.action for answer in answers])
+            for row, code, answer in zip(rows, codes, answers, strict=True):
+                given = answer.probabilities if wants_probabilities else None
+                logits = logits_given(self.name, seats.records[row], given)
+                choices[row] = _Choice(keys[row], code, logits)
+        except BaseException:
+            self.close()  # a late answer would be taken for the next one
+            raise
+        return choices
+
+    def _bot_at(self, place: Place) -> BotProcess:
+        with self._starting:  # one that is being started must not be left behind by `close`
+            if self._is_stopped:
+                raise AgentError(f"{self.name} has been stopped")
+            if place not in self._bots:
+                self._bots[place] = BotProcess(self.name, self._words, self._seconds)
+            return self._bots[place]
+
+    def _ask(self, seats: Seats, wants_probabilities: bool) -> list[Answer]:
+        """The processes think side by side, each about one request at a time."""
+        halves = (seats.tables % 2).tolist() if seats.are_duplicates else [0] * len(seats)
+        rows_of: defaultdict[Place, deque[int]] = defaultdict(deque)
+        for row, place in enumerate(zip(seats.seats.tolist(), halves, strict=True)):
+            rows_of[place].append(row)
+        requests, answers = requests_for(seats.records), [Answer("")] * len(seats)
+        if wants_probabilities:
+            requests = [f'{request}, "probabilities": true' for request in requests]
+        with self._turn:
+            thinking = deque((self._bot_at(place), rows) for place, rows in rows_of.items())
+            for bot, rows in thinking:
+                bot.send(requests[rows[0]])
+            while thinking:
+                bot, rows = thinking.popleft()
+                answers[rows.popleft()] = bot.receive(forgives=seats.tally is not None)
+                if rows:
+                    bot.send(requests[rows[0]])
+                    thinking.append((bot, rows))
+        return answers
+
+    def close(self) -> None:
+        super().close()
+        with self._starting:
+            self._is_stopped = True
+        stop_all(list(self._bots.values()))
+
+
+def _move(agent: BatchAgent, request: Any, seed: int) -> dict[str, Any]:
+    """A request does not say which table asks, so a memory is built again from the hand so far."""
+    view, wants_probabilities = View.from_dict(request), request.get("probabilities", False)
+    if not isinstance(wants_probabilities, bool):
+        raise AgentError(f'"probabilities" must be true or false, not {wants_probabilities!r:.60}')
+    with closing(OwnTable(agent, seed)) as table:
+        table.recall_game(view)
+        if not wants_probabilities:
+            return {"action": table.act(view)}
+        chances = table.probabilities(view)
+        # An agent without probabilities has just chosen, and might choose otherwise if asked again.
+        possible = [action for action, chance in chances.items() if chance]
+        action = possible[0] if len(possible) == 1 else table.act(view)
+        return {"action": action, "probabilities": chances}
+
+
+def _answer(agent: BatchAgent, line: bytes, seed: int) -> dict[str, Any]:
+    try:
+        request = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        return {"error": f"the request is not JSON: {error}"}
+    echo = {"id": request["id"]} if isinstance(request, dict) and "id" in request else {}
+    try:
+        return echo | _move(agent, request, seed)
+    except (ValueError, RecursionError) as error:  # every EuchreError is a ValueError
+        if users_traceback(error) and not isinstance(error, EuchreError):
+            raise  # a bug in the agent, and no fault of the request
+        return echo | {"error": str(error)}
+
+
+def answer_requests(
+    agent: BatchAgent, requests: IO[bytes], answers: IO[str], seed: int = 0
+) -> None:
+    """A bad request is answered with `error`, and play goes on."""
+    if agent.traits.is_pool:
+        raise AgentError(
+            f"{agent.name} is a pool, and a request does not say which game it belongs to; "
+            "name one of its members"
+        )
+    random = np.random.default_rng(seed)
+    while line := requests.readline(MOST_LINE_BYTES + 1):
+        if len(line) > MOST_LINE_BYTES:
+            raise AgentError(f"a request is over the limit of {MOST_LINE_BYTES} bytes")
+        if line.strip():
+            answer = _answer(agent, line, int(random.integers(SEEDS)))
+            print(json.dumps(answer), file=answers, flush=True)

@@ -1,1 +1,0 @@
-"""Euchre Game Notation: its shape and spelling, and reading and writing it."""

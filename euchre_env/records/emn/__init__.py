@@ -1,1 +1,0 @@
-"""Euchre Match Notation, which wraps several games of Euchre Game Notation."""

@@ -1,0 +1,1 @@
+"""The formats of records. Each reader turns a file into a `WrittenGame`."""

@@ -1,0 +1,92 @@
+"""From a match's JSON to its games. A game that cannot be read does not hide the others."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
+
+from ..._util.errors import EuchreError, StorageError
+from ...game import Rules
+from ...game.notation import SEAT_NAMES
+from ..written import Unread, WrittenGame
+from .egn import written_game
+
+FILE_TYPE = "Euchre Match Notation"
+MOST_GAMES = 1000
+
+
+class _Player(BaseModel, strict=True):
+    id: str
+    name: str
+
+
+class _Metadata(BaseModel, strict=True):
+    players: list[_Player]
+
+
+class _Match(BaseModel, strict=True):
+    version: str
+    metadata: _Metadata
+    games: Annotated[list[Any], Field(min_length=1, max_length=MOST_GAMES)]
+
+
+class _Game(BaseModel, strict=True):
+    index: int = Field(alias="gameIndex")
+    # Version 1.0 has the first name, and later ones the second.
+    seats: Annotated[list[str], Field(min_length=4, max_length=4)] = Field(
+        validation_alias=AliasChoices("players", "playersOverride")
+    )
+    data: dict[str, Any] = Field(alias="gameData")
+
+
+_SHOULD_BE = {
+    "version": 'the version of its notation should be written like "1.0", in quotes',
+    "metadata": "its heading should list the players, each with an id and a name",
+    "games": f"it should list from 1 to {MOST_GAMES:,} games",
+}
+
+
+def is_match(data: dict[str, Any]) -> bool:
+    return data.get("fileType") == FILE_TYPE
+
+
+def _names_by_id(players: list[_Player]) -> dict[str, str]:
+    """Reviews take one name for one person, so namesakes are told apart."""
+    counts = Counter(player.name for player in players)
+    return {p.id: p.name if counts[p.name] == 1 else f"{p.name:.40} ({p.id})" for p in players}
+
+
+def _game(listed: Any, names: dict[str, str]) -> WrittenGame:
+    try:
+        game = _Game.model_validate(listed)
+    except ValidationError:
+        raise StorageError("it should give its number, its four players and its record") from None
+    if strangers := [seat for seat in game.seats if seat not in names]:
+        raise StorageError(f"its player {strangers[0]!r:.40} is not among those of the match")
+    if isinstance(metadata := game.data.get("metadata"), dict):
+        metadata["players"] = [names[seat] for seat in game.seats]
+    return written_game(game.data)
+
+
+def _place(listed: Any) -> float:
+    index = listed.get("gameIndex") if isinstance(listed, dict) else None
+    return index if isinstance(index, int) else float("inf")
+
+
+def written_games(data: dict[str, Any]) -> Iterator[WrittenGame]:
+    try:
+        match = _Match.model_validate(data)
+    except ValidationError as error:
+        raise StorageError(_SHOULD_BE[str(error.errors()[0]["loc"][0])]) from None
+    if match.version.partition(".")[0] != "1":
+        raise StorageError(f"it has EMN version {match.version:.20}, and only 1.x can be read")
+    names = _names_by_id(match.metadata.players)
+    for listed in sorted(match.games, key=_place):
+        try:
+            yield _game(listed, names)
+        except EuchreError as error:
+            unread = Unread(f"the whole game is left out: {error}")
+            yield WrittenGame(
+                players=list(SEAT_NAMES), rules=Rules(), deals=[unread], initial_score=None
+            )

@@ -1,0 +1,442 @@
+"""PTN, the records of deals that Trickster Cards gives its players."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic_core import from_json
+
+from ..._util.errors import StorageError
+from ...core.cards import BEATERS, NONE
+from ...core.engine import wins_so_far
+from ...core.scoring import MOST_POINTS
+from ...core.settings import MOST_TARGET
+from ...game import Rules
+from ...game.notation import CODE_OF, SEAT_NAMES, SEATS, SUIT_SYMBOLS, SUITS, TRUMPS
+from ..record import contents_of
+from ..scoring import record_of
+from ..written import (
+    ORDERED_UP,
+    PASSED,
+    UNKNOWN_CARD,
+    Cards,
+    Exchanges,
+    UnplayedRule,
+    Unread,
+    WrittenCard,
+    WrittenDeal,
+    WrittenGame,
+    tricksters_rule,
+)
+
+NOTHING = "-"
+_SUITS_IN_A_HAND = "SHDC"
+_CALLS = {"PASS": PASSED, "NT": "N"} | dict(zip(SUIT_SYMBOLS, SUITS, strict=True))
+_CALLS |= {suit: suit for suit in SUITS}
+_AS_EMOJI = re.compile("[\ufe0e\ufe0f]")  # phones add one of these to a suit's symbol
+
+
+def is_meant_as_card(word: str) -> bool:
+    """Even if it is spelt as PTN does not spell it."""
+    suit, rank = f"[CDHS{SUIT_SYMBOLS}]", "(?:[0-9TJQKA]|10)"
+    bare = _AS_EMOJI.sub("", word)
+    return bool(re.fullmatch(f"(?i:{suit}{rank})|{rank}(?i:{suit})", bare))
+
+
+def is_meant_as_call(word: str) -> bool:
+    return _AS_EMOJI.sub("", word).upper().removesuffix("ALONE") in ("", *_CALLS)
+
+
+def seat_of(text: str, tag: str) -> int:
+    if (letter := text.strip().upper()) not in SEATS:
+        raise StorageError(f"{tag} should name a seat, as N, E, S or W")
+    return SEATS.index(letter)
+
+
+def card_of(text: str) -> int:
+    """The suit comes first, as in `HT`."""
+    if not re.fullmatch("[CDHS](?:[789TJQKA]|10)", name := text.upper()):
+        raise StorageError(f"{text!r:.20} is not a card that is played here")
+    return CODE_OF[name[1:].replace("10", "T") + name[0]]
+
+
+def cards_of(text: str) -> Cards:
+    """They are written with nothing between them."""
+    names = re.findall(r"\S(?:10|\S)?", text.strip(NOTHING))
+    if len(names) > len(CODE_OF):
+        raise StorageError("it lists more cards than a deck has")
+    return [WrittenCard.exactly(card_of(name)) for name in names]
+
+
+def hand_of(text: str) -> Cards:
+    if text == NOTHING:
+        return []
+    suits = text.replace("10", "T").split(".")
+    if len(suits) != 4 or sum(map(len, suits)) > 10:
+        raise StorageError(f"the hand {text!r:.30} should give spades.hearts.diamonds.clubs")
+    held = zip(_SUITS_IN_A_HAND, suits, strict=True)
+    return cards_of("".join(suit + rank for suit, ranks in held for rank in ranks))
+
+
+def calls_of(text: str) -> list[tuple[str, bool]]:
+    """Each with whether it is to go alone."""
+    words = re.sub(r"(?<=\S) ALONE", "ALONE", " ".join(_AS_EMOJI.sub("", text).upper().split()))
+    calls = []
+    for word in (word for word in words.split() if word != NOTHING):
+        if (call := _CALLS.get(word.removesuffix("ALONE"))) is None:
+            raise StorageError(f"{word.lower()!r:.20} is not a call")
+        calls.append((call, word.endswith("ALONE")))
+    return calls
+
+
+DAMAGED_LINE = "damaged line"  # the name of a tag that stands in for one, with its number
+# Older records leave the quotes within a value unescaped, and some closing brackets out.
+_TAG = re.compile(r'\[\s*(\w+)\s*["“](.*)["”]\s*\]?\s*(?:[%;].*)?')
+# Other text in brackets is a remark, such as the "[image: deal.png]" of a mail.
+_MEANT_AS_TAG = re.compile(
+    r'\[\s*(?:\w*\s*["“]|(?:Event|Game\w+|Deal|Dealer|Undealt|Auction|Cards\w+|Play)\b)',
+    re.IGNORECASE,
+)
+_COMMENT = re.compile(r"[%;].*|\{.*")
+
+
+class Tag(NamedTuple):
+    name: str  # in lower case
+    value: str
+    lines: list[list[str]]  # the words of each
+
+    def rows(self, is_entry: Callable[[str], object]) -> Iterator[list[str]]:
+        """The lines that start with such entries, or mostly hold them. The rest are remarks."""
+        for words in self.lines:
+            fits = [bool(is_entry(word)) for word in words if word != NOTHING]
+            if all(fits[:2]) or fits.count(True) >= fits.count(False):
+                yield words if any(map(is_entry, words[4:])) else words[:4]
+
+
+class Tags(list[Tag]):
+    """Those of one deal."""
+
+    def every(self, name: str) -> list[Tag]:
+        return [tag for tag in self if tag.name == name.lower()]
+
+    def only(self, name: str) -> Tag:
+        """An empty one if it is not there."""
+        first, *others = self.every(name) or [Tag(name.lower(), "", [])]
+        if others:
+            raise StorageError(f"it has {name} twice; each deal should start with Event")
+        return first
+
+    def value(self, name: str) -> str:
+        return self.only(name).value
+
+
+def deals_in(text: str) -> Iterator[Tags]:
+    """Text above the first tag is passed over, as the message that a record was sent with."""
+    tags = Tags()
+    for number, quoted in enumerate(text.splitlines(), 1):
+        line = quoted.strip().lstrip("> \t\ufeff")  # as in a reply, or where files were joined
+        if found := _TAG.fullmatch(line):
+            value = re.sub(r'\\(["\\])', r"\1", found[2]).strip()
+            tag = Tag(found[1].lower(), value, [])
+            if tag.name == "event" and len(tags) > 1:
+                yield tags
+                tags = Tags()
+            tags.append(tag)
+        elif tags and _MEANT_AS_TAG.match(line):
+            tags.append(Tag(DAMAGED_LINE, str(number), []))
+        elif tags and (words := _COMMENT.sub("", line).replace(",", " ").split()):
+            tags[-1].lines.append(words)
+    yield tags
+
+
+_PLAYED = ("stickTheDealer", "allowNotrump", "callForBest", "goUnder")
+_FLAGS = (*_PLAYED, "aloneTake5")
+_ALLOWED_FOR = {*_PLAYED, "gameOverScore", "variation", "noWatching", "noSuggestions"}
+_MOST_NAMED = 10
+
+
+def _options(tags: Tags) -> dict[str, Any]:
+    try:
+        options = from_json(tags.value("GameOptionsJson") or "{}")
+    except ValueError:
+        options = None
+    if not isinstance(options, dict):
+        raise StorageError("its options (GameOptionsJson) are damaged")
+    for flag in _FLAGS:
+        if not isinstance(options.setdefault(flag, False), bool):
+            raise StorageError(f"the option {flag} should be true or false")
+    return options
+
+
+def other_game(tags: Tags) -> str | None:
+    """Its name, if the deal is not one of Euchre."""
+    code = tags.value("GameCode")
+    if not code and not tags.every("Undealt"):
+        raise StorageError("it has neither a GameCode nor an upcard, so it may not be Euchre")
+    if code and code.lower() != "euchre":
+        return f"{code:.40}"
+    variation = _options(tags).get("variation")
+    if variation:
+        return "Bid Euchre" if variation == 1 else f"variation {variation!r:.20} of Euchre"
+    return None
+
+
+def _lowest_rank(tags: Tags) -> int:
+    """No option that we know gives the deck, but the cards show it."""
+    cards = tags.value("Deal") + tags.value("Undealt")
+    return next((rank for rank in (7, 8) if str(rank) in cards), 9)
+
+
+def rules_in(tags: Tags) -> tuple[Rules, list[UnplayedRule]]:
+    options = _options(tags)
+    target = options.get("gameOverScore", 10)
+    if type(target) is not int or not 1 <= target <= MOST_TARGET:
+        raise StorageError(f"the option gameOverScore should be from 1 to {MOST_TARGET}")
+    rules = Rules(
+        target=target,
+        stick_the_dealer=options["stickTheDealer"],
+        no_trump=options["allowNotrump"],
+        partners_best=options["callForBest"],
+        going_under="any-three" if options["goUnder"] else "never",
+        lowest_rank=_lowest_rank(tags),
+    )
+    others = sorted(name for name, value in options.items() if value and name not in _ALLOWED_FOR)
+    others.sort(key=lambda name: name not in _FLAGS)  # so that one which we can score is kept
+    return rules, list(map(tricksters_rule, others[:_MOST_NAMED]))
+
+
+Each = TypeVar("Each")
+_MOST_CALLS = 16
+
+
+def by_seat(text: str, tag: str) -> list[str]:
+    """`"W:a b c d"` goes clockwise from that seat. This gives them from North."""
+    first, _, rest = text.partition(":")
+    seat, parts = seat_of(first, tag), rest.split()
+    if len(parts) != 4:
+        raise StorageError(f"{tag} should give a seat, and then something for each of four players")
+    return _from_north(parts, seat)
+
+
+def _from_north(clockwise: list[Each], first: int) -> list[Each]:
+    return [clockwise[(seat - first) % 4] for seat in range(4)]
+
+
+def _calls(tags: Tags, dealer: int) -> tuple[list[str], bool]:
+    """And whether the maker is alone."""
+    auction = tags.only("Auction")
+    said = calls_of(" ".join(word for row in auction.rows(is_meant_as_call) for word in row))
+    if said and seat_of(auction.value, "Auction") != (dealer + 1) % 4:
+        raise StorageError("the bidding does not start at the dealer's left")
+    if len(said) > _MOST_CALLS:
+        raise StorageError(f"the bidding has more than {_MOST_CALLS} calls")
+    made = next((at for at, (call, _) in enumerate(said) if call != PASSED), None)
+    if made is None:
+        return [call for call, _ in said], False
+    maker, declarer = (dealer + 1 + made) % 4, tags.value("Declarer")
+    if declarer and seat_of(declarer, "Declarer") != maker:
+        raise StorageError(f"in the bidding {SEAT_NAMES[maker]} calls, but Declarer is {declarer}")
+    if calls_of(contract := tags.value("Contract")) not in ([], [said[made]]):
+        raise StorageError(f"the bidding does not end in its Contract, {contract:.20}")
+    return [call for call, _ in said], said[made][1]
+
+
+def _moved(tags: Tags, name: str) -> list[tuple[int, Cards]]:
+    """Each seat that such a tag names, with its cards."""
+    parts = (tag.value.split(":") for tag in tags.every(name))
+    return [(seat_of(seat, name), cards_of(rest[-1] if rest else "")) for seat, *rest in parts]
+
+
+def _exchanges(tags: Tags) -> list[Exchanges]:
+    """The one meaning that they have, or none if they are not played here."""
+    taken, shown = (
+        [(seat, cards) for seat, cards in _moved(tags, name) if len(cards) > 1]
+        for name in ("CardsAdded", "CardsRemoved")
+    )
+    went_under, passed = {seat for seat, _ in taken + shown}, _moved(tags, "CardsPassed")
+    if max(len(went_under), len(taken), len(shown)) > 1:
+        return []
+    exchanges = Exchanges(
+        under=went_under.pop() if went_under else NONE,
+        shown=shown[0][1] if shown else None,
+        taken=taken[0][1] if taken else None,
+    )
+    if not passed:
+        return [exchanges]
+    (partner, gift), *back = passed
+    if [seat for seat, _ in back] not in ([], [partner ^ 2]) or any(len(c) > 1 for _, c in passed):
+        return []
+    if gift == cards_of(tags.value("Undealt"))[:1]:  # here a dealer who sits out does not pick up
+        return []
+    gift_discard = back[0][1] if back else None
+    return [exchanges._replace(maker=partner ^ 2, gift=gift, gift_discard=gift_discard)]
+
+
+def _rows(tags: Tags) -> tuple[list[list[int]], int]:
+    """Each trick's cards from North, with NONE for a seat that has none, and the first column."""
+    play = tags.only("Play")
+    rows = list(play.rows(is_meant_as_card))
+    # Once the hand is over, a remark such as "HA HA" or "why SA" cannot be a trick that is cut short.
+    rows[5:] = [row for row in rows[5:] if len(list(filter(is_meant_as_card, row))) > 2]
+    if not rows:
+        return [], NONE
+    if len(rows) > 10 or any(len(row) > 4 for row in rows):
+        raise StorageError("Play should have a row of four cards for each trick")
+    cards = [[NONE if text == NOTHING else card_of(text) for text in row] for row in rows]
+    first = seat_of(play.value, "Play")
+    return [_from_north(row + [NONE] * (4 - len(row)), first) for row in cards], first
+
+
+def _tricks(rows: list[list[int]], leader: int, trump: int, sitting_out: int) -> list[Cards]:
+    """In the order of play, which follows from who won each trick."""
+    tricks: list[Cards] = []
+    for row in rows:
+        seats = [(leader + turn) % 4 for turn in range(4)]
+        seats = [seat for seat in seats if seat != sitting_out or row[seat] != NONE]
+        while seats and row[seats[-1]] == NONE:
+            seats.pop()
+        cards = [row[seat] for seat in seats]
+        if NONE in cards:
+            raise StorageError(f"in trick {len(tricks) + 1} a seat plays before its turn has come")
+        tricks.append(list(map(WrittenCard.exactly, cards)))
+        best = NONE
+        for seat in seats:
+            if wins_so_far(BEATERS[trump], best, row[seat]):
+                best, leader = row[seat], seat
+    return tricks
+
+
+def written_deal(tags: Tags) -> WrittenDeal:
+    if damaged := tags.every(DAMAGED_LINE):
+        raise StorageError(f'line {damaged[0].value} should be a tag, such as [Dealer "W"]')
+    dealer = seat_of(tags.value("Dealer"), "Dealer")
+    hands = by_seat(dealt, "Deal") if (dealt := tags.value("Deal")) else []
+    upcard, *kitty = cards_of(tags.value("Undealt")) or [UNKNOWN_CARD]
+    (calls, is_alone), (rows, leader) = _calls(tags, dealer), _rows(tags)
+    tricks: list[Cards] = []
+    if rows and (not calls or calls[-1] == PASSED):
+        raise StorageError("cards are played, but the bidding does not end in a trump")
+    if rows:
+        sitting_out = (dealer + len(calls) + 2) % 4 if is_alone else NONE
+        leader = (leader + 1) % 4 if leader == sitting_out else leader
+        tricks = _tricks(rows, leader, TRUMPS.index(calls[-1]), sitting_out)
+    if 0 < len(calls) <= 4 and upcard.text.endswith(calls[-1]):
+        calls[-1] = ORDERED_UP
+    discards = [cards for _, cards in _moved(tags, "CardsRemoved") if len(cards) == 1]
+    if len(discards) > 1:
+        raise StorageError("it has more than one discard")
+    return WrittenDeal(
+        dealer=dealer,
+        upcard=upcard,
+        hands=list(map(hand_of, hands)),
+        kitty=kitty,
+        calls=calls,
+        is_alone=is_alone,
+        discard=discards[0] if discards else [],
+        exchanges=_exchanges(tags),
+        leader=leader if rows else None,
+        tricks=tricks,
+        gives_every_exchange=True,
+    )
+
+
+MOST_DEALS = 2000
+_FIRST_TAGS = re.compile(
+    r'^[> \t]*\[(?:Event|GameCode|Deal)[ \t]*["“]', re.IGNORECASE | re.MULTILINE
+)
+_ACCOUNT = re.compile(r"\(\d[^()]*\)$")
+
+
+def is_ptn(text: str) -> bool:
+    return not text.lstrip().startswith("{") and bool(_FIRST_TAGS.search(text.replace("\r", "\n")))
+
+
+def _players(tags: Tags) -> list[str]:
+    """Without their account numbers. A bot keeps its mark."""
+    names = (next((tag.value for tag in tags.every(seat)), "") for seat in SEAT_NAMES)
+    bare = (_ACCOUNT.sub("", name).strip()[:64] for name in names)
+    return [name or seat for name, seat in zip(bare, SEAT_NAMES, strict=True)]
+
+
+def _score_after(tags: Tags) -> list[int] | None:
+    if not (text := tags.value("GameScores")):
+        return None
+    scores = by_seat(text, "GameScores")
+    if scores[:2] != scores[2:] or not all(re.fullmatch("[0-9]{1,3}", each) for each in scores):
+        raise StorageError("GameScores should give four scores, the same for partners")
+    return list(map(int, scores[:2]))
+
+
+def _game_of_one_deal(tags: Tags) -> WrittenGame:
+    game = WrittenGame(
+        players=_players(tags),
+        rules=Rules(),
+        deals=[],
+        initial_score=None,
+        gives_every_card_played=True,
+    )
+    try:
+        if name := other_game(tags):
+            return replace(game, deals=[Unread(f"it is a deal of {name}", "unsupported")])
+        game.rules, game.unplayed_rules = rules_in(tags)
+        game.final_score = _score_after(tags)
+        game.deals = [written_deal(tags)]
+    except StorageError as error:
+        game.deals = [Unread(str(error))]
+    if game.final_score:
+        game.initial_score = _score_before(game, game.final_score)
+    return game
+
+
+def _score_before(game: WrittenGame, after: list[int]) -> list[int] | None:
+    (deal,) = contents_of(record_of(game)).deals
+    points = [0, 0] if deal.stops_early else deal.points
+    if points is None:
+        return None
+    before = [score - gained for score, gained in zip(after, points, strict=True)]
+    return before if min(before) >= 0 else None
+
+
+def _table_of(game: WrittenGame) -> object:
+    return game.players, game.rules, [rule.name for rule in game.unplayed_rules]
+
+
+def _join(game: WrittenGame, later: WrittenGame) -> bool:
+    """Add a game of one deal to the game before it, if it goes on from there."""
+    before, after = game.final_score, later.final_score
+    if _table_of(game) != _table_of(later):
+        return False
+    if before is None or after is None:
+        goes_on = before is None and after is None
+    elif game.initial_score is None or max(before) >= game.rules.target:
+        goes_on = False
+    else:
+        gained = [now - then for now, then in zip(after, before, strict=True)]
+        is_one_deals_gain = min(gained) == 0 and max(gained) <= MOST_POINTS
+        goes_on = later.initial_score == before or (not later.initial_score and is_one_deals_gain)
+        if goes_on and not later.initial_score:
+            game.stated_points[len(game.deals)] = gained
+    if goes_on:
+        game.deals += later.deals
+        game.final_score = after
+    return goes_on
+
+
+def written_games(text: str) -> Iterator[WrittenGame]:
+    if len(deals := list(deals_in(text))) > MOST_DEALS:
+        raise StorageError(f"it holds more than {MOST_DEALS:,} deals")
+    game, *others = map(_game_of_one_deal, deals)
+    _refuse_other_games([game, *others])
+    for later in others:
+        if not _join(game, later):
+            yield game
+            game = later
+    yield game
+
+
+def _refuse_other_games(games: list[WrittenGame]) -> None:
+    deals = [game.deals[0] for game in games]
+    others = [deal for deal in deals if isinstance(deal, Unread) and deal.kind == "unsupported"]
+    if len(others) == len(deals):
+        raise StorageError(f"{others[0].reason}, which is not played here")

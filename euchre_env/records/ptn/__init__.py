@@ -1,1 +1,0 @@
-"""PTN, the records of deals that Trickster Cards gives its players."""

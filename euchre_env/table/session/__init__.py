@@ -1,0 +1,1 @@
+"""A game at the table, and what each person is shown of it."""

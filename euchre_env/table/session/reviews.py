@@ -1,0 +1,231 @@
+"""Reviews at the table, and playing on from one of their decisions."""
+
+import functools
+import hashlib
+import json
+from collections.abc import Hashable
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from ..._util.errors import StorageError
+from ..._util.progress import printable
+from ..._util.release import source_digest
+from ...core.cards import GO_UNDER, NONE
+from ...core.one_game import OneGame
+from ...core.state import ROUND_ONE
+from ...game import Hand
+from ...game.drawing import in_symbols, move_words
+from ...play.model import shipped
+from ...records.checking.piles import Piles
+from ...records.deal import Deal, completed
+from ...records.files import parse_record, parse_records
+from ...records.grading import DEFAULT_DEALS, graded_moves, report_of, review_in_steps, tally
+from ...records.record import NO_DEALS, Record, contents_of
+from ...records.reviews import comment_on, luck_and_skill
+from ...search.rollouts import model_guide
+from ..store.store import Store, UnknownGameError
+from .game import now
+from .scenes import Json, recorded_frames
+from .searches import MOST_SEARCHES, Job
+
+# Clockwise from the player, as the table is turned and the record's compass no longer holds.
+_HANDS = (
+    "your hand",
+    "the hand on your left",
+    "your partner's hand",
+    "the hand on your right",
+)
+_CARDS = {1: "one card", 2: "two cards", 3: "three cards", 4: "four cards"}
+
+
+def position_to_play(deal: Deal, move: int, seed: int) -> Hand:
+    if move not in dict(deal.decisions_with_assumed()):
+        raise UnknownGameError("that is no decision which can be played again")
+    if move not in dict(deal.decisions()):  # its grade rests on the stand-in discard
+        deal = deal.with_stand_in or deal
+    return Hand(completed(deal, move, model_guide(shipped()), np.random.default_rng(seed)))
+
+
+def cards_to_draw(deal: Deal, position: OneGame) -> list[str]:
+    """What the record leaves out, in words for the player who is to act there."""
+    parts = _unknown_piles(deal.piles, position.to_act) if deal.piles else []
+    may_go_under = position.allows_going_under and position.phase == ROUND_ONE
+    if may_go_under and GO_UNDER not in deal.codes and NONE in position.kitty:
+        parts.append("the top of the kitty")
+    return parts
+
+
+def _unknown_piles(piles: Piles, seat: int) -> list[str]:
+    parts = []
+    for turn, hand in enumerate(_HANDS):
+        held = piles.held[(seat + turn) % 4]
+        if missing := held.size - held.sure.bit_count():
+            parts.append(f"{_CARDS[missing]} of {hand}" if missing < 5 else hand)
+    steps = {
+        "the cards shown to go under": piles.shown,
+        "the cards taken from the kitty": piles.taken,
+        "the discard": piles.discard,
+        "the card given to the lone maker": piles.gift,
+        "the lone maker's discard": piles.gift_discard,
+    }
+    return parts + [words for words, pile in steps.items() if not pile.is_known]
+
+
+_AHEAD = 8  # deals that may be graded side by side
+
+
+def _put_in_words(moves: list[Json], deal: Deal) -> None:
+    for move, game in zip(moves, deal.positions(), strict=False):
+        position, better = Hand(game), move.get("better")
+        move["to_draw"] = cards_to_draw(deal, game)
+        move["words"] = move_words(position, move["action"])
+        move["better_words"] = better and move_words(position, better)
+        move["comment"] = comment_on(move) if better else None
+
+
+def _by_mover(players: list[Json], deals: list[Json], movers: list[list[str]]) -> list[Json]:
+    """Each move gets its `player`. A seat that changed hands has a row for each who held it."""
+    seats_name = {player["seat"]: player["name"] for player in players}
+    for number, deal in enumerate(deals):
+        for index, move in enumerate(deal["moves"]):
+            move["player"] = movers[number][index] if movers else seats_name[move["seat"]]
+    rows = []
+    for seat, name in seats_name.items():
+        own = graded_moves(deals, seat)
+        for mover in dict.fromkeys(move["player"] for move in own) or [name]:
+            made = [move for move in own if move["player"] == mover]
+            rows.append({"name": mover, "seat": seat, **tally(made)})
+    return rows
+
+
+class TableReview:
+    def __init__(
+        self, store: Store, record: Record, movers: list[list[str]], grader: tuple[str, str]
+    ) -> None:
+        self._store, self.record, self._movers = store, record, movers
+        self._keys = [self._key_of(number, grader) for number in range(len(record.points))]
+        self._reports: dict[int, Json] = {}  # by deal, as far as they have been read
+
+    def _key_of(self, number: int, grader: tuple[str, str]) -> str:
+        """Reports are kept by the deal's content, so they are reused when the game has gone on."""
+        _, fixed_deals, deals = contents_of(self.record)
+        start = deals[number].start
+        deal = start and bytes(start.data), replace(deals[number], start=None)
+        return hashlib.sha256(ascii((grader, number, fixed_deals, *deal)).encode()).hexdigest()
+
+    def _graded(self, number: int) -> Json | None:
+        if number not in self._reports:
+            query = "SELECT report FROM reviewed_deals WHERE key = ?"
+            with self._store.reading() as sql:
+                if row := sql.execute(query, (self._keys[number],)).fetchone():
+                    self._reports[number] = json.loads(row["report"])
+        return self._reports.get(number)
+
+    def _grading(self, number: int) -> Job[Json]:
+        for report in review_in_steps(self.record, number, shipped(), DEFAULT_DEALS, 0):
+            if report:
+                row = self._keys[number], json.dumps(report)
+                with self._store.transaction() as sql:
+                    sql.execute("INSERT OR IGNORE INTO reviewed_deals VALUES (?, ?)", row)
+            yield report
+
+    def jobs(self) -> dict[Hashable, Job[Json]]:
+        """For the next few deals that have no grades."""
+        ungraded = (number for number in range(len(self._keys)) if not self._graded(number))
+        return {self._keys[number]: self._grading(number) for number in islice(ungraded, _AHEAD)}
+
+    def report(self, have: int = 0) -> Json:
+        """As far as it has got. The first `have` deals are left out of `deals`."""
+        record, deals = self.record, list[Json]()
+        while len(deals) < len(self._keys) and (deal := self._graded(len(deals))):
+            deals.append(deal | {"moves": list(map(dict, deal["moves"]))})  # a copy to add to
+        report, score = report_of(record, deals), record.initial_score
+        _, fixed_deals, read = contents_of(record)
+        report["players"] = _by_mover(report["players"], deals, self._movers)
+        for number, (deal, written) in enumerate(zip(deals, read, strict=False)):
+            if number >= have:
+                deal["frames"] = recorded_frames(
+                    written, score, None if fixed_deals else record.rules.target
+                )
+                deal["problems"] = [in_symbols(str(problem)) for problem in written.problems]
+                _put_in_words(deal["moves"], written)
+            score = [a + b for a, b in zip(score, written.points or (0, 0), strict=True)]
+        return report | {
+            "deals": deals[have:],
+            "done": len(deals),
+            "of": len(read),
+            "summaries": {
+                "NS": luck_and_skill(report, "North and South"),
+                "EW": luck_and_skill(report, "East and West", for_east_west=True),
+            },
+        }
+
+
+_LISTED_UPLOADS, _NAME_LENGTH = 200, 80
+
+
+def _about(record: Record) -> str:
+    north, east, south, west = map(printable, record.players)
+    ours, theirs = record.final_score
+    unfinished = "" if record.finished else ", unfinished"
+    return f"{north} and {south} against {east} and {west}: {ours} to {theirs}{unfinished}"
+
+
+class Reviews:
+    def __init__(self, store: Store, secret: str) -> None:
+        """The `secret` makes a review's key one that nobody can guess."""
+        self._store, self._secret = store, secret
+        self._grader = shipped().digest(), source_digest()  # a change to either grades afresh
+        self.open = functools.lru_cache(MOST_SEARCHES)(self._read)  # a page asks again and again
+
+    def add(self, content: bytes, movers: list[list[str]] | None = None) -> str:
+        """The key of a file that can be read. `movers` names who made each move of each deal."""
+        names = json.dumps(movers) if movers else ""
+        key = hashlib.sha256(self._secret.encode() + content + names.encode()).hexdigest()[:32]
+        with self._store.transaction() as sql:
+            sql.execute("INSERT OR IGNORE INTO reviews VALUES (?, ?, ?)", (key, content, names))
+        return key
+
+    def upload(self, content: bytes, name: str, person_id: str) -> list[str]:
+        """List each of the file's games for that person, and give their keys."""
+        records = parse_records(content)
+        deals = [deal for record in records for deal in contents_of(record).deals]
+        if all(deal.start is None for deal in deals):  # a review would have nothing to show
+            raise StorageError(str(deals[0].problems[0]) if deals else NO_DEALS)
+        file, name, rows = self.add(content), printable(name)[-_NAME_LENGTH:], []
+        for number, record in enumerate(records, 1):
+            key = file if number == 1 else f"{file}-{number}"
+            title = name if len(records) == 1 else f"{name}, game {number} of {len(records)}"
+            if record.points:
+                rows.append((key, title, _about(record), now(), person_id))
+        with self._store.transaction() as sql:
+            sql.executemany("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?, ?)", reversed(rows))
+        return [key for key, *_ in rows]
+
+    def uploads(self, person_id: str, skip: int = 0) -> list[Json]:
+        """Newest first."""
+        query = """SELECT key, name, about, added FROM uploads WHERE person = ?
+            ORDER BY rowid DESC LIMIT ? OFFSET ?"""
+        with self._store.reading() as sql:
+            return [dict(row) for row in sql.execute(query, (person_id, _LISTED_UPLOADS, skip))]
+
+    def _read(self, key: str) -> TableReview:
+        """A file's later games have their numbers after its key, as in `KEY-2`."""
+        file, _, number = key.partition("-")
+        query = """SELECT record, movers FROM reviews
+        WHERE key = :file AND (:key = :file OR :key IN (SELECT key FROM uploads))"""
+        with self._store.reading() as sql:
+            row = sql.execute(query, {"file": file, "key": key}).fetchone()
+        if not row:
+            raise UnknownGameError("there is no such review")
+        record = parse_record(row["record"], int(number or 1) - 1)
+        return TableReview(self._store, record, json.loads(row["movers"] or "[]"), self._grader)
+
+    def position(self, key: str, number: int, move: int) -> Hand:
+        """A decision to play on from. The same cards are drawn each time for the same deal."""
+        deals = contents_of(self.open(key).record).deals
+        if not 0 <= number < len(deals):
+            raise UnknownGameError("the review has no such deal")
+        return position_to_play(deals[number], move, seed=number)

@@ -1,0 +1,118 @@
+"""Small charges that break ties as a person would: keep the high card, and take partner along."""
+
+import numpy as np
+
+from euchre_env._util.arrays import Array
+from euchre_env.toolkit import (
+    MAKER_TAKES,
+    SIGNS,
+    Games,
+    State,
+    States,
+    Workspace,
+    cards,
+    count_bits,
+    deck_of,
+    is_settled,
+    kernel,
+    legal,
+    lowest_bit,
+    need_of,
+    open_hand_results,
+    state,
+    unseen_cards,
+    upcard_suit,
+)
+
+from ..networks.pieces import Part
+
+# In units of the config's `thrift`, which is the charge for the dearest card.
+_WASTED_CARD = 3
+_LONER = 2
+_POINTLESS_LONER = 40  # when two points would win the game, or a march is impossible
+_LOST_TRICK, _LOST_SPARE_TRICK = 6, 25  # before and after the points are certain
+_SETTLED_FACTOR = 20  # once the points are certain, thrift can cost nothing
+_DEAREST = 12  # the right bower
+
+
+@kernel
+def is_wasted(game: State, card: int) -> bool:
+    """Whether a lower card of its suit would do as much for this trick. A lead is never wasted."""
+    if not game.table and game.phase != state.DISCARDING:
+        return False
+    trump, seat = game.trump, game.to_act
+    suit = cards.SUIT_CARDS[trump, cards.SUIT_OF[trump, card]]
+    lower = suit & ~cards.HIGHER[trump, card] & ~(1 << card)
+    held = lower & legal(game)
+    if not game.table or not cards.BEATERS[trump, game.best_card] >> card & 1:
+        return bool(held)
+    is_last = count_bits(game.table) + count_bits(game.sitting_out) == 3
+    threats = 0 if is_last else lower & unseen_cards(game, seat)
+    held &= cards.BEATERS[trump, game.best_card]
+    while held:
+        if not cards.HIGHER[trump, lowest_bit(held)] & threats:
+            return True
+        held &= held - 1
+    return False
+
+
+@kernel
+def upcard_stops_march(game: State, seat: int) -> bool:
+    """Whether ordering up would hand an opponent a trump that this seat cannot hope to top."""
+    to_opponent = game.pick_up != MAKER_TAKES and (seat ^ game.dealer) & 1
+    mine = deck_of(game) if game.partners_best else game.hands[seat]
+    tops = cards.HIGHER[upcard_suit(game), game.upcard] & mine
+    return bool(game.phase == state.ROUND_ONE and to_opponent and not tops)
+
+
+def charges_for(part: Part, faced: Games, action_maps: Array, score_matters: bool) -> Array:
+    """`[decision, action of this part]`."""
+    charges = np.empty((len(faced), part.actions), np.float32)
+    write_charges(faced.records, action_maps, part.first_action, score_matters, charges)
+    return charges
+
+
+@kernel
+def write_charges(
+    games: States,
+    action_maps: Array,
+    first_action: int,
+    score_matters: bool,
+    out: Array,
+) -> None:
+    for row in range(len(games)):
+        game = games[row]
+        codes, charges = legal(game), out[row]
+        needs_little = score_matters and need_of(game, game.to_act) <= 2
+        pays_no_more = game.lone_march_points == 2 and not game.partners_best
+        is_pointless = needs_little or upcard_stops_march(game, game.to_act)
+        charges[:] = 0
+        while codes:
+            code = lowest_bit(codes)
+            codes &= codes - 1
+            place = action_maps[row, code] - first_action
+            if game.phase in (state.DISCARDING, state.PLAYING):
+                charge = cards.WORTH[game.trump, code] / _DEAREST + _WASTED_CARD * is_wasted(
+                    game, code
+                )
+                charges[place] = charge * (_SETTLED_FACTOR if is_settled(game) else 1)
+            elif code == cards.DEFEND_ALONE:
+                charges[place] = _POINTLESS_LONER if needs_little else _LONER
+            elif (
+                cards.ALONE <= code < cards.DEFEND_ALONE
+                and legal(game) >> (code - cards.ALONE + cards.CALL) & 1
+            ):
+                charges[place] = _POINTLESS_LONER if is_pointless or pays_no_more else _LONER
+
+
+@kernel
+def add_trick_charges(games: States, action_maps: Array, workspace: Workspace, out: Array) -> None:
+    """Take a trick even where the points do not depend on it. The solver counts the tricks."""
+    for row in range(len(games)):
+        game, tricks = games[row], workspace[2]
+        open_hand_results(games, row, workspace)
+        codes, price = legal(game), _LOST_SPARE_TRICK if is_settled(game) else _LOST_TRICK
+        while codes:
+            code = lowest_bit(codes)
+            codes &= codes - 1
+            out[row, action_maps[row, code]] -= price * SIGNS[game.to_act] * tricks[code]

@@ -1,0 +1,263 @@
+"""What PPO and the roll-outs share: a network for calling, one for card play, and their optimizer."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import torch
+from pydantic import model_validator
+from torch import Tensor, nn
+
+from euchre_env import AgentError
+from euchre_env._util.user_code import PREFIX
+from euchre_env.toolkit import Model
+
+from ..export.modules import copied
+from ..export.onnx_files import load_weights
+from ..export.pairs import origin_of
+from ..networks import network_class
+from ..networks.pieces import Part, hidden_weights
+from ..setup.config import Config, Share, Weight, Widths, setting
+from ..setup.hardware import Hardware
+from ..setup.private import public
+from .actor import Actor, network_maker
+from .base import Method, Setup
+
+# The Muon optimizer, in the hardware's precision and shared among processes.
+#
+# Torch's own always works in bfloat16, which is several times slower on a CPU that must emulate it.
+
+_MOMENTUM = 0.9
+_NEWTON_SCHULZ_STEPS = 5
+_LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.775, 2.0315  # Jordan et al., 2024
+_NEGLIGIBLE = 1e-9
+_ADAM_STEP_SIZE = 0.2  # matching it lets both optimizers share a learning rate
+
+
+def _orthogonalized(matrix: Tensor) -> Tensor:
+    """The same singular vectors, with every singular value near 1."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalized(matrix.T).T
+    # An idle unit's momentum decays into subnormal numbers, which some CPUs multiply very slowly.
+    matrix = (matrix / matrix.norm().clamp(min=1e-7)).hardshrink(_NEGLIGIBLE)
+    for _ in range(_NEWTON_SCHULZ_STEPS):
+        square = matrix @ matrix.T
+        higher_terms = square.addmm(square, square, beta=_CUBIC, alpha=_QUINTIC)
+        matrix = matrix.addmm(higher_terms, matrix, beta=_LINEAR)
+    return matrix
+
+
+class Muon(torch.optim.Optimizer):
+    def __init__(self, groups: list[dict[str, Any]], hardware: Hardware) -> None:
+        super().__init__(groups, {})
+        self._hardware = hardware
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        hardware = self._hardware
+        pairs = [(weight, group) for group in self.param_groups for weight in group["params"]]
+        pairs = [pair for pair in pairs if pair[0].grad is not None]
+        pairs.sort(key=lambda pair: -pair[0].numel())  # so that ranks and threads get like shares
+        for weight, _ in pairs:
+            if not self.state[weight]:
+                self.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
+
+        def direction_of(number: int) -> Tensor:
+            weight = pairs[number][0]
+            momentum = self.state[weight]["momentum_buffer"].lerp_(weight.grad, 1 - _MOMENTUM)
+            # Every process has the same gradients, so each need work out only its share.
+            if number % hardware.ranks.count != hardware.ranks.rank:
+                return torch.zeros_like(weight)
+            ahead = weight.grad.lerp(momentum, _MOMENTUM)
+            return _orthogonalized(ahead.to(hardware.dtype)).to(weight.dtype)
+
+        directions = hardware.workers.map(direction_of, range(len(pairs)))
+        hardware.sum_in_place(directions)
+        for (weight, group), direction in zip(pairs, directions, strict=True):
+            size = group["lr"] * _ADAM_STEP_SIZE * max(weight.shape) ** 0.5
+            weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(direction, alpha=size)
+
+
+class TwoNetworksConfig(Config):
+    can_freeze_a_part = True
+
+    network: str = setting("perceptron", "`perceptron`, `suits`, or your own as `py:FILE:NAME`")
+    calling_network: str = setting("", "`perceptron` or `suits`, if not the same as `network`")
+    calling_layers: Widths = setting([192, 192, 192], "hidden widths of the calling network")
+    play_layers: Widths = setting([256, 256, 256], "hidden widths of the card-play network")
+    minibatches: int = setting(4, "gradient steps per update, in one pass", ge=1, le=1024)
+    optimizer: Literal["muon", "adam"] = setting("muon", "for hidden layers; the rest use Adam")
+    learning_rate: Weight = setting(2e-3, "at the start; it falls linearly to zero")
+    warm_up: Share = setting(0, "share of the run over which the policy's rate rises from zero")
+    weight_decay: Weight = setting(0.01, "decoupled, on hidden layers")
+    focus: Weight = setting(
+        0, "decisions that can change the result by less are subsampled, without bias; 0 keeps all"
+    )
+    thrift: Weight = setting(0.01, "scale, in points, of the charges for high cards and loners")
+    averaging: Share = setting(0.9, "decay per update of the average of weights that is exported")
+
+    @model_validator(mode="after")
+    def _check_networks(self) -> Self:
+        if not self.network.startswith(PREFIX):
+            network_class(self.network)
+            network_class(self.calling_network or self.network)
+        elif self.calling_network:
+            raise ValueError('a "network" of your own does both parts; leave out "calling_network"')
+        return self
+
+
+class TwoNetworks(Method):
+    scratch: ClassVar[Sequence[str]] = ("_parts",)
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        config = self.config
+        actor = Actor(
+            config.calling_layers,
+            config.play_layers,
+            config.network,
+            self.encoding.version,
+            config.calling_network,
+        )
+        # Dropout stays off, or the policy that learns would differ from the one that played.
+        self.actor = actor.to(self.device).eval()
+        self.average = copied(self.actor).requires_grad_(False)
+        self.updates = 0
+
+    @property
+    def shares_work(self) -> bool:
+        return self.actor.is_thread_safe and self.device.type == "cpu"
+
+    @classmethod
+    def encodings(cls, settings: Any) -> tuple[int, ...]:
+        calling = network_maker(settings.calling_network or settings.network).encodings
+        return tuple(each for each in network_maker(settings.network).encodings if each in calling)
+
+    @classmethod
+    def shape_of(cls, model: Model, settings: Any) -> dict[str, Any]:
+        calls, cards = (_shape_of_part(model, part, settings) for part in ("calling", "play"))
+        calling_network = calls.get("calling_network") or calls["network"]
+        return cards | {
+            "calling_layers": calls["calling_layers"],
+            "calling_network": "" if calling_network == cards["network"] else calling_network,
+        }
+
+    def start_from(self, model: Model) -> None:
+        for actor in self.actor, self.average:
+            load_weights(actor, model)
+
+    def policy(self) -> nn.Module:
+        return self.average
+
+    def metadata(self) -> dict[str, str]:
+        return {"actor": json.dumps(public(self.actor.shape))}
+
+    def make_optimizers(self, critics: Iterable[nn.Module] = ()) -> None:
+        config, parts = self.config, self.actor.parts
+        policies = [
+            self.actor.get_submodule(p.name) for p in parts if config.learn in ("both", p.name)
+        ]
+        hidden: list[dict[str, Any]] = []
+        rest: list[dict[str, Any]] = []
+        grouped: set[Tensor] = set()  # the networks may share a layer
+        for network in [*policies, *critics]:
+            inner = [weight for weight in hidden_weights(network) if weight not in grouped]
+            grouped.update(inner)
+            others = [weight for weight in network.parameters() if weight not in grouped]
+            grouped.update(others)
+            is_policy = network in policies
+            hidden.append(
+                {"params": inner, "weight_decay": config.weight_decay, "is_policy": is_policy}
+            )
+            rest.append({"params": others, "weight_decay": 0, "is_policy": is_policy})
+        self.optimizers: list[torch.optim.Optimizer] = []
+        if config.optimizer == "muon":
+            self.optimizers.append(Muon(hidden, self.hardware))
+            hidden = []
+        self.optimizers.append(torch.optim.AdamW(hidden + rest, betas=(0.9, 0.99), fused=True))
+
+    def take_steps(
+        self,
+        add_gradients: Callable[[int], dict[str, float]],
+        seen_by: Callable[[Part], Tensor],
+        progress: float,
+    ) -> dict[str, float]:
+        """One for each minibatch. `add_gradients(step)` also gives metrics, which are averaged.
+
+        `seen_by(part)` gives some of this update's observations, for layers that normalise.
+        """
+        config = self.config
+        rate = config.learning_rate * (1 - progress)
+        warmth = min(1, progress / config.warm_up) if config.warm_up else 1
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = rate * warmth if group["is_policy"] else rate
+        totals: Counter[str] = Counter()
+        for step in range(config.minibatches):
+            totals.update(add_gradients(step))
+            self.descend(*self.optimizers)
+        self.updates += 1
+        for part in self.actor.parts:
+            if config.learn in ("both", part.name):
+                self._refresh_normalisation(part, seen_by)
+        self._follow_actor()
+        return {name: total / config.minibatches for name, total in totals.items()}
+
+    @torch.no_grad()
+    def _refresh_normalisation(self, part: Part, seen_by: Callable[[Part], Tensor]) -> None:
+        """Running statistics and spectral norms move only during a call in training mode.
+
+        The network learns in evaluation mode, as it plays, so it gets one such call for each update.
+        """
+        network = self.actor.get_submodule(part.name)
+        if not self.config.network.startswith(PREFIX) or not _statistics_of(network):
+            return
+        if len(observations := seen_by(part)) > 1:  # one row has no variance
+            for layer in network.modules():
+                layer.training = "Dropout" not in type(layer).__name__
+            network(observations.float())
+            network.eval()
+        self.hardware.sum_in_place(_statistics_of(network), 1 / self.hardware.ranks.count)
+
+    @torch.no_grad()
+    def _follow_actor(self) -> None:
+        pull = max(1 - self.config.averaging, 1 / self.updates)
+        for mean, weight in zip(self.average.parameters(), self.actor.parameters(), strict=True):
+            mean.lerp_(weight, pull)
+        buffers = zip(self.average.buffers(), self.actor.named_buffers(), strict=True)
+        for copy, (name, buffer) in buffers:
+            is_statistic = name.endswith(("running_mean", "running_var"))  # of averaged weights
+            copy.copy_(copy.lerp(buffer, pull) if is_statistic else buffer)
+
+
+def _statistics_of(network: nn.Module) -> list[Tensor]:
+    return [buffer for buffer in network.buffers() if buffer.is_floating_point()]
+
+
+def _shape_of_part(model: Model, part: str, settings: Any) -> dict[str, Any]:
+    """That of the actor from which this part of the model came."""
+    name, metadata = origin_of(model, part)
+    if "actor" not in metadata:
+        raise AgentError(f"{name} did not come from PPO or play-outs, which cannot continue it")
+    shape: dict[str, Any] = {"network": "perceptron"} | json.loads(metadata["actor"])
+    was_own, is_own = shape["network"].startswith(PREFIX), settings.network.startswith(PREFIX)
+    if was_own and not is_own:  # a file must never choose code to run
+        raise AgentError(f"{name} was trained with {shape['network']:.200}; set network to that")
+    if is_own and not was_own:
+        raise AgentError(
+            f"{name} has layers of its own, so it cannot start {settings.network:.200}"
+        )
+    return shape | {"network": settings.network} if is_own else shape
+
+
+def subsampling_weights(
+    stakes: Tensor, focus: float, least_chance: float, random: np.random.Generator
+) -> Tensor:
+    """Most decisions change little. Those are kept by chance, and weighted to stay unbiased."""
+    if not focus:
+        return torch.ones_like(stakes)
+    chances = (stakes / focus).clamp(least_chance, 1)
+    is_kept = torch.from_numpy(random.random(len(stakes))).to(chances) < chances
+    return torch.where(is_kept, 1 / chances, 0)

@@ -1,0 +1,270 @@
+"""Deal each update's hands, fill the other seats, and say what each result pays."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from euchre_env import ConfigError, Policy, read_positions
+from euchre_env._util.arrays import Array
+from euchre_env.toolkit import (
+    CALLER,
+    CALLING,
+    CARD_PLAY,
+    POINTS,
+    RANDOM_TARGETS,
+    SIGNS,
+    BatchAgent,
+    Encoding,
+    Games,
+    Pool,
+    Roster,
+    Tables,
+    as_rules,
+    believed_games,
+    cards,
+    draw_settings,
+    state,
+    win_chances,
+)
+
+from ..export.as_policy import Recurrent, as_policy
+from ..export.modules import copied
+from ..setup.config import ANY_RULES, Config
+from ..setup.hardware import Hardware
+from .hands import Hands, Help
+
+
+def highest_target(config: Config) -> int:
+    return max(max(RANDOM_TARGETS) if n == ANY_RULES else as_rules(n).target for n in config.rules)
+
+
+def deal_hands(config: Config, encoding: Encoding, random: np.random.Generator) -> Games:
+    """One update's hands, at drawn settings and scores."""
+    count, names = config.hands_per_update, list(config.rules)
+    shares = np.array(list(config.rules.values()))
+    drawn = random.choice(len(names), count, p=shares / shares.sum())
+    one_of_each = (
+        Games.new(as_rules(None if n == ANY_RULES else n), np.zeros(1, int)) for n in names
+    )
+    games = Games.of(one[0] for one in one_of_each).take(drawn)
+    draw_settings(
+        games, np.flatnonzero(np.array(names)[drawn] == ANY_RULES), encoding.settings, random
+    )
+    games.seed(games.rows, random.integers(2**62, size=count))
+    games.start(games.rows)
+    under_way = random.random((count, 1)) >= config.fresh_score_share
+    # The square root leans towards the end of the game, where the score changes what is right.
+    games.set_score(under_way * np.sqrt(random.random((count, 2))) * games.target[:, None])
+    return games
+
+
+_DEALS_EACH = 256
+
+
+class Positions:
+    def __init__(self, config: Config, encoding: Encoding) -> None:
+        self._share = config.positions_share if config.positions else 0
+        saved = read_positions(config.positions) if self._share else []
+        self._views, self._deals = [one.view for one in saved], dict[int, Games]()
+        # Of the positions alone, so that a file that is only saved again is the same.
+        facts = [view.to_dict() | {"rules": str(view.rules)} for view in self._views]
+        self.digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).digest()
+        for number, view in enumerate(self._views, 1):
+            if encoding.lacks(view.rules) or view.rules.target > highest_target(config):
+                raise ConfigError(
+                    f"position {number} of {config.positions} is under {view.rules} rules, which "
+                    'this run does not play; add them to "rules"'
+                )
+
+    def start_some(self, games: Games, random: np.random.Generator) -> Array:
+        """Replace the first hands by positions, each on a deal that fits it, and give their rows."""
+        rows = games.rows[: round(self._share * len(games))]
+        if len(rows):
+            drawn = random.integers([len(self._views), _DEALS_EACH], size=(len(rows), 2))
+            games.data[rows] = [
+                self._deals_for(number).data[deal] for number, deal in drawn.tolist()
+            ]
+            games.seed(rows, random.integers(2**62, size=len(rows)))
+        return rows
+
+    def _deals_for(self, number: int) -> Games:
+        if number not in self._deals:
+            self._deals[number] = believed_games(self._views[number], _DEALS_EACH, seed=number)
+        return self._deals[number]
+
+
+_FADE = 0.995  # of old outcomes, per update
+_PRIOR_HANDS = 300  # a score's own outcomes outweigh those of all scores after this many hands
+# A hand's rewards are fixed before it is known who will win it, and gradients cannot find an
+# infinitesimal. So a spare point pays as much as thrift charges for a card, and no more.
+_SPARE_POINT = 0.01
+
+
+def no_outcomes(config: Config) -> Array:
+    """Counts of hands by the dealing side's need, the other side's need, and its points."""
+    size = highest_target(config) + 1
+    return np.zeros((size, size, len(POINTS)))
+
+
+def count_outcomes(like: Array, started: Games, finished: Games) -> Array:
+    counts = np.zeros_like(like)
+    np.add.at(counts, (*win_chances.needs(started), finished.points * SIGNS[started.dealer]), 1)
+    return counts
+
+
+def remember(outcomes: Array, counts: Array) -> None:
+    outcomes *= _FADE
+    outcomes += counts
+
+
+def payoffs_of(config: Config, games: Games, outcomes: Array) -> Array:
+    """`[game, points]`: the reward to N-S when the hand pays them those points."""
+    if config.reward == "points":
+        return np.tile(POINTS.astype(float), (len(games), 1))
+    overall = outcomes.sum((0, 1)) + np.isin(POINTS, win_chances.STANDARD_POINTS)
+    overall /= overall.sum()
+    chances = win_chances.chances_by_points(
+        win_chances.win_table(outcomes + _PRIOR_HANDS * overall), games
+    )
+    payoffs: Array = win_chances.payoffs_from(chances, games, overall)
+    return payoffs + _SPARE_POINT * win_chances.spare_points(games)
+
+
+_PAST_POLICIES, _SOUTH = 4, 2
+_SELF, _PAST = BatchAgent(), BatchAgent()  # these keep places in the pools
+_SEATS = {"partners": [0], "opponents": [1, 3]}  # South always learns, and the dealer is random
+
+
+class SelfPlay:
+    def __init__(
+        self, config: Config, encoding: Encoding, hardware: Hardware, policy: nn.Module
+    ) -> None:
+        self._config, self._encoding, self._hardware = config, encoding, hardware
+        self._positions = Positions(config, encoding)
+        self._stack, self._pools = ExitStack(), {}
+        for role in _SEATS:
+            shares = getattr(config, role).items()
+            members = {
+                {"self": _SELF, "past": _PAST}.get(name, name): share for name, share in shares
+            }
+            self._pools[role] = self._stack.enter_context(Pool(members))
+        agents = dict.fromkeys(agent for pool in self._pools.values() for agent in pool.agents)
+        self.others = [agent for agent in agents if agent is not _SELF]
+        self.helper = self._help = None
+        if config.helper:
+            task, part = ("play", CARD_PLAY) if config.learn == "calling" else ("calling", CALLING)
+            self.helper = self._stack.enter_context(Roster()).load(config.helper, task)
+            past = [number for number, agent in enumerate(self.others) if agent is _PAST]
+            self._help = Help(self.helper, part, [CALLER, *past])
+        self.past = nn.ModuleList(copied(policy) for _ in range(_PAST_POLICIES) if _PAST in agents)
+        self.outcomes = no_outcomes(config)
+
+    def agents(self) -> dict[str, list[BatchAgent]]:
+        """The other players, by the setting that names them."""
+        pools = {role: pool.agents for role, pool in self._pools.items()}
+        return pools | {"helper": [self.helper] if self.helper else []}
+
+    def digests(self) -> dict[str, bytes]:
+        """Of what each setting's files hold, which can change while their names stay."""
+        models = {key: digest_of(agents) for key, agents in self.agents().items()}
+        return models | {"positions": self._positions.digest}
+
+    def deal(self, random: np.random.Generator, run: Callable[..., None] = Tables.play) -> Hands:
+        games = deal_hands(self._config, self._encoding, random)
+        started = self._positions.start_some(games, random)
+        self._fresh = slice(len(started), None)  # only these show how hands tend to end
+        self._dealt = games.take(self._fresh).copy()
+        payoffs = self.payoffs(games)
+        others = list(self.others)
+        if self.past:
+            others[others.index(_PAST)] = self._as_agent(
+                self.past[int(random.integers(_PAST_POLICIES))]
+            )
+        seating = np.full((len(games), 4), CALLER)
+        for role, pool in self._pools.items():
+            numbers = self._numbers(pool)
+            seating[:, _SEATS[role]] = random.choice(numbers, (len(games), 1), p=pool.shares)
+        for row in started:  # the learner takes the seat that is to act
+            seating[row] = np.roll(seating[row], games.to_act[row] - _SOUTH)
+        return Hands(
+            *(games, seating, others, payoffs, self._encoding, self._hardware.device, random, run),
+            help=self._help,
+            from_positions=len(started),
+            host=self,
+        )
+
+    def payoffs(self, games: Games) -> Array:
+        return payoffs_of(self._config, games, self.outcomes)
+
+    def seat_games(self, count: int, players_per_seat: int, random: np.random.Generator) -> Array:
+        """Each seat is drawn on its own, by way of a short list, as each player costs calls.
+
+        Every seat has its own list, so any one table is an independent draw from the pools.
+        """
+        seating = np.full((count, 4), CALLER)
+        for role, pool in self._pools.items():
+            for seat in _SEATS[role]:
+                listed = random.choice(self._numbers(pool), players_per_seat, p=pool.shares)
+                seating[:, seat] = random.choice(listed, count)
+        return seating
+
+    def _numbers(self, pool: Pool) -> list[int]:
+        return [CALLER if agent is _SELF else self.others.index(agent) for agent in pool.agents]
+
+    def _as_agent(self, module: nn.Module) -> BatchAgent:
+        policy = as_policy(copied(module).cpu().eval(), self._encoding)
+
+        @torch.no_grad()
+        def call(*inputs: Array) -> Any:
+            answer = policy(*map(torch.from_numpy, inputs))
+            return (
+                answer.numpy() if isinstance(answer, Tensor) else tuple(x.numpy() for x in answer)
+            )
+
+        initial = policy.initial.numpy() if isinstance(policy, Recurrent) else None
+        agent = Policy(call, initial, encoding=self._encoding.version)
+        agent.traits = agent.traits._replace(thread_safe=True)  # wherever the learner's network is
+        return agent
+
+    def take_note(self, hands: Hands, policy: nn.Module, updates: int) -> dict[str, float]:
+        """Of how the hands ended, and now and then of the policy. Gives the metrics of the bids."""
+        dealt, finished = hands.in_games or (self._dealt, hands.games.take(self._fresh))
+        played = np.flatnonzero(finished.phase == state.HAND_OVER)
+        dealt, finished = dealt.take(played), finished.take(played)
+        counts = torch.from_numpy(count_outcomes(self.outcomes, dealt, finished))
+        remember(self.outcomes, self._hardware.ranks.total(counts).numpy())
+        snapshots, since = divmod(updates, self._config.past_every)
+        if self.past and not since:
+            self.past[snapshots % _PAST_POLICIES].load_state_dict(policy.state_dict())
+        return _bid_rates(finished) if len(finished) else {}
+
+    def close(self) -> None:
+        self._stack.close()
+
+
+def digest_of(agents: list[BatchAgent]) -> bytes:
+    """Of the models that these agents play with."""
+    digests = (model.digest() for agent in agents for model in agent.traits.models)
+    return hashlib.sha256("".join(digests).encode()).digest()
+
+
+def _bid_rates(games: Games) -> dict[str, float]:
+    """The share of hands with each kind of contract. Rare bids die early if entropy is too low."""
+    made, round_one = games.maker != cards.NONE, games.passes < 4
+    alone = games.alone == 1
+    kinds = {
+        "round_one_call": round_one & ~alone,
+        "round_one_alone": round_one & alone,
+        "round_two_call": made & ~round_one & ~alone,
+        "round_two_alone": made & ~round_one & alone,
+        "defend_alone": games.lone_defender != cards.NONE,
+        "pass_out": ~made,
+        "euchred": games.points * SIGNS[games.maker] < 0,
+    }
+    return {f"bids/{kind}": float(found.mean()) for kind, found in kinds.items()}

@@ -1,0 +1,258 @@
+"""A run's config and its folder: reading the one, claiming the other, and resuming with both."""
+
+import ast
+import contextlib
+import json
+import os
+import re
+import shutil
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_origin
+
+import filelock
+import numpy as np
+from pydantic import ValidationError
+
+from euchre_env._util.checkpoints import CHECKPOINTS, POLICY, checkpoints_of, read_manifest
+from euchre_env._util.errors import ConfigError, StorageError, unknown
+from euchre_env._util.files import check_writable, unused_path, user_path, write_atomically
+
+from ..methods import method_class
+from ..setup.config import BUDGETS, Config
+from ..setup.private import check_unmasked, masked, unmasked
+from ..setup.ranks import this_launch
+from .metrics import has_evaluations
+
+MOST_CONFIG_BYTES = 2**20
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")  # or a whole number, for those who write 50,000
+_BARE_POINT = re.compile(r"(?<![\w.])\.(?=\d)")
+
+
+def shipped_configs() -> list[str]:
+    names = (entry.name for entry in files("euchre_configs").iterdir())
+    return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml"))
+
+
+def load_config(source: str | PathLike[str], overrides: Iterable[str] = ()) -> Config:
+    """A shipped config by name or a TOML file by path, with `key=value` overrides."""
+    return validated(
+        overridden(read_settings(source), parse_overrides(overrides)), Path(source).name
+    )
+
+
+def overridden(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A budget among the changes takes the place of the whole budget, in whatever unit that was."""
+    is_rebudgeted = any(changes.get(key) for key in BUDGETS)
+    return settings | dict.fromkeys(BUDGETS if is_rebudgeted else (), 0) | changes
+
+
+def read_settings(source: str | PathLike[str]) -> dict[str, Any]:
+    path = user_path(source)
+    if str(source) in shipped_configs():
+        path = Path(str(files("euchre_configs") / f"{source}.toml"))
+    elif not path.exists():
+        raise ConfigError(f"no such file, and {unknown('config', source, shipped_configs())}")
+    try:
+        if path.stat().st_size > MOST_CONFIG_BYTES:
+            raise ConfigError(f"{path.name} is over the limit of 1 MiB for a config")
+        return _read_toml(text := path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        advice = "; write a path that has backslashes in single quotes" if "\\" in text else ""
+        raise ConfigError(f"{path.name}: {error}{advice}") from None
+    except (OSError, RecursionError) as error:
+        raise ConfigError(f"{path.name}: {error}") from None
+
+
+def _read_toml(text: str) -> dict[str, Any]:
+    """A number such as 50.000 stays text, until its setting is known."""
+    return tomllib.loads(text, parse_float=lambda x: x if _THOUSANDS.fullmatch(x) else float(x))
+
+
+def plain(value: Any) -> Any:
+    """NumPy's numbers and arrays, paths and tuples, as a TOML file would have given them."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return {plain(key): plain(member) for key, member in value.items()}
+    return list(map(plain, value)) if isinstance(value, list | tuple) else value
+
+
+def parse_overrides(overrides: Iterable[str] | Mapping[str, Any]) -> dict[str, Any]:
+    if isinstance(overrides, Mapping):
+        return dict(plain(overrides))
+    return dict(map(_parse_override, [overrides] if isinstance(overrides, str) else overrides))
+
+
+def _parse_override(text: str) -> tuple[str, Any]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise ConfigError(f'--set takes key=value, not "{text}"')
+    with suppress(tomllib.TOMLDecodeError, RecursionError):
+        return key, _read_toml(f"value = {value}")["value"]
+    with suppress(tomllib.TOMLDecodeError, RecursionError):
+        return key, _read_toml(f"value = {_BARE_POINT.sub('0.', value)}")["value"]
+    with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        if value.startswith(("[", "(", "{")) or value in ("True", "False"):
+            return key, plain(ast.literal_eval(value))
+    if value.startswith("[") and value.endswith("]"):  # a shell has taken the quotes off its names
+        return key, [word.strip() for word in value[1:-1].split(",")]
+    return key, value  # a bare word or path
+
+
+def _as_meant(key: str, value: Any, kind: Any) -> Any:
+    """For a setting of this type, where pydantic would refuse a plain meaning or guess at one."""
+    if isinstance(value, bool) and kind in (int, float):
+        raise ConfigError(f'"{key}" is a number, not {str(value).lower()}')
+    if kind is int and _THOUSANDS.fullmatch(str(value)):
+        whole, thousands = value.partition(".")[0], value.replace(".", "")
+        raise ConfigError(f'"{key}" is {value}, which is ambiguous; write {whole} or {thousands}')
+    if kind is str and type(value) is int:  # a run's folder may have a number for its name
+        return str(value)
+    if get_origin(kind) is list and isinstance(value, str | int | float):
+        return [word.strip() for word in str(value).split(",")]
+    return value
+
+
+def validated(settings: dict[str, Any], source: str) -> Config:
+    method = str(settings.get("method", "ppo"))
+    kind = method_class(method).Config
+    types = {key: field.annotation for key, field in kind.model_fields.items()}
+    try:
+        return kind.model_validate({k: _as_meant(k, x, types.get(k)) for k, x in settings.items()})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
+            message = unknown("key", key, kind.model_fields)
+            message += (
+                "" if method == "ppo" else f" (the method is {method}, which has keys of its own)"
+            )
+        elif key:
+            message = f'"{key}" is {problem["input"]!r:.60}: {problem["msg"].lower()}'
+        else:
+            message = problem["msg"].removeprefix("Value error, ")
+        raise ConfigError(f"{source}: {message}") from None
+
+
+_LOCK, _SOURCE, CONFIG = "run.lock", "source.json", "config.json"
+Settings = dict[str, Any]
+
+
+def _check_resumable(out: Path) -> None:
+    """A run with no checkpoint may start again only if it has nothing to lose."""
+    if checkpoints_of(out):
+        return
+    if (out / POLICY).exists():
+        raise ConfigError(
+            f"{out} has a policy but no checkpoint to resume; to go on from the policy, train into "
+            f"another folder with --set init={out / POLICY}"
+        )
+    if has_evaluations(out):
+        raise ConfigError(
+            f"{out} has metrics but no checkpoint to resume; train into another folder, with "
+            "--set init=MODEL to go on from a policy"
+        )
+    has_files = {path.name for path in out.glob("[!.]*")} - {_LOCK}
+    if has_files and "hands_per_update" not in _read_json(out / CONFIG):
+        raise ConfigError(f"{out} is not a run folder, so it cannot be resumed")
+
+
+def check_exists(out: Path) -> None:
+    if not out.is_dir():
+        raise ConfigError(
+            f"there is no folder {out} to resume; check its name, or leave out --resume to start a "
+            "run, with --set init=MODEL to go on from a policy"
+        )
+
+
+@contextlib.contextmanager
+def claimed(out: Path, resume: bool) -> Iterator[None]:
+    if not resume and out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise ConfigError(f"{out} is not empty; choose another folder, or continue with --resume")
+    check_writable(out / CONFIG)
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        with filelock.FileLock(out / _LOCK, blocking=False):
+            for leftover in out.glob(".*.partial"):  # of a kill
+                leftover.unlink()
+            for name in "partial", "pruned":
+                shutil.rmtree(out / CHECKPOINTS / name, ignore_errors=True)
+            yield
+    except filelock.Timeout:
+        raise ConfigError(f"another process is training in {out}") from None
+
+
+def is_restart(out: Path) -> bool:
+    """Whether an earlier process of this same torchrun trained here. No other run is taken over."""
+    source = _read_json(out / _SOURCE)
+    is_same_launch = bool(this_launch()) and source.get("launch") == this_launch()
+    return is_same_launch and source.get("process") != os.getpid()
+
+
+def default_folder(config: str) -> Path:
+    """A new one under `runs/`, unless torchrun has restarted the run."""
+    first = Path("runs") / Path(config).stem
+    return next(filter(is_restart, first.parent.glob("*")), unused_path(first))
+
+
+def _read_json(path: Path) -> Settings:
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        return dict(json.loads(path.read_text("utf-8-sig")))
+    return {}
+
+
+def own_settings(out: Path) -> Settings:
+    """Those of the run in this folder, which are none if it holds no run."""
+    for folder in reversed(checkpoints_of(out)):
+        with contextlib.suppress(StorageError):
+            return dict(unmasked(read_manifest(folder).config))
+    return dict(unmasked(_read_json(out / CONFIG)))
+
+
+def config_for(
+    source: str | PathLike[str] | Settings, changes: Settings, out: Path, resume: bool
+) -> tuple[Config, Settings]:
+    """The config, and a note of its source for `note_source`.
+
+    A resumed run keeps its own settings, but for `changes` and what was edited in its file.
+    """
+    settings, source = (
+        (plain(source), "the config")
+        if isinstance(source, dict)
+        else (read_settings(source), source)
+    )
+    if resume:
+        check_exists(out)
+        _check_resumable(out)
+    note = {"version": 1, "name": str(source), "settings": settings}
+    if launch := this_launch():
+        note |= {"launch": launch, "process": os.getpid()}
+    masked([note, changes])  # so that what is given again is known on any machine
+    if resume and (own := own_settings(out)):
+        earlier = unmasked(_read_json(out / _SOURCE))
+        # A shipped config may change with a release, which is no wish of the user's.
+        is_same = str(source) in shipped_configs() and earlier.get("name", source) == source
+        before = settings if is_same else earlier.get("settings", {})
+        kept = {key: value for key, value in own.items() if key in settings or key not in before}
+        edits = {key: value for key, value in settings.items() if before.get(key) != value}
+        if edits.keys() & BUDGETS:
+            edits |= {key: settings.get(key, 0) for key in BUDGETS}
+        settings = kept | edits
+    settings = overridden(settings, changes)
+    check_unmasked(settings | {"init": ""})  # which a resumed run does not read
+    return validated(settings, Path(source).name), note
+
+
+def note_source(out: Path, config: Config, source: Settings | None) -> None:
+    write_atomically(out / CONFIG, json.dumps(masked(config.model_dump(mode="json")), indent=2))
+    if source:
+        write_atomically(out / _SOURCE, json.dumps(masked(source), indent=2, default=str))

@@ -1,0 +1,217 @@
+"""A method together with the hands that it plays, and what it starts from."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from euchre_env._util.checkpoints import POLICY, STATE, Manifest
+from euchre_env._util.errors import ConfigError
+from euchre_env._util.progress import warn
+from euchre_env._util.seeds import SEEDS, Purpose
+from euchre_env.toolkit import (
+    ENCODINGS,
+    Encoding,
+    Model,
+    ModelAgent,
+    Tables,
+    as_rules,
+    is_built_in,
+    load_model,
+    met_test_strangers,
+    split_pair,
+    trained_rules_of,
+)
+
+from ..export.onnx_files import policy_to_onnx
+from ..export.pairs import for_one_task, merged, pair_model
+from ..methods import method_class
+from ..methods.base import DivergedError, Method, Setup
+from ..methods.saving import note_new_instance
+from ..rollouts.self_play import SelfPlay
+from ..setup.config import ANY_RULES, BUDGETS, MAY_CHANGE_ON_RESUME, Config
+from ..setup.hardware import Hardware
+from ..setup.private import unmasked
+from ..setup.ranks import Ranks
+from . import checkpoint
+from .folder import plain
+from .metrics import INTERVAL, STRENGTH
+
+_PAST = "modules/past."
+_COUNTERS = {"version", "updates", "hands", "seconds", "hands_per_second", STRENGTH, INTERVAL}
+_MOST_IDLE_UPDATES = 1000
+
+
+def encoding_for(config: Config, start: Model | None) -> Encoding:
+    """The first that the method, or the model that it starts from, reads and that fits the rules."""
+    versions = (start.encoding.version,) if start else method_class(config.method).encodings(config)
+    if config.encoding and config.encoding not in versions:
+        reader = config.init or getattr(config, "network", config.method)
+        known = " or ".join(map(str, versions))
+        raise ConfigError(f"encoding is {config.encoding}, but {reader} reads encoding {known}")
+    named = [as_rules(name) for name in config.rules if name != ANY_RULES]
+    for version in [config.encoding] if config.encoding else versions:
+        if not (lacking := [name for rules in named for name in ENCODINGS[version].lacks(rules)]):
+            return ENCODINGS[version]
+    raise ConfigError(
+        f"encoding {version} cannot express the setting {lacking[0]}; start from nothing with "
+        "encoding = 2, or from a model that reads it, such as champion"
+    )
+
+
+class Learner:
+    def __init__(self, config: Config, hardware: Hardware, start: Model | None = None) -> None:
+        kind, self.encoding = method_class(config.method), encoding_for(config, start)
+        if start:
+            config = config.model_copy(update=kind.shape_of(start, config))
+        self.config, self._hardware, self.updates = config, hardware, 0
+        self.hands_played = 0  # in the last update, by all ranks
+        self._last_played_at = 0  # an update's number
+        hardware.seed(config.seed)
+        self.method = self.new_method()
+        if start:
+            self.method.start_from(start)
+        self.play = SelfPlay(config, self.encoding, hardware, self.method.policy())
+
+    def new_method(self) -> Method:
+        method = method_class(self.config.method)(Setup(self.config, self.encoding, self._hardware))
+        note_new_instance(method)
+        return method
+
+    def update(self, progress: float, run: Callable[..., None] = Tables.play) -> dict[str, float]:
+        """Deal a batch of hands and learn from it. `progress` runs from 0 to 1 over the run."""
+        # Seeding each update afresh leaves no random state for a checkpoint to hold.
+        key = [Purpose.TRAINING, self.config.seed, self._hardware.ranks.rank, self.updates]
+        random = np.random.default_rng(key)
+        self._hardware.seed(int(random.spawn(1)[0].integers(SEEDS)))
+        hands = self.play.deal(random, run)
+        try:
+            metrics = {
+                key: float(x) for key, x in (self.method.update(hands, progress) or {}).items()
+            }
+        except DivergedError as error:
+            raise DivergedError(f"{error} at update {self.updates + 1}") from None
+        if taken := sorted(metrics.keys() & _COUNTERS):
+            raise ConfigError(
+                f'the trainer logs "{taken[0]}" itself; give your metric another name'
+            )
+        self.updates += 1
+        self.hands_played = int(self._hardware.ranks.total(torch.tensor([hands.count_played()])))
+        self._check_progress()
+        return metrics | self.play.take_note(hands, self.method.policy(), self.updates)
+
+    def _check_progress(self) -> None:
+        """A method need not play its hands, but then a count of them would never be reached."""
+        config = self.config
+        if self.hands_played:
+            self._last_played_at = self.updates
+        is_idle = self.updates - self._last_played_at >= min(self.updates, _MOST_IDLE_UPDATES)
+        if is_idle and not (config.updates or config.seconds):
+            raise ConfigError(
+                f"{type(self.method).__name__} plays none of its hands, so it would never spend a "
+                'budget of them; call hands.play in update, or set "updates" or "seconds"'
+            )
+
+    def export(self, provenance: Mapping[str, str]) -> bytes:
+        metadata = {**provenance, **self.method.metadata()}
+        content = policy_to_onnx(self.method.policy(), self.encoding, metadata)
+        helper, name = self.play.helper, self.config.helper
+        if helper is None:
+            return content
+        if is_built_in(name):
+            return for_one_task(content, self.config.learn, name)
+        is_plain_model = isinstance(helper, ModelAgent) and not helper.temperature
+        can_be_held = is_plain_model and helper.traits.models[0].is_self_contained()
+        other = helper.traits.models[0] if can_be_held else ""
+        return for_one_task(content, self.config.learn, other)
+
+    def tensors(self) -> dict[str, Tensor]:
+        """All that resuming needs, besides the config and the number of updates."""
+        past = {_PAST + name: value for name, value in self.play.past.state_dict().items()}
+        return self.method.state() | past | {"outcomes": torch.from_numpy(self.play.outcomes)}
+
+    def restore(self, tensors: Mapping[str, Tensor], updates: int) -> None:
+        past = {name: value for name, value in tensors.items() if name.startswith(_PAST)}
+        self.play.past.load_state_dict({name.removeprefix(_PAST): x for name, x in past.items()})
+        self.method.restore({name: value for name, value in tensors.items() if name not in past})
+        self.play.outcomes[:], self.updates = tensors["outcomes"].numpy(), updates
+        self._last_played_at = updates
+
+    def close(self) -> None:
+        self.play.close()
+
+
+class Start(NamedTuple):
+    config: bytes = b""
+    policy: bytes = b""  # the last checkpoint's, or else the model that `init` names
+    manifest: bytes = b""  # this and the state are the last checkpoint's
+    state: bytes = b""
+
+    @classmethod
+    def read(cls, config: Config, resumed: Path | None) -> Self:
+        text = config.model_dump_json().encode()
+        if resumed and (found := checkpoint.latest(resumed)):
+            manifest, files = found
+            manifest.config = unmasked(manifest.config)
+            _check_unchanged(config, manifest, Model(files[POLICY], str(resumed)))
+            return cls(text, files[POLICY], manifest.model_dump_json().encode(), files[STATE])
+        if resumed:
+            warn(f"{resumed} has not reached its first checkpoint, so it starts from the beginning")
+        if not config.init:
+            return cls(text)
+        model, inherited = _init_model(config), dict[str, Any]()
+        if "rules" not in config.model_fields_set and (rules := trained_rules_of(model)):
+            inherited["rules"] = {str(rules): 1.0}
+        if model.task == config.learn and not config.helper:  # it has no other part to freeze
+            inherited["helper"] = model.metadata.get("helper", "")
+            if not is_built_in(inherited["helper"]):
+                raise ConfigError(f'{model.name} learnt only {model.task}, so it needs a "helper"')
+        return cls(config.model_copy(update=inherited).model_dump_json().encode(), model.content)
+
+    def from_leader(self, ranks: Ranks) -> Self:
+        return type(self)(*map(ranks.broadcast, self))
+
+    def met_test_strangers(self) -> bool:
+        return bool(self.policy) and met_test_strangers(Model(self.policy, "the first model"))
+
+    def init(self, config: Config) -> Model | None:
+        """A resumed run finds the shape of its `init` model in its checkpoint, and needs no file."""
+        return Model(self.policy, config.init) if config.init else None
+
+
+def _init_model(config: Config) -> Model:
+    """Two models become one, unless the run learns only the first, beside a helper."""
+    names = split_pair(config.init)
+    model = pair_model(*names) if names else load_model(config.init)
+    if model.helper and not (config.helper and config.learn == model.task):
+        halves = model.for_task("calling"), model.for_task("play")
+        if names:
+            halves[0].name, halves[1].name = names
+        return Model(merged(*halves), config.init)
+    if names and model.task not in ("full", config.learn):
+        raise ConfigError(
+            f"{model.metadata['helper']} has no network to start the {model.other_task} from; "
+            f'to learn beside it, set learn = "{model.task}"'
+        )
+    return model
+
+
+def _check_unchanged(config: Config, saved: Manifest, policy: Model) -> None:
+    free = set(MAY_CHANGE_ON_RESUME)
+    if config.init and config.method == saved.config.get("method", "ppo"):
+        free.update(method_class(config.method).shape_of(policy, config))
+    for key, value in config.model_dump(mode="json").items():
+        # A key that is newer than the checkpoint had what is now its default.
+        earlier = saved.config.get(key, plain(type(config).model_fields[key].default))
+        if key not in free and earlier != value:
+            raise ConfigError(
+                f"{policy.name} was trained with {key} = {earlier}, not {value}; "
+                "resume with the same config, or start a new run with init"
+            )
+        if key in BUDGETS and value != saved.config.get(key) and 0 < value < getattr(saved, key):
+            raise ConfigError(
+                f"{policy.name} has already spent {getattr(saved, key):,} {key}, not {value:,}"
+            )
