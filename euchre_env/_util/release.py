@@ -7,7 +7,7 @@ VERSION = "0.1.0"
 PACKAGE = Path(__file__).parent.parent
 
 
-def source_digest(*layers: str) -> str:
-    """Of these layers of the package, or of all of it. Results that are kept are keyed by it."""
-    files = (path for layer in layers or ("",) for path in sorted((PACKAGE / layer).rglob("*.py")))
+def source_digest() -> str:
+    """A digest of the whole package's source, by which stored results are keyed."""
+    files = sorted(PACKAGE.rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Self
 import safetensors.torch
 import torch
 
+from euchre_env import ConfigError
 from euchre_env._util.checkpoints import POLICY, Manifest, checkpoints_of
 from euchre_env._util.progress import Show, progress_bar, warn
 from euchre_env._util.seeds import Purpose, spread_seeds

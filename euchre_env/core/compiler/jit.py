@@ -1,6 +1,7 @@
 """The `kernel` decorator."""
 
 import functools
+import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,17 +11,13 @@ import numba
 from numba.core import event
 from platformdirs import user_cache_path
 
-from ..._util.release import source_digest
+from ..._util.release import PACKAGE
 from .cache import enable_cache
 from .inlining import Kernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_LAYERS = (
-    "core",
-    "encoding",
-    "players",
-    "search",
-)  # those whose kernels are inlined in other files
+# The layers whose kernels are inlined in other files, from the lowest up.
+_LAYERS = ("core", "encoding", "players", "search")
 _OPTIONS = {
     "nopython": True,
     "nogil": True,
@@ -34,8 +31,15 @@ _OPTIONS = {
 @functools.cache
 def _cache_folder(layers: tuple[str, ...]) -> str:
     # numba notices edits to a kernel's own file, but not to what it inlined from others.
+    digest = hashlib.sha256()
+    for layer in layers:
+        for path in sorted((PACKAGE / layer).glob("*.py")):
+            source = path.read_bytes()
+            # Only the two lowest layers keep kernels' constants in files that have no kernel.
+            if layer in _LAYERS[:2] or b"@kernel" in source:
+                digest.update(source)
     root = Path(numba.config.CACHE_DIR or user_cache_path("euchre-env"))
-    return str(root / source_digest(*layers)[:16])
+    return str(root / digest.hexdigest()[:16])
 
 
 @contextmanager
