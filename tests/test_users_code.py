@@ -11,8 +11,7 @@ from pathlib import Path
 import pytest
 from helpers import EUCHRE, INTERRUPTIBLE, not_on_windows, press_ctrl_c
 
-from euchre_env import Game, evaluate, load_agent
-from euchre_env._util.threads import SideBySide
+from euchre_env import Game, TextAgent, evaluate, load_agent
 
 VIEW = Game(seed=0).view()
 HELPER = "class Net:\n    place = {place}\nPLACE = {place}\n"
@@ -189,7 +188,7 @@ def test_ctrl_c_is_acted_on_when_it_is_delivered_to_another_thread(waiter):
             if waiter == "match":
                 evaluate(Hangs, "rules", deals=2)
             else:
-                SideBySide(1).map(hang, [0])
+                TextAgent(hang).act(VIEW)
         assert not waits
     finally:
         released.set()

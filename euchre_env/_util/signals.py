@@ -6,14 +6,12 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Collection
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+import time
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import NoReturn
 
 INTERRUPTED = 130  # the exit status
 _GRACE_SECONDS = 5  # for saving and closing, after a signal
-_WAKE_SECONDS = 0.1
 
 
 def stop_signals() -> list[signal.Signals]:
@@ -27,17 +25,6 @@ def stop_signals() -> list[signal.Signals]:
     return signals
 
 
-def wait_for_any(futures: Collection[Future[Any]]) -> set[Future[Any]]:
-    """Those that are done, once one is. Unlike a wait without a limit, it cannot miss Ctrl-C.
-
-    A signal may be delivered to any thread, but only the main one runs Python's handler, and
-    nothing wakes it for that. On Windows no signal ends a wait.
-    """
-    while not (done := wait(futures, _WAKE_SECONDS, FIRST_COMPLETED).done):
-        pass
-    return done
-
-
 def exit_now() -> NoReturn:
     """As an interrupted program ends, but without waiting for its other threads."""
     atexit._run_exitfuncs()  # noqa: SLF001  which end the outside bots
@@ -45,13 +32,6 @@ def exit_now() -> NoReturn:
         with suppress(OSError, ValueError):
             stream.flush()
     os._exit(INTERRUPTED)
-
-
-def exit_soon(seconds: float) -> None:
-    """End the program after this long, unless it has ended by itself."""
-    timer = threading.Timer(seconds, exit_now)
-    timer.daemon = True
-    timer.start()
 
 
 def enforce_interruptions() -> None:
@@ -66,7 +46,8 @@ def enforce_interruptions() -> None:
     def listen() -> None:
         while numbers := reader.recv(1):
             if signal.getsignal(numbers[0]) is signal.default_int_handler:
-                exit_soon(_GRACE_SECONDS)
+                time.sleep(_GRACE_SECONDS)
+                exit_now()
 
     threading.Thread(target=listen, daemon=True).start()
     if sys.platform != "win32":  # or a signal to a forked helper would end this program

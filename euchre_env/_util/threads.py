@@ -1,73 +1,149 @@
-"""Work on several threads."""
+"""The one way in which work is spread over threads."""
 
 import os
 import threading
+import weakref
 from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, Future
+from collections.abc import Callable, Collection, Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from .signals import wait_for_any
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+_Task = tuple[Future[Any], Callable[..., Any], tuple[Any, ...]]
+
+_WAKE_SECONDS = 0.1
+_SECONDS_TO_STOP = 1  # for the jobs in hand, after Ctrl-C
 
 
 def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+def wait_for_any(futures: Collection[Future[Any]]) -> set[Future[Any]]:
+    """Wait until one is done, and return those that are. This wait cannot miss Ctrl-C.
+
+    A signal may be delivered to any thread, but only the main one runs Python's handler, and
+    nothing wakes it for that. On Windows no signal ends a wait.
+    """
+    while not (done := wait(futures, _WAKE_SECONDS, FIRST_COMPLETED).done):
+        pass
+    return done
 
 
-class SideBySide:
-    """Its threads are daemons. Python would wait at exit for those of a `ThreadPoolExecutor`."""
+class Threads:
+    """A pool of up to `count` threads, which start when needed and end when it is dropped.
 
-    def __init__(self, limit: int, slots: threading.Semaphore | None = None) -> None:
-        self._limit, self._slots = limit, slots or threading.Semaphore(limit)
-        self._stopped: Future[Any] = Future()
+    Unlike those of a `ThreadPoolExecutor` they are daemons, so a job that hangs cannot keep the
+    program from ending. The pool may also be copied, pickled, and used after a fork.
+    """
 
-    def twin(self) -> "SideBySide":
-        """It shares the limit, and is stopped on its own."""
-        return SideBySide(self._limit, self._slots)
+    def __init__(self, count: int = 1, initializer: Callable[[], object] | None = None) -> None:
+        self.count, self._initializer = count, initializer
+        self._lock, self._process = threading.Lock(), 0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return SideBySide, (self._limit,)
+        return Threads, (self.count, self._initializer)
 
-    def map(
-        self, work: Callable[[Item, threading.Event], Result], items: Sequence[Item]
-    ) -> list[Result]:
-        """`work(item, unwanted)` for each. After an error or `stop`, `unwanted` is set."""
-        futures: list[Future[Result]] = [Future() for _ in items]
-        jobs, unwanted = deque(zip(items, futures, strict=True)), threading.Event()
+    def submit(self, work: Callable[..., Result], *arguments: Any) -> Future[Result]:
+        """Queue one call."""
+        with self._lock:
+            if self._process != os.getpid():  # a forked child has none of its parent's threads
+                self._process, self._started = os.getpid(), 0
+                self._tasks: SimpleQueue[_Task | None] = SimpleQueue()
+                weakref.finalize(self, self._tasks.put, None).atexit = False
+            if self._started < self.count:
+                self._started += 1
+                serving = self._tasks, self._initializer
+                threading.Thread(target=_serve, args=serving, daemon=True).start()
+        future: Future[Result] = Future()
+        self._tasks.put((future, work, arguments))
+        return future
 
-        def serve() -> None:
-            while True:
-                with self._slots:
-                    if unwanted.is_set() or self._stopped.done():
-                        return
-                    try:
-                        item, future = jobs.popleft()
-                    except IndexError:
-                        return
-                    try:
-                        future.set_result(work(item, unwanted))
-                    except BaseException as error:
-                        unwanted.set()
-                        future.set_exception(error)
+    def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
+        """Return `work(job)` for each job, in order. Give the longest jobs first.
 
+        The calling thread is one of the `count`, so this is for work that cannot hang.
+        """
+        waiting = deque(enumerate(jobs))
+        results: list[Any] = [None] * len(waiting)
+
+        def work_through() -> None:
+            try:
+                while numbered := _take_first(waiting):
+                    number, job = numbered
+                    results[number] = work(job)
+            finally:
+                waiting.clear()  # after an error, nobody starts another job
+
+        helpers = [self.submit(work_through) for _ in range(min(self.count, len(results)) - 1)]
         try:
-            for _ in range(min(self._limit, len(items))):
-                threading.Thread(target=serve, daemon=True).start()
-            pending = set(futures)
-            while pending:
-                done = wait_for_any([*pending, self._stopped])
-                for future in done:
-                    future.result()  # raises the first error at once
-                pending -= done
+            work_through()
         finally:
-            unwanted.set()
-        return [future.result() for future in futures]
+            errors = [helper.exception() for helper in helpers if not helper.cancel()]
+        for error in filter(None, errors):
+            raise error
+        return results
 
-    def stop(self) -> None:
-        """For good. Whoever waits in `map` gets a `CancelledError`, and no new work starts."""
-        if not self._stopped.done():
-            self._stopped.set_exception(CancelledError())
+    def stream(
+        self,
+        work: Callable[[Job], Result],
+        jobs: Iterable[Job],
+        on_end: Callable[[], object] = lambda: None,
+    ) -> Generator[Result, None, None]:
+        """Yield `work(job)` for each job, in order, while the threads work a few jobs ahead.
+
+        However the stream ends, the jobs that have not begun are dropped. Then `on_end` is called,
+        which can tell the others to stop, and those are waited for.
+        """
+        pending: deque[Future[Result]] = deque()
+        most_pending = 2 * self.count if self.count > 1 else 1
+
+        def next_result() -> Result:
+            wait_for_any([pending[0]])
+            return pending.popleft().result()
+
+        is_interrupted = False
+        try:
+            for job in jobs:
+                pending.append(self.submit(work, job))
+                if len(pending) >= most_pending:
+                    yield next_result()
+            while pending:
+                yield next_result()
+        except KeyboardInterrupt:
+            is_interrupted = True
+            raise
+        finally:
+            begun = [future for future in pending if not future.cancel()]
+            on_end()
+            if is_interrupted:
+                wait(begun, _SECONDS_TO_STOP)  # and no longer, since a job may hang
+            else:
+                for future in begun:
+                    wait_for_any([future])
+
+
+def _take_first(waiting: deque[Job]) -> Job | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
+def _serve(tasks: SimpleQueue[_Task | None], initializer: Callable[[], object] | None) -> None:
+    if initializer:
+        initializer()
+    while task := tasks.get():
+        _run(*task)
+        del task  # which may be all that keeps the pool alive
+    tasks.put(None)  # for the next thread
+
+
+def _run(future: Future[Any], work: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+    if future.set_running_or_notify_cancel():
+        try:
+            future.set_result(work(*arguments))
+        except BaseException as error:
+            future.set_exception(error)

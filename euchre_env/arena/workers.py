@@ -1,17 +1,15 @@
 """Spread tables over threads. The kernels and ONNX Runtime release the GIL."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError
 from contextlib import ExitStack
 from queue import SimpleQueue
 from typing import NamedTuple, TypeVar
 
 from .._util.arrays import Array
 from .._util.errors import ConfigError
-from .._util.signals import wait_for_any
-from .._util.threads import all_cores
+from .._util.threads import Threads, all_cores
 from ..core.games import Games
 from ..game import Game, Hand, Rules
 from ..game.game import game_at
@@ -22,7 +20,6 @@ from ..play.agent import FAST, AgentLike, BatchAgent
 from ..play.tables import duplicate_tables, pair_points, pair_wins
 
 MOST_WORKERS = 1024
-_SECONDS_TO_STOP = 1  # for the moves in hand, after Ctrl-C
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
 Check = Callable[..., None]  # raises once the work is no longer wanted
@@ -85,39 +82,18 @@ def in_threads(
     def with_idle_agents(chunk: Chunk) -> Result:
         agents = idle.get()
         try:
-            check_stopped()
             return work(agents, chunk, check_stopped)
         finally:
             idle.put(agents)
 
-    def next_result() -> Result:
-        wait_for_any([pending[0]])
-        return pending.popleft().result()
-
-    pool = ThreadPoolExecutor(workers)
-    pending: deque[Future[Result]] = deque()
-    try:
+    with ExitStack() as stack:
+        lineups = _lineups(lineup, workers, stack)
+        for agents in lineups:
+            idle.put(agents)
+        stack.callback(stopped.set)
         # Agents close before the threads are waited for, which frees one that an outside bot holds.
-        with ExitStack() as stack:
-            lineups = _lineups(lineup, workers, stack)
-            for agents in lineups:
-                idle.put(agents)
-            stack.callback(stopped.set)
-            most_pending = 2 * len(lineups) if len(lineups) > 1 else 1
-            for chunk in chunks_for(lineups[0]):
-                pending.append(pool.submit(with_idle_agents, chunk))
-                if len(pending) >= most_pending:
-                    yield next_result()
-            while pending:
-                yield next_result()
-    except KeyboardInterrupt:
-        wait(pending, _SECONDS_TO_STOP)  # and no longer, since an agent may hang
-        pending.clear()
-        raise
-    finally:
-        pool.shutdown(wait=False)
-        for future in pending:
-            wait_for_any([future])
+        threads = Threads(len(lineups))
+        yield from threads.stream(with_idle_agents, chunks_for(lineups[0]), on_end=stack.close)
 
 
 def chunks_of(count: int, size: int) -> list[slice]:

@@ -1,9 +1,6 @@
 """Thousands of games that step and are observed in one compiled call."""
 
-import functools
-import os
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy as shallow_copy
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, Self
@@ -14,6 +11,7 @@ from .._util.arguments import Flag, checked, checked_index, converted
 from .._util.arrays import Array
 from .._util.errors import ConfigError, ImpossiblePositionError
 from .._util.seeds import as_seed, seeds_for_games, spread_seeds
+from .._util.threads import Threads
 from ..core.bulk import write_is_illegal
 from ..core.cards import NONE
 from ..core.games import Games
@@ -87,7 +85,7 @@ class Batch:
         if not 1 <= threads <= 1024:
             raise ConfigError(f"threads must be from 1 to 1024, not {threads}")
         self._skip_forced, self._show_endings = skip_forced or show_endings, show_endings
-        self._copy, self._threads = copy, threads
+        self._copy, self._threads = copy, Threads(threads)
         self._is_mixed, self._is_seeded = len(set(each)) > 1 or bool(self._mix), False
         self._roster = Roster()
         self._watchers: dict[BatchAgent, set[int]] = {}  # the seats of each agent that remembers
@@ -97,7 +95,8 @@ class Batch:
 
     def _hold(self, games: Games, memory: Memory) -> None:
         self._games, self._memory, self.size = games, memory, len(games)
-        ends = (share * self.size // self._threads for share in range(self._threads + 1))
+        threads = self._threads.count
+        ends = (share * self.size // threads for share in range(threads + 1))
         self._shares = [slice(*pair) for pair in pairwise(ends)]
         self._last: BatchStep | None = None
         self.forfeited = np.zeros(self.size, bool)  # the games that the last step lost that way
@@ -266,13 +265,10 @@ class Batch:
 
     def _spread(self, work: Callable[..., Any], *arrays: Array) -> list[Any]:
         """Call `work` with each thread's share of the games, and of the arrays."""
-        if self._threads == 1:  # slicing would take a tenth of a step's time
+        if self._threads.count == 1:  # slicing would take a tenth of a step's time
             return [work(self._games, *arrays)]
-        mine, *others = (
-            (self._games.take(s), *(array[s] for array in arrays)) for s in self._shares
-        )
-        futures = [_pool(os.getpid(), len(others)).submit(work, *share) for share in others]
-        return [work(*mine), *(future.result() for future in futures)]
+        shares = [(self._games.take(s), *(array[s] for array in arrays)) for s in self._shares]
+        return self._threads.map(lambda share: work(*share), shares)
 
     def random_actions(self) -> Array:
         """A uniformly drawn legal action for each game."""
@@ -338,9 +334,3 @@ class Batch:
         """Close the agents that `actions_from` has loaded, which its branches share."""
         self._memory.forget()
         self._roster.close()
-
-
-@functools.cache
-def _pool(_process: int, threads: int) -> ThreadPoolExecutor:
-    """One for each process, since a forked child has its parent's pool but not its threads."""
-    return ThreadPoolExecutor(threads)

@@ -1,12 +1,12 @@
 """Agents that answer in text: Python objects with `act`, and language models."""
 
 import copy
-import functools
 import inspect
 import random
 import sys
 import threading
 from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError, Future
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from .._util.arguments import converted
 from .._util.arrays import Array
 from .._util.errors import AgentError, EuchreError
-from .._util.threads import SideBySide
+from .._util.threads import Threads, wait_for_any
 from ..core.cards import CODES, NONE
 from ..game import View
 from ..game.free_answers import read_free_answer
@@ -135,7 +135,8 @@ class TextAgent(BatchAgent):
             )
         if not 1 <= (concurrency := converted("concurrency", int, concurrency)) <= MOST_CONCURRENCY:
             raise AgentError(f"concurrency must be from 1 to {MOST_CONCURRENCY}, not {concurrency}")
-        self._ask, self._calls, self._is_twin = ask, SideBySide(concurrency), False
+        self._ask, self._threads = ask, Threads(concurrency)
+        self._closed, self._is_twin = Future[Any](), False
         self.traits = Traits(
             remembers=False,
             thread_safe=True,
@@ -144,8 +145,28 @@ class TextAgent(BatchAgent):
         )
 
     def choose(self, seats: Seats) -> Array:
-        code_for = functools.partial(self._code_for, forgives=seats.tally is not None)
-        return np.array(self._calls.map(code_for, seats.views()), np.int64)
+        closed, unwanted, forgives = self._closed, threading.Event(), seats.tally is not None
+
+        def code_for(view: View) -> int:
+            if unwanted.is_set() or closed.done():
+                return NONE
+            try:
+                return self._code_for(view, unwanted, forgives)
+            except BaseException:
+                unwanted.set()
+                raise
+
+        try:
+            calls = [self._threads.submit(code_for, view) for view in seats.views()]
+            pending = set(calls)
+            while pending:
+                done = wait_for_any([*pending, closed])
+                for call in done:
+                    call.result()  # raises the first error at once
+                pending -= done
+        finally:
+            unwanted.set()
+        return np.array([call.result() for call in calls], np.int64)
 
     def _code_for(self, view: View, unwanted: threading.Event, forgives: bool) -> int:
         prompt = view.to_prompt()
@@ -169,8 +190,14 @@ class TextAgent(BatchAgent):
         """A match closes its twin when it ends or is interrupted, which abandons that one's calls."""
         twin = copy.copy(self)
         vars(twin).pop("_own_table", None)
-        vars(twin).update(_calls=self._calls.twin(), _is_twin=True)
+        vars(twin).update(_is_twin=True)
         return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_closed": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _closed=Future())
 
     def __deepcopy__(self, _: Any) -> Self:
         """Copies share `ask`, which may hold a model or a connection, and the limit on calls."""
@@ -178,6 +205,7 @@ class TextAgent(BatchAgent):
 
     def close(self) -> None:
         super().close()
-        self._calls.stop()
+        if not self._closed.done():
+            self._closed.set_exception(CancelledError())
         if not self._is_twin:
-            self._calls = self._calls.twin()
+            self._closed = Future()
