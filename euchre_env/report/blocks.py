@@ -1,0 +1,286 @@
+"""The blocks that a result is made of, and how they are shown: in a terminal, as text and as HTML.
+
+A result extends `Report` and lists its blocks once. Blocks take plain text, which may be a user's:
+it is escaped for HTML, and cleared of whatever would steer a terminal.
+"""
+
+import io
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any, Literal
+
+import rich.table
+import rich.text
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+
+from .._util.progress import printable
+from ..game.drawing import CARD_STYLES, encodable, position_html
+from ..game.position import Position
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TEXT_WIDTH = 100
+_WIDEST_UNBROKEN_CELL = 18  # enough for a figure with its interval
+_STYLES = """<style>
+.euchre-result svg { max-width: 100%; height: auto }
+.euchre-result table { border-collapse: collapse; margin: .6em 0; table-layout: auto }
+.euchre-result th, .euchre-result td { padding: .2em .7em; text-align: left }
+.euchre-result td { font-variant-numeric: tabular-nums; white-space: pre-wrap }
+.euchre-result caption { caption-side: top; text-align: left; white-space: nowrap }
+.euchre-row { display: flex; flex-wrap: wrap; gap: 1em } .euchre-row > div { flex: 1 19em }
+</style>"""
+
+
+class Block:
+    """One part of a report. By default a terminal leaves it out, as it does a picture."""
+
+    def print(self, console: Console) -> None:
+        pass
+
+    def html(self) -> str:
+        raise NotImplementedError
+
+
+Blocks = Iterable[Block | str]  # a string stands for a `Text` of one line
+
+
+def _each(blocks: Blocks) -> list[Block]:
+    return [Text(block) if isinstance(block, str) else block for block in blocks]
+
+
+def _for_terminal(text: str, style: str = "") -> rich.text.Text:
+    return rich.text.Text(encodable(printable(text)), style)
+
+
+@dataclass
+class Heading(Block):
+    text: str
+
+    def print(self, console: Console) -> None:
+        console.line()
+        console.print(_for_terminal(self.text, "bold"), soft_wrap=True)
+
+    def html(self) -> str:
+        return f"<h3>{escape(self.text)}</h3>"
+
+
+class Text(Block):
+    """A paragraph. `style`, such as "bold red", is how a terminal shows it."""
+
+    def __init__(self, *lines: str, style: str = "") -> None:
+        self.lines, self.style = lines, style
+
+    def print(self, console: Console) -> None:
+        for line in self.lines:
+            console.print(_for_terminal(line, self.style), soft_wrap=True)
+
+    def html(self) -> str:
+        return f"<p>{'<br>'.join(map(escape, self.lines))}</p>" if any(self.lines) else ""
+
+
+@dataclass
+class Cell:
+    """Text in a table. In HTML, `colour` fills that `share` of its background, from the left."""
+
+    text: str
+    is_bold: bool = False
+    colour: str = ""
+    share: float = 1
+
+    def html(self, tag: str) -> str:
+        text = f"<b>{escape(self.text)}</b>" if self.is_bold else escape(self.text)
+        if not self.colour:
+            return f"<{tag}>{text}</{tag}>"
+        fill = f"linear-gradient(90deg, {self.colour} {self.share:.1%}, transparent 0)"
+        return f'<{tag} style="background: {fill}">{text}</{tag}>'
+
+
+class Table(Block):
+    """Rows under a header. Long cells wrap in a narrow terminal, and figures never do.
+
+    `align` is for the columns after the first. A terminal leaves out a table that `is_optional`
+    if it does not fit.
+    """
+
+    def __init__(
+        self,
+        header: Iterable[Cell | str],
+        rows: Iterable[Iterable[Cell | str]],
+        title: str = "",
+        align: Literal["left", "right"] = "left",
+        is_optional: bool = False,
+    ) -> None:
+        self.header, *self.rows = (
+            [Cell(cell) if isinstance(cell, str) else cell for cell in row]
+            for row in (header, *rows)
+        )
+        self.title, self.align, self.is_optional = title, align, is_optional
+
+    def _least_width(self, column: int) -> int:
+        cells = [row[column].text for row in self.rows if column < len(row)]
+        widest = max(map(cell_len, [*cells, *self.header[column].text.split()]), default=0)
+        return min(widest, _WIDEST_UNBROKEN_CELL)
+
+    def print(self, console: Console) -> None:
+        widths = [self._least_width(column) for column in range(len(self.header))]
+        needed = sum(widths) + 2 * len(widths) + 1  # with the gaps and the edges
+        table = rich.table.Table(box=box.SIMPLE, padding=(0, 0, 0, 1))
+        if needed > console.width:
+            if self.is_optional:
+                return
+            table.width = needed  # or rich would drop columns
+        for column, (name, width) in enumerate(zip(self.header, widths, strict=True)):
+            justify = self.align if column else "left"
+            table.add_column(
+                _for_terminal(name.text), justify=justify, overflow="fold", min_width=width
+            )
+        for row in self.rows:
+            table.add_row(
+                *(_for_terminal(cell.text, "bold" if cell.is_bold else "") for cell in row)
+            )
+        if self.title:
+            Text(self.title).print(console)
+        console.print(table, crop=False)
+
+    def html(self) -> str:
+        def row(tag: str, cells: list[Cell]) -> str:
+            return f"<tr>{''.join(cell.html(tag) for cell in cells)}</tr>"
+
+        caption = f"<caption>{escape(self.title)}</caption>" if self.title else ""
+        body = "".join(row("td", cells) for cells in self.rows)
+        return (
+            f"<table>{caption}<thead>{row('th', self.header)}</thead><tbody>{body}</tbody></table>"
+        )
+
+
+@dataclass
+class Plot(Block):
+    """A figure, which `draw` makes only when HTML is wanted."""
+
+    draw: Callable[[], "Figure"]
+
+    def html(self) -> str:
+        drawing = io.StringIO()
+        metadata = dict.fromkeys(["Date", "Creator", "Type", "Format"])
+        self.draw().savefig(drawing, format="svg", metadata=metadata)
+        svg = drawing.getvalue()
+        return svg[svg.index("<svg") :]
+
+
+@dataclass
+class Cards(Block):
+    """Positions drawn as cards in HTML, each with a note. With `fold`, they open at that label."""
+
+    positions: Sequence[tuple[Position, str]]
+    fold: str = ""
+
+    def html(self) -> str:
+        if not self.positions:
+            return ""
+        drawn = "".join(position_html(position, note) for position, note in self.positions)
+        grid = f'{CARD_STYLES}<div class="euchre-grid">{drawn}</div>'
+        if self.fold:
+            return f"<details><summary>{escape(self.fold)}</summary>{grid}</details>"
+        return grid
+
+
+@dataclass
+class Html(Block):
+    """Markup that is used as it is, so it must hold no user's text."""
+
+    markup: str
+
+    def html(self) -> str:
+        return self.markup
+
+
+class HtmlOnly(Block):
+    """Blocks that a terminal leaves out."""
+
+    def __init__(self, *blocks: Block | str) -> None:
+        self.blocks = _each(blocks)
+
+    def html(self) -> str:
+        return "".join(block.html() for block in self.blocks)
+
+
+class SideBySide(Block):
+    """Blocks that stand in a row in HTML, where there is room for that."""
+
+    def __init__(self, *blocks: Block | str) -> None:
+        self.blocks = _each(blocks)
+
+    def print(self, console: Console) -> None:
+        show(self.blocks, console)
+
+    def html(self) -> str:
+        columns = "".join(f"<div>{block.html()}</div>" for block in self.blocks)
+        return f'<div class="euchre-row">{columns}</div>'
+
+
+class TextOnly(SideBySide):
+    """Blocks that HTML leaves out, such as words for what it draws."""
+
+    def html(self) -> str:
+        return ""
+
+
+def show(blocks: Blocks, console: Console | None = None) -> None:
+    """Print blocks, by default on stdout."""
+    console = console or Console()
+    for block in _each(blocks):
+        block.print(console)
+
+
+def as_text(blocks: Blocks) -> str:
+    text = io.StringIO()
+    show(blocks, Console(file=text, width=_TEXT_WIDTH, color_system=None, force_jupyter=False))
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines()).strip("\n")
+
+
+def as_html(blocks: Blocks) -> str:
+    # The last two classes keep MathJax from reading dollar signs in names as formulas.
+    classes = "euchre-result tex2jax_ignore mathjax_ignore"
+    return f'{_STYLES}<div class="{classes}">{HtmlOnly(*blocks).html()}</div>'
+
+
+class Report:
+    """A result that shows itself by its `blocks`. A dataclass needs `repr=False` to inherit that."""
+
+    def blocks(self) -> Blocks:
+        """The parts of the result, in the order in which they are shown."""
+        raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain data, for JSON."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return as_text(self.blocks())
+
+    def _repr_html_(self) -> str | None:
+        return as_html(self.blocks())
+
+
+class ReportDict(Report, dict[str, Any]):
+    """A report that programs use as a dict. With a key taken out, it shows as a plain one."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as a plain dict."""
+        return dict(self)
+
+    def __repr__(self) -> str:
+        try:
+            return super().__repr__()
+        except KeyError:
+            return dict.__repr__(self)
+
+    def _repr_html_(self) -> str | None:
+        try:
+            return super()._repr_html_()
+        except KeyError:
+            return None
