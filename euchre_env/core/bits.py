@@ -1,7 +1,7 @@
 """The bit and random-number primitives that kernels share."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import numba
@@ -10,6 +10,8 @@ from llvmlite import ir
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
+from .._util.arrays import Array
+from .cards import NONE
 from .compiler.jit import kernel
 
 _as_int: Callable[[Any], int] = numba.int64
@@ -26,6 +28,7 @@ def _highest(builder: Any, bits: Any) -> Any:
     return builder.sub(bits.type(63), builder.ctlz(bits, numba.core.cgutils.false_bit))
 
 
+# The size of a set, and its first and last members. Only kernels can call these.
 count_bits = _instruction(lambda builder, bits: builder.ctpop(bits))
 lowest_bit = _instruction(lambda builder, bits: builder.cttz(bits, numba.core.cgutils.false_bit))
 highest_bit = _instruction(_highest)
@@ -93,6 +96,25 @@ nth_bit = _nth_bit_by_deposit if _HAS_BMI2 else _nth_bit_by_halving
 extract_bits = _bmi2("pext") if _HAS_BMI2 else _extract_by_loop
 
 
+def slot_table(orders: Sequence[Sequence[int]] | Array) -> Array:
+    """Tabulate `as_slots` for these orders, which list the card or code in each slot, or NONE."""
+    table, holds = np.zeros((len(orders), np.max(orders) // 8 + 1, 256), np.int64), np.arange(256)
+    for number, order in enumerate(orders):
+        for slot, card in enumerate(map(int, order)):
+            if card != NONE:
+                table[number, card // 8] |= (holds >> card % 8 & 1) << slot
+    return table
+
+
+@kernel
+def as_slots(table: Array, order: int, cards: int) -> int:
+    """Rearrange a set of cards or codes into one of a `slot_table`'s orders."""
+    slots = 0
+    for byte in range(table.shape[1]):
+        slots |= table[order & 15, byte, cards >> (8 * byte) & 255]
+    return slots
+
+
 @kernel
 def mixed_in(key: int, value: int) -> int:
     """One step of a multiplicative hash."""
@@ -116,7 +138,7 @@ def uniform(stream: Any) -> float:
 
 @kernel
 def gumbel(stream: Any) -> float:
-    """Added to each logit, it makes the highest a draw from their softmax. It is always finite."""
+    """Finite Gumbel noise. Added to each logit, it makes the highest a draw from their softmax."""
     return -math.log(1e-12 - math.log(uniform(stream) + 1e-18))
 
 

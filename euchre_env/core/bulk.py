@@ -58,7 +58,7 @@ def write_legal(games: States, out: Array) -> None:
 
 @kernel
 def write_is_illegal(games: States, rows: Array, codes: Array, flags: Array) -> int:
-    """Gives how many are."""
+    """Set `flags[i]` where `codes[i]` is illegal, and count those."""
     count = 0
     for index, row in enumerate(rows):
         flags[index] = not (0 <= codes[index] < CODES and legal(games[row]) >> codes[index] & 1)
@@ -148,12 +148,12 @@ def write_view_keys(games: States, rows: Array, keys: Array) -> None:
 @kernel
 def draw_columns(games: States, rows: Array, probabilities: Array, columns: Array) -> None:
     for index, row in enumerate(rows):
-        ticket = uniform(games[row].random_state)
+        left = uniform(games[row].random_state)
         for column in range(probabilities.shape[1]):
             if probabilities[index, column] > 0:
                 columns[index] = column
-                ticket -= probabilities[index, column]
-                if ticket < 0:
+                left -= probabilities[index, column]
+                if left < 0:
                     break
 
 

@@ -15,12 +15,14 @@ _SAME_DEALER = choice("after_pass_out", "same-dealer")
 
 @kernel
 def deck_of(game: State) -> int:
+    """The set of cards in play under this game's rules."""
     deck: int = DECKS[game.lowest_rank, int(game.joker)]
     return deck
 
 
 @kernel
 def dealer_is_bound(game: State) -> bool:
+    """Whether a turned-up joker forces the dealer to call."""
     return game.joker_binds_dealer and game.upcard == JOKER
 
 
@@ -46,12 +48,12 @@ def start_hand(game: State) -> None:
     game.gift = game.gift_discard = game.under = NONE
     game.shown[0] = game.shown[1] = game.shown[2] = NONE
     game.phase = ROUND_ONE
-    game.to_act = (game.dealer + (not dealer_is_bound(game))) & 3
+    game.to_act = game.dealer if dealer_is_bound(game) else (game.dealer + 1) & 3
 
 
 @kernel
 def stack_kitty(game: State, spare: int, stream: Array) -> None:
-    """Draw its top cards. Under rules that never show them, the stream is left as it is."""
+    """Draw the kitty's top cards from `spare`. Rules that never show them use no random numbers."""
     for place in range(3):
         game.kitty[place] = NONE
         if game.going_under != NEVER_UNDER:
@@ -82,7 +84,7 @@ def start_game(game: State) -> None:
 @kernel
 def next_dealer(game: State, passed_out: bool) -> int:
     stays = passed_out and game.after_pass_out == _SAME_DEALER
-    return (game.dealer + (not stays)) & 3
+    return game.dealer if stays else (game.dealer + 1) & 3
 
 
 @kernel

@@ -47,6 +47,7 @@ _ANY_TRUMP = 31
 
 @kernel
 def upcard_suit(game: State) -> int:
+    """The suit that can be ordered up in round one. A joker counts as a spade."""
     return SPADES if game.upcard == JOKER else game.upcard >> 3
 
 
@@ -108,7 +109,7 @@ def _legal_bids(game: State, hand: int) -> int:
     must_go_alone = game.canadian_loner and game.phase == ROUND_ONE and seat == game.dealer ^ 2
     bids = 1 << PASS | (0 if must_go_alone else suits << CALL) | suits << ALONE
     if game.going_under != NEVER_UNDER and game.phase == ROUND_ONE and game.under == NONE:
-        bids |= (_showable(game, hand) != 0) << GO_UNDER
+        bids |= 1 << GO_UNDER if _showable(game, hand) else 0
     return bids
 
 
@@ -131,6 +132,7 @@ def legal(game: State) -> int:
 
 @kernel
 def next_active(sitting_out: int, seat: int) -> int:
+    """The next seat to the left that is not sitting out."""
     seat = (seat + 1) & 3
     seat = (seat + (sitting_out >> seat & 1)) & 3
     return (seat + (sitting_out >> seat & 1)) & 3
@@ -196,7 +198,7 @@ def _bid(game: State, action: int) -> None:
         return
     game.maker, game.alone = seat, action >= ALONE
     game.trump = action - (ALONE if game.alone else CALL)
-    game.sitting_out = game.alone << (seat ^ 2)
+    game.sitting_out = 1 << (seat ^ 2) if game.alone else 0
     if game.defend_alone == ALWAYS or (game.alone and game.defend_alone == AGAINST_LONER):
         game.phase = DEFENDING
         game.to_act = _first_defender(game)
@@ -269,7 +271,7 @@ def _play(game: State, card: int) -> None:
 
 @kernel
 def apply(game: State, action: int) -> None:
-    """Take a legal action. A finished hand stays on the table until `next_hand`."""
+    """Take the legal action with this code. A finished hand stays on the table until `next_hand`."""
     game.history[game.moves] = action
     game.turns[game.moves] = 4 * game.phase + game.to_act
     game.moves += 1
@@ -309,7 +311,10 @@ _MOST_MOVES_TRIED = 120  # which cost less than one call of a network
 
 @kernel
 def _is_foregone(game: State, stack: States, untried: Array) -> bool:
-    """If so, it gets those points. It gives up on a large tree, and waits for the third trick."""
+    """Whether every way to play on scores the same, in which case the game gets those points.
+
+    It gives up on a large tree, and waits for the third trick.
+    """
     if game.tricks[0] + game.tricks[1] < 2:
         return False
     stack[0], untried[0], depth, is_first = game, legal(game), 0, True

@@ -1,4 +1,4 @@
-"""Many games, as Python code holds them. `rows` picks some, and results follow its order."""
+"""Many games, as Python code holds them: the record's fields as arrays, and the kernels as methods."""
 
 import functools
 from collections.abc import Iterable
@@ -31,6 +31,15 @@ class _Field:
 
 
 class Games:
+    """An array of game records, with each field of `State` as an array over the games.
+
+    A method that takes `rows` acts on the games with those indices, and its results follow their order.
+    Random draws come from each game's own stream.
+
+    Args:
+        data: The records' bytes, a row for each game. `Games.new` is the usual way to make them.
+    """
+
     phase, to_act, dealer, passes = _Field(), _Field(), _Field(), _Field()
     maker, alone, lone_defender = _Field(), _Field(), _Field()
     tricks, points, score, target = _Field(), _Field(), _Field(), _Field()
@@ -45,16 +54,23 @@ class Games:
 
     @classmethod
     def empty(cls, count: int) -> Self:
+        """Make room for `count` records, for a kernel to fill."""
         return cls(np.empty((count, GAME.itemsize), np.uint8))
 
     @classmethod
     def of(cls, games: Iterable[OneGame]) -> Self:
-        """Copies of these."""
+        """Gather copies of single games."""
         data = bytearray().join(game.data for game in games)
         return cls(np.frombuffer(data, np.uint8).reshape(-1, GAME.itemsize))
 
     @classmethod
     def new(cls, settings: Settings, seeds: Array) -> Self:
+        """Start a game for each seed, with its first hand dealt.
+
+        Args:
+            settings: The `Rules` of them all.
+            seeds: An integer for each game, which decides its deals and its agents' draws.
+        """
         games = cls.of([OneGame.blank(settings)]).take(np.zeros(len(seeds), int))
         games.seed(games.rows, seeds)
         games.start(games.rows)
@@ -64,7 +80,7 @@ class Games:
         return len(self.data)
 
     def __getitem__(self, row: int) -> OneGame:
-        """Not a copy: a change to it is a change here."""
+        """One game, sharing this memory: a change to it is a change here."""
         return OneGame.over(self.data[row])
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -72,25 +88,27 @@ class Games:
 
     @functools.cached_property
     def rows(self) -> Array:
+        """The indices of all the games."""
         return np.arange(len(self))
 
     def field(self, name: str) -> Array:
-        """Of every game, as the record stores it."""
+        """One field of every game, as the record stores it."""
         return self._array[name]
 
     def set_setting(self, name: str, rows: Array, stored: Array | int) -> None:
-        """`stored` is as `Setting.stored` gives it: one for all these games, or one for each."""
+        """Set one setting to what `Setting.stored` gives: one value for all `rows`, or one for each."""
         self._array[name][rows] = stored
 
     def settings(self, rows: Array) -> Array:
-        """`[row, setting]`, as they are stored."""
+        """The stored settings, as `[row, setting]`."""
         return self.data[rows, _SETTING_BYTES]
 
     def set_settings(self, rows: Array, stored: Array) -> None:
+        """Replace all the stored settings, given as `[row, setting]`."""
         self.data[rows, _SETTING_BYTES] = stored
 
     def set_score(self, score: Array | int) -> None:
-        """`[game, side]`, or anything that broadcasts to it. Fractions are dropped."""
+        """Set the scores to `[game, side]`, or what broadcasts to that. Fractions are dropped."""
         self.score[:] = score
 
     def set_random_state(self, seeds: Array) -> None:
@@ -105,13 +123,15 @@ class Games:
         self.restart_hands()
 
     def take(self, rows: Array | slice) -> Self:
-        """Copies for an array of rows; the games themselves for a slice."""
+        """Pick games: as copies for an array of rows, and sharing this memory for a slice."""
         return type(self)(self.data[rows])
 
     def copy(self) -> Self:
+        """Copy all the games, with their random streams."""
         return type(self)(self.data.copy())
 
     def seed(self, rows: Array, seeds: Array) -> None:
+        """Restart both random streams of each game, that of its deals and that of its agents."""
         bulk.seed_games(self.records, rows, seeds)
 
     def stir_random_state(self, amounts: Array) -> None:
@@ -119,21 +139,25 @@ class Games:
         self.random_state[:, 0] += amounts.astype(np.uint64) * np.uint64(0xD1B54A32D192ED03)
 
     def side_keys(self, rows: Array) -> Array:
-        """`[row, side]`: random numbers by which pools draw. They tell nothing about the cards."""
+        """The keys by which pools draw, as `[row, side]`. They tell nothing about the cards."""
         return scrambled(self.random_state[rows] ^ self.field("shuffler")[rows], np.arange(2))
 
     def start(self, rows: Array) -> None:
+        """Begin these games again at 0-0, with a random dealer and a new deal."""
         bulk.start_games(self.records, rows)
 
     def restart_hands(self) -> None:
+        """Take every game back to the first bid on the cards that were dealt."""
         bulk.restart_hands(self.records)
 
     def are_illegal(self, rows: Array, codes: Array) -> Array:
-        """A flag for each row."""
-        bulk.write_is_illegal(self.records, rows, codes, flags := np.empty(len(rows), bool))
+        """True where `codes[i]` is illegal in game `rows[i]`."""
+        flags = np.empty(len(rows), bool)
+        bulk.write_is_illegal(self.records, rows, codes, flags)
         return flags
 
     def apply(self, rows: Array, codes: Array) -> None:
+        """Make the move `codes[i]` in game `rows[i]`. It must be legal, and is not checked."""
         bulk.apply_codes(self.records, rows, codes)
 
     def find_turns(self, rows: Array, seating: Array, stop_when_forced: bool = False) -> Array:
@@ -146,39 +170,46 @@ class Games:
         return whose
 
     def have_choices(self, rows: Array) -> Array:
-        """A flag for each row."""
-        bulk.write_has_choice(self.records, rows, flags := np.empty(len(rows), bool))
+        """True where the seat to act has more than one legal action."""
+        flags = np.empty(len(rows), bool)
+        bulk.write_has_choice(self.records, rows, flags)
         return flags
 
     def score_settled(self, rows: Array) -> Array:
         """Flag the hands whose points are already certain, and give them those points."""
-        bulk.score_settled(self.records, rows, flags := np.empty(len(rows), bool))
+        flags = np.empty(len(rows), bool)
+        bulk.score_settled(self.records, rows, flags)
         return flags
 
     def score_foregone(self, rows: Array) -> Array:
         """As `score_settled`, but it looks ahead, and so also flags hands that no play can change."""
-        scratch = self.empty(MOST_ACTIONS).records, np.empty(MOST_ACTIONS, np.int64)
-        write_foregone(self.records, rows, *scratch, flags := np.empty(len(rows), bool))
+        stack, untried = self.empty(MOST_ACTIONS).records, np.empty(MOST_ACTIONS, np.int64)
+        flags = np.empty(len(rows), bool)
+        write_foregone(self.records, rows, stack, untried, flags)
         return flags
 
     def deal_next_hands(self, rows: Array) -> Array:
         """Deal again where the game goes on, and give those rows."""
-        bulk.deal_next_hands(self.records, rows, going := np.empty(len(rows), bool))
+        going = np.empty(len(rows), bool)
+        bulk.deal_next_hands(self.records, rows, going)
         return rows[going]
 
     def redealers(self) -> Array:
-        """Who would deal after a pass-out."""
-        bulk.write_redealers(self.records, seats := np.empty(len(self), np.int64))
+        """The seat that would deal next in each game if this hand were passed out."""
+        seats = np.empty(len(self), np.int64)
+        bulk.write_redealers(self.records, seats)
         return seats
 
     def views(self, rows: Array, seat: int = NONE) -> Self:
         """What a seat, by default that to act, has seen. Each view has a random stream of its own."""
-        bulk.write_views(self.records, rows, seat, (views := self.empty(len(rows))).records)
+        views = self.empty(len(rows))
+        bulk.write_views(self.records, rows, seat, views.records)
         return views
 
     def view_keys(self, rows: Array) -> Array:
         """Numbers that are equal where the seats to act have seen the same, under the same rules."""
-        bulk.write_view_keys(self.records, rows, keys := np.empty(len(rows), np.int64))
+        keys = np.empty(len(rows), np.int64)
+        bulk.write_view_keys(self.records, rows, keys)
         return keys
 
     def distinct_views(self, rows: Array) -> tuple[Array, Array]:
@@ -189,16 +220,19 @@ class Games:
         return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
     def legal_flags(self) -> Array:
-        """`[game, code]`: whether the seat to act may choose that code."""
-        bulk.write_legal(self.records, legal := np.empty(len(self), np.int64))
+        """Whether the seat to act may choose each code, as `[game, code]`."""
+        legal = np.empty(len(self), np.int64)
+        bulk.write_legal(self.records, legal)
         return (legal[:, None] >> np.arange(CODES) & 1).astype(bool)
 
     def random_codes(self) -> Array:
-        """A legal action for each game. This and the other draws use each game's own stream."""
-        bulk.draw_codes(self.records, codes := np.empty(len(self), np.int64))
+        """Draw a legal action for each game, uniformly."""
+        codes = np.empty(len(self), np.int64)
+        bulk.draw_codes(self.records, codes)
         return codes
 
     def draw_columns(self, rows: Array, probabilities: Array) -> Array:
+        """Draw a column for each row, from `probabilities[row, column]`."""
         columns = np.zeros(len(rows), np.int64)
         bulk.draw_columns(self.records, rows, probabilities, columns)
         return columns

@@ -18,10 +18,12 @@ def played_cards(game: State) -> int:
 @kernel
 def hand_size(game: State, seat: int) -> int:
     """How many cards a seat holds, as anyone can count."""
-    size = 5 - count_bits(game.played[seat]) - (game.gift != NONE and seat == game.maker ^ 2)
+    size = 5 - count_bits(game.played[seat])
+    if game.gift != NONE and seat == game.maker ^ 2:
+        size -= 1
     if game.to_act == seat and game.phase == SHOWING:
         return size - count_bits(three_cards(game.shown))
-    return size + (game.to_act == seat and game.phase == DISCARDING)
+    return size + 1 if game.to_act == seat and game.phase == DISCARDING else size
 
 
 @kernel
@@ -65,10 +67,10 @@ def forget_voids(game: State) -> None:
 
 @kernel
 def unseen_cards(game: State, seat: int) -> int:
-    """The cards that another seat might hold, for all this one knows."""
+    """The set of cards that another seat might hold, for all that `seat` knows."""
     seen = game.dealt[seat]
     if game.under != NONE:
-        seen |= three_cards(game.shown) | three_cards(game.kitty) * took_kitty(game, seat)
+        seen |= three_cards(game.shown) | (three_cards(game.kitty) if took_kitty(game, seat) else 0)
     if game.gift != NONE and not (game.maker ^ seat) & 1:
         seen ^= card_bit(game.gift)  # it leaves the giver's sight, and comes into the maker's
     if game.taker == NONE or game.taker == seat:

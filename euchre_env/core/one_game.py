@@ -32,12 +32,14 @@ class OneGame(State):
 
     @classmethod
     def over(cls, buffer: Any) -> Self:
+        """A game that lives in this buffer, which is not copied."""
         game: Self = cls.from_buffer(buffer)  # type: ignore[attr-defined]
         game.data, game.records = memoryview(buffer), np.frombuffer(buffer, GAME)
         return game
 
     @classmethod
     def blank(cls, settings: Settings) -> Self:
+        """A record with these settings, and nothing dealt."""
         return cls.over(bytearray(_blank(settings)))
 
     @classmethod
@@ -54,14 +56,15 @@ class OneGame(State):
         return self.over(bytearray(self.data))
 
     def seen_by(self, seat: int) -> Self:
-        bulk.redact_first((view := self.copy()).records, seat)
+        view = self.copy()
+        bulk.redact_first(view.records, seat)
         return view
 
     def seed(self, seed: int) -> None:
         dealing.seed_streams(self.records[0], seed)
 
     def set_score(self, score: Sequence[int]) -> None:
-        """N-S's points, then E-W's."""
+        """Set the score: N-S's points, then E-W's."""
         self.score[:] = score
 
     def set_deal(

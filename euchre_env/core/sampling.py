@@ -1,4 +1,13 @@
-"""Deals that agree with what one seat has seen: drawn uniformly, or built a hand at a time."""
+"""Deals that agree with what one seat has seen: drawn uniformly, or built a hand at a time.
+
+`sample_deals` places the unseen cards one at a time, each in proportion to the ways in which the rest
+can then be placed. The holders are the three other seats, their two discards, and the kitty. Which
+of a seat's cards came as a gift or from the kitty is drawn afterwards.
+
+The other kernels serve deals that must also explain the moves that were made. A seat's moves depend
+only on its own cards, so each hidden seat gets *candidate* hands, which are tested apart from the
+others'. Hands that pass are then put together into whole deals.
+"""
 
 import numpy as np
 
@@ -14,19 +23,13 @@ from .knowledge import hand_size, played_cards, took_kitty, unseen_cards
 from .one_game import OneGame
 from .state import DISCARDING, GIVING, SHOWING, State, States
 
-# Draw full deals uniformly from those that agree with what one seat has seen.
-#
-# Unseen cards are placed one at a time, each in proportion to the ways the rest can then be placed.
-# The holders are the three other seats, other seats' two discards, and the kitty. Which of a
-# seat's cards came as a gift or from the kitty is drawn afterwards.
-
 # The room left in the seats and the two discards is one number, with these place values.
 _STEP = np.array([1, 6, 36, 216, 432, 0])
 _DISCARD, _GIFT_DISCARD, _KITTY = 3, 4, 5
 _ROOMS = 864
-_HAS_ROOM = (np.arange(_ROOMS)[:, None] // _STEP[:_KITTY] % [6, 6, 6, 2, 2] > 0) @ (
-    1 << np.arange(_KITTY)
-) | 1 << _KITTY
+_FREE_PLACES = np.arange(_ROOMS)[:, None] // _STEP[:_KITTY] % [6, 6, 6, 2, 2]  # [room, holder]
+# By room: a bit for each holder that can take another card, as the kitty always can.
+_HAS_ROOM = np.where(_FREE_PLACES, 1 << np.arange(_KITTY), 0).sum(1) | 1 << _KITTY
 _TRIES = 20_000  # for what counting cannot promise; the rarest, a farmer's hand, takes some 300
 
 
@@ -37,6 +40,7 @@ def new_ways() -> Array:
 
 @kernel
 def _holders(view: State, seat: int, card: int) -> int:
+    """A bit for each holder that may have this card."""
     holders = 1 << _DISCARD | 1 << _GIFT_DISCARD | 1 << _KITTY
     for holder in range(3):
         voids = view.voids[(seat + 1 + holder) & 3]
@@ -58,17 +62,17 @@ def _is_choosing_discard(view: State, seat: int) -> bool:
 @kernel
 def _to_place(view: State, seat: int) -> int:
     is_in_sight = _is_choosing_discard(view, seat) and view.gift == NONE
-    return unseen_cards(view, seat) & ~(is_in_sight << view.upcard)
+    return unseen_cards(view, seat) & ~(1 << view.upcard if is_in_sight else 0)
 
 
 @kernel
 def _room(view: State, seat: int) -> int:
     # A maker's sixth card waits in the place of the discard that is still to come.
     has_sixth = _is_choosing_discard(view, seat) and view.gift != NONE
-    room: int = _STEP[_GIFT_DISCARD] * (view.gift_discard == HIDDEN or has_sixth)
+    room: int = _STEP[_GIFT_DISCARD] if view.gift_discard == HIDDEN or has_sixth else 0
     for holder in range(3):
         room += _STEP[holder] * min(hand_size(view, (seat + 1 + holder) & 3), 5)
-    return room + int(_STEP[_DISCARD]) * (view.discard == HIDDEN)
+    return room + int(_STEP[_DISCARD]) if view.discard == HIDDEN else room
 
 
 @kernel
@@ -92,19 +96,19 @@ def _count_ways(view: State, seat: int, ways: Array) -> float:
 
 @kernel
 def _place(game: State, seat: int, ways: Array, stream: Array) -> int:
-    """Gives the cards that are left in the kitty."""
+    """Deal out the unseen cards, and give those that are left in the kitty."""
     cards, room, spare = _to_place(game, seat), _room(game, seat), 0
     while cards:
         card = highest_bit(cards)
         cards ^= 1 << card
         left = count_bits(cards)
-        ticket = uniform(stream) * ways[left + 1, room]
+        chosen_way = uniform(stream) * ways[left + 1, room]
         holders = _holders(game, seat, card) & _HAS_ROOM[room]
         holder = _KITTY
-        while ticket >= 0 and holders:
+        while chosen_way >= 0 and holders:
             holder = lowest_bit(holders)
             holders &= holders - 1
-            ticket -= ways[left, room - _STEP[holder]]
+            chosen_way -= ways[left, room - _STEP[holder]]
         room -= _STEP[holder]
         if holder == _DISCARD:
             game.discard = card
@@ -119,7 +123,7 @@ def _place(game: State, seat: int, ways: Array, stream: Array) -> int:
 
 @kernel
 def _restore_face_down(game: State, seat: int, stream: Array) -> bool:
-    """False if the gift that was drawn could not have been one."""
+    """Fill in the hidden discards and gift. False if the gift drawn could not have been one."""
     if _is_choosing_discard(game, seat):
         game.hands[game.to_act] |= 1 << (game.upcard if game.gift == NONE else game.gift_discard)
         game.gift_discard = NONE
@@ -137,10 +141,11 @@ def _restore_face_down(game: State, seat: int, stream: Array) -> bool:
 
 @kernel
 def _restore_dealt(game: State, other: int, stream: Array) -> bool:
-    """False if that seat could not have bid as it did with these cards."""
+    """Work out what a seat was dealt. False if it could not have bid as it did with that."""
     five = game.hands[other] | game.played[other]
     if game.gift != NONE and not (game.maker ^ other) & 1:
-        five = (five | card_bit(game.gift_discard) * (other == game.maker)) ^ 1 << game.gift
+        discarded = card_bit(game.gift_discard) if other == game.maker else 0
+        five = (five | discarded) ^ 1 << game.gift
     if other == game.taker:
         five = (five | card_bit(game.discard)) & ~(1 << game.upcard)
     game.dealt[other] = five
@@ -181,6 +186,7 @@ def sample_deals(
 
 
 def sampled(view: OneGame, seat: int, count: int, seed: int) -> Games:
+    """Draw deals uniformly from those that fit a view, or raise if none does."""
     deals, stream = Games.empty(count), np.array([seed], np.uint64)
     if not sample_deals(view.records, 0, seat, new_ways(), stream, deals.records):
         raise ImpossiblePositionError(
@@ -189,17 +195,12 @@ def sampled(view: OneGame, seat: int, count: int, seed: int) -> Games:
     return deals
 
 
-# Other deals for a position, built up one hidden hand at a time.
-#
-# A seat's moves depend only on its own cards. So each hidden seat gets *candidate* hands of its own,
-# which are tested apart from the others', and hands that pass are then put together into whole deals.
-
 _TRIES_PER_TWIN = 4000  # three random hands are disjoint about once in 1,000 tries
 
 
 @kernel
 def _loose_cards(game: State, hidden_seats: int) -> int:
-    """Those that may change places. A gift, and a kitty that was taken, stay where they are."""
+    """The cards that may change places. A gift, and a kitty that was taken, stay where they are."""
     pinned = played_cards(game) | three_cards(game.shown) | card_bit(game.gift) | 1 << game.upcard
     if game.shown[2] != NONE:
         pinned |= three_cards(game.kitty)
@@ -274,9 +275,9 @@ def write_holdings(deals: States, seats: int, cards: Array, keys: Array) -> None
         game, held, key = deals[row], 0, 0
         for seat in range(4):
             if seats >> seat & 1:
-                held |= game.dealt[seat] | (
-                    three_cards(game.kitty) if took_kitty(game, seat) else 0
-                )
+                held |= game.dealt[seat]
+                if took_kitty(game, seat):
+                    held |= three_cards(game.kitty)
                 key = mixed_in(mixed_in(key, game.dealt[seat]), game.hands[seat])
                 if seat == game.taker:
                     key = mixed_in(key, game.discard)
@@ -295,10 +296,10 @@ def write_room(taken: Array, hands: Array, weights: Array, out: Array) -> None:
 
 
 @kernel
-def pick_last_hands(taken: Array, hands: Array, weights: Array, tickets: Array, out: Array) -> None:
-    """Among the hands that fit, the one at which their weights add up to more than the ticket."""
+def pick_last_hands(taken: Array, hands: Array, weights: Array, draws: Array, out: Array) -> None:
+    """Among the hands that fit, the one at which their weights add up to more than the draw."""
     for row in range(len(taken)):
-        left = tickets[row]
+        left = draws[row]
         for hand in range(len(hands)):
             if not hands[hand] & taken[row]:
                 out[row], left = hand, left - weights[hand]

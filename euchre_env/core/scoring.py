@@ -30,6 +30,7 @@ def points_for(game: State, north_south_tricks: int) -> int:
 
 @kernel
 def most_points(game: State) -> int:
+    """The most that one hand can pay under this game's rules."""
     return max(_LONE_DEFENCE, game.lone_march_points)
 
 
@@ -42,7 +43,7 @@ def is_settled(game: State) -> bool:
 
 @kernel
 def abandon_hand(game: State) -> None:
-    """End it with no score, as a forfeit does."""
+    """End the hand with no score, as a forfeit does."""
     game.phase, game.to_act = HAND_OVER, NONE
 
 

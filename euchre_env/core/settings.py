@@ -10,6 +10,8 @@ Choice = TypeVar("Choice")
 
 
 class Setting(NamedTuple):
+    """One row of the table of settings."""
+
     default: Any
     group: str  # where the page's form shows it
     meaning: str
@@ -30,6 +32,8 @@ def _row(default: Any, *rest: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class SettingsTable(Generic[Choice]):
+    """Every setting of the rules. A new one goes at the end, as their order is stored."""
+
     target: int = _row(10, "Scoring", "Points to win", tuple(range(1, MOST_TARGET + 1)))
     stick_the_dealer: bool = _row(
         True, "Bidding", "Stick the dealer: the dealer may not pass in round two"
@@ -88,7 +92,7 @@ class SettingsTable(Generic[Choice]):
 
 
 class Settings(SettingsTable[str]):
-    """As people write them."""
+    """The settings, with each named choice as its name."""
 
 
 SETTINGS: dict[str, Setting] = {row.name: row.metadata["row"] for row in fields(Settings)}

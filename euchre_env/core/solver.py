@@ -1,40 +1,19 @@
-"""The open-hand solver: the tricks taken when everyone sees all cards and plays perfectly."""
+"""The open-hand solver: the tricks taken when everyone sees all cards and plays perfectly.
 
-from collections.abc import Sequence
+It runs null-window searches on slots, where a lower bit is a higher card, with touching cards
+merged, likely moves first, sure trump tricks counted, and a transposition table.
+"""
+
 from typing import Any
 
 import numpy as np
 
 from .._util.arrays import Array
-from .bits import count_bits, highest_bit, lowest_bit
+from .bits import as_slots, count_bits, highest_bit, lowest_bit, slot_table
 from .cards import BEATERS, NONE, SUIT_CARDS, SUIT_OF, ranked
 from .compiler.jit import kernel
 from .engine import next_active, playable, wins_so_far
 from .state import State
-
-
-def slot_table(orders: Sequence[Sequence[int]] | Array) -> Array:
-    """For `as_slots`. Each order lists the card or code in each slot, or NONE for an empty one."""
-    table, holds = np.zeros((len(orders), np.max(orders) // 8 + 1, 256), np.int64), np.arange(256)
-    for number, order in enumerate(orders):
-        for slot, card in enumerate(map(int, order)):
-            if card != NONE:
-                table[number, card // 8] |= (holds >> card % 8 & 1) << slot
-    return table
-
-
-@kernel
-def as_slots(table: Array, order: int, cards: int) -> int:
-    slots = 0
-    for byte in range(table.shape[1]):
-        slots |= table[order & 15, byte, cards >> (8 * byte) & 255]
-    return slots
-
-
-# The open-hand solver: tricks taken when everyone sees all cards and plays perfectly.
-#
-# It runs null-window searches on slots, where a lower bit is a higher card, with touching cards
-# merged, likely moves first, sure trump tricks counted, and a transposition table.
 
 _WIDTHS = (10, 8, 8, 8, 8)  # trump, then the side suits, of which no trump has four
 _ALL = (1 << sum(_WIDTHS)) - 1
@@ -89,7 +68,7 @@ def _sure_trumps(ours: int, theirs: int) -> int:
 
 
 @kernel
-def _is_about(entry: Any, node: Any) -> bool:
+def _has_key_of(entry: Any, node: Any) -> bool:
     same_sides = entry.north_south == node.north_south and entry.east_west == node.east_west
     return bool(same_sides and entry.north_east == node.north_east)
 
@@ -110,7 +89,7 @@ def _known_result(node: Any, hands: Array, table: Array) -> int:
         mixed = (north_south * 0x9E3779B1 + east_west + node.north_east * 0x2545F491) * _MIXER
         node.entry = mixed >> (64 - _TABLE_BITS) & ((1 << _TABLE_BITS) - 1)
         entry = table[node.entry]
-        if _is_about(entry, node):
+        if _has_key_of(entry, node):
             if entry.least >= node.need:
                 return 1
             if entry.most < node.need:
@@ -121,7 +100,7 @@ def _known_result(node: Any, hands: Array, table: Array) -> int:
 @kernel
 def _remember(node: Any, table: Array, reached: int) -> None:
     entry = table[node.entry]
-    if not _is_about(entry, node):
+    if not _has_key_of(entry, node):
         entry.north_south, entry.east_west = node.north_south, node.east_west
         entry.north_east, entry.least, entry.most = node.north_east, 0, 5
     if reached:
@@ -208,8 +187,8 @@ def solve(game: State, solver: Solver, guess: int) -> int:
     """The tricks that N-S end with, once card play has begun. A good guess saves searches."""
     hands, stack, _ = solver
     for seat in range(4):
-        is_in = not game.sitting_out >> seat & 1
-        hands[seat] = as_slots(_SLOTS, game.trump, game.hands[seat] * is_in)
+        sits_out = game.sitting_out >> seat & 1
+        hands[seat] = as_slots(_SLOTS, game.trump, 0 if sits_out else game.hands[seat])
     root = stack[0]
     root.seat, root.leader, root.best_seat = game.to_act, game.leader, game.best_seat
     root.led, root.best = 0, NONE

@@ -27,7 +27,11 @@ else:
 
 
 class State(_Base):
-    """These fields and a byte for each setting. Kernels and Python read them by the same names."""
+    """One game's record: these fields, and a byte for each setting.
+
+    Kernels and Python read them by the same names. A set of cards is a bitboard, and a seat, suit or
+    card that there is none of yet is `NONE`.
+    """
 
     # Two random streams, so that the deals do not depend on what the agents draw.
     shuffler: Stream

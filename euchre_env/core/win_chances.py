@@ -19,11 +19,12 @@ _TYPICAL_SWING = 1.5  # a hand's spread in points
 _POINTS_SPREAD = float(np.sqrt(np.cov(POINTS, aweights=TYPICAL_OUTCOMES, ddof=0)))
 # What a second point is worth to a side that needs only one.
 _TIE_BREAK = 1e-4  # while the game is at stake: less than one lost game in 20,000
-_PRIDE = 0.5  # once the game is won, when trying for the march can cost nothing
+_AFTER_WINNING = 0.5  # once the game is won, when trying for the march can cost nothing
 
 
 @functools.cache
 def typical_table() -> Array:
+    """The `win_table` for hands that end as they do in the champion's self-play."""
     return win_table(np.tile(TYPICAL_OUTCOMES, (MOST_TARGET + 1, MOST_TARGET + 1, 1)))
 
 
@@ -33,7 +34,7 @@ def win_table(outcomes: Array) -> Array:
     `outcomes[a, b]` holds the chance of each of POINTS for the dealing side at that score.
     Pass-outs are left out: they change little but who deals.
     """
-    scoring = outcomes * (POINTS != 0)
+    scoring = np.where(POINTS != 0, outcomes, 0)
     scoring /= scoring.sum(-1, keepdims=True)
     size = len(outcomes)
     table = np.zeros((size, size))
@@ -41,12 +42,12 @@ def win_table(outcomes: Array) -> Array:
     for total in range(2, 2 * size - 1):
         ours = np.arange(max(1, total - size + 1), min(size, total))[:, None]
         theirs = total - ours
-        after = _after(table, ours, theirs, POINTS)
+        after = _chance_after(table, ours, theirs, POINTS)
         table[ours, theirs] = (scoring[ours[:, 0], theirs[:, 0]] * after).sum(-1, keepdims=True)
     return table
 
 
-def _after(table: Array, dealers_need: Array, others_need: Array, points: Array) -> Array:
+def _chance_after(table: Array, dealers_need: Array, others_need: Array, points: Array) -> Array:
     """The dealing side's chance once it has gained these points and the deal has moved on."""
     ours = np.maximum(dealers_need - np.maximum(points, 0), 0)
     theirs = np.maximum(others_need - np.maximum(-points, 0), 0)
@@ -69,14 +70,14 @@ def needs(games: Games) -> tuple[Array, Array]:
 def chances_by_points(table: Array, games: Games) -> Array:
     """`[game, points]`: the chance that N-S win the game if this hand pays them those points."""
     (dealers, others), signs = needs(games), SIGNS[games.dealer, None]
-    chances = _after(table, dealers[:, None], others[:, None], signs * POINTS)
+    chances = _chance_after(table, dealers[:, None], others[:, None], signs * POINTS)
     redealt = games.redealers() == games.dealer
     chances[redealt, 0] = table[dealers, others][redealt]
     return np.where(signs > 0, chances, 1 - chances)
 
 
 def _standardised(chances: Array, games: Games, outcomes: Array) -> Array:
-    """With a mean of 0 and a standard deviation of 1 over the hand's usual outcomes."""
+    """Scale chances to a mean of 0 and a standard deviation of 1 over a hand's usual outcomes."""
     weights = outcomes[SIGNS[games.dealer, None] * POINTS]
     change = chances - (chances * weights).sum(1, keepdims=True)
     scaled: Array = change / (np.sqrt((change**2 * weights).sum(1, keepdims=True)) + 1e-12)
@@ -96,8 +97,8 @@ def payoffs_from(chances: Array, games: Games, outcomes: Array = TYPICAL_OUTCOME
     Between results that win the game alike, the one with a spare point comes first.
     """
     is_won = ((_needs_by_side(games) == 1) & (games.tricks >= 3)).any(1, keepdims=True)
-    taste = np.where(is_won, _PRIDE, _TIE_BREAK) * spare_points(games)
-    payoffs: Array = _TYPICAL_SWING * _standardised(chances, games, outcomes) + taste
+    bonus = np.where(is_won, _AFTER_WINNING, _TIE_BREAK) * spare_points(games)
+    payoffs: Array = _TYPICAL_SWING * _standardised(chances, games, outcomes) + bonus
     return payoffs
 
 
@@ -110,6 +111,7 @@ class Worth(NamedTuple):
 
 
 def worth_to_actors(games: Games) -> Worth:
+    """What each result of the hand is worth to the seat to act, by the `typical_table`."""
     chances, signs = chances_by_points(typical_table(), games), SIGNS[games.to_act, None]
     weighed = _POINTS_SPREAD * _standardised(chances, games, TYPICAL_OUTCOMES)
     return Worth(signs * weighed, signs * POINTS, np.where(signs > 0, chances, 1 - chances))

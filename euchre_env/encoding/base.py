@@ -24,6 +24,8 @@ FIRST = np.zeros(1, np.int64)  # the rows of a single game
 
 
 class Block(NamedTuple):
+    """A named run of an observation's entries, with a label for each."""
+
     name: str
     start: int
     labels: tuple[str, ...]
@@ -44,13 +46,19 @@ class Blocks(list[Block]):
         return self[-1].stop if self else 0
 
     def add(self, name: str, labels: tuple[str, ...], meaning: str) -> int:
-        """Gives the index at which the new block starts."""
+        """Append a block, and give the index at which it starts."""
         self.append(Block(name, self.size, labels, meaning))
         return self[-1].start
 
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
+    """One version of what a network sees and says. Making one lists it in `ENCODINGS`.
+
+    Its methods take `Games`, and `rows` picks among them. An *action* is an index of its action mask,
+    and a *code* is the core's number for the same move.
+    """
+
     version: int
     settings: tuple[str, ...]  # those that it expresses; any other must be at its default
     blocks: Blocks
@@ -84,7 +92,7 @@ class Encoding:
         return self.action_labels.index("pass")
 
     def lacks(self, rules: Settings) -> list[str]:
-        """The settings of these rules that it cannot express."""
+        """The settings of these rules that this encoding cannot express."""
         changed = (name for name, row in SETTINGS.items() if getattr(rules, name) != row.default)
         return [name for name in changed if name not in self.settings]
 
@@ -94,32 +102,36 @@ class Encoding:
         return np.array(places, int), np.array(OneGame.blank(Settings()).data)[places]
 
     def misfits(self, games: Games) -> Array:
-        """The rows whose rules it cannot express."""
+        """The rows whose rules this encoding cannot express."""
         places, defaults = self._fixed_bytes
         return np.flatnonzero((games.data[:, places] != defaults).any(1))
 
     def observations(
         self, games: Games | OneGame, rows: Array = FIRST, seat: int = NONE
     ) -> tuple[Array, Array]:
-        """With their masks, which are empty for a seat that is not to act."""
+        """What a seat sees, by default that to act, and its masks: empty where it is not to act."""
         observations = np.empty((len(rows), self.size), np.float32)
         masks = np.empty((len(rows), self.actions), np.int8)
         self.observe(games.records, rows, seat, observations, masks)
         return observations, masks
 
     def states(self, games: Games | OneGame, rows: Array = FIRST) -> Array:
+        """Every card of each game, for a centralised critic."""
         states = np.empty((len(rows), self.state_size), np.float32)
         self.write_states(games.records, rows, states)
         return states
 
     def codes_of(self, games: Games | OneGame, rows: Array, actions: Array) -> Array:
-        self.decode(games.records, rows, actions, codes := np.empty(len(rows), np.int64))
+        """The code for each row's action, or NONE where it has no meaning."""
+        codes = np.empty(len(rows), np.int64)
+        self.decode(games.records, rows, actions, codes)
         return codes
 
     def actions_of(self, games: Games | OneGame, rows: Array, codes: Array) -> Array:
-        """`codes` has one entry, or one row, for each of `rows`."""
+        """The actions for these codes, of which each row has one, or a row of them."""
         table = codes[:, None] if codes.ndim == 1 else codes
-        self.encode(games.records, rows, table, actions := np.empty(table.shape, np.int64))
+        actions = np.empty(table.shape, np.int64)
+        self.encode(games.records, rows, table, actions)
         return actions.reshape(codes.shape)
 
     def action_maps(self, games: Games) -> Array:
@@ -134,7 +146,7 @@ class Encoding:
         return out
 
     def by_action(self, games: Games, masks: Array, by_code: Array, blank: float) -> Array:
-        """The reverse of `by_code`."""
+        """The legal actions' values, moved from their codes' columns to their actions'."""
         rows, actions, codes = self._legal_places(games, masks)
         out = np.full(masks.shape, blank, np.float32)
         out[rows, actions] = by_code[rows, codes]
@@ -162,7 +174,7 @@ def _token(kind: int, seat: int, symbol: int) -> int:
 
 
 @kernel
-def _write_one(game: State, symbols: Array, out: Array) -> None:
+def _write_history(game: State, symbols: Array, out: Array) -> None:
     me, cards = game.to_act, game.dealt[game.to_act]
     for side in range(2):
         out[side] = _token(_NEED, side, min(need_of(game, me + side), 63))
@@ -183,10 +195,11 @@ def _write_one(game: State, symbols: Array, out: Array) -> None:
 @kernel
 def _write_histories(games: States, symbols: Array, tokens: Array) -> None:
     for row in range(len(games)):
-        _write_one(games[row], symbols[row], tokens[row])
+        _write_history(games[row], symbols[row], tokens[row])
 
 
 def histories(encoding: Encoding, games: Games) -> Array:
+    """What each seat to act has seen of its hand, as `[game, token]`, padded with zeros."""
     codes = np.tile(np.arange(CODES), (len(games), 1))
     symbols, tokens = np.empty_like(codes), np.zeros((len(games), _LENGTH), np.int64)
     (encoding.write_symbols or encoding.encode)(games.records, games.rows, codes, symbols)

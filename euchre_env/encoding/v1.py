@@ -8,7 +8,7 @@ which the seat was dealt more, or else higher, cards.
 import numpy as np
 
 from .._util.arrays import Array
-from ..core.bits import count_bits
+from ..core.bits import as_slots, count_bits, slot_table
 from ..core.cards import (
     ALONE,
     BEATERS,
@@ -27,7 +27,6 @@ from ..core.compiler.jit import kernel
 from ..core.engine import legal, upcard_suit
 from ..core.knowledge import played_cards, unseen_cards
 from ..core.settings import BASIC_SETTINGS
-from ..core.solver import as_slots, slot_table
 from ..core.state import (
     DEFENDING,
     DISCARDING,

@@ -3,14 +3,13 @@
 import numpy as np
 
 from .._util.arrays import Array
-from ..core.bits import as_index, count_bits, extract_bits, low_bits, nth_bit
+from ..core.bits import as_index, as_slots, count_bits, extract_bits, low_bits, nth_bit
 from ..core.cards import BEATERS, CARDS, HIGHER, JACK, NO_TRUMP, NONE, card_bit
 from ..core.compiler.jit import kernel
 from ..core.dealing import deck_of
 from ..core.engine import MAKER_TAKES, legal, three_cards, upcard_suit
 from ..core.knowledge import played_cards, took_kitty, unseen_cards
 from ..core.settings import BASIC_SETTINGS, choice
-from ..core.solver import as_slots
 from ..core.state import HAND_OVER, ROUND_ONE, SHOWING, State, States
 from . import v2_layout as layout
 from . import writers

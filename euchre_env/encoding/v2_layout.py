@@ -12,8 +12,8 @@ perhaps by another seat. A card is played by its place.
 import numpy as np
 
 from ..core import cards
+from ..core.bits import slot_table
 from ..core.cards import NONE, SAME_COLOUR
-from ..core.solver import slot_table
 from .base import SEAT_LABELS, SUIT_LABELS, Blocks
 from .writers import BASIC_SETTING_LABELS, NEED_LABELS, TRICK_LABELS
 

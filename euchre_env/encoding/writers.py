@@ -1,4 +1,8 @@
-"""Kernels that gather an observation's flags as bits, and write them out."""
+"""Kernels that both encodings use to gather an observation's flags as bits, and write them out.
+
+Writing the floats takes most of an observation's time. This way each is written once, sixteen at a
+time, and the few fractions are put in afterwards.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,14 +21,8 @@ from ..core.engine import AGAINST_LONER, ALWAYS
 from ..core.scoring import need_of
 from ..core.state import State
 
-# An observation's zeros and ones are gathered as bits, and then written out in one pass.
-#
-# Writing the floats takes most of an observation's time. This way each is written once, sixteen at
-# a time, and the few fractions are put in afterwards.
-
-Flags = (
-    Array  # of 64-bit words. It lives on the stack, which lets the compiler keep it in registers.
-)
+# 64-bit words on the stack, which lets the compiler keep them in registers.
+Flags = Array
 _WORDS, _LANES, _CACHE_LINE = 16, 16, 64
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
@@ -52,27 +50,18 @@ def _sixteen_flags(builder: Any, words: Any, first: int) -> Any:
 
 def _define_write(_: Any, out: Any, start: Any, size: Any, flags: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        entries = builder.gep(
-            context.make_array(out)(context, builder, arguments[0]).data, [arguments[1]]
-        )
-        lanes, last = (
-            ir.VectorType(context.get_data_type(out.dtype), _LANES),
-            size.literal_value - _LANES,
-        )
+        array = context.make_array(out)(context, builder, arguments[0])
+        entries = builder.gep(array.data, [arguments[1]])
+        lanes = ir.VectorType(context.get_data_type(out.dtype), _LANES)
+        last = size.literal_value - _LANES
         for first in *range(0, last, _LANES), last:  # the last overlaps the one before
             are_set = _sixteen_flags(builder, arguments[3], first)
             values = builder.select(are_set, lanes([1] * _LANES), lanes([0] * _LANES))
-            builder.store(
-                values,
-                builder.bitcast(cgutils.gep(builder, entries, first), lanes.as_pointer()),
-                align=1,
-            )
+            place = builder.bitcast(cgutils.gep(builder, entries, first), lanes.as_pointer())
+            builder.store(values, place, align=1)
 
-    fits = (
-        out.layout == "C"
-        and isinstance(size, numba.types.IntegerLiteral)
-        and size.literal_value >= _LANES
-    )
+    is_constant = isinstance(size, numba.types.IntegerLiteral)
+    fits = out.layout == "C" and is_constant and size.literal_value >= _LANES
     return (numba.void(out, numba.int64, size, flags), emit) if fits else None
 
 
@@ -142,12 +131,11 @@ def seat_from(me: int, seat: int) -> int:
 
 @kernel
 def pass_bits(me: int, game: State) -> int:
-    """Round one's block, then round two's."""
+    """A bit for each seat that passed in round one, and then those for round two."""
     passed = low_bits(game.passes)  # a bit for each turn of the bidding
     from_first_bidder = (me - game.dealer - 1) & 3
-    return (
-        seats_from(from_first_bidder, passed & 15) | seats_from(from_first_bidder, passed >> 4) << 4
-    )
+    round_one = seats_from(from_first_bidder, passed & 15)
+    return round_one | seats_from(from_first_bidder, passed >> 4) << 4
 
 
 @kernel
@@ -157,7 +145,7 @@ def _at_most(need: int) -> int:
 
 @kernel
 def need_bits(me: int, game: State) -> int:
-    """Our block, then theirs. `write_need_fractions` completes them."""
+    """The flags of the points that we need, then theirs. `write_need_fractions` completes them."""
     return _at_most(need_of(game, me)) | _at_most(need_of(game, me + 1)) << len(NEED_LABELS)
 
 
@@ -169,13 +157,13 @@ def write_need_fractions(out: Array, start: int, me: int, game: State) -> None:
 
 @kernel
 def trick_bits(me: int, game: State) -> int:
-    """Our block, then theirs."""
+    """The flags of the tricks that we have taken, then theirs."""
     return low_bits(game.tricks[me & 1]) | low_bits(game.tricks[~me & 1]) << len(TRICK_LABELS)
 
 
 @kernel
 def basic_setting_bits(game: State) -> int:
-    """In the order of BASIC_SETTING_LABELS."""
+    """The flags of the basic settings, in the order of BASIC_SETTING_LABELS."""
     return (
         game.stick_the_dealer
         | game.after_pass_out << 1

@@ -68,10 +68,8 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._root, stamp = (
-            Path(numba.config.CACHE_DIR).parent,
-            self._impl.locator.get_source_stamp(),
-        )
+        self._root = Path(numba.config.CACHE_DIR).parent
+        stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, signature: Any, context: Any) -> Any:

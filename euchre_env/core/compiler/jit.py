@@ -70,7 +70,13 @@ if numba.config.DISABLE_JIT:
 
 
 def kernel(function: Function) -> Function:
-    """Compile and cache a function. It releases the GIL, and cannot allocate: pass it buffers."""
+    """Compile a function with numba on its first call, and cache the result on disk.
+
+    A kernel releases the GIL and cannot allocate, so pass it the buffers that it fills.
+
+    Args:
+        function: Python that numba can compile. It may call other kernels, which are inlined.
+    """
     own = [depth for depth, layer in enumerate(_LAYERS, 1) if f".{layer}." in function.__module__]
     folder = _cache_folder(_LAYERS[: min(own, default=None)])
     with _configured(CACHE_DIR=folder, DISABLE_JIT=0):
