@@ -13,12 +13,11 @@ from ._util.files import user_path
 from ._util.user_code import PREFIX, python_object, users_traceback
 from .play.agent import AgentLike, BatchAgent
 from .play.model import Model, load_model
-from .players.club import RulesAgent
+from .players.club import RandomAgent, RulesAgent
 from .players.network import ModelAgent
 from .players.pair import ScoreBlindAgent, SplitAgent
 from .players.pool import PoolAgent, is_pool, members_of, pool_name
 from .players.process import DEFAULT_SECONDS, OutsideAgent
-from .players.random import RandomAgent
 from .players.spec import BUILT_IN, EXEC, is_built_in, public_name, split_options, split_pair
 from .players.strangers import POOLS, is_stranger, load_stranger
 from .players.text import OnePerSeat, declared_traits

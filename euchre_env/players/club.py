@@ -1,4 +1,7 @@
-"""`rules`: a sound club player. Its kernels read only what the seat to act has seen."""
+"""The two plainest agents: `rules`, a sound club player, and `random`.
+
+The kernels read only what the seat to act has seen. A boss is a card that no unseen one outranks.
+"""
 
 from typing import NamedTuple
 
@@ -86,7 +89,8 @@ def bosses_among(cards: int, trump: int, unseen: int) -> int:
     while cards:
         card = lowest_bit(cards)
         cards &= cards - 1
-        bosses |= (not HIGHER[trump, card] & unseen) << card
+        if not HIGHER[trump, card] & unseen:
+            bosses |= 1 << card
     return bosses
 
 
@@ -107,7 +111,7 @@ def side_lead(game: State, cards: int, unseen: int) -> int:
         else:
             alone_in_suit = count_bits(cards & SUIT_CARDS[trump, suit]) == 1
             can_ruff = game.hands[seat] & SUIT_CARDS[trump, trump] != 0
-            value = 4 * (alone_in_suit and can_ruff) - WORTH[trump, card]
+            value = (4 if alone_in_suit and can_ruff else 0) - WORTH[trump, card]
         for offset in range(1, 4):
             voids = game.voids[(seat + offset) & 3]
             if voids >> suit & 1 and not voids >> trump & 1 and unseen & SUIT_CARDS[trump, trump]:
@@ -218,7 +222,10 @@ def _no_trump_strength(hand: int) -> float:
         while cards >> (ACE - run) & 1:
             run += 1
         is_guarded = cards >> KING & 1 and count_bits(cards) > 1
-        strength += 0.2 + 0.6 * run if run else 0.35 if is_guarded else -0.1
+        if run:
+            strength += 0.2 + 0.6 * run
+        else:
+            strength += 0.35 if is_guarded else -0.1
     return strength
 
 
@@ -326,9 +333,9 @@ def club_choice(game: State) -> int:
     if game.phase != PLAYING:
         return choose_exchange(game, options)
     unseen = unseen_cards(game, seat)
-    return (
-        choose_follow(game, options, unseen) if game.table else choose_lead(game, options, unseen)
-    )
+    if game.table:
+        return choose_follow(game, options, unseen)
+    return choose_lead(game, options, unseen)
 
 
 @kernel
@@ -338,8 +345,23 @@ def _club_choices(views: States, codes: Array) -> None:
 
 
 class RulesAgent(BatchAgent):
+    """Plays by a club player's rules of thumb."""
+
     traits = FAST
 
     def choose(self, seats: Seats) -> Array:
-        _club_choices(seats.records.records, codes := np.empty(len(seats), np.int64))
+        codes = np.empty(len(seats), np.int64)
+        _club_choices(seats.records.records, codes)
         return codes
+
+
+class RandomAgent(BatchAgent):
+    """Plays each legal action with the same chance."""
+
+    traits = FAST._replace(repeats=False)
+
+    def choose(self, seats: Seats) -> Array:
+        return seats.records.random_codes()
+
+    def logits(self, seats: Seats) -> Array:
+        return np.where(seats.records.legal_flags(), 0.0, -np.inf)

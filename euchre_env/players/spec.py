@@ -15,11 +15,10 @@ from .._util.errors import AgentError
 from .._util.user_code import PREFIX
 from ..play.agent import BatchAgent
 from ..play.model import SHIPPED, Model, load_model
-from .club import RulesAgent
+from .club import RandomAgent, RulesAgent
 from .network import ModelAgent
 from .pair import SplitAgent
 from .pool import POOL_PREFIX, is_pool, written_entries
-from .random import RandomAgent
 from .strangers import is_stranger, strangers
 
 BUILT_IN = ("random", "rules", "pimc", *SHIPPED, "master")

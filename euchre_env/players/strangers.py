@@ -1,4 +1,8 @@
-"""The strangers: a frozen population of fast players who repeat themselves."""
+"""The strangers: a frozen population of fast players who repeat themselves.
+
+There are three families: club players with `Habits`, point counters with `Counts`, and networks
+with `Leanings`. Each stranger's settings are in `models/strangers/strangers.toml`.
+"""
 
 import functools
 import math
@@ -32,7 +36,6 @@ from ..core.cards import (
 from ..core.compiler.jit import kernel
 from ..core.dealing import deck_of
 from ..core.engine import MAKER_TAKES, legal, next_active, upcard_suit
-from ..core.games import Games
 from ..core.knowledge import forget_voids, unseen_cards
 from ..core.scoring import need_of
 from ..core.state import (
@@ -63,14 +66,7 @@ from .club import (
 )
 from .network import ModelAgent
 
-
-def with_whims(seats: Seats, stranger: int) -> Games:
-    """The seats' records, each with a random stream that only its view and the stranger decide."""
-    records = seats.records.copy()
-    records.set_random_state(records.view_keys(records.rows) ^ stranger << 40)
-    return records
-
-
+POOLS: dict[str, Literal["train", "test"]] = {"strangers": "train", "strangers-test": "test"}
 _WORTH_WAITING_FOR = 1.9  # tricks in next
 
 
@@ -164,7 +160,7 @@ def _follow(game: State, cards: int, unseen: int, habits: Habits) -> int:
 
 
 @kernel
-def _choice(game: State, habits: Habits) -> int:
+def _habitual_choice(game: State, habits: Habits) -> int:
     options, seat = legal(game), game.to_act
     if game.phase <= ROUND_TWO:
         return _habitual_bid(game, options, habits)
@@ -187,19 +183,7 @@ def _choice(game: State, habits: Habits) -> int:
 @kernel
 def _habitual_choices(views: States, habits: Habits, codes: Array) -> None:
     for row in range(len(views)):
-        codes[row] = _choice(views[row], habits)
-
-
-class ClubPlayer(BatchAgent):
-    traits = FAST
-
-    def __init__(self, habits: Habits, number: int) -> None:
-        self._habits, self._number = habits, number
-
-    def choose(self, seats: Seats) -> Array:
-        codes = np.empty(len(seats), np.int64)
-        _habitual_choices(with_whims(seats, self._number).records, self._habits, codes)
-        return codes
+        codes[row] = _habitual_choice(views[row], habits)
 
 
 _TRUMP_POINTS = np.array([4.0, 4, 3, 2, 2, 2, 2, 2, 2, 2])  # from the joker down
@@ -207,6 +191,8 @@ _ACE_POINTS, _NO_TRUMP_ACE_POINTS = 1.5, 2.0
 
 
 class Counts(NamedTuple):
+    """How a point counter bids, and how it weighs a card's chance of holding the trick."""
+
     call_at: float
     alone_at: float
     thrift: float  # the chance of a trick that it gives up to keep a card one step higher
@@ -240,9 +226,8 @@ def _counted_bid(game: State, options: int, counts: Counts) -> int:
             elif seat == game.dealer or game.pick_up == MAKER_TAKES:
                 points = _points(game.hands[seat] | 1 << game.upcard, suit)
             else:
-                points += _points(1 << game.upcard, suit) * (
-                    0.3 if seat == game.dealer ^ 2 else -0.3
-                )
+                share = 0.3 if seat == game.dealer ^ 2 else -0.3
+                points += _points(1 << game.upcard, suit) * share
             if points > best:
                 best_suit, best = suit, points
     if best >= counts.alone_at and need_of(game, seat) > 1:
@@ -307,20 +292,8 @@ def _counted_choices(views: States, counts: Counts, codes: Array) -> None:
                     best, codes[row] = merit, card
 
 
-class Counter(BatchAgent):
-    traits = FAST
-
-    def __init__(self, counts: Counts, number: int) -> None:
-        self._counts, self._number = counts, number
-
-    def choose(self, seats: Seats) -> Array:
-        codes = np.empty(len(seats), np.int64)
-        _counted_choices(with_whims(seats, self._number).records, self._counts, codes)
-        return codes
-
-
 class Leanings(NamedTuple):
-    """Each is added to the logits of those moves."""
+    """What a network adds to the logits of each kind of move."""
 
     call: float = 0.0  # with partner or alone
     alone: float = 0.0
@@ -349,7 +322,7 @@ def _leaning(game: State, code: int, club_code: int, leanings: Leanings) -> floa
 
 
 @kernel
-def _choices(views: States, logits: Array, leanings: Leanings, codes: Array) -> None:
+def _leaning_choices(views: States, logits: Array, leanings: Leanings, codes: Array) -> None:
     """`codes` holds the club player's choices at first."""
     for row in range(len(views)):
         game, best = views[row], -math.inf
@@ -363,7 +336,33 @@ def _choices(views: States, logits: Array, leanings: Leanings, codes: Array) -> 
                 best, codes[row] = score, code
 
 
+def _seeded_by_view(seats: Seats, stranger: int) -> States:
+    """Copy the seats' records, with random streams that only the view and the stranger decide."""
+    games = seats.records.copy()
+    games.set_random_state(games.view_keys(games.rows) ^ stranger << 40)
+    return games.records
+
+
+class ClubPlayer(BatchAgent):
+    """A stranger who plays by rules of thumb: either habits, or a count of points."""
+
+    traits = FAST
+
+    def __init__(self, style: Habits | Counts, number: int) -> None:
+        self._style, self._number = style, number
+
+    def choose(self, seats: Seats) -> Array:
+        views, codes = _seeded_by_view(seats, self._number), np.empty(len(seats), np.int64)
+        if isinstance(self._style, Habits):
+            _habitual_choices(views, self._style, codes)
+        else:
+            _counted_choices(views, self._style, codes)
+        return codes
+
+
 class LeaningNetwork(BatchAgent):
+    """A stranger who is a shipped network with biased logits."""
+
     traits = FAST
 
     def __init__(self, model: str, leanings: Leanings, habits: Habits, number: int) -> None:
@@ -374,24 +373,25 @@ class LeaningNetwork(BatchAgent):
         return self.choose_by(seats, self.network.logits(seats))
 
     def choose_by(self, seats: Seats, logits: Array) -> Array:
-        """Given its network's logits, which several strangers may share."""
+        """Choose by its network's logits, which several strangers may share."""
         codes = self._club_player.choose(seats)
-        _choices(with_whims(seats, self._number).records, logits, self._leanings, codes)
+        _leaning_choices(_seeded_by_view(seats, self._number), logits, self._leanings, codes)
         return codes
-
-
-POOLS: dict[str, Literal["train", "test"]] = {"strangers": "train", "strangers-test": "test"}
 
 
 @functools.cache
 def population() -> dict[str, Any]:
-    """Its `version`, and under `train` and `test` the settings of each stranger, by name."""
+    """Read the strangers' `version`, and their settings by name under `train` and `test`."""
     return tomllib.loads((files("euchre_models") / "strangers/strangers.toml").read_text("utf-8"))
 
 
 @checked
 def strangers(which: Literal["train", "test"] = "train") -> list[str]:
-    """The names of the strangers to train with, or of those that are kept for measuring."""
+    """List the names of the strangers.
+
+    Args:
+        which: `train` for those to train with, or `test` for those that are kept for measuring.
+    """
     return list(population()[which])
 
 
@@ -406,13 +406,19 @@ def load_stranger(name: str) -> BatchAgent:
     if family == "club":
         return ClubPlayer(Habits(**settings), number)
     if family == "counter":
-        return Counter(Counts(**settings), number)
+        return ClubPlayer(Counts(**settings), number)
     model, habits = settings.pop("model"), Habits(**settings.pop("habits", {}))
     return LeaningNetwork(model, Leanings(**settings), habits, number)
 
 
 def choices_of(agents: list[BatchAgent], seats: Seats, logits: dict[str, Array]) -> list[Array]:
-    """Each one's codes. `logits` has those of any networks, by name, that were run already."""
+    """Ask several strangers about the same seats, and return each one's action codes.
+
+    Args:
+        agents: The strangers, or any other agents without a memory.
+        seats: The seats to ask about.
+        logits: Those of networks that were run already, by name, so that none is run twice.
+    """
     choices = []
     for agent in agents:
         if isinstance(agent, LeaningNetwork) and agent.network.name in logits:
