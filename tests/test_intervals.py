@@ -1,13 +1,14 @@
 """Intervals cover the truth, in simulations of the cases in which Student's alone does not."""
 
 import itertools
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from euchre_env import MatchResult, Rules
+from euchre_env import Rules, crossplay, evaluate, rate
 from euchre_env._util.intervals import (
     Estimate,
     _student,
@@ -16,8 +17,7 @@ from euchre_env._util.intervals import (
     estimate,
     share_estimate,
 )
-from euchre_env.arena import entrants, exploit, tournament
-from euchre_env.arena import tournament as ratings
+from euchre_env.arena import exploit
 
 # How often each result came in 10,000 duplicate deals of champion against champion-1.
 CLOSE_MATCH = np.repeat(np.arange(-2.5, 3, 0.5), [4, 14, 359, 52, 254, 8451, 338, 72, 437, 15, 4])
@@ -75,7 +75,8 @@ def test_a_narrow_interval_is_not_printed_as_none():
     assert str(Estimate(0.2126, 0.014)) == "+0.213 ± 0.014"
     assert str(estimate(np.zeros(100_000))) == "+0.00000 ± 0.00012"
     assert Estimate(1, 0.00015).as_percentage() == "100.000% ± 0.015%"
-    assert "± 0.0%" not in str(MatchResult(1, 0.0003, 10_000, True, None, np.ones(10_000)))
+    shut_out = replace(evaluate("rules", "random", games=2), mean=1, ci95=0.0003)
+    assert "100.000% ± 0.030%" in str(shut_out)
 
 
 def test_a_stage_with_rare_mistakes_is_covered():
@@ -96,10 +97,8 @@ def equal_agents(monkeypatch):
     def play(lineup, rules, seeds, workers):
         yield SimpleNamespace(results=random.choice(population, len(seeds)))
 
-    monkeypatch.setattr(ratings, "play_duplicates", play)
-    monkeypatch.setattr(tournament, "play_duplicates", play)
-    monkeypatch.setattr(entrants, "_metadata", lambda name: {})
-    return list("abcdefgh")
+    monkeypatch.setattr("euchre_env.arena.match.play_duplicates", play)
+    return [f"stranger-{number:02}" for number in range(1, 9)]
 
 
 def test_a_rating_report_seldom_tells_equal_agents_apart(equal_agents):
@@ -109,12 +108,12 @@ def test_a_rating_report_seldom_tells_equal_agents_apart(equal_agents):
         figures += [cell.values() for cells in report["cross_table"] for cell in cells if cell]
         return any(abs(mean) > ci95 for mean, ci95 in figures)
 
-    options = {"anchor": "a", "deals": 1000, "rules": Rules()}
-    reports = (ratings.rate(equal_agents, **options).to_dict() for _ in range(100))
+    options = {"anchor": equal_agents[0], "deals": 1000, "rules": Rules()}
+    reports = (rate(equal_agents, **options).to_dict() for _ in range(100))
     assert sum(map(is_wrong, reports)) <= 7
 
 
 def test_a_cross_play_matrix_holds_as_a_whole(equal_agents):
-    options = {"opponent": "a", "deals": 1000, "rules": Rules()}
-    reports = (tournament.crossplay(equal_agents, **options).to_dict() for _ in range(100))
+    options = {"opponent": "rules", "deals": 1000, "rules": Rules()}
+    reports = (crossplay(equal_agents, **options).to_dict() for _ in range(100))
     assert sum((np.abs(report["matrix"]) > report["ci95"]).any() for report in reports) <= 7

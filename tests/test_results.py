@@ -9,6 +9,7 @@ from pathlib import Path
 
 import onnx
 import pytest
+import typer
 from helpers import ROOT
 from matplotlib.text import Text
 
@@ -26,8 +27,8 @@ from euchre_env import (
     rate,
     style,
 )
-from euchre_env.arena.entrants import find_entrants, named
-from euchre_env.arena.tournament_results import Rating
+from euchre_env.arena.rate import Rating
+from euchre_env.cli import app
 from euchre_env.records import read_record, review, write_record
 
 MARKUP = "<i>$^$[/b]"
@@ -55,14 +56,21 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("function", "arguments"),
-    [(rate, [["random"]]), (compare, ["random", "rules"]), (crossplay, [["random", "rules"]])],
+    [
+        (rate, [["random"]]),
+        (compare, ["random", "rules"]),
+        (crossplay, [["random", "rules"]]),
+        (style, [["random", "rules"]]),
+        (evaluate, ["random", "rules"]),
+    ],
 )
 def test_a_function_gives_what_its_command_prints(euchre, function, arguments):
     result = function(*arguments, deals=20)
-    command = [function.__name__, "random", "rules", "--deals", 20]
+    name = "eval" if function is evaluate else function.__name__
+    command = [name, "random", "rules", "--deals", 20]
     assert result.to_dict() == json.loads(euchre(*command, "--json")[1])
     printed = "\n".join(line.rstrip() for line in euchre(*command)[1].splitlines())
-    assert printed.startswith(str(result))
+    assert printed.startswith(repr(result))
 
 
 @each_function
@@ -75,6 +83,20 @@ def test_objects_play_quietly_and_their_names_stay_text(function, capsys):
     assert "<i>" not in page
     assert capsys.readouterr() == ("", "")
     assert not list(Path().iterdir())
+
+
+def test_a_narrow_terminal_loses_no_figure_and_a_name_cannot_steer_it(euchre, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "20")
+    agents = ["random", "rules", "stranger-01", "stranger-02"]
+    printed = euchre("crossplay", *agents, "--deals", 4)[1]
+    assert all(f"{points:+.3f}" in printed for points in crossplay(agents, deals=4).matrix[-1])
+    assert "\x1b" not in repr(rate(Chooser(name="\x1b[2Jme"), deals=2))
+
+
+def test_every_command_and_option_has_help():
+    for command in typer.main.get_command(app).commands.values():
+        assert command.help
+        assert all(option.help for option in command.params), command.name
 
 
 def test_an_object_is_rated_as_its_name_is_and_may_be_the_anchor():
@@ -174,8 +196,9 @@ def test_exported_generations_make_a_curve(models, axis, places):
 )
 def test_which_models_share_a_curve(models, curves):
     export(models)
-    entrants = find_entrants(named(["models", f"models/{next(iter(models))}.onnx"]))
-    assert [(entrant.run, entrant.generation) for entrant in entrants] == curves
+    ratings = rate("models", anchor=f"models/{next(iter(models))}.onnx", deals=2).ratings
+    by_name = sorted(ratings, key=lambda row: row.agent)
+    assert [(row.run, row.generation) for row in by_name] == curves
 
 
 def test_every_run_is_in_the_legend_and_no_label_is_covered():
@@ -184,7 +207,7 @@ def test_every_run_is_in_the_legend_and_no_label_is_covered():
     runs = [f"_run-{number:02}" for number in range(12)]
     for run, step in itertools.product(runs, [-1, 1]):
         rows.append(replace(level, rating=step, run=run, training_seconds=60 + step))
-    figure = RatingResult(rows, [], "rules", 2, 0, Rules()).plot()
+    figure = RatingResult(rows, [], "rules", deals=2, seed=0, rules=Rules()).plot()
     figure.draw_without_rendering()
     [legend], [axes] = figure.legends, figure.axes
     assert [label.get_text() for label in legend.get_texts()] == runs
@@ -205,9 +228,15 @@ def test_crossplay_refuses_a_negative_number_of_deals(refused):
 
 def test_a_match_shows_its_figure_and_verdict():
     result = evaluate("rules", "random", deals=200, sequential=True)
-    assert repr(result) == f"{result}; verdict: first"
-    assert f"<td>{result.mean:+.3f} ± " in result._repr_html_()
-    assert "<th>games won</th>" in evaluate("rules", "random", games=2)._repr_html_()
+    assert repr(result).splitlines() == [
+        f"rules against random: {result}",
+        "Verdict, at an error rate of 5%: rules is stronger",
+    ]
+    assert f"{result.mean:+.3f} ± " in result._repr_html_()
+    mixed = evaluate("rules", "random", first_partner=Chooser(name=MARKUP), games=2)
+    assert repr(mixed).startswith(f"rules with {MARKUP} against random: ")
+    assert "of games won" in mixed._repr_html_()
+    assert "<i>" not in mixed._repr_html_()
 
 
 def is_still_a_dict(report):

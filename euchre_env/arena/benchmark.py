@@ -8,9 +8,6 @@ from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
 from .._util.arguments import Flag, checked
 from .._util.arrays import Array
@@ -22,18 +19,24 @@ from ..loading import Roster
 from ..play.agent import AgentLike, BatchAgent
 from ..play.model import Model
 from ..players.spec import met_test_strangers, public_name, public_names
-from ..report.render import as_text, notebook_cell, paragraph, table_html
-from .entrants import AgentsLike, Named, listed, named
+from ..report.blocks import Blocks, Report, Table, Text
+from .entrants import AgentsLike, Named, listed, members, named
 from .match import Referee, evaluate
 from .par import PAR, par
-from .tournament import members
 
+VERSION = 1
+SEED = 271_828_182  # which nobody should choose checkpoints on
+DEALS, GAMES, GAMES_FOR_EACH_RULES = 20_000, 400, 80
+HOUSE_RULES = ("british", "anything-goes", "maker-takes", "lowest_rank=7,joker=true")
+TABLE = "strangers-test"
+# What an oracle search, which is told who sits in each seat, reaches, from benchmarks/told_search.py.
+TOLD_SEARCH = {"strangers": Estimate(0.037, 0.016), "transfer": Estimate(0.086, 0.031)}
+_SWING_OF_A_GAME = 0.1  # a one-point mistake, spread over a game's hands
 _MEANINGS = {
     "partnership": "both seats against champion-2",
     "strangers": "one seat among strangers, against par",
     "transfer": "the same under house rules",
 }
-_ROW_LEGEND = "A row for a table, with the agent, its number of runs and the three tracks:"
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,10 @@ class Track:
         return {**figure, "by_run": self.by_run, "cannot_play": self.cannot_play, **told}
 
 
-@dataclass(frozen=True)
-class BenchmarkResult:
+@dataclass(frozen=True, repr=False)
+class BenchmarkResult(Report):
+    """The result of `benchmark`."""
+
     version: int
     agent: str
     runs: list[str]
@@ -65,7 +70,7 @@ class BenchmarkResult:
 
     @property
     def row(self) -> str:
-        """For a Markdown table whose columns are the agent, its seeds and the three tracks."""
+        """A row for a Markdown table, with the agent, its number of runs and the three tracks."""
         name = printable(self.agent).replace("|", r"\|").replace("`", "'")
         part = f", on {100 * self.share:g}% of the deals" if self.share < 1 else ""
         if self.illegal_share:
@@ -79,51 +84,25 @@ class BenchmarkResult:
         tracks = {name: track.to_dict() for name, track in self.tracks.items()}
         return vars(self) | {"tracks": tracks, "row": self.row}
 
-    def _table(self) -> Table:
-        table = Table("Track", "", "Points a hand", "Told search", box=box.SIMPLE_HEAD)
-        for name, track in self.tracks.items():
-            table.add_row(name, _MEANINGS[name], str(track), str(track.told_search or ""))
-        return table
-
-    def _notes(self) -> list[str]:
-        over = f"the deals and {len(self.runs)} runs" if len(self.runs) > 1 else "the deals"
-        notes = [f"Intervals are 95%, over {over}."]
-        notes.append(
-            "The told search knows who sits in each seat, and shows what there is to gain."
+    def blocks(self) -> Blocks:
+        yield f"Benchmark version {self.version}: {self.agent}"
+        rows = (
+            [name, _MEANINGS[name], str(track), str(track.told_search or "")]
+            for name, track in self.tracks.items()
         )
+        yield Table(["Track", "", "Points a hand", "Told search"], rows)
+        over = f"the deals and {len(self.runs)} runs" if len(self.runs) > 1 else "the deals"
+        yield f"Intervals are 95%, over {over}."
+        yield "The told search knows who sits in each seat, and shows what there is to gain."
         if self.met_test_strangers:
-            notes.append(
-                "It met the test strangers in training, so it cannot be set beside others."
-            )
+            yield "It met the test strangers in training, so it cannot be set beside others."
         for name, track in self.tracks.items():
             if track.cannot_play:
-                notes.append(f"It cannot play {name}: {printable(track.cannot_play)}.")
-        return notes
-
-    @property
-    def _title(self) -> str:
-        return f"Benchmark version {self.version}: {printable(self.agent)}"
-
-    def show(self, console: Console) -> None:
-        console.print(self._title, self._table(), sep="\n")
-        console.print(*self._notes(), "", _ROW_LEGEND, self.row, sep="\n", soft_wrap=True)
-
-    def __repr__(self) -> str:
-        return as_text(self.show)
-
-    def _repr_html_(self) -> str:
-        notes = map(paragraph, [*self._notes(), self.row])
-        return notebook_cell(paragraph(self._title), table_html(self._table()), *notes)
-
-
-VERSION = 1
-SEED = 271_828_182  # which nobody should choose checkpoints on
-DEALS, GAMES, GAMES_FOR_EACH_RULES = 20_000, 400, 80
-HOUSE_RULES = ("british", "anything-goes", "maker-takes", "lowest_rank=7,joker=true")
-TABLE = "strangers-test"
-# What a search that is told who sits there reaches, from benchmarks/told_search.py.
-TOLD_SEARCH = {"strangers": Estimate(0.037, 0.016), "transfer": Estimate(0.086, 0.031)}
-_SWING_OF_A_GAME = 0.1  # a one-point mistake, spread over a game's hands
+                yield f"It cannot play {name}: {track.cannot_play}."
+        yield ""
+        yield Text(
+            "A row for a table, with the agent, its number of runs and the three tracks:", self.row
+        )
 
 
 def _against_par(agent: AgentLike, rules: str, games: int, seed: int, progress: bool) -> Array:
@@ -139,7 +118,7 @@ def _against_par(agent: AgentLike, rules: str, games: int, seed: int, progress: 
 def _under_house_rules(
     agent: BatchAgent, rules: str, games: int, seed: int, progress: bool
 ) -> Array:
-    """A `RefusalError` says that it cannot play them, in words that are fit to publish."""
+    """As `_against_par`. A `RefusalError` says, in words fit to publish, that it cannot play them."""
     for model in agent.traits.models:
         if lacking := model.encoding.lacks(as_rules(rules)):
             raise RefusalError(
@@ -149,7 +128,9 @@ def _under_house_rules(
     try:
         return _against_par(agent, rules, games, seed, progress)
     except RefusalError as refusal:
-        warn(reason := str(refusal))
+        reason = str(refusal)
+        warn(reason)
+    # Only a refusal that repeats is one of the rules, and not a passing fault.
     try:
         _against_par(agent, rules, games, seed, progress)
     except RefusalError:
@@ -182,9 +163,14 @@ def benchmark(
     on_illegal: str = "raise",
     progress: Flag = False,
 ) -> BenchmarkResult:
-    """Measure an agent, or the seeds of one method as a folder of runs or a list.
+    """Measure an agent on the benchmark's fixed deals: in partnership, among strangers and in transfer.
 
-    A `share` below 1 plays only the first so many of the deals, for a slow agent.
+    Args:
+        agent: One agent, or the seeds of one method as a folder of runs or a list.
+        share: For a slow agent, the share of the deals to play.
+        on_illegal: "raise" stops at an illegal answer. "random" counts it, and plays a random
+            legal move in its place.
+        progress: Whether to show progress on stderr.
     """
     referee = Referee(on_illegal)
     given = named(listed(agent))

@@ -1,32 +1,33 @@
-"""Who is measured: their names, their place in a run, and the rules that they were trained for."""
+"""Who is measured: their names, the runs in a set, and the rules that they were trained for."""
 
 import itertools
 import json
 import os
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import SkipValidation
 
-from .._util.checkpoints import POLICY, checkpoints_of, is_checkpoint, read_manifest, runs_in
-from .._util.errors import ConfigError, EuchreError
+from .._util.checkpoints import POLICY, is_finished, runs_in
+from .._util.errors import ConfigError
 from .._util.files import user_path
 from .._util.progress import printable, warn
 from ..core.games import Games
 from ..core.one_game import OneGame
 from ..game.rules import ANY_RULES, MixLike, RuleMix, Rules, RulesLike, as_mix, as_rules
-from ..loading import Roster, load_agent
+from ..loading import Roster
 from ..play.agent import AgentLike, BatchAgent
 from ..play.model import Model
 from ..players.pool import is_pool
+from ..players.spec import split_options
 
 AgentsLike = SkipValidation[AgentLike | Iterable[AgentLike]]
+MOST_RUNS = 32
+_STANDARD = Rules()
 
 
 class Named(NamedTuple):
@@ -35,7 +36,7 @@ class Named(NamedTuple):
 
 
 def listed(agents: AgentsLike) -> list[AgentLike]:
-    """One agent or several."""
+    """One agent, or several, as a list."""
     if isinstance(agents, Mapping):
         if all(isinstance(weight, Real) for weight in agents.values()):
             return [agents]  # one pool
@@ -48,7 +49,7 @@ def listed(agents: AgentsLike) -> list[AgentLike]:
 
 
 def named(agents: Sequence[AgentLike]) -> list[Named]:
-    """A path becomes text. An object whose name is taken gets a number, as in `Policy #2`."""
+    """Give each agent a name. An object whose name is taken gets a number, as in `Policy #2`."""
     texts = [os.fspath(one) if isinstance(one, os.PathLike) else one for one in agents]
     taken = {one for one in texts if isinstance(one, str)}
     names: dict[int, str] = {}
@@ -64,11 +65,41 @@ def named(agents: Sequence[AgentLike]) -> list[Named]:
     return [Named(names[id(agent)], agent) for agent in texts]
 
 
-_STANDARD = Rules()
+def _runs_in_set(folder: Path) -> list[Path]:
+    if not os.path.isdir(folder) or (folder / POLICY).exists():  # noqa: PTH112  never raises
+        return []
+    for run in sorted(path.parent for path in folder.glob("*/config.json")):
+        if not is_finished(run):  # it would pull the set's figure down
+            raise ConfigError(f"{run} did not finish; resume it, or move it out of {folder}")
+    return runs_in(folder) + sorted(folder.glob("*.onnx"))
+
+
+def _names_in_set(name: str) -> list[str]:
+    if is_pool(name):
+        return [name]
+    base, options = split_options(name)
+    runs = _runs_in_set(user_path(base))
+    return [f"{path}:{options}" if options else str(path) for path in runs] or [name]
+
+
+def members(agents: Sequence[Named]) -> list[Named]:
+    """The agents, with each folder of runs or models replaced by those, under its options."""
+    found: list[Named] = []
+    for one in agents:
+        found += named(_names_in_set(one.name)) if isinstance(one.agent, str) else [one]
+    if len(found) > MOST_RUNS:
+        raise ConfigError(f"a set holds at most {MOST_RUNS} agents, not {len(found)}")
+    return found
 
 
 def trained_rules_of(model: Model) -> Rules | None:
-    """Its commonest named rules. A mixture that standard leads is meant for every table."""
+    """The rules that a model was trained for, or None if it is meant for every table.
+
+    Of a mixture, they are the commonest named set. One that standard leads gives None.
+
+    Args:
+        model: A loaded model.
+    """
     if "rules" in model.metadata:
         return as_rules(model.metadata["rules"])
     try:
@@ -124,117 +155,3 @@ def mix_for(agents: Sequence[BatchAgent], given: MixLike) -> Rules | RuleMix:
 def under(rules: Rules | RuleMix) -> str:
     """The words to add to a result. Standard rules go without saying."""
     return "" if rules == _STANDARD else f" under {rules} rules"
-
-
-_NUMBER = re.compile(r"\d+")
-_SEED = re.compile(r"seed[-_]?\d+", re.IGNORECASE)
-_COUNT = re.compile(r"\d{1,18}")
-
-
-@dataclass(frozen=True)
-class Entrant:
-    name: str
-    agent: AgentLike
-    run: str | None = None  # the entrants of one run make a curve
-    seconds: float | None = None  # of training
-    hands: int | None = None
-    generation: int | None = None  # of an exported model
-
-
-def _metadata(name: str) -> dict[str, str]:
-    """Loading it finds a damaged or mistyped agent before any match is played."""
-    with load_agent(name) as agent:
-        return next((model.metadata for model in agent.traits.models), {})
-
-
-def _generation_numbers(models: list[Entrant]) -> list[int]:
-    """The number in which their file names differ or, if there are several, their natural order."""
-    numbers = [tuple(map(int, _NUMBER.findall(Path(model.name).stem))) for model in models]
-    varying = [column for column in zip(*numbers, strict=False) if len(set(column)) > 1]
-    if len(varying) == 1 and len(set(varying[0])) == len(models):
-        return list(varying[0])
-    order = sorted(range(len(models)), key=numbers.__getitem__)
-    return [order.index(index) + 1 for index in range(len(models))]
-
-
-def _differ_by_seed(models: list[Entrant]) -> bool:
-    """As `seed-0` and `seed-1` do, which are not stages of one training."""
-    return len({_SEED.sub("", Path(model.name).stem) for model in models}) == 1
-
-
-def _hands_rise(models: list[Entrant]) -> bool:
-    hands = [model.hands for model in models if model.hands is not None]
-    return len(hands) == len(models) and hands == sorted(set(hands))
-
-
-def _as_curve(run: str, family: list[Entrant]) -> list[Entrant]:
-    numbers = zip(family, _generation_numbers(family), strict=True)
-    curve = [replace(model, run=run, generation=number) for model, number in numbers]
-    curve.sort(key=lambda model: model.generation or 0)
-    # A generation that started from the one before may count only its own hands.
-    return curve if _hands_rise(curve) else [replace(model, hands=None) for model in curve]
-
-
-def _as_generations(folder: str, models: list[Entrant]) -> list[Entrant]:
-    """Files make a run if their names agree up to a number, or else if their hands all differ."""
-    by_prefix: defaultdict[str, list[Entrant]] = defaultdict(list)
-    for model in models:
-        by_prefix[_NUMBER.split(Path(model.name).stem)[0]].append(model)
-    families = {prefix: own for prefix, own in by_prefix.items() if len(own) > 1}
-    by_hands = sorted(models, key=lambda model: model.hands or 0)
-    if not families and len(models) > 1 and _hands_rise(by_hands):
-        return [replace(model, run=folder) for model in by_hands]
-    entrants = {model.name: replace(model, hands=None) for model in models}
-    for prefix, family in families.items():
-        if not _differ_by_seed(family):
-            run = folder if len(families) == 1 else Path(folder, f"{prefix}*").as_posix()
-            entrants |= {model.name: model for model in _as_curve(run, family)}
-    return list(entrants.values())
-
-
-def _paths_in(folder: Path) -> list[Path]:
-    if not os.path.isdir(folder):  # noqa: PTH112  never raises
-        return []
-    checkpoints = checkpoints_of(folder) or checkpoints_of(folder.parent, folder.name)
-    if checkpoints or (folder / POLICY).exists():
-        return checkpoints
-    return sorted(folder.glob("*.onnx")) + runs_in(folder)
-
-
-def _entrants_of(name: str) -> list[Entrant]:
-    paths = [] if is_pool(name) else _paths_in(user_path(name))
-    if not paths:
-        _metadata(name)
-        return [Entrant(name, name)]
-    entrants, models = [], []
-    for path in paths:
-        try:
-            entrant, hands = Entrant(str(path), str(path)), _metadata(str(path)).get("hands", "")
-            if is_checkpoint(path):
-                saved = read_manifest(path)
-                entrants.append(
-                    replace(entrant, run=name, seconds=saved.seconds, hands=saved.hands)
-                )
-            elif path.is_dir():
-                entrants.append(entrant)
-            else:
-                models.append(
-                    replace(entrant, hands=int(hands) if _COUNT.fullmatch(hands) else None)
-                )
-        except EuchreError as error:
-            warn(f"skipped: {error}")
-    return entrants + _as_generations(name, models)
-
-
-def find_entrants(agents: Sequence[Named]) -> list[Entrant]:
-    """A run folder stands for its checkpoints, and any other folder for its models and runs."""
-    found: dict[str, Entrant] = {}
-    as_typed = {Path(name): name for name, _ in agents}  # with ./ or, on Windows, either slash
-    for name, agent in dict(agents).items():
-        for entrant in _entrants_of(name) if isinstance(agent, str) else [Entrant(name, agent)]:
-            if entrant.name != name:
-                entrant = replace(entrant, name=as_typed.get(Path(entrant.name), entrant.name))
-            # One that is also named on its own, as the anchor may be, stays on its curve.
-            if entrant.run or entrant.name not in found:
-                found[entrant.name] = entrant
-    return list(found.values())

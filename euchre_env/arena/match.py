@@ -1,13 +1,16 @@
-"""Duplicate matches: every deal or game is played from both sides."""
+"""Duplicate matches, in which every deal or game is played from both sides.
 
-from collections.abc import Callable
+`evaluate` plays one match. `play_matches` plays many on the same deals, which gives the matrix of
+results that `rate`, `compare` and `crossplay` each reduce in their own way.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import InstanceOf, StrictBool
-from rich.table import Table
 
 from .._util.arguments import Flag, checked, converted
 from .._util.arrays import Array
@@ -21,9 +24,14 @@ from ..loading import Roster
 from ..play.agent import AgentLike, BatchAgent, ask
 from ..play.seats import Seats, Tally
 from ..players.spec import public_names
-from ..report.render import notebook_cell, table_html
+from ..report.blocks import Blocks, Report
 from .entrants import mix_for, under
 from .workers import play_duplicates
+
+DEFAULT_DEALS = 10_000
+MOST_PAIRS = 10**8  # 16 bytes each
+MOST_RESULTS = 2 * 10**8  # of all the matches of a report
+_FIRST_LOOK = 100  # pairs; before this the spread is too poorly known
 
 
 class IllegalCount(NamedTuple):
@@ -36,9 +44,9 @@ class IllegalCount(NamedTuple):
         return self.illegal / max(self.answers, 1)
 
 
-@dataclass(frozen=True, kw_only=True)
-class WithIllegalCounts:
-    """The part of a result that tells of illegal answers."""
+@dataclass(frozen=True, kw_only=True, repr=False)
+class RefereedResult(Report):
+    """A result that tells of the agents' illegal answers."""
 
     illegal_counts: tuple[IllegalCount, ...] = ()  # for each agent, with on_illegal="random"
 
@@ -54,7 +62,7 @@ class WithIllegalCounts:
         return {"illegal_share": self.illegal_share, "illegal_counts": counts}
 
     def _illegal_note(self) -> str:
-        """To follow a headline."""
+        """Words to add to a headline."""
         notes = [
             f"; {count.share:.1%} of {count.agent}'s answers were illegal and replaced at random "
             f"({count.illegal:,} of {count.answers:,})"
@@ -87,7 +95,7 @@ class _Forgiven(BatchAgent):
 
 
 class Referee:
-    """It holds the agents of one measurement to `on_illegal`."""
+    """Applies `on_illegal` to the agents of one measurement, and counts their illegal answers."""
 
     def __init__(self, on_illegal: str) -> None:
         check_choice("on_illegal", on_illegal, ("raise", "random"))
@@ -108,17 +116,14 @@ class Referee:
         )
 
 
-DEFAULT_DEALS = 10_000
-MOST_PAIRS = 10**8  # 16 bytes each
-MOST_RESULTS = 2 * 10**8  # of all the matches of a report
-_FIRST_LOOK = 100  # pairs; before this the spread is too poorly known
-
-
 @dataclass(frozen=True)
 class Sequential:
     """Stop once one side is clearly ahead, or the two are clearly within `margin` of each other.
 
-    The chance of a wrong verdict is at most `error_rate`, however early the match stops.
+    Args:
+        margin: A lead smaller than this counts as level. It is in points a hand or, with whole
+            games, a share of the wins.
+        error_rate: The highest chance of a wrong verdict, however early the match stops.
     """
 
     margin: float = 0.01
@@ -132,6 +137,12 @@ class Sequential:
             raise ConfigError(f"margin must be from 0 to 4, not {self.margin}")
 
     def verdict(self, leads: Array, swing: float = SWING) -> str:
+        """Judge a match so far: "first", "second", "level" or "undecided".
+
+        Args:
+            leads: The first side's lead in each pair of tables.
+            swing: The most that one pair is expected to differ from the rest.
+        """
         lead, half_width = leads.mean(), anytime_half_width(leads, self.error_rate, swing)
         if len(leads) < _FIRST_LOOK:
             return "undecided"
@@ -140,23 +151,43 @@ class Sequential:
         return "level" if abs(lead) + half_width < self.margin else "undecided"
 
 
-@dataclass(frozen=True)
-class MatchResult(WithIllegalCounts):
-    """`mean` is the first side's points a hand, or with whole games its share of the wins."""
+@dataclass(frozen=True, repr=False)
+class MatchResult(RefereedResult):
+    """The result of `evaluate`, for the first side.
+
+    Attributes:
+        mean: Its points a hand or, with whole games, its share of the wins.
+        ci95: Half the width of the 95% interval.
+        pairs: The number of deals or games, each of which was played twice.
+        verdict: Of a sequential match: "first", "second", "level" or "undecided".
+        samples: The result of each pair.
+        sides: The names of the first and second sides.
+    """
 
     mean: float
-    ci95: float  # half the interval's width
+    ci95: float
     pairs: int
     whole_games: bool
-    verdict: str | None  # of a sequential match: `first`, `second`, `level` or `undecided`
-    samples: Array = field(repr=False, compare=False)
-    rules: Rules | RuleMix = field(default_factory=Rules, repr=False)
+    verdict: str | None
+    samples: Array = field(compare=False)
+    rules: Rules | RuleMix
+    sides: tuple[str, str] = field(compare=False)
+    seed: int
+    sequential: Sequential | None
 
     def to_dict(self) -> dict[str, Any]:
         measure, unit = ("win_rate", "games") if self.whole_games else ("points_per_hand", "deals")
-        verdict = {"verdict": self.verdict} if self.verdict else {}
-        figures = {measure: self.mean, "ci95": self.ci95, unit: self.pairs}
-        return figures | verdict | self._illegal_fields()
+        return {
+            measure: self.mean,
+            "ci95": self.ci95,
+            unit: self.pairs,
+            **({"verdict": self.verdict} if self.verdict else {}),
+            **self._illegal_fields(),
+            "first": self.sides[0],
+            "second": self.sides[1],
+            "seed": self.seed,
+            "rules": self.rules.to_dict(),
+        }
 
     def __str__(self) -> str:
         figure = Estimate(self.mean, self.ci95)
@@ -168,27 +199,34 @@ class MatchResult(WithIllegalCounts):
             f"{result}{under(self.rules)} ({self.pairs:,} duplicate {unit}){self._illegal_note()}"
         )
 
-    def __repr__(self) -> str:
-        return f"{self}; verdict: {self.verdict}" if self.verdict else str(self)
+    def blocks(self) -> Blocks:
+        first, second = self.sides
+        yield f"{first} against {second}: {self}"
+        if self.sequential and self.verdict:
+            verdicts = {
+                "first": f"{first} is stronger",
+                "second": f"{second} is stronger",
+                "level": f"they are within {self.sequential.margin:g} of each other",
+                "undecided": "still undecided",
+            }
+            error_rate = f"{100 * self.sequential.error_rate:g}%"
+            yield f"Verdict, at an error rate of {error_rate}: {verdicts[self.verdict]}"
 
-    def _repr_html_(self) -> str:
-        figure = Estimate(self.mean, self.ci95)
-        if self.whole_games:
-            cells = {"games won": figure.as_percentage(), "duplicate games": f"{self.pairs:,}"}
-        else:
-            cells = {"points a hand": str(figure), "duplicate deals": f"{self.pairs:,}"}
-        cells["rules"] = str(self.rules)
-        if self.verdict:
-            cells["verdict"] = self.verdict
-        if self.illegal_counts:
-            cells["illegal answers"] = f"{self.illegal_share:.1%}"
-        table = Table(*cells)
-        table.add_row(*cells.values())
-        return notebook_cell(table_html(table))
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class SharedDealsResult(Report):
+    """A result for which several agents played the same deals."""
+
+    deals: int
+    seed: int
+    rules: Rules
+
+    def _conditions(self) -> dict[str, Any]:
+        return {"deals": self.deals, "seed": self.seed, "rules": self.rules.to_dict()}
 
 
 def check_results(count: int, unit: str, deals: int) -> None:
-    """For a report that keeps a result for each deal of `count` matches or agents."""
+    """Refuse to keep more results than fit in memory: one for each deal of `count` units."""
     if count * deals > MOST_RESULTS:
         raise ConfigError(f"{count} {unit} can have at most {MOST_RESULTS // count:,} deals")
 
@@ -204,6 +242,39 @@ def match_seeds(
     if not 2 <= count <= MOST_PAIRS:
         raise ConfigError(f"{unit} must be from 2 to {MOST_PAIRS:,}, not {count}")
     return spread_seeds(count, purpose, as_seed(seed))
+
+
+def play_matches(
+    lineups: Sequence[Sequence[AgentLike]],
+    rules: Rules,
+    seeds: Array,
+    workers: int | None,
+    progress: bool,
+) -> Iterator[Array]:
+    """The rows of the matrix `[lineup, deal]` of the first side's points.
+
+    They come one at a time, so that a large round robin need not be kept whole.
+    """
+    with progress_bar("playing", len(lineups), progress) as show:
+        for number, lineup in enumerate(lineups):
+            points = np.empty(0)
+            for chunk in play_duplicates(lineup, rules, seeds, workers=workers):
+                points = np.concatenate([points, chunk.results])
+                show(number + len(points) / len(seeds), f"match {number + 1} of {len(lineups)}")
+            yield points
+
+
+def _sides(given: Sequence[AgentLike], lineup: Sequence[BatchAgent]) -> tuple[str, str]:
+    """Such as "champion with rules". A name that was typed is shown as it was."""
+    names = [
+        typed if isinstance(typed, str) else agent.name
+        for typed, agent in zip(given, lineup, strict=True)
+    ]
+    public = public_names(names)
+    first, second = (
+        " with ".join(dict.fromkeys(public[name] for name in names[side::2])) for side in (0, 1)
+    )
+    return first, second
 
 
 @checked
@@ -223,26 +294,45 @@ def evaluate(
     progress: Flag = False,
     on_illegal: str = "raise",
 ) -> MatchResult:
-    """Play `deals` hands at 0-0, or `games` whole games, each from both sides.
+    """Play a duplicate match, and give the first side's result with its 95% interval.
 
-    Without `rules`, it plays those that the agents' models were trained for. Under `any` or a
-    list of rules, and from a pool of agents, each pair of tables has one draw.
-    `on_game` is given every table when it is done; `first` sits North at one, then East at the next.
-    With `on_illegal="random"`, an illegal answer is counted and replaced by a random legal move.
+    Under mixed rules, and from a pool of agents, each pair of tables has one draw.
+
+    Args:
+        first: The agent whose result is given.
+        second: Its opponent.
+        deals: The number of hands, each at 0-0 and from both sides. By default, 10,000.
+        games: The number of whole games, in place of `deals`.
+        rules: One set of rules, "any", a list, or a mapping from sets to weights. By default,
+            those that the models were trained for.
+        seed: Decides the deals. None draws one, which the result names.
+        first_partner: The partner of `first`. By default, itself.
+        second_partner: The partner of `second`. By default, itself.
+        sequential: True or a `Sequential`, to stop as soon as the answer is clear.
+        workers: The number of threads. By default, one for each core.
+        on_game: Is given every table when it is done. `first` sits North at one table, and East
+            at the next.
+        progress: Whether to show progress on stderr.
+        on_illegal: "raise" stops at an illegal answer. "random" counts it, and plays a random
+            legal move in its place.
     """
     referee = Referee(on_illegal)
-    rule = Sequential() if sequential is True else sequential
+    stopping = Sequential() if sequential is True else sequential or None
     if deals is not None and games is not None:
         raise ConfigError("give a number of deals or of games, not both")
-    whole_games, unit = games is not None, "deals" if games is None else "games"
-    count = games if games is not None else DEFAULT_DEALS if deals is None else deals
+    whole_games = games is not None
+    if games is not None:
+        count, unit, even, swing = games, "games", 0.5, 1.0
+    else:
+        count, unit, even, swing = DEFAULT_DEALS if deals is None else deals, "deals", 0.0, SWING
+    seed = given_or_drawn(seed)
     seeds = match_seeds(count, seed, unit)
-    even, swing = (0.5, 1.0) if whole_games else (0.0, SWING)
-    samples, done, total, next_look, verdict = np.empty(count), 0, 0.0, 0, None
+    samples, verdict = np.empty(count), None
+    done, total, next_look = 0, 0.0, 2
     with Roster() as roster, progress_bar("playing", count, progress) as show:
-        names = first, second, first_partner or first, second_partner or second
-        lineup = list(map(roster.load, names))
-        rules = mix_for(lineup, rules)
+        given = first, second, first_partner or first, second_partner or second
+        lineup = list(map(roster.load, given))
+        rules, sides = mix_for(lineup, rules), _sides(given, lineup)
         lineup = list(map(referee.watch, lineup))
         chunks = play_duplicates(lineup, rules, seeds, whole_games, workers, bool(on_game))
         with closing(chunks):
@@ -253,15 +343,25 @@ def evaluate(
                     for game in tables:
                         on_game(game)
                 show(done, f"{done:,} {unit}, {total / done:+.3f}")
-                if rule and done >= min(max(next_look, 2), count):
+                if stopping and done >= min(next_look, count):
                     next_look = done + done // 50
-                    verdict = rule.verdict(samples[:done] - even, swing)
+                    verdict = stopping.verdict(samples[:done] - even, swing)
                     if verdict != "undecided":
                         break
     samples = samples[:done]
     mean, ci95 = share_estimate(samples) if whole_games else estimate(samples)
-    if rule:  # stopping on a lead would make the ordinary interval too narrow
+    if stopping:  # stopping on a lead would make the ordinary interval too narrow
         ci95 = anytime_half_width(samples, swing=swing)
     return MatchResult(
-        mean, ci95, done, whole_games, verdict, samples, rules, illegal_counts=referee.counts()
+        mean=mean,
+        ci95=ci95,
+        pairs=done,
+        whole_games=whole_games,
+        verdict=verdict,
+        samples=samples,
+        rules=rules,
+        sides=sides,
+        seed=seed,
+        sequential=stopping,
+        illegal_counts=referee.counts(),
     )

@@ -1,17 +1,24 @@
-"""Par: what one seat scores against what a reference would have scored in its place."""
+"""Par: what one seat scores against what a reference would have scored in its place.
+
+A seat's result against par is exactly the sum of what each departure from the reference gains. Each
+gain is found by letting the reference play on from both moves, on the true deal and on twin deals.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
-from typing import Annotated, TypeVar
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from pydantic import Field
 
 from .._util.arguments import Flag, checked
 from .._util.arrays import Array
 from .._util.errors import AgentError, ConfigError
-from .._util.intervals import Z95
+from .._util.intervals import Z95, Estimate, estimate, ratio_estimate
 from .._util.progress import progress_bar
 from .._util.seeds import Purpose, as_seed, weighted_choice
 from ..core.bits import members
@@ -26,17 +33,26 @@ from ..loading import Pool, PoolLike, Roster
 from ..play.agent import AgentLike, BatchAgent
 from ..play.seats import Memory
 from ..players.spec import public_name
+from ..report.blocks import Blocks, Cards, Heading, HtmlOnly, Plot, SideBySide, Table
+from ..report.files import ReportPage
+from ..report.plots import new_figure
 from ..search.rollouts import RolloutPolicy
 from ..search.twins import Effort
-from .departures import REFERENCE, SOUTH, TASKS, Departures, compared, play_games
-from .entrants import mix_for
-from .match import Referee, match_seeds
-from .par_result import Lineup, ParResult, summarised
+from .departures import (
+    REFERENCE,
+    ROLES,
+    SOUTH,
+    STAGES,
+    TASKS,
+    Departures,
+    compared,
+    play_games,
+    roles_of,
+    stages_of,
+)
+from .entrants import mix_for, under
+from .match import Referee, RefereedResult, match_seeds
 from .workers import Check, chunks_of, in_threads, tables_at_once
-
-# A seat's result against par is exactly the sum of what each departure from the reference gains.
-#
-# Each gain is found by letting the reference play on from both moves, on the true deal and its twins.
 
 PAR = "champion-2"
 MOST_GAMES = 100_000
@@ -44,7 +60,146 @@ EFFORT = Effort(candidates=160, twins=56)
 _CLOSER_LOOK = Effort(candidates=800, twins=240)
 _DEPARTURES_AT_ONCE = 48
 _DOUBT = 0.5  # points by which the cost on a single deal is discounted, in choosing the worst
+UNSEEN_MISTAKE = 1.0  # points: intervals allow for one of this size that is too rare to be seen
+PAR_REPORT = ReportPage("par report", Path("par.html"))
+_MOST_SHOWN = 24  # positions
+_LEAST_SHARE, _FEWEST_GAMES = 0.2, 8  # of games that reach a hand, for it to be drawn
+_LOSS, _GAIN = "#c0392b", "#1b6ca8"
 Result = TypeVar("Result")
+
+
+class Lineup(NamedTuple):
+    agent: str
+    partner: str
+    opponents: str
+    reference: str
+
+
+@dataclass(frozen=True, repr=False)
+class ParResult(RefereedResult):
+    """The result of `par`, in points a hand that are weighed by the score.
+
+    Attributes:
+        mean: What the agent gains on the reference. The parts of each split add up to it.
+        ci95: Half the width of its 95% interval.
+        unweighed: The result in plain points.
+        by_stage: The result split by round of bidding, discard and trick.
+        by_role: The result split into bidder, maker, partner and defender.
+        by_task: The result split into calling, and play with the discard.
+        by_hand: The result in the first hand of a game, the second, and so on.
+        worst: The costliest positions.
+        gains: The gain in each `[game, hand]`, with NaN after a game's end.
+    """
+
+    lineup: Lineup
+    rules: Rules | RuleMix
+    seed: int
+    mean: float
+    ci95: float
+    unweighed: Estimate
+    by_stage: dict[str, Estimate]
+    by_role: dict[str, Estimate]
+    by_task: dict[str, Estimate]
+    by_hand: list[Estimate]
+    worst: list[SavedPosition]
+    gains: Array = field(compare=False)
+
+    @property
+    def games(self) -> int:
+        """The number of games played."""
+        return len(self.gains)
+
+    @property
+    def hands(self) -> int:
+        """The number of hands played."""
+        return int(np.isfinite(self.gains).sum())
+
+    def _games_reaching(self, hand: int) -> int:
+        return int(np.isfinite(self.gains[:, hand]).sum())
+
+    def over_hands(self, start: int, stop: int | None = None) -> Estimate:
+        """The result in some of the hands of each game.
+
+        Args:
+            start: The first of those hands, counted from 0.
+            stop: The hand after the last. By default, they run to the game's end.
+        """
+        gains = self.gains[:, start:stop]
+        return ratio_estimate(np.nansum(gains, 1), np.isfinite(gains).sum(1), UNSEEN_MISTAKE)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **Estimate(self.mean, self.ci95).as_points_per_hand(),
+            "hands": self.hands,
+            "games": self.games,
+            "unweighed": self.unweighed.as_points_per_hand(),
+            "by_stage": {name: part.as_points_per_hand() for name, part in self.by_stage.items()},
+            "by_role": {name: part.as_points_per_hand() for name, part in self.by_role.items()},
+            "by_task": {name: part.as_points_per_hand() for name, part in self.by_task.items()},
+            "by_hand": [
+                {"hand": hand + 1, "hands": self._games_reaching(hand), **part.as_points_per_hand()}
+                for hand, part in enumerate(self.by_hand)
+            ],
+            "worst": [position.to_dict() for position in self.worst],
+            **self.lineup._asdict(),
+            "rules": self.rules.to_dict(),
+            **self._illegal_fields(),
+            "seed": self.seed,
+        }
+
+    @property
+    def headline(self) -> str:
+        """The result in one line."""
+        return (
+            f"{self.lineup.agent}: {Estimate(self.mean, self.ci95)} points a hand against par"
+            f"{under(self.rules)} ({self.hands:,} hands of {self.games:,} games)"
+            f"{self._illegal_note()}"
+        )
+
+    def blocks(self) -> Blocks:
+        _, partner, opponents, reference = self.lineup
+        yield self.headline
+        yield (
+            f"Par is what {reference} would score in that seat, with {partner} as its partner "
+            f"and against {opponents}."
+        )
+        yield HtmlOnly("Points are weighed by the score, and intervals are 95%.")
+        yield SideBySide(
+            Plot(lambda: _bars("By stage", self.by_stage)),
+            Plot(lambda: _bars("By role", self.by_role)),
+            Plot(self._plot_by_hand),
+        )
+        yield SideBySide(_table("By stage", self.by_stage), _table("By role", self.by_role))
+        if self.worst:
+            cards = Cards([(one.view, one.verdict) for one in self.worst[:_MOST_SHOWN]])
+            yield HtmlOnly(Heading("The costliest positions"), cards)
+
+    def _plot_by_hand(self) -> Figure:
+        least = min(max(_LEAST_SHARE * self.games, _FEWEST_GAMES), self.games)
+        drawn = [part for n, part in enumerate(self.by_hand) if self._games_reaching(n) >= least]
+        means, widths = np.transpose(drawn)
+        figure = new_figure(3.6, 3)
+        axes = figure.add_subplot(title="By hand", xlabel="hand of the game", ylabel="points")
+        axes.errorbar(np.arange(len(drawn)) + 1, means, widths, fmt="o", color=_GAIN, elinewidth=1)
+        axes.axhline(0, color="black", linewidth=0.8)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        return figure
+
+
+def _table(title: str, parts: dict[str, Estimate]) -> Table:
+    return Table([title, "points a hand"], ([name, str(part)] for name, part in parts.items()))
+
+
+def _bars(title: str, parts: dict[str, Estimate]) -> Figure:
+    means, widths = np.transpose(list(parts.values()))
+    colours = [_LOSS if mean < 0 else _GAIN for mean in means]
+    figure = new_figure(3.6, 3)
+    axes = figure.add_subplot(title=title, xlabel="points a hand")
+    axes.barh(list(parts), means, xerr=widths, color=colours, error_kw={"elinewidth": 1})
+    axes.axvline(0, color="black", linewidth=0.8)
+    axes.invert_yaxis()
+    axes.xaxis.set_major_locator(MaxNLocator(4))
+    return figure
 
 
 @dataclass
@@ -60,7 +215,7 @@ class Measurement:
     def play(
         self, agent: BatchAgent, rules: Rules | RuleMix, seeds: Array
     ) -> tuple[Departures, Array]:
-        """Also gives the number of hands in each game."""
+        """Play the games, and give the departures and the number of hands in each game."""
 
         def play(agents: list[BatchAgent], chunk: slice, check: Check) -> tuple[Departures, Array]:
             *known, measured = agents
@@ -75,7 +230,10 @@ class Measurement:
         return Departures.joined(parts), np.concatenate(hands)
 
     def gains(self, departures: Departures, effort: Effort = EFFORT) -> Array:
-        """`[departure, 3]`: in points weighed by the score, in plain points, and a cautious first."""
+        """What each departure gained, as `[departure, 3]`.
+
+        The columns are points weighed by the score, plain points, and an upper bound on the first.
+        """
 
         def value(agents: list[BatchAgent], chunk: slice, _: Check) -> Array:
             some = departures.take(departures.positions.rows[chunk])
@@ -89,9 +247,13 @@ class Measurement:
         parts = self._each(value, self.known, chunks, "valuing", "departures")
         return np.concatenate([np.empty((0, 3)), *parts])
 
-    def costliest(self, departures: Departures, cautious: Array, count: int) -> list[SavedPosition]:
-        """They are valued again on fresh deals, as those that chose them overstate their cost."""
-        chosen = np.argsort(cautious, kind="stable")[: min(count, np.count_nonzero(cautious < 0))]
+    def costliest(
+        self, departures: Departures, upper_bounds: Array, count: int
+    ) -> list[SavedPosition]:
+        """The worst departures, valued on fresh deals, as those that chose them overstate the cost."""
+        chosen = np.argsort(upper_bounds, kind="stable")[
+            : min(count, np.count_nonzero(upper_bounds < 0))
+        ]
 
         def look_closer(agents: list[BatchAgent], chunk: slice, _: Check) -> SavedPosition:
             one = departures.take(chosen[chunk])
@@ -140,7 +302,7 @@ class Measurement:
 def known_players(
     reference: BatchAgent, partners: Pool, opponents: Pool, games: int, seed: int
 ) -> tuple[list[BatchAgent], Array]:
-    """With the seating, in which each seat is drawn from its pool for each game."""
+    """The agents in the other seats, and the seating: each seat draws from its pool for each game."""
     known = list(dict.fromkeys([reference, *partners.agents, *opponents.agents]))
     if reference.traits.is_pool:
         raise AgentError(f"{reference.name} is a pool, but the reference must be one agent")
@@ -161,11 +323,11 @@ def known_players(
             f"{reference.name} has a memory, so it cannot be the reference; if it keeps nothing "
             "between calls, give it traits = Traits(remembers=False, repeats=True)"
         )
-    tickets = np.random.default_rng([Purpose.SEATING, seed]).random((games, 4))
+    draws = np.random.default_rng([Purpose.SEATING, seed]).random((games, 4))
     seating = np.full((games, 4), REFERENCE)
     for seat, pool in {0: partners, 1: opponents, 3: opponents}.items():
         numbers = np.array([known.index(agent) for agent in pool.agents])
-        seating[:, seat] = numbers[weighted_choice(pool.shares, tickets[:, seat])]
+        seating[:, seat] = numbers[weighted_choice(pool.shares, draws[:, seat])]
     return known, seating
 
 
@@ -184,15 +346,30 @@ def par(
     progress: Flag = False,
     on_illegal: str = "raise",
 ) -> ParResult:
-    """What an agent gains a hand on the `reference` in one seat, over whole games.
+    """Measure what an agent gains a hand on a reference player in one seat, and where.
 
-    The other three seats must repeat themselves. The result keeps the `worst` costliest positions.
-    With `on_illegal="random"`, the agent's illegal answers are counted and replaced at random.
+    The other three seats must repeat themselves: given the same view, they make the same move.
+
+    Args:
+        agent: The agent that is measured. It sits South.
+        partner: Its partner, or a pool from which one is drawn for each game.
+        opponents: The agent or pool in the other two seats.
+        reference: The player whose result is par.
+        games: The number of whole games.
+        rules: One set of rules, "any", a list, or a mapping from sets to weights. By default,
+            those that the models were trained for.
+        seed: Decides the deals. None draws one, which the result names.
+        worst: How many of the costliest positions to keep.
+        workers: The number of threads. By default, one for each core.
+        progress: Whether to show progress on stderr.
+        on_illegal: "raise" stops at an illegal answer. "random" counts it, and plays a random
+            legal move in its place.
     """
     referee = Referee(on_illegal)
     if not 2 <= games <= MOST_GAMES:
         raise ConfigError(f"games must be from 2 to {MOST_GAMES:,}, not {games}")
-    seeds = match_seeds(games, seed := as_seed(seed), "games")
+    seed = as_seed(seed)
+    seeds = match_seeds(games, seed, "games")
     with Roster() as roster:
         measured, standard = roster.load(agent), roster.load(reference)
         partners, others = (Pool(players, roster=roster) for players in (partner, opponents))
@@ -200,11 +377,34 @@ def par(
         played = mix_for([measured, *known], rules)
         steps = Measurement(known, seating, seed, workers, progress)
         departures, hands = steps.play(referee.watch(measured), played, seeds)
-        weighed, points, cautious = steps.gains(departures).T
-        costliest = steps.costliest(departures, cautious, worst)
-    lineup = Lineup(*(public_name(one.name) for one in (measured, partners, others, standard)))
-    result = summarised(lineup, played, departures, hands, weighed, points, costliest)
-    return replace(result, illegal_counts=referee.counts())
+        weighed, points, upper_bounds = steps.gains(departures).T
+        costliest = steps.costliest(departures, upper_bounds, worst)
+
+    def total(gains: Array) -> Estimate:
+        by_game = np.bincount(departures.games, gains, minlength=len(hands))
+        return ratio_estimate(by_game, hands, UNSEEN_MISTAKE)
+
+    def split(names: tuple[str, ...], kinds: Array) -> dict[str, Estimate]:
+        return {name: total(np.where(kinds == n, weighed, 0)) for n, name in enumerate(names)}
+
+    gains = np.where(np.arange(hands.max()) < hands[:, None], 0, np.nan)
+    np.add.at(gains, (departures.games, departures.hands), weighed)
+    reached = (column[np.isfinite(column)] for column in gains.T)
+    usual, taken = departures.codes
+    return ParResult(
+        Lineup(*(public_name(one.name) for one in (measured, partners, others, standard))),
+        played,
+        seed,
+        *total(weighed),
+        unweighed=total(points),
+        by_stage=split(STAGES, stages_of(departures.positions, taken, usual)),
+        by_role=split(ROLES, roles_of(departures.positions)),
+        by_task=split(TASKS, departures.tasks),
+        by_hand=[estimate(column, UNSEEN_MISTAKE) for column in reached if len(column) > 1],
+        worst=costliest,
+        gains=gains,
+        illegal_counts=referee.counts(),
+    )
 
 
 # A person plays few hands, so each is worth more deals than `par` gives an agent's.

@@ -1,7 +1,6 @@
 """How an agent does on saved positions."""
 
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -9,17 +8,21 @@ import numpy as np
 from .._util.arguments import Flag, checked
 from .._util.intervals import Estimate, estimate
 from .._util.progress import progress_bar
-from ..game.drawing import CARD_STYLES, move_words, position_html
+from ..game.drawing import move_words
 from ..game.saved_positions import PositionsLike, SavedPosition, as_positions
 from ..loading import Roster
 from ..play.agent import AgentLike, OwnTable
 from ..players.spec import public_name
+from ..report.blocks import Blocks, Cards, Report
 
-_SWING, _MOST_SHOWN = 1.0, 12
+_SWING = 1.0  # points by which one position may differ from the rest
+_MOST_SHOWN = 12
 
 
-@dataclass(frozen=True)
-class PositionScores:
+@dataclass(frozen=True, repr=False)
+class PositionScores(Report):
+    """The result of `score_positions`."""
+
     agent: str
     positions: list[SavedPosition]
     moves: list[str]  # the agent's, one for each position
@@ -49,34 +52,36 @@ class PositionScores:
         figures = {"points_per_position": mean, "ci95": ci95}
         return {"agent": self.agent} | counts | figures | {"moves": self.moves}
 
-    def __repr__(self) -> str:
+    def blocks(self) -> Blocks:
         if not self.judged and not self.points:
-            return (
-                f"These positions mark no move as bad. {self.agent} plays: {', '.join(self.moves)}"
-            )
-        lines = []
+            moves = ", ".join(self.moves)
+            yield f"These positions mark no move as bad. {self.agent} plays: {moves}"
+            return
         if self.judged:
             avoided = self.judged - len(self.failed)
-            lines.append(
-                f"{self.agent} avoids the bad move in {avoided} of {self.judged} positions."
-            )
+            yield f"{self.agent} avoids the bad move in {avoided} of {self.judged} positions."
         if unjudged := len(self.positions) - self.judged:
-            lines.append(f"No move is marked as bad in {unjudged} of the {len(self.positions)}.")
+            yield f"No move is marked as bad in {unjudged} of the {len(self.positions)}."
         if self.points:
-            lines.append(f"Against the better move, it scores {self.points} points a position.")
-        return " ".join(lines)
-
-    def _repr_html_(self) -> str:
-        views = ((self.positions[n].view, self.moves[n]) for n in self.failed[:_MOST_SHOWN])
-        cards = "".join(position_html(v, f'It chose "{move_words(v, move)}".') for v, move in views)
-        return f'{CARD_STYLES}<p>{escape(repr(self))}</p><div class="euchre-grid">{cards}</div>'
+            yield f"Against the better move, it scores {self.points} points a position."
+        if self.failed:
+            yield f"It fails in positions {', '.join(str(number + 1) for number in self.failed)}."
+        shown = ((self.positions[n].view, self.moves[n]) for n in self.failed[:_MOST_SHOWN])
+        yield Cards([(view, f'It chose "{move_words(view, move)}".') for view, move in shown])
 
 
 @checked
 def score_positions(
     agent: AgentLike, positions: PositionsLike, *, seed: int | None = 0, progress: Flag = False
 ) -> PositionScores:
-    """Ask the agent for its move in each. One with a memory first sees its earlier turns of that hand."""
+    """Ask an agent for its move in each saved position, and count the bad moves that it avoids.
+
+    Args:
+        agent: The agent. One with a memory first sees its earlier turns of that hand.
+        positions: A file of positions, or the positions themselves.
+        seed: Decides the agent's random choices.
+        progress: Whether to show progress on stderr.
+    """
     saved, moves = as_positions(positions), list[str]()
     with Roster() as roster, progress_bar("asking", len(saved), progress) as show:
         table = OwnTable(player := roster.load(agent), seed)

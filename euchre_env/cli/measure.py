@@ -1,4 +1,4 @@
-"""The commands that measure agents."""
+"""The commands that measure agents. Each calls one function of `arena`, and prints its result."""
 
 import json
 import sys
@@ -10,21 +10,24 @@ import typer
 from .options import (
     AGENT_HELP,
     AgentName,
+    AgentSeed,
     Json,
     MixedRules,
     OnIllegal,
+    OutFolder,
+    OutPage,
     Overwrite,
     Seed,
     TrainedRules,
     Workers,
-    console,
     reserve_stdout,
+    result_printer,
 )
 
 
 def evaluate(
     first: AgentName,
-    second: AgentName,
+    second: Annotated[str, typer.Argument(help="Its opponent, named in the same way.")],
     deals: Annotated[int | None, typer.Option(help="Duplicate deals; 10,000 by default.")] = None,
     games: Annotated[int | None, typer.Option(help="Duplicate whole games instead.")] = None,
     seed: Seed = 0,
@@ -34,9 +37,11 @@ def evaluate(
     sequential: Annotated[
         bool, typer.Option("--sequential", help="Stop early once the answer is clear.")
     ] = False,
-    margin: Annotated[float, typer.Option(help="Sequential: less than this is level.")] = 0.01,
+    margin: Annotated[
+        float, typer.Option(help="With --sequential, a smaller lead counts as level.")
+    ] = 0.01,
     error_rate: Annotated[
-        float, typer.Option(help="Sequential: chance of a wrong verdict.")
+        float, typer.Option(help="With --sequential, the chance of a wrong verdict.")
     ] = 0.05,
     record: Annotated[
         Path | None, typer.Option(help="Save each table as EGN in this folder.")
@@ -46,21 +51,20 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Play a duplicate match, and report FIRST's result with its 95% interval."""
-    from ..arena import match as matches
-    from ..players.spec import public_names
+    from ..arena import match
 
-    stdout = reserve_stdout() if as_json else sys.stdout
-    names = [first, second, first_partner or first, second_partner or second]
-    public = public_names(names)
-    lineup = [public[name] for name in names]
+    show = result_printer(as_json)
     if deals is None and games is None:
-        deals = 1_000_000 if sequential and not record else matches.DEFAULT_DEALS
+        deals = 1_000_000 if sequential and not record else match.DEFAULT_DEALS
     on_game = None
     if record:
+        from ..players.spec import public_names
         from ..records.formats.egn import match_recorder
 
-        on_game = match_recorder(record, lineup, deals or games or 0)
-    result = matches.evaluate(
+        names = [first, second, first_partner or first, second_partner or second]
+        public = public_names(names)
+        on_game = match_recorder(record, [public[name] for name in names], deals or games or 0)
+    result = match.evaluate(
         first,
         second,
         deals=deals,
@@ -69,26 +73,13 @@ def evaluate(
         seed=seed,
         first_partner=first_partner,
         second_partner=second_partner,
-        sequential=matches.Sequential(margin, error_rate) if sequential else None,
+        sequential=match.Sequential(margin, error_rate) if sequential else None,
         workers=workers,
         on_game=on_game,
         progress=True,
         on_illegal=on_illegal,
     )
-    sides = [a if a == b else f"{a} with {b}" for a, b in (lineup[::2], lineup[1::2])]
-    if as_json:
-        match = {"first": sides[0], "second": sides[1], "seed": seed}
-        print(json.dumps(result.to_dict() | match | {"rules": result.rules.to_dict()}), file=stdout)
-        return
-    print(f"{sides[0]} against {sides[1]}: {result}")
-    if result.verdict:
-        verdicts = {
-            "first": f"{sides[0]} is stronger",
-            "second": f"{sides[1]} is stronger",
-            "level": f"they are within {margin:g} of each other",
-            "undecided": "still undecided",
-        }
-        print(f"Verdict, at an error rate of {100 * error_rate:g}%: {verdicts[result.verdict]}")
+    show(result)
 
 
 _PAR = "champion-2"
@@ -97,8 +88,12 @@ _SHOWN, _SAVED = 12, 200
 
 def par(
     agent: AgentName,
-    partner: Annotated[str, typer.Option(help="It must repeat itself.")] = _PAR,
-    opponents: Annotated[str, typer.Option(help="They must repeat themselves.")] = _PAR,
+    partner: Annotated[
+        str, typer.Option(help="The partner, or a pool. It must repeat its moves.")
+    ] = _PAR,
+    opponents: Annotated[
+        str, typer.Option(help="The other side, or a pool. It must repeat its moves.")
+    ] = _PAR,
     reference: Annotated[str, typer.Option(help="The player whose result is par.")] = _PAR,
     games: Annotated[int, typer.Option(help="Whole games, of about eleven hands each.")] = 200,
     seed: Seed = 0,
@@ -120,15 +115,14 @@ def par(
     from .._util.errors import ConfigError
     from .._util.files import check_output
     from ..arena import par as measure
-    from ..arena.par_result import PAR_REPORT, par_page
     from ..game.saved_positions import write_positions
     from ..players.spec import files_named
 
-    stdout = reserve_stdout() if as_json else sys.stdout
+    show = result_printer(as_json)
     if out and positions and out.resolve() == positions.resolve():
         raise ConfigError("--out and --positions need a file each")
     if out:
-        PAR_REPORT.check(out)
+        measure.PAR_REPORT.check(out)
     if positions:
         inputs = [f for name in (agent, partner, opponents, reference) for f in files_named(name)]
         check_output(positions, overwrite, inputs)
@@ -143,30 +137,27 @@ def par(
         progress=True,
         on_illegal=on_illegal,
     )
-    print(json.dumps(result.to_dict() | {"seed": seed}) if as_json else result, file=stdout)
+    show(result)
     if out:
-        print(f"Saved {PAR_REPORT.save(out, par_page(result))}", file=sys.stderr)
+        print(f"Saved {measure.PAR_REPORT.save(out, result.blocks())}")
     if positions and result.worst:
         write_positions(result.worst, positions, overwrite=overwrite)
-        print(f"Saved {len(result.worst):,} positions in {positions}", file=sys.stderr)
+        print(f"Saved {len(result.worst):,} positions in {positions}")
     elif positions:
-        print(f"No move cost points, so {positions} was not written.", file=sys.stderr)
+        print(f"No move cost points, so {positions} was not written.")
 
 
 def score(
     agent: AgentName,
     positions: Annotated[Path, typer.Argument(help="A file such as par --positions writes.")],
-    seed: Seed = 0,
+    seed: AgentSeed = 0,
     as_json: Json = False,
 ) -> None:
     """Ask an agent for its move in each saved position, and say how well it did."""
     from ..arena.positions import score_positions
 
-    stdout = reserve_stdout() if as_json else sys.stdout
-    result = score_positions(agent, positions, seed=seed, progress=True)
-    print(json.dumps(result.to_dict()) if as_json else result, file=stdout)
-    if result.failed and not as_json:
-        print(f"It fails in positions {', '.join(str(number + 1) for number in result.failed)}.")
+    show = result_printer(as_json)
+    show(score_positions(agent, positions, seed=seed, progress=True))
 
 
 def benchmark(
@@ -178,14 +169,10 @@ def benchmark(
     as_json: Json = False,
 ) -> None:
     """Measure an agent on the fixed deals of the three tracks, and print a row for a table."""
-    from ..arena import benchmark as tracks
+    from ..arena import benchmark as measure
 
-    stdout = reserve_stdout() if as_json else sys.stdout
-    result = tracks.benchmark(agent, share=share, on_illegal=on_illegal, progress=True)
-    if as_json:
-        print(json.dumps(result.to_dict()), file=stdout)
-    else:
-        result.show(console)
+    show = result_printer(as_json)
+    show(measure.benchmark(agent, share=share, on_illegal=on_illegal, progress=True))
 
 
 def rate(
@@ -194,27 +181,21 @@ def rate(
     anchor: Annotated[str, typer.Option(help="Joins the field, and is rated 0.")] = "rules",
     seed: Seed = 0,
     rules: TrainedRules = None,
-    out: Annotated[
-        Path | None, typer.Option(help="Folder for the report; by default a new one under runs/.")
-    ] = None,
+    out: OutFolder = None,
     workers: Workers = None,
     as_json: Json = False,
 ) -> None:
     """Rate agents or a run's checkpoints in a round robin."""
-    from ..arena import tournament as ratings
-    from ..arena.tournament_results import RATING_REPORT
+    from ..arena import rate as measure
 
-    stdout = reserve_stdout() if as_json else sys.stdout
-    RATING_REPORT.check(out)
-    result = ratings.rate(
+    show = result_printer(as_json)
+    measure.RATING_REPORT.check(out)
+    result = measure.rate(
         agents, anchor=anchor, deals=deals, rules=rules, seed=seed, workers=workers, progress=True
     )
     out = result.save(out)
-    if as_json:
-        print(json.dumps(result.to_dict()), file=stdout)
-    else:
-        result.show(console)
-    print(f"The plot, JSON and CSV are in {out}", file=sys.stderr if as_json else sys.stdout)
+    show(result)
+    print(f"The plot, JSON and CSV are in {out}")
 
 
 RunSet = Annotated[str, typer.Argument(help="A folder of runs or models, or one agent.")]
@@ -230,13 +211,13 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Set two sets of runs against each other, with an interval over both seeds and deals."""
-    from ..arena import tournament
+    from ..arena import compare as measure
 
-    stdout = reserve_stdout() if as_json else sys.stdout
-    result = tournament.compare(
+    show = result_printer(as_json)
+    result = measure.compare(
         first, second, deals=deals, rules=rules, seed=seed, workers=workers, progress=True
     )
-    print(json.dumps(result.to_dict()) if as_json else result, file=stdout)
+    show(result)
 
 
 def crossplay(
@@ -245,19 +226,16 @@ def crossplay(
     deals: Annotated[int, typer.Option(help="Duplicate deals for each pairing.")] = 10_000,
     seed: Seed = 0,
     rules: TrainedRules = None,
-    out: Annotated[
-        Path | None, typer.Option(help="Folder for the report; by default a new one under runs/.")
-    ] = None,
+    out: OutFolder = None,
     workers: Workers = None,
     as_json: Json = False,
 ) -> None:
     """Seat every two agents as partners, to see whether they rely on private conventions."""
-    from ..arena import tournament
-    from ..arena.tournament_results import CROSSPLAY_REPORT
+    from ..arena import crossplay as measure
 
-    stdout = reserve_stdout() if as_json else sys.stdout
-    CROSSPLAY_REPORT.check(out)
-    result = tournament.crossplay(
+    show = result_printer(as_json)
+    measure.CROSSPLAY_REPORT.check(out)
+    result = measure.crossplay(
         agents,
         opponent=opponent,
         deals=deals,
@@ -267,31 +245,27 @@ def crossplay(
         progress=True,
     )
     out = result.save(out)
-    if as_json:
-        print(json.dumps(result.to_dict()), file=stdout)
-    else:
-        result.show(console)
-    print(f"The picture and JSON are in {out}", file=sys.stderr if as_json else sys.stdout)
+    show(result)
+    print(f"The picture and JSON are in {out}")
 
 
 def style(
     agents: Annotated[list[str], typer.Argument(help=AGENT_HELP)],
-    out: Annotated[
-        Path | None,
-        typer.Option(help="The HTML file to write; by default style.html, or the next free name."),
-    ] = None,
+    out: OutPage = None,
     deals: Annotated[int, typer.Option(help="Hands for each agent.", max=10**6)] = 20_000,
     seed: Seed = 0,
     rules: TrainedRules = None,
+    as_json: Json = False,
 ) -> None:
-    """Show how agents bid and play, side by side, in one HTML file."""
-    from ..arena.entrants import under
-    from ..arena.style import STYLE_REPORT
-    from ..arena.style import style as study
+    """Show how agents bid and play, side by side, and draw that in one HTML file."""
+    from ..arena import style as measure
 
-    STYLE_REPORT.check(out)
-    result = study(agents, deals=deals, rules=rules, seed=seed, progress=True)
-    print(f"Saved {result.save(out)}, a report on {deals:,} deals{under(result.rules)}")
+    show = result_printer(as_json)
+    measure.STYLE_REPORT.check(out)
+    result = measure.style(agents, deals=deals, rules=rules, seed=seed, progress=True)
+    out = result.save(out)
+    show(result)
+    print(f"Saved {out}")
 
 
 def exploit(

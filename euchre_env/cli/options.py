@@ -1,12 +1,17 @@
-"""Options that several commands share, and where they print."""
+"""What several commands share: their options, and how they print a result."""
 
+import json
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 from rich.console import Console
+
+if TYPE_CHECKING:
+    from ..report.blocks import Report
 
 console = Console(markup=False, highlight=False, emoji=False)
 
@@ -15,43 +20,46 @@ AGENT_HELP = (
     "a run, py:FILE:NAME, exec:COMMAND, or a pool: strangers, strangers-test, pool:rules@3,champion"
 )
 AgentName = Annotated[str, typer.Argument(help=AGENT_HELP)]
-RulesOption = Annotated[
-    str,
-    typer.Option(
-        help="standard, redeal, maker-takes, british or anything-goes, with any changes: "
-        "redeal,target=5,joker=true"
-    ),
-]
-TrainedRules = Annotated[
-    str | None,
-    typer.Option(
-        help="standard, redeal, maker-takes, british or anything-goes, with any changes: "
-        "redeal,target=5. By default, those that the models were trained for."
-    ),
-]
+_RULES_HELP = (
+    "standard, redeal, maker-takes, british or anything-goes, with any changes, as in "
+    "redeal,target=5,joker=true."
+)
+_TRAINED_HELP = "By default, those that the models were trained for."
+_MIXED_HELP = "Repeat it to draw among several sets, or give any to draw every setting."
+RulesOption = Annotated[str, typer.Option(help=_RULES_HELP)]
+TrainedRules = Annotated[str | None, typer.Option(help=f"{_RULES_HELP} {_TRAINED_HELP}")]
 MixedRules = Annotated[
-    list[str] | None,
-    typer.Option(
-        help="standard, redeal, maker-takes, british or anything-goes, with any changes: "
-        "redeal,target=5. Repeat it to draw among several sets, or give any to draw every "
-        "setting. By default, those that the models were trained for."
-    ),
+    list[str] | None, typer.Option(help=f"{_RULES_HELP} {_MIXED_HELP} {_TRAINED_HELP}")
 ]
 Seed = Annotated[int, typer.Option(help="Decides the deals.", min=0)]
-DealSeed = Annotated[int | None, typer.Option(help="Repeats the same deals.", min=0)]
+DealSeed = Annotated[
+    int | None, typer.Option(help="Decides the deals. By default they are new each time.", min=0)
+]
+SearchSeed = Annotated[int, typer.Option(help="Decides the deals that the search samples.", min=0)]
+AgentSeed = Annotated[int, typer.Option(help="Decides the agent's random choices.", min=0)]
 Model = Annotated[str, typer.Option(help="The policy that guides the search: a model, or A+B.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Workers = Annotated[int | None, typer.Option(help="Threads; by default one per core.")]
+Json = Annotated[
+    bool, typer.Option("--json", help="Print the result as JSON, and all else on stderr.")
+]
+Workers = Annotated[
+    int | None, typer.Option(help="The number of threads. By default, one for each core.")
+]
 OnIllegal = Annotated[
     str,
     typer.Option(help="At an illegal answer: raise, to stop, or random, to count it and play on."),
 ]
-Data = Annotated[Path | None, typer.Option(help="Folder of the statistics database.")]
-Overrides = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key.")
+Data = Annotated[
+    Path | None,
+    typer.Option(help="The folder of your games and statistics. By default, your own data folder."),
+]
+OutFolder = Annotated[
+    Path | None, typer.Option(help="The folder for the report. By default, a new one under runs/.")
+]
+OutPage = Annotated[
+    Path | None,
+    typer.Option(help="The HTML file to write. By default, a new one named after the command."),
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
-Upcard = Annotated[str, typer.Option(help="The card turned up.")]
 Score = Annotated[str, typer.Option(help="Your side's points, then theirs.")]
 
 
@@ -63,3 +71,13 @@ def reserve_stdout() -> TextIO:
         os.dup2(2, 1)
     sys.stdout = sys.stderr
     return reserved
+
+
+def result_printer(as_json: bool) -> Callable[["Report"], None]:
+    """A function that prints results. Get it before the work, since JSON needs stdout to itself."""
+    from ..report.blocks import show
+
+    if not as_json:
+        return lambda result: show(result.blocks())
+    stdout = reserve_stdout()
+    return lambda result: print(json.dumps(result.to_dict()), file=stdout)

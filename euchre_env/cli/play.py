@@ -27,7 +27,6 @@ from .options import (
     Score,
     Seed,
     TrainedRules,
-    Upcard,
     console,
     reserve_stdout,
 )
@@ -316,7 +315,7 @@ def review(
 
 
 def chart(
-    upcard: Upcard = "9H",
+    upcard: Annotated[str, typer.Option(help="The card turned up.")] = "9H",
     seat: Annotated[
         str, typer.Option(help="first, second, third or dealer; or N, E, S or W with --dealer.")
     ] = "",

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from .._util.files import suggested_command
-from .options import AgentName, DealSeed, Overrides, Overwrite, TrainedRules
+from .options import AgentName, DealSeed, Overwrite, TrainedRules
 
 
 def train(
@@ -21,7 +21,12 @@ def train(
     out: Annotated[
         Path | None, typer.Option(help="The run folder; by default a new one under runs/.")
     ] = None,
-    overrides: Overrides = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="Override a config key. Repeat it for more."
+        ),
+    ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
     seeds: Annotated[
         int | None, typer.Option(min=1, max=32, help="Make this many runs, each in a subfolder.")
@@ -34,8 +39,8 @@ def train(
 
     from .._util.errors import ConfigError
 
-    leads = os.getenv("RANK", "0") == "0"
-    if resume and not out and leads:
+    is_first_rank = os.getenv("RANK", "0") == "0"
+    if resume and not out and is_first_rank:
         raise ConfigError("--resume needs --out, the run to continue")
     out = out or default_folder(config)
     if seeds:
@@ -47,7 +52,7 @@ def train(
         print(f"Measure them together: {suggested_command('compare', out, 'rules')}")
         return
     policy = euchre_training.train(config, out, overrides=overrides or (), resume=resume)
-    if leads:
+    if is_first_rank:
         print(f"Saved {policy}; the learning curves are in {out / 'curves.png'}")
         _print_strength(policy, "random")
         rules = _print_strength(policy, "rules")
@@ -58,7 +63,7 @@ def train(
 
 
 def _print_strength(policy: Path, opponent: str) -> str:
-    """Under each of the run's sets of rules. Gives the commonest."""
+    """Print the policy's strength under each of the run's sets of rules, and give the commonest."""
     from euchre_training.run.validation import FINAL_DEALS, final_strengths
 
     strengths = dict(final_strengths(policy, opponent))
@@ -102,7 +107,10 @@ def dataset(
     values: Annotated[
         int, typer.Option(help="Value every legal action by search on this many deals; 0 for none.")
     ] = 0,
-    encoding: Annotated[int | None, typer.Option(help="By default 1, where that fits.")] = None,
+    encoding: Annotated[
+        int | None,
+        typer.Option(help="The observations' version. By default 1, where that fits the rules."),
+    ] = None,
     seed: DealSeed = None,
     rules: TrainedRules = None,
     overwrite: Overwrite = False,

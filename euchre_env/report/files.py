@@ -6,6 +6,7 @@ to its default, or to the next name that is free.
 """
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from .._util.errors import StorageError
 from .._util.files import check_writable, unused_path, user_path, write_atomically
 from .blocks import Blocks, Html, as_html
 
+PICTURE = rb"\x89PNG.*Matplotlib"
+_START_BYTES = 2048
 _HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>Euchre {kind}</title>"""
@@ -28,7 +31,7 @@ def _check_replaceable(path: Path, start: bytes, kind: str) -> None:
     check_writable(path)
     if path.is_file():
         with path.open("rb") as file:
-            if file.read(len(start)) == start:
+            if re.match(start, file.read(_START_BYTES), re.DOTALL):
                 return
     if os.path.lexists(path):
         raise StorageError(f"{path} already exists and is not {kind}; choose another name")
@@ -40,7 +43,8 @@ class ReportPage(NamedTuple):
 
     def check(self, path: Path | None) -> Path:
         path = user_path(path) if path else unused_path(self.default)
-        _check_replaceable(path, _HEAD.format(kind=self.kind).encode(), f"a {self.kind}")
+        start = re.escape(_HEAD.format(kind=self.kind).encode())
+        _check_replaceable(path, start, f"a {self.kind}")
         return path
 
     def save(self, path: Path | None, blocks: Blocks) -> Path:
@@ -53,7 +57,7 @@ class ReportPage(NamedTuple):
 class ReportFolder(NamedTuple):
     kind: str
     default: Path
-    starts: Mapping[str, bytes]  # by file name
+    starts: Mapping[str, bytes]  # by file name, a pattern that the file's first bytes match
 
     def check(self, folder: Path | None) -> Path:
         folder = user_path(folder) if folder else unused_path(self.default)

@@ -1,7 +1,9 @@
 """What the HTML reports share. A page needs no other file."""
 
 import io
+from collections.abc import Sequence
 from html import escape
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -47,3 +49,19 @@ def page(title: str, body: str, css: str = "") -> str:
 <title>{escape(title)}</title><style>{_CSS}{css}</style>
 {body}</html>
 """
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """The size is in inches."""
+    return NotebookFigure(figsize=(width, height), layout="constrained")
+
+
+def add_legend(
+    figure: Figure, curves: Sequence[Any], names: Sequence[str], side: str, columns: int
+) -> None:
+    """Name the curves outside the axes, on the "upper" or "lower" side."""
+    # The names go in afterwards, since matplotlib leaves out a label that starts with "_".
+    blanks = ["name"] * len(names)
+    legend = figure.legend(curves, blanks, loc=f"outside {side} center", ncols=columns)
+    for label, name in zip(legend.get_texts(), names, strict=True):
+        label.set(text=short_label(name, 36), parse_math=False)
