@@ -59,7 +59,7 @@ def evaluate(
     on_game = None
     if record:
         from ..players.spec import public_names
-        from ..records.formats.egn import match_recorder
+        from ..records.files import match_recorder
 
         names = [first, second, first_partner or first, second_partner or second]
         public = public_names(names)
