@@ -14,8 +14,6 @@ from euchre_env import EuchreError
 from euchre_env.game.position import state_of
 from euchre_env.records import read_record, read_records, review, to_arrays
 from euchre_env.records.files import parse_record, parse_records
-from euchre_env.records.formats.egn import in_egn
-from euchre_env.records.record import contents_of
 from euchre_env.records.reviews import annotated
 
 TRICKSTERS_RULES = "no_trump=true,partners_best=true,going_under=any-three,target=6"
@@ -331,14 +329,14 @@ def test_ptn_is_read_from_a_quoted_mail_and_only_a_whole_sixth_trick_is_a_fault(
 
 
 def reading_of(record):
-    deals = [(deal.knows_score, deal.codes) for deal in contents_of(record).deals]
-    kitties = [deal.start and deal.start.kitty[:] for deal in contents_of(record).deals]
+    deals = [(deal.knows_score, deal.codes) for deal in record.deals]
+    kitties = [deal.start and deal.start.kitty[:] for deal in record.deals]
     scores = record.initial_score, record.final_score, record.points, record.finished
     return record.players, record.rules, scores, record.notes, record.problems, deals, kitties
 
 
 def copy_of(record):
-    return annotated(in_egn(record), {"deals": [{"moves": []} for _ in record.points]})
+    return annotated(record, {"deals": [{"moves": []} for _ in record.points]})
 
 
 @pytest.mark.parametrize(

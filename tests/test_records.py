@@ -18,7 +18,6 @@ from euchre_env.game.position import state_of
 from euchre_env.records import read_record, read_records, to_arrays, write_record
 from euchre_env.records.files import parse_record
 from euchre_env.records.formats.egn import record_text
-from euchre_env.records.record import contents_of
 from euchre_env.table.session.scenes import recorded_frames
 
 NAMES = ["n", "e", "s", "w"]
@@ -521,7 +520,7 @@ def test_a_deal_with_an_unknown_upcard_is_scored_if_one_trump_fits_the_play(file
 @given(any_rules | strategies.just("anything-goes"), seeds)
 def test_the_tables_frames_show_a_card_only_where_it_really_was(rules, seed):
     full, record = map(read, with_hidden_cards(rules, seed))
-    for real, deal in zip(contents_of(full).deals, contents_of(record).deals, strict=True):
+    for real, deal in zip(full.deals, record.deals, strict=True):
         frames = recorded_frames(deal, [0, 0], 10)
         assert all(move["action"] != "show" for move in frames[-1]["before_play"])
         if deal.is_certain:

@@ -1,7 +1,6 @@
 """Records of games: reading, writing and reviewing them. See docs/records.md."""
 
-from .files import read_record, read_records, to_arrays
-from .formats.egn import write_record
+from .files import read_record, read_records, to_arrays, write_record
 from .record import Record
 from .reviews import review
 

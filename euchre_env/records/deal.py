@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,19 +19,9 @@ from ..search.opponents import Copies
 from ..search.rollouts import RolloutPolicy
 from .checking.main_line import union
 from .checking.piles import Piles
+from .written import Problem
 
-
-@dataclass(frozen=True)
-class Problem:
-    deal: int  # its place in the file, from 0
-    kind: Literal["incomplete", "illegal", "unsupported", "unreadable"]
-    reason: str
-    trick: int | None = None  # from 1
-    card: str | None = None
-
-    def __str__(self) -> str:
-        trick = f", trick {self.trick}" if self.trick else ""
-        return f"deal {self.deal + 1}{trick}: {self.reason}"
+_CANDIDATES, _MOST_TRIES = 32, 400  # ways of filling in a deal
 
 
 def holds_all_seen_by(game: OneGame, seat: int) -> bool:
@@ -51,10 +41,13 @@ def holds_all_seen_by(game: OneGame, seat: int) -> bool:
 
 @dataclass
 class Deal:
+    """A deal that has been checked. One that could not be read has only its `problems`."""
+
     start: OneGame | None = None  # before the bidding, with the cards that are known
     codes: list[int] = field(default_factory=list)  # HIDDEN for a card that is not known
     kept: list[int] = field(default_factory=list)  # by seat: surely held after all exchanges
     points: list[int] | None = None  # for N-S and E-W
+    score_after: list[int] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     is_sound: bool = False  # legal as far as it goes, and its upcard known
     knows_upcard: bool = True  # if not, `start` holds an arbitrary one
@@ -69,7 +62,7 @@ class Deal:
         return any(problem.kind == "incomplete" for problem in self.problems)
 
     def positions(self) -> Iterator[OneGame]:
-        """Before each move, and after the last. A hand holds only cards that were surely in it."""
+        """The game before each move and after the last. A hand holds only its certain cards."""
         if self.start is None:
             return
         game = self.start.copy()
@@ -85,6 +78,11 @@ class Deal:
                 for holder, cards in enumerate(self.kept):
                     game.assume_hand(holder, cards)
             yield game.copy()
+
+    def end(self) -> OneGame:
+        """The last position of a deal that has a `start`."""
+        *_, last = self.positions()
+        return last
 
     def decisions(self) -> Iterator[tuple[int, View]]:
         """Each real choice that the record gives in full: its place in `codes`, and the view."""
@@ -110,15 +108,14 @@ def endings_seen(deals: list[Deal], seat_name: str) -> Iterator[View]:
     seat = parse_seat(seat_name)
     for deal in deals:
         if deal.is_sound:
-            *_, last = (deal.with_stand_in or deal).positions()
+            last = (deal.with_stand_in or deal).end()
             if last.phase == HAND_OVER and holds_all_seen_by(last, seat):
                 yield View(last, seat)
 
 
-_CANDIDATES, _MOST_TRIES = 32, 400
+class _FullDeal(NamedTuple):
+    """A deal with a card in every place that the record leaves open."""
 
-
-class _Whole(NamedTuple):
     start: OneGame
     codes: list[int]
 
@@ -147,7 +144,8 @@ def _play_out_the_record(piles: Piles, random: np.random.Generator) -> list[int]
             break
         held = piles.held[game.to_act]
         options = written if written.bit_count() == 1 else written & ~named
-        if not (options := options & held.possible & ~union(game.played)):
+        options &= held.possible & ~union(game.played)
+        if not options:
             return None
         cards.append(int(random.choice(members(options))))
         held.sure |= 1 << cards[-1]
@@ -156,7 +154,7 @@ def _play_out_the_record(piles: Piles, random: np.random.Generator) -> list[int]
 
 
 def _fill(piles: Piles, random: np.random.Generator) -> bool:
-    """False if the cards drawn first leave no room for the rest."""
+    """Draw every unknown card. Return False if the first draws leave no room for the rest."""
     while piles.unknown:
         pile = piles.unknown[0]
         pile.sure |= 1 << int(random.choice(members(pile.possible & ~pile.sure)))
@@ -165,9 +163,12 @@ def _fill(piles: Piles, random: np.random.Generator) -> bool:
     return True
 
 
-def _whole(start: OneGame, known: Piles, random: np.random.Generator) -> _Whole | None:
+def _sample_full_deal(
+    start: OneGame, known: Piles, random: np.random.Generator
+) -> _FullDeal | None:
     piles = copy.deepcopy(known)
-    if (later_cards := _play_out_the_record(piles, random)) is None or not _fill(piles, random):
+    later_cards = _play_out_the_record(piles, random)
+    if later_cards is None or not _fill(piles, random):
         return None
     start, kitty = start.copy(), None
     if piles.taken.size:
@@ -175,13 +176,14 @@ def _whole(start: OneGame, known: Piles, random: np.random.Generator) -> _Whole 
         random.shuffle(drawn)
         kitty = [drawn.pop() if card == NONE else card for card in start.kitty]
     start.set_deal(dealt=[hand.sure for hand in piles.dealt], kitty=kitty)
-    return _Whole(start, piles.codes() + later_cards)
+    return _FullDeal(start, piles.codes() + later_cards)
 
 
-def _candidates(start: OneGame, known: Piles, random: np.random.Generator) -> list[_Whole]:
-    found: list[_Whole] = []
+def _candidates(start: OneGame, known: Piles, random: np.random.Generator) -> list[_FullDeal]:
+    found: list[_FullDeal] = []
     for _ in range(_MOST_TRIES):
-        if (whole := _whole(start, known, random)) and whole.is_legal:
+        whole = _sample_full_deal(start, known, random)
+        if whole and whole.is_legal:
             found.append(whole)
         if len(found) == _CANDIDATES:
             break
@@ -190,10 +192,10 @@ def _candidates(start: OneGame, known: Piles, random: np.random.Generator) -> li
     return found
 
 
-def _drawn_by_fit(
-    candidates: list[_Whole], guide: RolloutPolicy, random: np.random.Generator
-) -> _Whole:
-    """A seat that passed twice is seldom given both bowers."""
+def _sample_by_likelihood(
+    candidates: list[_FullDeal], guide: RolloutPolicy, random: np.random.Generator
+) -> _FullDeal:
+    """Weigh each by the chance of its moves, so that a seat that passed seldom has both bowers."""
     games, players = Games.of(whole.start for whole in candidates), Copies(guide)
     weights = np.ones(len(candidates))
     for codes in np.array([whole.codes for whole in candidates]).T:
@@ -209,9 +211,9 @@ def completed(deal: Deal, move: int, guide: RolloutPolicy, random: np.random.Gen
     """
     if deal.start is None or not deal.is_sound:
         raise StorageError("only a legal deal can be played on")
-    whole = _Whole(deal.start.copy(), deal.codes)
+    whole = _FullDeal(deal.start.copy(), deal.codes)
     if deal.piles:
-        whole = _drawn_by_fit(_candidates(deal.start, deal.piles, random), guide, random)
+        whole = _sample_by_likelihood(_candidates(deal.start, deal.piles, random), guide, random)
     if NONE in whole.start.kitty:
         whole.start.seed(int(random.integers(2**62)))
         whole.start.stack_kitty()

@@ -1,6 +1,8 @@
-"""Records from files and folders, and as arrays. A file's format is told from its content."""
+"""Records to and from files and folders, and as arrays to learn from."""
 
-from collections.abc import Iterable, Iterator
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,51 +13,56 @@ from pydantic import SkipValidation
 from .._util.arguments import Flag, checked, converted
 from .._util.arrays import Array
 from .._util.errors import ConfigError, EuchreError, StorageError, unknown
-from .._util.files import user_path
+from .._util.files import check_writable, save_output, user_path
 from .._util.progress import progress_bar, warn
-from ..game import Game
+from ..game import Game, Hand
 from ..game.notation import ACTION_TEXT, SEAT_NAMES
 from ..game.position import state_of
 from ..game.rules import encoding_for
+from ..players.spec import public_names
 from .deal import Deal
-from .formats import egn, emn, ptn
-from .formats import egn_binary as binary
-from .formats.egn import hands_of, json_of, record_text
-from .record import (
-    MOST_RECORD_BYTES,
-    SUFFIXES,
-    Record,
-    check_has_deals,
-    contents_of,
-    refuse_other_files,
-    text_of,
-)
-from .scoring import record_of
-from .written import WrittenGame
+from .formats import FORMATS, MOST_RECORD_BYTES, written_games
+from .formats.egn import record_text
+from .record import NO_DEALS, Record, check_has_deals, record_of
 
-MOST_DEALS_IN_A_FILE = 10_000
+RecordLike = Record | str | PathLike[str]
+MOST_RECORDED_PAIRS = 100_000
 _FILES_READ_AT_ONCE = 100  # more take long enough to show progress
+_COMMAND_OR_PATH = re.compile(r"exec:|[/\\]")  # in an agent's name, these may be private
 
 
-def _written_games(content: bytes) -> Iterator[WrittenGame]:
-    refuse_other_files(content)
-    if binary.is_binary(content):
-        yield egn.written_game(binary.decoded(content))
-    elif ptn.is_ptn(text := text_of(content)):
-        yield from ptn.written_games(text)
-    elif emn.is_match(data := json_of(text)):
-        yield from emn.written_games(data)
-    else:
-        yield egn.written_game(data)
+@checked
+def read_record(path: str | PathLike[str]) -> Record:
+    """Read the one game of a file, in any format.
+
+    Faults within a deal become the record's `problems`. A file that cannot be read at all raises
+    a `ValueError`.
+
+    Args:
+        path: The file.
+    """
+    first, *others = _games_in_file(user_path(path)).values()
+    if others:
+        raise StorageError(f"{path} holds {1 + len(others)} games; read them with read_records")
+    return first
 
 
-def written_games(content: bytes) -> list[WrittenGame]:
-    games, deals = [], 0
-    for game in _written_games(content):
-        games.append(game)
-        if (deals := deals + len(game.deals)) > MOST_DEALS_IN_A_FILE:
-            raise StorageError(f"it holds more than {MOST_DEALS_IN_A_FILE:,} deals")
-    return games
+@checked
+def read_records(path: str | PathLike[str]) -> list[Record]:
+    """Read every game of a file, such as a match, or of all the records in a folder.
+
+    Args:
+        path: The file or folder. A folder's file that cannot be read is left out with a warning.
+    """
+    return list(_games_at(user_path(path)).values())
+
+
+def as_records(source: RecordLike | Game) -> list[Record]:
+    if isinstance(source, Record):
+        return [source]
+    if isinstance(source, Game):
+        return parse_records(record_text(_hands_of(source), SEAT_NAMES).encode())
+    return read_records(converted("record", Path, source))
 
 
 def parse_records(content: bytes) -> list[Record]:
@@ -67,8 +74,8 @@ def parse_record(content: bytes, game: int = 0) -> Record:
     return check_has_deals(record_of(written_games(content)[game]))
 
 
-def games_in_file(path: Path) -> dict[str, Record]:
-    """By name: the file's own, or `match.emn#1` and so on where it holds several."""
+def _games_in_file(path: Path) -> dict[str, Record]:
+    """A file's games, each by name: the file's own, or `match.emn#1` and so on where it holds several."""
     try:
         with path.open("rb") as file:
             records = parse_records(file.read(MOST_RECORD_BYTES + 1))
@@ -81,50 +88,84 @@ def games_in_file(path: Path) -> dict[str, Record]:
     return {f"{path.name}#{number}": record for number, record in enumerate(records, 1)}
 
 
-def games_in_folder(folder: Path) -> dict[str, Record]:
-    """A file that cannot be read is named and left out."""
-    paths = sorted(path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES)
+def _games_at(path: Path) -> dict[str, Record]:
+    if not path.is_dir():
+        return _games_in_file(path)
+    files = sorted(file for file in path.iterdir() if file.suffix.lower() in FORMATS)
     games: dict[str, Record] = {}
-    with progress_bar("reading", len(paths), len(paths) > _FILES_READ_AT_ONCE) as show:
-        for done, path in enumerate(paths, 1):
+    with progress_bar("reading", len(files), len(files) > _FILES_READ_AT_ONCE) as show:
+        for done, file in enumerate(files, 1):
             try:
-                games |= games_in_file(path)
+                games |= _games_in_file(file)
             except StorageError as error:
                 warn(f"{error}; it is left out")
-            show(done, f"{done:,} of {len(paths):,} files")
+            show(done, f"{done:,} of {len(files):,} files")
     if not games:
-        raise StorageError(f"{folder} holds no record ({', '.join(SUFFIXES)}) that can be read")
+        raise StorageError(f"{path} holds no record ({', '.join(FORMATS)}) that can be read")
     return games
 
 
-def games_at(path: Path) -> dict[str, Record]:
-    return games_in_folder(path) if path.is_dir() else games_in_file(path)
+def records_in(path: Path) -> dict[str, Record]:
+    """The games of a file or folder, by name. One that has no deals is named and left out."""
+    games = _games_at(path)
+    played = {name: record for name, record in games.items() if record.deals}
+    if not played:
+        raise StorageError(f"{path}: {NO_DEALS}")
+    for name in sorted(games.keys() - played.keys()):
+        warn(f"{name}: {NO_DEALS}; it is left out")
+    return played
+
+
+def is_one_game(path: Path, games: dict[str, Record]) -> bool:
+    """Whether a review is of one game. That of a folder never is, however few it holds."""
+    return list(games) == [path.name] and not path.is_dir()
 
 
 @checked
-def read_records(path: str | PathLike[str]) -> list[Record]:
-    """Every game of a file, such as a match, or of all the records in a folder."""
-    return list(games_at(user_path(path)).values())
+def write_record(
+    game: Any,
+    path: str | PathLike[str],
+    players: SkipValidation[Sequence[str]] = SEAT_NAMES,
+    *,
+    overwrite: Flag = False,
+) -> None:
+    """Save a game as EGN: every finished hand, and the one in play if it has begun.
+
+    Args:
+        game: A `Game`, or an environment that holds one.
+        path: The file to write.
+        players: Four names, from North.
+        overwrite: Whether to replace a file that exists.
+    """
+    game = converted("game", Game, getattr(getattr(game, "unwrapped", game), "game", game))
+    if not isinstance(players, str):
+        shared = public_names(filter(_COMMAND_OR_PATH.search, map(str, players)))
+        players = [shared.get(str(name), name) for name in players]
+    save_output(user_path(path), record_text(_hands_of(game), players), overwrite)
 
 
-@checked
-def read_record(path: str | PathLike[str]) -> Record:
-    """Faults within a deal become `problems`. A file that cannot be read raises `ValueError`."""
-    first, *others = games_in_file(user_path(path)).values()
-    if others:
-        raise StorageError(f"{path} holds {1 + len(others)} games; read them with read_records")
-    return first
+def _hands_of(game: Game) -> list[Hand]:
+    has_begun = not game.finished_hands or (game.actions and not game.is_over)
+    return [*game.finished_hands, game] if has_begun else game.finished_hands
 
 
-def as_records(source: Record | Game | str | PathLike[str]) -> list[Record]:
-    if isinstance(source, Game):
-        return parse_records(record_text(hands_of(source), SEAT_NAMES).encode())
-    return (
-        [source] if isinstance(source, Record) else read_records(converted("record", Path, source))
-    )
+def match_recorder(folder: Path, lineup: Sequence[str], pairs: int) -> Callable[[Game], None]:
+    """A callback that saves the two tables of pair 1 as `000001a.egn` and `000001b.egn`, and so on."""
+    if pairs > MOST_RECORDED_PAIRS:
+        raise ConfigError(f"at most {MOST_RECORDED_PAIRS:,} deals or games can be recorded")
+    if any(folder.glob("*.egn")):
+        raise ConfigError(f"{folder} already holds records; choose another folder")
+    check_writable(folder / "000001a.egn")
+    numbers = itertools.count()
 
+    def save(game: Game) -> None:
+        pair, table = divmod(next(numbers), 2)
+        players = [lineup[seat - table] for seat in range(4)]
+        save_output(
+            folder / f"{pair + 1:06}{'ab'[table]}.egn", record_text(_hands_of(game), players)
+        )
 
-RecordLike = Record | str | PathLike[str]
+    return save
 
 
 @checked
@@ -135,10 +176,17 @@ def to_arrays(
     *,
     assumed: Flag = False,
 ) -> dict[str, Array]:
-    """A row for each real choice in the legal deals, by everyone or by the player of that name.
+    """Turn records into arrays, with a row for each real choice in their legal deals.
 
-    A row holds only what the record gives. `assumed=True` adds the rows that rest on a guess,
-    such as a stand-in for an unknown discard, and the column `assumed` marks them.
+    A row holds only what the record gives. The keys are `observation`, `action_mask`, `action`,
+    `points`, `seat`, `record`, `deal` and `assumed`.
+
+    Args:
+        records: A record, a file or a folder, or several of these.
+        player: The name of the one player whose choices are wanted; by default, everyone's.
+        encoding: The version of the encoding; by default, the first that fits all the rules.
+        assumed: Whether to add the rows that rest on a guess, such as a stand-in for an unknown
+            discard. The array `assumed` marks them.
     """
     is_many = isinstance(records, Iterable) and not isinstance(records, str)
     sources: Iterable[RecordLike] = records if is_many else [records]  # type: ignore[assignment, list-item]
@@ -148,8 +196,8 @@ def to_arrays(
         raise ConfigError(f"{unknown('player', player, names):.300}")
     chosen, rows = encoding_for([record.rules for record in read], encoding), []
     for index, record in enumerate(read):
-        for number, deal in enumerate(contents_of(record).deals):
-            seats = [seat for seat in range(4) if player in (None, record.players[seat])]
+        seats = [seat for seat in range(4) if player in (None, record.players[seat])]
+        for number, deal in enumerate(record.deals):
             for row in _rows_of(deal, seats, chosen.version, assumed):
                 rows.append(row | {"record": index, "deal": number})
     columns = {

@@ -1,18 +1,15 @@
 """Go over a record: grade each decision, sum up the players, and part luck from skill."""
 
 import math
-from collections import defaultdict
+import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from .._util.arrays import Array
-from .._util.errors import StorageError
-from .._util.progress import warn
+from .._util.threads import Threads, all_cores
 from ..coach.facts import doing
 from ..coach.reasons import facts_against, in_words
 from ..coach.trial import HINT_DEALS, Trial
@@ -32,24 +29,26 @@ from ..search.master import best_action
 from ..search.opponents import Reading, reading_after
 from ..search.rollouts import model_guide
 from .deal import Deal, endings_seen
-from .files import games_at
-from .record import NO_DEALS, Record, contents_of
+from .record import Record
+from .written import Json
 
 _PLAY_OUTS = 48
 
 
 def _can_be_replayed(deal: Deal) -> bool:
     """Whether it was played out, and only cards that never moved are unknown."""
-    *_, end = deal.positions()
+    end = deal.end()
     lacks_kitty = end.under != NONE and NONE in end.kitty
     return end.phase == HAND_OVER and HIDDEN not in deal.codes and not lacks_kitty
 
 
 def _draw_unknown_cards(game: OneGame, random: np.random.Generator) -> None:
-    """A seat that sat out never showed its cards."""
+    """Fill up the hand of a seat that sat out, which never showed its cards, and the kitty."""
     unplaced = members(game.deck & ~sum(game.dealt) & ~(1 << game.upcard))
     spare = random.permutation([card for card in unplaced if card not in game.kitty]).tolist()
-    dealt = [h | bitboard([spare.pop() for _ in range(5 - h.bit_count())]) for h in game.dealt]
+    dealt = [
+        hand | bitboard([spare.pop() for _ in range(5 - hand.bit_count())]) for hand in game.dealt
+    ]
     game.set_deal(dealt=dealt, kitty=spare if NONE in game.kitty else None)
 
 
@@ -130,25 +129,20 @@ def grade(
 
 DEFAULT_DEALS = HINT_DEALS
 _DEALS_RECALLED = 30  # in reading the players' styles; more than a game to ten points has
-Json = dict[str, Any]
-
-
-def review_deal(record: Record, number: int, model: GuideModel, deals: int, seed: int) -> Json:
-    return next(filter(None, review_in_steps(record, number, model, deals, seed)))
 
 
 def review_in_steps(
     record: Record, number: int, model: GuideModel, deals: int, seed: int
 ) -> Iterator[Json | None]:
-    """None after each decision, and then the deal's report."""
-    deal = contents_of(record).deals[number]
-    by_points = bool(contents_of(record).fixed_deals) or not deal.knows_score
+    """Grade one deal, yielding None after each decision and at last the deal's report."""
+    deal = record.deals[number]
+    by_points = bool(record.fixed_deals) or not deal.knows_score
     random = np.random.default_rng([seed, number])
     hands = list(map(Hand, deal.positions()))
     history = hands[-1].history if hands else []
     moves: list[Json] = [{"seat": seat, "action": text, "grade": None} for seat, text in history]
     known, guide = dict(deal.decisions()), model_guide(model)
-    earlier = contents_of(record).deals[:number][-_DEALS_RECALLED:]
+    earlier = record.deals[:number][-_DEALS_RECALLED:]
     readings = {seat: reading_after(guide, endings_seen(earlier, seat)) for seat in SEATS}
     for move, view in deal.decisions_with_assumed():
         moves[move] |= asdict(
@@ -168,15 +162,15 @@ def review_in_steps(
     }
 
 
-def review_deals(
-    record: Record, model: GuideModel, deals: int, seed: int, workers: int
-) -> Iterator[Json]:
-    pool = ThreadPoolExecutor(workers)
-    try:
-        numbers = range(len(record.points))
-        yield from pool.map(lambda n: review_deal(record, n, model, deals, seed), numbers)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+def review_deals(record: Record, model: GuideModel, deals: int, seed: int) -> Iterator[Json]:
+    """Each deal's report in turn, worked out on all cores."""
+    stop = threading.Event()
+
+    def report_on(number: int) -> Json:
+        steps = review_in_steps(record, number, model, deals, seed)
+        return next(step for step in steps if step or stop.is_set()) or {}
+
+    return Threads(all_cores()).stream(report_on, range(len(record.deals)), on_end=stop.set)
 
 
 def _total(moves: Sequence[Json], key: str) -> Json:
@@ -187,7 +181,8 @@ def _total(moves: Sequence[Json], key: str) -> Json:
 
 
 def graded_moves(deals: Sequence[Json], seats: str) -> list[Json]:
-    return [m for deal in deals for m in deal["moves"] if m["grade"] and m["seat"] in seats]
+    moves = (move for deal in deals for move in deal["moves"])
+    return [move for move in moves if move["grade"] and move["seat"] in seats]
 
 
 def tally(moves: Sequence[Json]) -> Json:
@@ -223,13 +218,7 @@ def _luck_and_skill(deals: Sequence[Json]) -> Json:
 def report_of(record: Record, deals: list[Json]) -> Json:
     return {
         "version": 1,
-        "rules": record.rules.to_dict(),
-        "initial_score": record.initial_score,
-        "final_score": record.final_score,
-        "finished": record.finished,
-        "points": record.points,
-        "problems": [asdict(problem) for problem in record.problems],
-        "notes": record.notes,
+        **record.to_dict(),
         "players": [
             {"name": name, "seat": seat, **tally(graded_moves(deals, seat))}
             for name, seat in zip(record.players, SEATS, strict=True)
@@ -237,29 +226,3 @@ def report_of(record: Record, deals: list[Json]) -> Json:
         "luck_and_skill": _luck_and_skill(deals),
         "deals": deals,
     }
-
-
-def records_in(path: Path) -> dict[str, Record]:
-    """The games of a file or folder, by name. One that has no deals is named and left out."""
-    games = games_at(path)
-    played = {name: record for name, record in games.items() if record.points}
-    if not played:
-        raise StorageError(f"{path}: {NO_DEALS}")
-    for name in sorted(games.keys() - played.keys()):
-        warn(f"{name}: {NO_DEALS}; it is left out")
-    return played
-
-
-def is_one_game(path: Path, games: dict[str, Record]) -> bool:
-    """Otherwise the report is one over several games, however many there are."""
-    return list(games) == [path.name] and not path.is_dir()
-
-
-def folder_report(games: dict[str, Json]) -> Json:
-    """Players of the same name are taken to be one person."""
-    moves: defaultdict[str, list[Json]] = defaultdict(list)
-    for report in games.values():
-        for player in report["players"]:
-            moves[player["name"]] += graded_moves(report["deals"], player["seat"])
-    players = [{"name": name, **tally(own)} for name, own in moves.items()]
-    return {"version": 1, "games": games, "players": players}

@@ -1,124 +1,88 @@
-"""A game that was read from a file of any format, checked and scored."""
+"""A `Record`: a written game of any format, with each deal checked at its score and added up."""
 
-import json
-import re
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import NamedTuple
 
 from .._util.arguments import checked_index
 from .._util.errors import StorageError
-from .._util.progress import printable
 from .._util.seeds import as_seed
 from ..core.cards import NONE
+from ..core.one_game import OneGame
 from ..core.state import HAND_OVER
 from ..game import Game, Hand, Rules, View
-from ..game.drawing import CARD_STYLES, SEAT_NAME, contract, position_html
+from ..game.drawing import SEAT_NAME, contract
 from ..game.game import game_at
 from ..game.notation import SEAT_NAMES
 from ..game.position import state_of
-from ..report.render import as_text, notebook_cell, paragraph, table_html
-from .deal import Deal, Problem, holds_all_seen_by
+from ..report.blocks import Blocks, Cards, Report, Table, Text
+from .checking.readings import checked_deal
+from .deal import Deal, holds_all_seen_by
+from .written import Json, Problem, UnplayedRule, WrittenGame, points_by_side
 
-MOST_RECORD_BYTES = 4 * 2**20
-TOO_LARGE = "it is over 4 MB, which is too large to be the record of a game"
 NO_DEALS = "it holds no deals, so there is nothing to review"
-SUFFIXES = (".egn", ".egnb", ".emn", ".ptn")
-_ADVICE = f"A record is a file that ends in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}"
-
-# What people pick by mistake, known by its first bytes.
-_OTHER_FILES = {
-    rb"\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*|BM.{4}\0{4}|RIFF.{4}WEBP": "a picture",
-    rb".{4}ftyp(hei|mif|avif)": "a picture",
-    rb".{4}ftyp|RIFF|ID3|OggS|\x1aE\xdf\xa3": "a video or a sound recording",
-    rb"%PDF": "a PDF document",
-    rb"PK\x03\x04.*\[Content_Types\]|\xd0\xcf\x11\xe0|\{\\rtf": "an office document",
-    rb"PK\x03\x04|\x1f\x8b|7z\xbc\xaf|Rar!": "an archive (unpack it first)",
-    rb"(?i)\s*<(!doctype html|html)": "a web page",
-}
+_NO_SCORE = "the score is not given, so it is counted from 0 to 0 and moves are graded by points"
+_MOST_DRAWN = 50  # deals, in a notebook
 
 
-def not_a_record(what_it_is: str | None = None) -> StorageError:
-    instead = f"{what_it_is}, and " if what_it_is else ""
-    return StorageError(f"it is {instead}not the record of a Euchre game. {_ADVICE}")
+@dataclass(repr=False)
+class Record(Report):
+    """A game that was read from a file, checked and scored.
 
+    Seats 0 to 3 of the file are N, E, S and W. Scores and points are `[NS, EW]`.
 
-def refuse_other_files(content: bytes) -> None:
-    if len(content) > MOST_RECORD_BYTES:
-        raise StorageError(TOO_LARGE)
-    if not content.removeprefix(b"\xef\xbb\xbf").strip():
-        raise StorageError("it is empty")
-    if b"\n\x15Euchre Match Notation" in content:  # as protobuf writes the file's type
-        raise StorageError("it is a binary match (.emnb); convert it to .emn first")
-    for signature, what_it_is in _OTHER_FILES.items():
-        if re.match(signature, content[:4096], re.DOTALL):
-            raise not_a_record(what_it_is)
-
-
-def text_of(content: bytes) -> str:
-    try:
-        return content.decode(json.detect_encoding(content))  # UTF-8, or the UTF-16 of PowerShell
-    except UnicodeDecodeError:
-        if not content.lstrip().startswith((b"{", b"[", b"%", b"\xff\xfe", b"\xfe\xff")):
-            raise not_a_record() from None
-        raise StorageError(
-            "its letters are saved in a way that cannot be read here. "
-            'Open it in a text editor, and save it again as "UTF-8"'
-        ) from None
-
-
-class Contents(NamedTuple):
-    file: Any  # as its format's reader has it, for an annotated copy
-    fixed_deals: int  # the game's length, where it has no target
-    deals: list[Deal]
-
-
-@dataclass
-class Record:
-    """Seats 0 to 3 of the file are N, E, S and W. Scores and points are `[NS, EW]`."""
+    Attributes:
+        players: The four names, from North.
+        rules: The rules, as far as they are played here.
+        initial_score: The score before the first deal, or `[0, 0]` if the file does not give it.
+        final_score: That score with the points of every deal that could be scored.
+        notes: Remarks on the file as a whole, such as a house rule that is not played here.
+    """
 
     players: list[str]
     rules: Rules
     initial_score: list[int]
     final_score: list[int]
-    notes: list[str]  # about the file as a whole
-    _contents: Contents = field(repr=False)
-    _knows_initial_score: bool = field(default=True, repr=False)
+    notes: list[str]
+    deals: list[Deal]
+    written: WrittenGame
 
     @property
     def points(self) -> list[list[int] | None]:
-        """Per deal; None for one that cannot be scored."""
-        return [deal.points for deal in self._contents.deals]
+        """The points of each deal, or None for one that cannot be scored."""
+        return [deal.points for deal in self.deals]
 
     @property
     def problems(self) -> list[Problem]:
-        return [problem for deal in self._contents.deals for problem in deal.problems]
+        """The faults that were found in the deals, in order."""
+        return [problem for deal in self.deals for problem in deal.problems]
+
+    @property
+    def fixed_deals(self) -> int:
+        """The number of deals that the game lasts, or 0 if it is played to a target score."""
+        return self.written.fixed_deals
 
     @property
     def finished(self) -> bool:
-        if self._contents.fixed_deals:
-            return sum(any(points or ()) for points in self.points) >= self._contents.fixed_deals
-        return self._knows_initial_score and max(self.final_score) >= self.rules.target
-
-    def __repr__(self) -> str:
-        pass
-
-        return record_summary(self)
-
-    def _repr_html_(self) -> str:
-        pass
-
-        return record_html(self)
+        """Whether the record reaches the end of the game."""
+        if self.fixed_deals:
+            return sum(any(points or ()) for points in self.points) >= self.fixed_deals
+        knows_score = self.written.initial_score is not None
+        return knows_score and max(self.final_score) >= self.rules.target
 
     def position(self, deal: int, move: int) -> View:
-        """What the seat that made that move of that deal had seen. Both count from 0."""
-        found = self._contents.deals[deal := checked_index("deal", deal, len(self.points))]
+        """Return what the seat that made one of the record's moves had seen before it.
+
+        Args:
+            deal: The deal's place in the record, from 0.
+            move: The move's place in that deal, from 0.
+        """
+        deal = checked_index("deal", deal, len(self.deals))
+        found = self.deals[deal]
         if not found.is_sound:
             raise StorageError(str(next(iter(found.problems), f"deal {deal + 1} has no upcard")))
-        game = list(found.positions())[move := checked_index("move", move, len(found.codes))]
+        move = checked_index("move", move, len(found.codes))
+        game = list(found.positions())[move]
         if move in found.doubted or not holds_all_seen_by(game, game.to_act):
             raise StorageError(
                 f"the record does not give all that {SEAT_NAMES[game.to_act]} had seen at that move"
@@ -126,13 +90,16 @@ class Record:
         return View(game, game.to_act)
 
     def to_game(self, seed: int | None = None) -> Game:
-        """The game where the record stops. It must be legal, with every hand known."""
-        deals = self._contents.deals
+        """Return the game where the record stops. It must be legal, with every hand known.
+
+        Args:
+            seed: Seeds the cards of the deals that follow.
+        """
         hands = [
-            _whole_hand(deal, number, is_last=number == len(deals))
-            for number, deal in enumerate(deals, 1)
+            _whole_hand(deal, number, is_last=number == len(self.deals))
+            for number, deal in enumerate(self.deals, 1)
         ]
-        if not hands or self._contents.fixed_deals:
+        if not hands or self.fixed_deals:
             raise StorageError("a game needs a target score and at least one deal")
         state = state_of(hands[-1]).copy()
         state.seed(as_seed(seed))
@@ -144,101 +111,148 @@ class Record:
             state.next_hand()
         return game_at(state, hands, Game)
 
+    def to_dict(self) -> Json:
+        """Return the rules, scores, problems and players as plain data, for JSON."""
+        return {
+            "rules": self.rules.to_dict(),
+            "initial_score": self.initial_score,
+            "final_score": self.final_score,
+            "finished": self.finished,
+            "points": self.points,
+            "problems": [asdict(problem) for problem in self.problems],
+            "notes": self.notes,
+            "players": self.players,
+        }
+
+    def blocks(self) -> Blocks:
+        """Describe the record as a table of its deals, with their problems and their cards."""
+        yield f"{sides_text(self)} Rules: {self.rules}."
+        yield Table(["deal", "dealer", "contract", "N-S", "E-W"], self._rows())
+        yield Text(
+            *(f"Note: {note}" for note in self.notes),
+            *(f"{problem.kind}: {problem}" for problem in self.problems),
+            ending_text(self),
+        )
+        numbered = enumerate(self.deals[:_MOST_DRAWN], 1)
+        ends = {f"Deal {number}": deal.end() for number, deal in numbered if deal.is_sound}
+        drawn = [(Hand(end), title) for title, end in ends.items() if _shows_every_hand(end)]
+        yield Cards(drawn, fold="The cards")
+
+    def _rows(self) -> Iterator[list[str]]:
+        for number, deal in enumerate(self.deals, 1):
+            hand = Hand(deal.end()) if deal.start else None
+            played = [SEAT_NAME[hand.dealer], contract(hand)] if hand else ["", "unread"]
+            score = map(str, deal.score_after) if deal.points else ["", ""]
+            yield [str(number), *played, *score]
+
+
+def sides_text(record: Record) -> str:
+    north, east, south, west = record.players
+    return f"N-S: {north} and {south}. E-W: {east} and {west}."
+
+
+def ending_text(record: Record) -> str:
+    ending = "Final score" if record.finished else "The game is unfinished at"
+    return f"{ending}: N-S {record.final_score[0]}, E-W {record.final_score[1]}"
+
+
+def check_has_deals(record: Record) -> Record:
+    if not record.deals:
+        raise StorageError(NO_DEALS)
+    return record
+
+
+def _shows_every_hand(game: OneGame) -> bool:
+    return all(holds_all_seen_by(game, seat) for seat in range(4))
+
 
 def _whole_hand(deal: Deal, number: int, is_last: bool) -> Hand:
     if deal.problems and not deal.is_sound:
         raise StorageError(str(deal.problems[0]))
     if not deal.knows_upcard:
         raise StorageError(f"deal {number} has no upcard")
-    *_, game = deal.positions()
+    game = deal.end()
     if game.phase != HAND_OVER and not is_last:
         raise StorageError(str(deal.problems[0]))
-    if not all(holds_all_seen_by(game, seat) for seat in range(4)):
+    if not _shows_every_hand(game):
         raise StorageError(f"deal {number} does not give every hand, discard and exchange")
     if not deal.is_certain:
         raise StorageError(f"deal {number} leaves open whether or how cards were exchanged")
     return Hand(game)
 
 
-def contents_of(record: Record) -> Contents:
-    """For the rest of the package. It is not public."""
-    return record._contents  # noqa: SLF001
-
-
-def check_has_deals(record: Record) -> Record:
-    if not record.points:
-        raise StorageError(NO_DEALS)
+def record_of(game: WrittenGame) -> Record:
+    """Check and score a written game."""
+    score, knows_score = list(game.initial_score or [0, 0]), game.initial_score is not None
+    notes = [*game.notes, *(rule.note for rule in game.unplayed_rules)]
+    record = Record(game.players, game.rules, list(score), score, notes, [], game)
+    made: list[OneGame] = []  # the hands that had a maker, which a house rule may count
+    for number, written in enumerate(game.deals):
+        table = OneGame.blank(game.rules)
+        if not game.fixed_deals and max(score) < game.rules.target:
+            table.set_score(score)
+        deal = checked_deal(written, table)
+        if deal.start and game.unplayed_rules:
+            _allow_for(game.unplayed_rules, deal, made)
+        if record.finished:
+            deal.problems.append(Problem("illegal", "dealt after the game was won"))
+            deal.is_sound = False
+        deal.problems = [replace(problem, deal=number) for problem in deal.problems]
+        # The points of a hand that was saved in mid-play may be certain, but they are not yet won.
+        is_left_out = number == len(game.deals) - 1 and game.final_score == score
+        if deal.stops_early and (is_left_out or game.gives_every_card_played):
+            deal.points = None
+        deal.points = game.stated_points.get(number, deal.points)
+        deal.knows_score = knows_score
+        if deal.points is None and not game.fixed_deals:
+            knows_score = False
+        for side, points in enumerate(deal.points or ()):
+            score[side] += points
+        deal.score_after = list(score)
+        record.deals.append(deal)
+    if game.initial_score is None:
+        notes.append(_NO_SCORE)
+    elif game.final_score and game.final_score != score:
+        stated, found = (" to ".join(map(str, each)) for each in (game.final_score, score))
+        notes.append(f"the final score is given as {stated}, but the deals give {found}")
     return record
 
 
-_MOST_DRAWN = 50
+def _allow_for(rules: list[UnplayedRule], deal: Deal, made: list[OneGame]) -> None:
+    """Score a deal by the unplayed rules that bear on it. If it has a maker, add it to `made`."""
+    game = deal.end()
+    for rule in rules:
+        if rule.makers_points is None:
+            deal.problems = [_excused(problem, rule) for problem in deal.problems]
+            continue
+        points = None if game.maker == NONE else rule.makers_points(game, made)
+        if points is not None:
+            reason = f"the house rule {rule.name} bears on it, and is not played here"
+            deal.problems.append(Problem("unsupported", reason))
+            deal.is_sound = False
+            is_over = game.phase == HAND_OVER
+            deal.points = points_by_side(points, game.maker % 2) if is_over else None
+    if game.maker != NONE:
+        made.append(game)
 
 
-def sides_text(players: list[str]) -> str:
-    north, east, south, west = map(printable, players)
-    return f"N-S: {north} and {south}. E-W: {east} and {west}."
+def _excused(problem: Problem, rule: UnplayedRule) -> Problem:
+    if problem.kind != "illegal":
+        return problem
+    reason = f"{problem.reason}, unless the house rule {rule.name} allows it"
+    return replace(problem, kind="unsupported", reason=reason)
 
 
-def ending_text(is_finished: bool, score: list[int]) -> str:
-    ending = "Final score" if is_finished else "The game is unfinished at"
-    return f"{ending}: N-S {score[0]}, E-W {score[1]}"
+# For the table, until it has moved.
+MOST_RECORD_BYTES = 4 * 2**20
+TOO_LARGE = "it is over 4 MB, which is too large to be the record of a game"
 
 
-def _last_position(deal: Deal) -> Hand | None:
-    positions = list(deal.positions())
-    return Hand(positions[-1]) if positions else None
+class _Contents(NamedTuple):
+    file: object
+    fixed_deals: int
+    deals: list[Deal]
 
 
-def _deals_table(record: Record) -> Table:
-    table = Table("deal", "dealer", "contract", "N-S", "E-W", box=box.SIMPLE)
-    score = record.initial_score
-    for number, deal in enumerate(contents_of(record).deals, 1):
-        hand, standing = _last_position(deal), ["", ""]
-        if deal.points:
-            score = [before + gain for before, gain in zip(score, deal.points, strict=True)]
-            standing = list(map(str, score))
-        played = [SEAT_NAME[hand.dealer], contract(hand)] if hand else ["", "unread"]
-        table.add_row(str(number), *played, *standing)
-    return table
-
-
-def _heading(record: Record) -> str:
-    return f"{sides_text(record.players)} Rules: {record.rules}."
-
-
-def _remarks(record: Record) -> list[str]:
-    notes = [f"Note: {note}" for note in record.notes]
-    problems = [f"{problem.kind}: {problem}" for problem in record.problems]
-    return [*map(printable, notes + problems), ending_text(record.finished, record.final_score)]
-
-
-def record_summary(record: Record) -> str:
-    def show(console: Console) -> None:
-        console.print(_heading(record))
-        console.print(_deals_table(record))
-        console.print("\n".join(_remarks(record)))
-
-    return as_text(show)
-
-
-def _as_cards(record: Record) -> str:
-    """The deals that are legal, and whose hands are all known."""
-    drawn = []
-    for number, deal in enumerate(contents_of(record).deals[:_MOST_DRAWN], 1):
-        if deal.is_sound:
-            *_, game = deal.positions()
-            if all(holds_all_seen_by(game, seat) for seat in range(4)):
-                drawn.append(position_html(Hand(game), f"Deal {number}"))
-    if not drawn:
-        return ""
-    grid = f'<div class="euchre-grid">{"".join(drawn)}</div>'
-    return f"{CARD_STYLES}<details><summary>The cards</summary>{grid}</details>"
-
-
-def record_html(record: Record) -> str:
-    return notebook_cell(
-        paragraph(_heading(record)),
-        table_html(_deals_table(record)),
-        *map(paragraph, _remarks(record)),
-        _as_cards(record),
-    )
+def contents_of(record: Record) -> _Contents:
+    return _Contents(None, record.fixed_deals, record.deals)

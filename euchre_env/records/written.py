@@ -1,117 +1,79 @@
-"""A game as a file gives it, in no format's terms, with the house rules that are not played here."""
+"""What a format's reader takes and gives: a `RecordFile`, and the `WrittenGame`s that it holds.
 
+A written game is in no format's terms, and nothing in it has been checked: a deal may be illegal,
+or stop anywhere. It may also name house rules that are not played here, which end this file.
+"""
+
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, Self
+
+from pydantic_core import from_json
 
 from .._util.errors import StorageError
 from ..core.cards import ALL_CARDS, NO_TRUMP, NONE
 from ..core.one_game import OneGame
 from ..core.state import HAND_OVER
 from ..game import Hand, Rules
-from ..game.drawing import side_of
 from ..game.notation import CARD_TEXT, SEATS
 
-_TOKENS_FOR_A_POINT = 4
+Json = dict[str, Any]
+MOST_DEALS = 2000  # in a game. EGN's schema stops at 100, which a long game can pass
+MOST_UNPLAYED_RULES = 10
+NAME_LENGTH = 64
 
 
-class UnplayedRule(NamedTuple):
-    """Of a rule that we know only by name, nobody can say where it bears."""
+@dataclass
+class RecordFile:
+    """A file of unknown format, which each format's reader looks at in turn."""
 
-    name: str  # as the file has it
-    # Given a hand with a maker and the hands before it. For an unfinished hand: whether it may.
-    bears_on: Callable[[OneGame, Sequence[OneGame]], bool] | None = None
-    # For a finished hand on which it bears. Those of the defenders are negative.
-    makers_points: Callable[[OneGame], int] = lambda game: 0
+    content: bytes
 
-    @property
-    def note(self) -> str:
-        effect = (
-            "deals on which it bears are not graded, and the other grades take no account of it"
-            if self.bears_on
-            else "deals are scored and graded without it, unless they break the other rules"
-        )
-        return f"the house rule {self.name} is not played here: {effect}"
+    @cached_property
+    def text(self) -> str:
+        """Empty unless the content is UTF-8, or the UTF-16 that PowerShell writes."""
+        try:
+            return self.content.decode(json.detect_encoding(self.content))
+        except UnicodeDecodeError:
+            return ""
 
-    def points(self, game: OneGame) -> list[int] | None:
-        """For N-S and E-W."""
-        if game.phase != HAND_OVER:
-            return None
-        points = self.makers_points(game)
-        for_makers_first = [max(points, 0), max(-points, 0)]
-        return for_makers_first if game.maker % 2 == 0 else for_makers_first[::-1]
+    @cached_property
+    def data(self) -> Json:
+        """Empty unless the text is a JSON object."""
+        try:
+            data = from_json(self.text)
+        except ValueError:
+            return {}
+        return data if isinstance(data, dict) else {}
 
 
-def _makers_tricks(game: OneGame) -> int:
-    return game.tricks[game.maker % 2]
+@dataclass(frozen=True)
+class Problem:
+    """A fault in one deal of a record.
 
+    Attributes:
+        deal: The deal's place in the file, from 0.
+        kind: "incomplete", "illegal", "unsupported" (by a rule not played here) or "unreadable".
+        reason: What is wrong, in a player's words.
+        trick: The trick in which it lies, from 1, if any.
+        card: The card at fault, if any.
+    """
 
-def _defenders_tricks(game: OneGame) -> int:
-    return game.tricks[1 - game.maker % 2]
+    deal: int = field(default=0, kw_only=True)  # filled in when the game is scored
+    kind: Literal["incomplete", "illegal", "unsupported", "unreadable"]
+    reason: str
+    trick: int | None = None
+    card: str | None = None
 
-
-def loner_needs_five(name: str) -> UnplayedRule:
-    """It bears on every lone hand, as both sides then play for another aim."""
-
-    def makers_points(game: OneGame) -> int:
-        return game.lone_march_points if _makers_tricks(game) == 5 else -game.lone_euchre_points
-
-    return UnplayedRule(name, lambda game, _: bool(game.alone), makers_points)
-
-
-def tricksters_rule(option: str) -> UnplayedRule:
-    """The rule that an option of Trickster Cards turns on."""
-    return loner_needs_five(option) if option == "aloneTake5" else UnplayedRule(f"{option:.40}")
-
-
-def lone_march_pays(name: str, points: int) -> UnplayedRule:
-    def bears_on(game: OneGame, _: Sequence[OneGame]) -> bool:
-        return bool(game.alone) and _defenders_tricks(game) == 0
-
-    return UnplayedRule(name, bears_on, lambda _: points)
-
-
-def lone_euchre_pays(name: str, points: int) -> UnplayedRule:
-    def bears_on(game: OneGame, _: Sequence[OneGame]) -> bool:
-        return bool(game.alone) and game.lone_defender == NONE and _makers_tricks(game) < 3
-
-    return UnplayedRule(name, bears_on, lambda _: -points)
-
-
-def fast_break(name: str) -> UnplayedRule:
-    """Nobody scores if the defenders take the first two tricks and no more."""
-
-    def bears_on(game: OneGame, _: Sequence[OneGame]) -> bool:
-        finished = Hand(game).tricks[: min(sum(game.tricks), 2)]
-        makers_won_one = any(trick.winner in side_of(SEATS[game.maker]) for trick in finished)
-        return not makers_won_one and _defenders_tricks(game) <= 2
-
-    return UnplayedRule(name, bears_on, lambda _: 0)
-
-
-def four_trick_tokens(name: str) -> UnplayedRule:
-    """Makers with a partner earn a token for exactly four tricks. Four tokens buy a point."""
-
-    def may_earn_one(game: OneGame) -> bool:
-        return not game.alone and _makers_tricks(game) <= 4 and _defenders_tricks(game) <= 1
-
-    def bears_on(game: OneGame, earlier: Sequence[OneGame]) -> bool:
-        if not may_earn_one(game):
-            return False
-        made = (hand for hand in earlier if hand.maker % 2 == game.maker % 2)
-        tokens = sum(hand.phase == HAND_OVER and may_earn_one(hand) for hand in made)
-        return (tokens + 1) % _TOKENS_FOR_A_POINT == 0
-
-    return UnplayedRule(name, bears_on, lambda _: 2)
-
-
-# A game as a file gives it, in no format's terms. Each format's reader makes these.
-#
-# Nothing here has been checked: a deal may be illegal, or stop anywhere.
+    def __str__(self) -> str:
+        trick = f", trick {self.trick}" if self.trick else ""
+        return f"deal {self.deal + 1}{trick}: {self.reason}"
 
 
 class WrittenCard(NamedTuple):
-    """It may stand for several cards, and for others under another trump, as "the right bower"."""
+    """A card as a file names it. It may fit several, and depend on trump, as "right bower" does."""
 
     text: str
     by_trump: tuple[int, ...]  # the cards that it may be, under each trump
@@ -148,9 +110,9 @@ class Exchanges(NamedTuple):
     gift_discard: Cards | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class WrittenDeal:
-    """A list of cards may give all of them, some or none."""
+    """One deal as a file gives it. Each list of cards may hold all of them, some or none."""
 
     dealer: int
     upcard: WrittenCard
@@ -170,23 +132,106 @@ class WrittenDeal:
     counts_joker_as_spade: bool = False  # when it is turned up
 
 
-class Unread(NamedTuple):
-    """In the place of a deal that the reader could not make out."""
-
-    reason: str
-    kind: Literal["unreadable", "unsupported"] = "unreadable"
-
-
 @dataclass(kw_only=True)
 class WrittenGame:
+    """One game as a file gives it. A deal that the reader could not make out is a `Problem`."""
+
     players: list[str]  # from North
-    rules: Rules
-    deals: list[WrittenDeal | Unread]
-    initial_score: list[int] | None
+    rules: Rules = field(default_factory=Rules)
+    deals: list[WrittenDeal | Problem] = field(default_factory=list)
+    initial_score: list[int] | None = None
     final_score: list[int] | None = None
     stated_points: dict[int, list[int]] = field(default_factory=dict)  # of deals, by their places
     fixed_deals: int = 0  # the game's length, where it has no target
     gives_every_card_played: bool = False  # so a deal that stops early was still in play
-    unplayed_rules: list[UnplayedRule] = field(default_factory=list)
+    unplayed_rules: list["UnplayedRule"] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    parsed: Any = None  # what else the format holds, such as remarks, for an annotated copy
+    egn: Any = None  # the whole file, if it was EGN, so that an annotated copy keeps its remarks
+
+
+def points_by_side(points: int, side: int = 0) -> list[int]:
+    """A side's net points from a hand, as the gains of N-S and E-W."""
+    north_south = -points if side else points
+    return [max(north_south, 0), max(-north_south, 0)]
+
+
+class UnplayedRule(NamedTuple):
+    """A house rule that a record names, and that the engine does not play."""
+
+    name: str  # as the file has it
+    # Given a hand with a maker and the earlier such hands: the makers' net points, or None if the
+    # rule cannot bear on this one. A rule that we know only by name has no such function.
+    makers_points: Callable[[OneGame, Sequence[OneGame]], int | None] | None = None
+
+    @property
+    def note(self) -> str:
+        effect = (
+            "deals on which it bears are not graded, and the other grades take no account of it"
+            if self.makers_points
+            else "deals are scored and graded without it, unless they break the other rules"
+        )
+        return f"the house rule {self.name} is not played here: {effect}"
+
+
+def _makers_tricks(game: OneGame) -> int:
+    return game.tricks[game.maker % 2]
+
+
+def _defenders_tricks(game: OneGame) -> int:
+    return game.tricks[1 - game.maker % 2]
+
+
+def _loner_needs_five(game: OneGame, _: Sequence[OneGame]) -> int | None:
+    """The rule bears on every lone hand, as both sides then play for another aim."""
+    if not game.alone:
+        return None
+    return game.lone_march_points if _makers_tricks(game) == 5 else -game.lone_euchre_points
+
+
+def _lone_march_pays(points: int, game: OneGame, _: Sequence[OneGame]) -> int | None:
+    return points if game.alone and _defenders_tricks(game) == 0 else None
+
+
+def _lone_euchre_pays(points: int, game: OneGame, _: Sequence[OneGame]) -> int | None:
+    is_euchre = game.lone_defender == NONE and _makers_tricks(game) < 3
+    return -points if game.alone and is_euchre else None
+
+
+def _fast_break(game: OneGame, _: Sequence[OneGame]) -> int | None:
+    """Nobody scores if the defenders take the first two tricks and no more."""
+    finished = Hand(game).tricks[: min(sum(game.tricks), 2)]
+    makers_won_one = any(trick.winner in SEATS[game.maker % 2 :: 2] for trick in finished)
+    return None if makers_won_one or _defenders_tricks(game) > 2 else 0
+
+
+def _may_earn_token(game: OneGame) -> bool:
+    return not game.alone and _makers_tricks(game) <= 4 and _defenders_tricks(game) <= 1
+
+
+def _four_trick_tokens(game: OneGame, earlier: Sequence[OneGame]) -> int | None:
+    """Makers with a partner earn a token for exactly four tricks. Four tokens buy a point."""
+    if not _may_earn_token(game):
+        return None
+    made = (hand for hand in earlier if hand.maker % 2 == game.maker % 2)
+    tokens = 1 + sum(hand.phase == HAND_OVER and _may_earn_token(hand) for hand in made)
+    return 2 if tokens % 4 == 0 else None
+
+
+# By the names that EGN and Trickster Cards give them.
+SWITCHED_RULES = {
+    "fast_break": _fast_break,
+    "four_trick_tokens": _four_trick_tokens,
+    "aloneTake5": _loner_needs_five,
+}
+LONE_SCORES = {"loner_march_score": _lone_march_pays, "loner_euchred_score": _lone_euchre_pays}
+
+
+def unplayed_rules(names: Sequence[str]) -> list[UnplayedRule]:
+    """The rules of these names. Those that can be scored come first, as the list is cut short."""
+    kept = sorted(names, key=lambda name: name not in SWITCHED_RULES)[:MOST_UNPLAYED_RULES]
+    return [UnplayedRule(f"{name:.40}", SWITCHED_RULES.get(name)) for name in kept]
+
+
+def unplayed_score(name: str, points: int) -> UnplayedRule:
+    """One of `LONE_SCORES`, at a number of points that no setting offers."""
+    return UnplayedRule(f"{name} = {points}", partial(LONE_SCORES[name], points))

@@ -3,7 +3,6 @@
 import functools
 import operator
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from ..._util.errors import EuchreError
 from ...core.bits import members
@@ -17,14 +16,12 @@ from ...core.cards import (
     JOKER,
     NONE,
     PASS,
-    PRINTED,
     SPADES,
 )
 from ...core.engine import next_active
 from ...core.one_game import OneGame
-from ...core.scoring import points_for
 from ...core.state import DEFENDING, DISCARDING, GIVING, HAND_OVER, PLAYING, ROUND_ONE, ROUND_TWO
-from ...game.notation import CARD_TEXT, SEAT_NAMES, TRUMPS
+from ...game.notation import SEAT_NAMES, TRUMPS
 from ..written import (
     ORDERED_UP,
     PASSED,
@@ -38,6 +35,7 @@ from ..written import (
 
 
 def only_card(cards: int) -> int:
+    """The card of a set that holds just one, and otherwise NONE."""
     return cards.bit_length() - 1 if cards.bit_count() == 1 else NONE
 
 
@@ -46,28 +44,12 @@ def union(sets: Iterable[int]) -> int:
 
 
 class StopError(EuchreError):
-    """The line cannot be followed further. The arguments are those of a `Problem`, from its kind."""
-
-
-class Fault(NamedTuple):
-    reason: str
-    trick: int | None = None  # from 1
-    card: str | None = None
-
-    @classmethod
-    def of_card(cls, reason: str, game: OneGame, card: int) -> "Fault":
-        """For a card that is played, or otherwise parted with, in this position."""
-        trick = sum(game.tricks) + 1 if game.phase == PLAYING else None
-        return cls(reason, trick, CARD_TEXT[card])
-
-
-def _upcards_of(suit: int) -> int:
-    """The upcards that propose this suit."""
-    cards = int(PRINTED[suit])
-    return cards | 1 << JOKER if suit == SPADES else cards
+    """The line cannot be followed further. The arguments are those of a `Problem`."""
 
 
 class MainLine:
+    """The moves of a written deal, which `follow` makes in `game` as far as they can be made."""
+
     def __init__(
         self, written: WrittenDeal, table: OneGame, exchanges: Exchanges, trump: int = NONE
     ) -> None:
@@ -82,6 +64,14 @@ class MainLine:
         self.game.set_deal(dealer=written.dealer, upcard=upcard, kitty=[])
         self.start = self.game.copy()
         self.codes: list[int] = []
+
+    @property
+    def tricks(self) -> list[Cards]:
+        return [trick for trick in self.written.tricks if trick]
+
+    @property
+    def players(self) -> int:
+        return 4 - self.game.sitting_out.bit_count()
 
     def _take(self, code: int) -> None:
         self.codes.append(code)
@@ -106,45 +96,6 @@ class MainLine:
             played = sum(map(len, self.tricks))
             raise StopError("incomplete", f"play stops after {played} of {5 * self.players} cards")
 
-    def _go_under(self, bids_next: bool) -> None:
-        """If it is the turn of the seat that does so."""
-        game, shown, taken = self.game, self.exchanges.shown or [], self.exchanges.taken
-        if (game.phase, game.to_act, game.under) != (ROUND_ONE, self.exchanges.under, NONE):
-            return
-        if len(shown) > 3 or len(taken or []) > 3:
-            raise StopError("illegal", "going under trades three cards")
-        self._take(GO_UNDER)
-        if bids_next or taken is not None:
-            shown = shown + [UNKNOWN_CARD] * (3 - len(shown))
-        for each in shown:
-            self._take(self._card_or_hidden([each]))
-        if len(shown) < 3:
-            raise StopError("incomplete", "the deal stops while a seat is going under")
-
-    def _follow_gift(self) -> None:
-        game, exchanges = self.game, self.exchanges
-        is_written = exchanges.maker != NONE
-        if is_written and (game.phase, game.maker) != (GIVING, exchanges.maker):
-            raise StopError(
-                "illegal", f"seat {exchanges.maker} is given a card, but is no lone maker"
-            )
-        if game.phase == GIVING and (is_written or self.tricks):
-            self._take(self._card_or_hidden(exchanges.gift))
-            if exchanges.gift_discard is not None or self.tricks:
-                self._take(self._card_or_hidden(exchanges.gift_discard))
-
-    def _card_or_hidden(self, written: Cards | None) -> int:
-        cards = self.named(written)
-        return only_card(cards) if cards else HIDDEN
-
-    @property
-    def tricks(self) -> list[Cards]:
-        return [trick for trick in self.written.tricks if trick]
-
-    @property
-    def players(self) -> int:
-        return 4 - self.game.sitting_out.bit_count()
-
     def _follow_calls(self) -> None:
         bid, calls = ALONE if self.written.is_alone else CALL, list(self.written.calls)
         if self.game.dealer_is_bound and calls[:3] == [PASSED] * 3:
@@ -161,6 +112,21 @@ class MainLine:
             raise StopError(
                 "illegal", f"seat {self.exchanges.under} goes under, but has no turn to"
             )
+
+    def _go_under(self, bids_next: bool) -> None:
+        """Make the moves of going under, if it is the turn of the seat that does so."""
+        game, shown, taken = self.game, self.exchanges.shown or [], self.exchanges.taken
+        if (game.phase, game.to_act, game.under) != (ROUND_ONE, self.exchanges.under, NONE):
+            return
+        if len(shown) > 3 or len(taken or []) > 3:
+            raise StopError("illegal", "going under trades three cards")
+        self._take(GO_UNDER)
+        if bids_next or taken is not None:
+            shown = shown + [UNKNOWN_CARD] * (3 - len(shown))
+        for each in shown:
+            self._take(self._card_or_hidden([each]))
+        if len(shown) < 3:
+            raise StopError("incomplete", "the deal stops while a seat is going under")
 
     def _trump_of(self, call: str) -> int:
         if call == "N" and not self.game.no_trump:
@@ -183,12 +149,18 @@ class MainLine:
     def _ordered_suit(self) -> int:
         if self.game.phase != ROUND_ONE:
             raise StopError("illegal", "the upcard is ordered up in round two")
-        suits = [suit for suit in range(4) if self.upcards & _upcards_of(suit)]
+        proposed = {card: self._suit_proposed_by(card) for card in members(self.upcards)}
+        suits = list(set(proposed.values()))
         trump = suits[0] if len(suits) == 1 else self._unknown_trump()
         if trump not in suits:
             raise StopError("illegal", "the upcard is not of the suit that is ordered up")
-        self.upcards &= _upcards_of(trump)
+        self.upcards = union(1 << card for card, suit in proposed.items() if suit == trump)
         return trump
+
+    def _suit_proposed_by(self, upcard: int) -> int:
+        game = self.start.copy()
+        game.set_deal(upcard=upcard)
+        return game.upcard_suit
 
     def _unknown_trump(self) -> int:
         if self._tried_trump == NONE:
@@ -205,6 +177,22 @@ class MainLine:
             self._take(DEFEND_ALONE if self.game.to_act == defender else PASS)
         if defender != self.game.lone_defender:
             raise StopError("illegal", f"seat {defender} defends alone, which it may not do here")
+
+    def _follow_gift(self) -> None:
+        game, exchanges = self.game, self.exchanges
+        is_written = exchanges.maker != NONE
+        if is_written and (game.phase, game.maker) != (GIVING, exchanges.maker):
+            raise StopError(
+                "illegal", f"seat {exchanges.maker} is given a card, but is no lone maker"
+            )
+        if game.phase == GIVING and (is_written or self.tricks):
+            self._take(self._card_or_hidden(exchanges.gift))
+            if exchanges.gift_discard is not None or self.tricks:
+                self._take(self._card_or_hidden(exchanges.gift_discard))
+
+    def _card_or_hidden(self, written: Cards | None) -> int:
+        cards = self.named(written)
+        return only_card(cards) if cards else HIDDEN
 
     def _follow_tricks(self) -> None:
         size, leader = self.players, self.written.leader
@@ -291,7 +279,7 @@ def certain_points(line: MainLine) -> int | None:
             for leader, won in standings
             for winner in _possible_winners(line, trick, leader)
         }
-    points = {int(points_for(game.records[0], won)) for _, won in standings}
+    points = {game.points_for(won) for _, won in standings}
     return points.pop() if len(points) == 1 else None
 
 

@@ -1,18 +1,31 @@
-"""Work out where the cards of a recorded deal were, from those that the record names.
+"""Work out where the cards of a recorded deal were, and what the record proves to be wrong.
 
 Every card starts in one pile (a dealt hand, the upcard, taken from or left in the kitty) and ends in
 one (shown, discarded, played, still held). A gift is a pile on the way. Each pile has a known size,
 so what is known of one narrows down the others.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...core.bits import members
-from ...core.cards import HIDDEN, LOW_CARDS, NONE, OF_RANK, SUIT_CARDS
+from ...core.cards import (
+    ALL_CARDS,
+    CALL,
+    CARDS,
+    DEFEND_ALONE,
+    HIDDEN,
+    LOW_CARDS,
+    NONE,
+    OF_RANK,
+    SUIT_CARDS,
+)
+from ...core.one_game import OneGame
 from ...core.settings import choice
-from ...core.state import PLAYING
-from ...game.notation import SEAT_NAMES, texts
-from ..written import Cards
+from ...core.state import DISCARDING, GIVING, PLAYING, ROUND_TWO, SHOWING
+from ...game.notation import CARD_TEXT, SEAT_NAMES, TRUMP_NAMES, texts
+from ...game.refusals import why_illegal
+from ..written import Cards, Problem
 from .main_line import MainLine, only_card, union
 
 _THREE_OF_A_KIND = choice("going_under", "three-of-a-kind")
@@ -29,7 +42,7 @@ class Pile:
     def is_known(self) -> bool:
         return self.sure.bit_count() == self.size
 
-    def count(self) -> None:
+    def narrow_by_size(self) -> None:
         if self.is_known:
             self.possible &= self.sure
         elif self.possible.bit_count() == self.size:
@@ -45,31 +58,32 @@ class Pile:
         return None
 
 
-def sure_in(piles: list[Pile]) -> int:
+def _sure_in(piles: list[Pile]) -> int:
     return union(pile.sure for pile in piles)
 
 
-def possible_in(piles: list[Pile]) -> int:
+def _possible_in(piles: list[Pile]) -> int:
     return union(pile.possible for pile in piles)
 
 
 def _keep_apart(piles: list[Pile]) -> None:
     """No card is in two of these."""
     for pile in piles:
-        pile.possible &= ~sure_in([other for other in piles if other is not pile])
+        pile.possible &= ~_sure_in([other for other in piles if other is not pile])
 
 
 def _trace(pile: Pile, neighbours: list[Pile]) -> None:
     """Each card of the pile is also in one of the neighbours."""
-    pile.possible &= possible_in(neighbours)
+    pile.possible &= _possible_in(neighbours)
     for neighbour in neighbours:
-        elsewhere = possible_in([other for other in neighbours if other is not neighbour])
+        elsewhere = _possible_in([other for other in neighbours if other is not neighbour])
         neighbour.sure |= pile.sure & neighbour.possible & ~elsewhere
 
 
 class Piles:
+    """All the piles of a deal. They hold what the record says, until `narrow` draws conclusions."""
+
     def __init__(self, line: MainLine) -> None:
-        """They hold what the record says, until `narrow` draws the conclusions."""
         self.game = game = line.game  # where the line stops
         self._codes, exchanges = line.codes, line.exchanges
         self.unfollowed = line.unfollowed()
@@ -167,13 +181,13 @@ class Piles:
         return [self.dealt[seat], *gains]
 
     def surely_dealt(self, seat: int) -> int:
-        had = self.played[seat].sure | sure_in(self.losses(seat))
-        return self.dealt[seat].sure | had & ~possible_in(self.gains(seat)) & ~self.upcard.sure
+        had = self.played[seat].sure | _sure_in(self.losses(seat))
+        return self.dealt[seat].sure | had & ~_possible_in(self.gains(seat)) & ~self.upcard.sure
 
     def surely_kept(self, seat: int) -> int:
         """What a seat held after all its exchanges."""
-        had = self.dealt[seat].sure | sure_in(self.gains(seat))
-        kept = had & ~possible_in(self.losses(seat))
+        had = self.dealt[seat].sure | _sure_in(self.gains(seat))
+        kept = had & ~_possible_in(self.losses(seat))
         return kept | self.played[seat].sure | self.held[seat].sure
 
     def assume_legal_play(self) -> None:
@@ -198,19 +212,19 @@ class Piles:
             sources = {out: self.sources(seat, out) for out in outs}
             links += sources.items()
             links += [(pile, [out for out in outs if pile in sources[out]]) for pile in ins]
-        before = None
-        while before != (now := [(pile.sure, pile.possible) for pile in piles]):
-            before = now
+        while True:
+            before = [(pile.sure, pile.possible) for pile in piles]
             self._narrow_shown()
             for group in groups:
                 _keep_apart(group)
             for pile, neighbours in links:
                 _trace(pile, neighbours)
             for pile in piles:
-                pile.count()
+                pile.narrow_by_size()
                 if reason := pile.contradiction():
                     return reason
-        return None
+            if before == [(pile.sure, pile.possible) for pile in piles]:
+                return None
 
     def _narrow_shown(self) -> None:
         shown = self.shown
@@ -219,3 +233,125 @@ class Piles:
             for rank in OF_RANK.tolist():
                 if shown.sure & ~rank or (shown.possible & rank).bit_count() < shown.size:
                     shown.possible &= ~rank
+
+
+def check(line: MainLine) -> tuple[Piles, list[Problem]]:
+    """The cards, worked out as far as the record allows, and its faults.
+
+    Anything at all follows from a contradiction. So where the record holds one, moves are judged
+    by the cards as they are written, and nothing is deduced.
+    """
+    as_written = Piles(line)
+    if faults := list(_impossible_cards(line, as_written)):
+        return as_written, [*faults, *_illegal_moves(line, as_written)]
+
+    deduced = Piles(line)
+    if contradiction := deduced.narrow():
+        return as_written, [Problem("illegal", contradiction), *_illegal_moves(line, as_written)]
+    if faults := list(_illegal_moves(line, deduced)):
+        return deduced, faults
+
+    # Each move is legal for some choice of the unknown cards. One choice must serve them all.
+    deduced.assume_legal_play()
+    if contradiction := deduced.narrow():
+        reason = f"no choice of the unknown cards makes the play legal: {contradiction}"
+        return as_written, [Problem("illegal", reason)]
+    return deduced, []
+
+
+def _illegal_card(reason: str, game: OneGame, card: int) -> Problem:
+    trick = sum(game.tricks) + 1 if game.phase == PLAYING else None
+    return Problem("illegal", reason, trick, CARD_TEXT[card])
+
+
+def _illegal_moves(line: MainLine, piles: Piles) -> Iterator[Problem]:
+    """Ask the engine about each move. Whether a card was the seat's own is not asked here."""
+    kept = [piles.surely_kept(seat) for seat in range(4)]
+    for game, code in line.moves():
+        seat, name = game.to_act, SEAT_NAMES[game.to_act]
+        if game.phase == PLAYING:
+            game.assume_hand(seat, kept[seat] & ~game.played[seat] | 1 << code)
+            if not game.legal >> code & 1:
+                reason = (
+                    f"revoke: {name} plays {CARD_TEXT[code]} to a lead of "
+                    f"{TRUMP_NAMES[game.led]} while holding {', '.join(texts(game.legal))}"
+                )
+                yield _illegal_card(reason, game, code)
+        elif _can_be_judged(line, code):
+            game.assume_hand(seat, _hand_before_play(game, piles))
+            if not game.legal >> code & 1:
+                yield Problem("illegal", f"{name}: {why_illegal(game, code)}")
+
+
+def _can_be_judged(line: MainLine, code: int) -> bool:
+    names_trump = CALL <= code < DEFEND_ALONE
+    if names_trump and line.takes_joker_for_no_spade:  # by a rule that is not played here
+        return False
+    return code != HIDDEN and line.knows_upcard
+
+
+def _hand_before_play(game: OneGame, piles: Piles) -> int:
+    """The hand of a bidder, if it is known. Otherwise all cards, since any might excuse a move."""
+    hand = piles.surely_dealt(game.to_act)
+    if game.to_act == game.under:
+        hand = hand & ~piles.shown.possible | piles.taken.sure
+    return hand if game.phase <= ROUND_TWO and hand.bit_count() == 5 else ALL_CARDS
+
+
+_VERBS = {SHOWING: "shows", DISCARDING: "discards", GIVING: "gives", PLAYING: "plays"}
+_FATES = {SHOWING: "was shown to go under", DISCARDING: "was discarded"}
+
+
+def _impossible_cards(line: MainLine, piles: Piles) -> Iterator[Problem]:
+    """Follow the cards through a deal, and name those that turn up where they cannot be."""
+    # Where cards are, as phrases: those that are still in the game, and those that have left it.
+    last_seen: dict[int, str] = {}
+    gone: dict[int, str] = {}
+
+    places = {piles.upcard: "is the upcard"}
+    for name, hand in zip(SEAT_NAMES, piles.dealt, strict=True):
+        places[hand] = f"was dealt to {name}"
+    places |= {piles.taken: "was taken from the kitty", piles.left: "was left in the kitty"}
+    for pile, place in places.items():
+        for card in members(pile.sure):
+            if card in last_seen:
+                text = CARD_TEXT[card]
+                yield Problem("illegal", f"{text} {place}, but {last_seen[card]}", card=text)
+            last_seen[card] = place
+
+    for game, card in line.moves():
+        if card >= CARDS:
+            continue
+        sources, why_not = _sources_of_next_card(game, piles), gone.get(card)
+        if not why_not and not _sure_in(sources) >> card & 1:
+            may_be_held = _possible_in(sources) >> card & 1
+            # A place where it was seen is none of this seat's, or the card would be sure.
+            why_not = last_seen.get(card, None if may_be_held else "it was not dealt")
+        if why_not:
+            move = f"{SEAT_NAMES[game.to_act]} {_VERBS[game.phase]} {CARD_TEXT[card]}"
+            yield _illegal_card(f"{move}, which {why_not}", game, card)
+        if game.phase == GIVING:
+            last_seen[card] = "was given away"
+        else:
+            gone[card] = _FATES.get(game.phase, f"was played in trick {sum(game.tricks) + 1}")
+
+    for seat, name in enumerate(SEAT_NAMES):
+        cards = texts(piles.surely_dealt(seat))
+        if len(cards) > 5:
+            reason = f"{name} would have been dealt more than five cards: {', '.join(cards)}"
+            yield Problem("illegal", reason)
+
+
+def _sources_of_next_card(game: OneGame, piles: Piles) -> list[Pile]:
+    seat = game.to_act
+    destination = {
+        SHOWING: piles.shown,
+        DISCARDING: piles.discard if game.gift == NONE else piles.gift_discard,
+        GIVING: piles.gift,
+        PLAYING: piles.played[seat],
+    }[game.phase]
+    sources = piles.sources(seat, destination)
+    if piles.gift in sources and not piles.gift.is_known:  # it may be any of the partner's
+        sources.remove(piles.gift)
+        sources += piles.sources(seat ^ 2, piles.gift)
+    return sources

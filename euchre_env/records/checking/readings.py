@@ -1,8 +1,9 @@
-"""Read one deal. Where the record can be read in several ways, keep what they agree on."""
+"""Check one written deal. Where the record can be read in several ways, keep what they agree on."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..._util.errors import StorageError
 from ...core.bits import members
 from ...core.cards import HIDDEN, JOKER, NO_TRUMP, NONE, WORTH
 from ...core.one_game import OneGame
@@ -10,34 +11,60 @@ from ...core.state import SHOWING
 from ...game.notation import TRUMP_NAMES
 from ...game.position import state_of
 from ...game.rules import rules_of
-from ..deal import Deal, Problem
-from ..written import ORDERED_UP, UNKNOWN_CALL, Exchanges, WrittenCard, WrittenDeal
-from .faults import check
+from ..deal import Deal
+from ..written import (
+    ORDERED_UP,
+    UNKNOWN_CALL,
+    Exchanges,
+    Problem,
+    WrittenCard,
+    WrittenDeal,
+    points_by_side,
+)
 from .main_line import MainLine, StopError, certain_points, only_card
+from .piles import check
+
+
+def checked_deal(written: WrittenDeal | Problem, table: OneGame) -> Deal:
+    """The deal with its cards worked out, its points and its problems.
+
+    `table` is a blank game that holds the rules and the score.
+    """
+    if isinstance(written, Problem):
+        return Deal(problems=[written])
+    try:
+        if written.upcard.among(table.deck) == 1 << JOKER and not written.counts_joker_as_spade:
+            return _deal_after_a_joker(written, table)
+        return _best_reading(written, table)
+    except StorageError as error:
+        return Deal(problems=[Problem("unreadable", str(error))])
 
 
 class _Reading:
     """A deal as it went if its exchanges were these."""
 
-    def __init__(self, line: MainLine, number: int) -> None:
-        self.line, self.problems = line, list[Problem]()
+    def __init__(
+        self, written: WrittenDeal, table: OneGame, exchanges: Exchanges, trump: int = NONE
+    ) -> None:
+        self.line = line = MainLine(written, table, exchanges, trump)
+        self.problems: list[Problem] = []
         points: int | None = None
         try:
             line.follow()
             points = line.game.points
         except StopError as stop:
-            self.problems.append(Problem(number, *stop.args))
+            self.problems.append(Problem(*stop.args))
             if self.problems[0].kind == "incomplete":
                 points = certain_points(line)
-        self.points = None if points is None else [max(points, 0), max(-points, 0)]
+        self.points = None if points is None else points_by_side(points)
         self.piles, faults = check(line)
-        self.problems += [Problem(number, "illegal", *fault) for fault in faults]
+        self.problems += faults
         if line.takes_joker_for_no_spade:
             reason = (
                 f"the joker is turned up and {TRUMP_NAMES[line.game.trump]} is named, "
                 "but here that joker counts as a spade"
             )
-            self.problems.append(Problem(number, "unsupported", reason))
+            self.problems.append(Problem("unsupported", reason))
         self.is_legal = all(problem.kind == "incomplete" for problem in self.problems)
 
     def deal(self) -> Deal:
@@ -62,7 +89,7 @@ class _Reading:
         return deal
 
     def _kitty(self) -> list[int]:
-        """Its top cards, as far as they are known, in their order if that is written."""
+        """The kitty's top cards, as far as they are known, in their order if that is written."""
         line, taken = self.line, self.piles.taken
         if not line.game.allows_going_under:
             return []
@@ -72,90 +99,84 @@ class _Reading:
         return [only_card(line.named([card])) for card in written]
 
 
-class DealReader:
-    def __init__(self, written: WrittenDeal, number: int, table: OneGame) -> None:
-        """`table` holds the rules and the score."""
-        self._written, self._number, self._table = written, number, table
-        self._meanings = written.exchanges
+def _best_reading(written: WrittenDeal, table: OneGame) -> Deal:
+    """The likeliest legal reading. An illegal deal is scored as written, if it has an end."""
+    readings = _readings(written, table)
+    if not readings:
+        reason = _why_unsupported(written.exchanges[0], table) if written.exchanges else None
+        reason = reason or "cards are exchanged in a way that is not played here"
+        return _unsupported(written, table, reason)
+    legal = [reading for reading in readings if reading.is_legal]
+    if not legal and written.may_hide_a_farmers_hand and _fits_going_under(written, table):
+        reason = "the play fits only a farmer's hand, which is not recorded"
+        return _unsupported(written, table, reason)
+    if not legal:
+        return _least_blamed(readings).deal()
 
-    def deal(self) -> Deal:
-        """An illegal deal is scored as it is written, if it can be followed to its end."""
-        readings = self._readings(self._table)
-        if not readings:
-            reason = _why_unsupported(self._meanings[0], self._table) if self._meanings else None
-            return self._unsupported(
-                reason or "cards are exchanged in a way that is not played here"
-            )
-        legal = [reading for reading in readings if reading.is_legal]
-        if not legal:
-            if self._fits_a_farmers_hand():
-                return self._unsupported(
-                    "the play fits only a farmer's hand, which is not recorded"
-                )
-            return _least_blamed(readings).deal()
-        if legal[0].line.exchanges not in self._meanings and len(legal) > 1:
-            deal = _without_going_under(readings[0], legal)
-        else:
-            deal = legal[0].deal()
-            for other in legal[1:]:
-                _doubt_differences(deal, other.deal())
-        if deal.is_sound:
-            deal.with_stand_in = self._with_stand_in(legal[0])
-        lacks_trump = legal[0].line.lacks_trump
-        deal.points = agreed_points(self._legal_under_some_trump() if lacks_trump else legal)
-        if deal.points is None and not deal.problems:
-            reason = "the score depends on an exchange of cards that is not recorded"
-            deal.problems = [Problem(self._number, "incomplete", reason)]
-        return deal
+    if legal[0].line.exchanges not in written.exchanges and len(legal) > 1:
+        # Someone went under, but the record does not show who.
+        deal = replace(_as_written(readings[0].line, *legal[0].problems), is_certain=False)
+    else:
+        deal = legal[0].deal()
+        for other in legal[1:]:
+            _doubt_differences(deal, other.deal())
+    if deal.is_sound:
+        deal.with_stand_in = _with_stand_in(legal[0], table)
+    if legal[0].line.lacks_trump:
+        trumps = range(NO_TRUMP + 1 if table.no_trump else NO_TRUMP)
+        tried = (each for trump in trumps for each in _readings(written, table, trump))
+        legal = [reading for reading in tried if reading.is_legal]
+    deal.points = _agreed_points(legal)
+    if deal.points is None and not deal.problems:
+        reason = "the score depends on an exchange of cards that is not recorded"
+        deal.problems = [Problem("incomplete", reason)]
+    return deal
 
-    def _read(self, table: OneGame, exchanges: Exchanges, trump: int = NONE) -> _Reading:
-        return _Reading(MainLine(self._written, table, exchanges, trump), self._number)
 
-    def _readings(self, table: OneGame, trump: int = NONE) -> list[_Reading]:
-        """First the exchanges as written, then with a seat going under that the record omits."""
-        meanings = [each for each in self._meanings if not _why_unsupported(each, table)]
-        readings = [self._read(table, each, trump) for each in meanings]
-        if not table.allows_going_under:
-            return readings
-        if self._written.gives_every_exchange and any(reading.is_legal for reading in readings):
-            return readings
-        for silent in (each for each in meanings if each.under == NONE):
-            readings += [self._read(table, silent._replace(under=seat), trump) for seat in range(4)]
+def _readings(written: WrittenDeal, table: OneGame, trump: int = NONE) -> list[_Reading]:
+    """First the exchanges as written, then with a seat going under that the record omits."""
+    meanings = [each for each in written.exchanges if not _why_unsupported(each, table)]
+    readings = [_Reading(written, table, each, trump) for each in meanings]
+    if not table.allows_going_under:
         return readings
+    if written.gives_every_exchange and any(reading.is_legal for reading in readings):
+        return readings
+    silent = (each for each in meanings if each.under == NONE)
+    omitted = (each._replace(under=seat) for each in silent for seat in range(4))
+    return readings + [_Reading(written, table, each, trump) for each in omitted]
 
-    def _legal_under_some_trump(self) -> list[_Reading]:
-        trumps = range(NO_TRUMP + 1 if self._table.no_trump else NO_TRUMP)
-        readings = (each for trump in trumps for each in self._readings(self._table, trump))
-        return [reading for reading in readings if reading.is_legal]
 
-    def _fits_a_farmers_hand(self) -> bool:
-        if not self._written.may_hide_a_farmers_hand:
-            return False
-        table = OneGame.blank(replace(rules_of(self._table), going_under="any-three"))
-        return any(reading.is_legal for reading in self._readings(table))
+def _fits_going_under(written: WrittenDeal, table: OneGame) -> bool:
+    allowing = OneGame.blank(replace(rules_of(table), going_under="any-three"))
+    return any(reading.is_legal for reading in _readings(written, allowing))
 
-    def _unsupported(self, reason: str) -> Deal:
-        """The tricks still give the score, but nothing says who held what before them."""
-        written = replace(self._written, hands=[], kitty=[], discard=[])
-        line = MainLine(written, self._table, Exchanges())
-        reading = _Reading(line, self._number)
-        problems = [Problem(self._number, "unsupported", reason)]
-        played = line.game.played[:]
-        return Deal(
-            line.start, line.codes, played, reading.points, problems, knows_upcard=line.knows_upcard
-        )
 
-    def _with_stand_in(self, reading: _Reading) -> Deal | None:
-        """Most records leave the discard out. Stand in the cheapest card that fits."""
-        line, discard = reading.line, reading.piles.discard
-        if discard.is_known:
-            return None
-        for card in sorted(members(discard.possible), key=lambda c: WORTH[line.game.trump, c]):
-            written = replace(self._written, discard=[WrittenCard.exactly(card)])
-            tried = _Reading(MainLine(written, self._table, line.exchanges), self._number)
-            if tried.is_legal and len(tried.line.codes) == len(line.codes):
-                return tried.deal()
+def _unsupported(written: WrittenDeal, table: OneGame, reason: str) -> Deal:
+    """A deal whose tricks give the score, though nothing says who held what before them."""
+    reading = _Reading(replace(written, hands=[], kitty=[], discard=[]), table, Exchanges())
+    deal = _as_written(reading.line, Problem("unsupported", reason))
+    return replace(deal, points=reading.points)
+
+
+def _as_written(line: MainLine, *problems: Problem) -> Deal:
+    """A deal that holds the moves and the listed hands, with nothing deduced from them."""
+    start = line.start.copy()
+    start.set_deal(dealt=[line.named(line.listed(seat)) for seat in range(4)])
+    played = line.game.played[:]
+    return Deal(start, line.codes, played, problems=list(problems), knows_upcard=line.knows_upcard)
+
+
+def _with_stand_in(reading: _Reading, table: OneGame) -> Deal | None:
+    """Most records leave the discard out. Stand in the cheapest card that fits."""
+    line, discard = reading.line, reading.piles.discard
+    if discard.is_known:
         return None
+    for card in sorted(members(discard.possible), key=lambda card: WORTH[line.game.trump, card]):
+        written = replace(line.written, discard=[WrittenCard.exactly(card)])
+        tried = _Reading(written, table, line.exchanges)
+        if tried.is_legal and len(tried.line.codes) == len(line.codes):
+            return tried.deal()
+    return None
 
 
 def _why_unsupported(exchanges: Exchanges, table: OneGame) -> str | None:
@@ -166,7 +187,7 @@ def _why_unsupported(exchanges: Exchanges, table: OneGame) -> str | None:
     return None
 
 
-def agreed_points(readings: Sequence[_Reading | Deal]) -> list[int] | None:
+def _agreed_points(readings: Sequence[_Reading | Deal]) -> list[int] | None:
     points = [reading.points for reading in readings]
     return points[0] if points and all(each == points[0] for each in points) else None
 
@@ -183,21 +204,6 @@ def _doubt_differences(deal: Deal, other: Deal) -> None:
     deal.doubted = set(range(len(deal.codes))) - agreed
 
 
-def _without_going_under(as_written: _Reading, legal: list[_Reading]) -> Deal:
-    """Someone went under, but the record does not show who. It holds the moves as written."""
-    line = as_written.line
-    start = line.start.copy()
-    start.set_deal(dealt=[line.named(line.listed(seat)) for seat in range(4)])
-    return Deal(
-        start,
-        line.codes,
-        kept=line.game.played[:],
-        problems=legal[0].problems,
-        knows_upcard=line.knows_upcard,
-        is_certain=False,
-    )
-
-
 def _least_blamed(readings: list[_Reading]) -> _Reading:
     """The first that can be scored, or another that excuses some of its faults and adds none."""
 
@@ -209,17 +215,15 @@ def _least_blamed(readings: list[_Reading]) -> _Reading:
     return min(excusing, key=lambda reading: len(faults(reading)))
 
 
-def leaves_jokers_suit_open(written: WrittenDeal, table: OneGame) -> bool:
-    return written.upcard.among(table.deck) == 1 << JOKER and not written.counts_joker_as_spade
-
-
 def _faults(deal: Deal) -> int:
     return sum(problem.kind == "illegal" for problem in deal.problems)
 
 
-def deal_after_a_joker(written: WrittenDeal, number: int, table: OneGame) -> Deal:
+def _deal_after_a_joker(written: WrittenDeal, table: OneGame) -> Deal:
+    """At many tables the dealer names the suit of a turned-up joker. Find the one that fits."""
+
     def read(calls: list[str]) -> Deal:
-        return DealReader(replace(written, calls=calls), number, table).deal()
+        return _best_reading(replace(written, calls=calls), table)
 
     if len(written.calls) > 4:
         # A notation that names suits only in round two must write four passes before the choice.
@@ -235,7 +239,7 @@ def deal_after_a_joker(written: WrittenDeal, number: int, table: OneGame) -> Dea
     reason = "the joker is ordered up, and the record does not show which suit it stood for"
     return replace(
         read([*passes, UNKNOWN_CALL]),
-        points=agreed_points(fitting),
-        problems=[Problem(number, "incomplete", reason)],
+        points=_agreed_points(fitting),
+        problems=[Problem("incomplete", reason)],
         is_sound=False,
     )

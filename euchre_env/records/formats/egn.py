@@ -1,455 +1,403 @@
-"""Reading and writing Euchre Game Notation."""
+"""Read and write Euchre Game Notation (EGN), the JSON format in which all our records are written."""
 
-import itertools
+import functools
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
 
-from pydantic import BaseModel, SkipValidation, ValidationError
-from pydantic_core import from_json
-
-from ..._util.arguments import Flag, checked, converted
 from ..._util.errors import ConfigError, StorageError
-from ..._util.files import check_writable, save_output, user_path
 from ...core.bits import members
-from ...core.cards import NONE
-from ...core.one_game import OneGame
+from ...core.cards import (
+    ALL_CARDS,
+    JACK,
+    JOKER,
+    NO_TRUMP,
+    NONE,
+    OF_RANK,
+    PRINTED,
+    SAME_COLOUR,
+    SUIT_CARDS,
+)
 from ...core.state import DEFENDING, PLAYING
-from ...game import Game, Hand
-from ...game.notation import SEAT_NAMES, TRUMPS
+from ...game import Hand
+from ...game.notation import RANKS, SUITS, TRUMPS
 from ...game.position import state_of
-from ...players.spec import public_names
 from ..deal import Deal
-from ..record import Record, contents_of, not_a_record
+from ..record import Record
 from ..written import (
+    MOST_DEALS,
+    NAME_LENGTH,
     ORDERED_UP,
     PASSED,
     UNKNOWN_CALL,
     Cards,
     Exchanges,
-    Unread,
+    Json,
+    Problem,
+    RecordFile,
+    WrittenCard,
     WrittenDeal,
     WrittenGame,
+    unplayed_rules,
 )
+from . import egn_binary
 from . import egn_schema as schema
-from .egn_binary import unpack
-from .egn_schema import (
-    MOST_DEALS,
-    DealExtras,
-    Description,
-    Extras,
-    HouseRules,
-    house_rules_of,
-    meanings_of,
-    ruleset_of,
-    spell,
-    written_card,
-    written_cards,
-    written_exchanges,
+from .egn_schema import DealExtras, Extras
+
+_CARD = re.compile(r"([789NTJQKAX]|10)([CDHSXTNG])|([RLB])")
+_CALLS = {"pass": PASSED, "order": ORDERED_UP, "x": UNKNOWN_CALL} | {t.lower(): t for t in TRUMPS}
+_SPELT_CALLS = {PASSED: "Pass", ORDERED_UP: "Order", UNKNOWN_CALL: "x"}
+_FARMERS_NOTE = (
+    "the house rule farmers is played here only as go_under: deals that use it are "
+    "not graded, and the other grades take no account of it"
 )
 
-Shape = TypeVar("Shape", bound=BaseModel)
+
+def games(file: RecordFile) -> Iterator[WrittenGame]:
+    if file.data.get("fileType") == schema.FILE_TYPE:
+        yield written_game(file.data)
 
 
-class _Words(NamedTuple):
-    name: str
-    should_be: str
-    item: str = ""  # the name of one of its entries, with a place for the number
-    item_should_be: str = ""
+def binary_games(file: RecordFile) -> Iterator[WrittenGame]:
+    if egn_binary.is_binary(file.content):
+        yield written_game(egn_binary.decoded(file.content))
 
 
-_CARD = 'a card such as "Jh"'
-_CARDS = 'a list of at most ten cards such as "Jh"'
-_SEAT = "a seat from 0 (North) to 3 (West)"
-_SCORE = "two whole numbers, one for each side"
-_NOTES = "lists of remarks, each under the number of its move"
-_WORDS = {
-    "version": _Words("the version of its notation", 'written like "1.4", in quotes'),
-    "metadata": _Words("the heading", "a section that gives the players and the starting score"),
-    "players": _Words("the list of players", "four names", "player {}", "given by name"),
-    "initialScore": _Words("the starting score", _SCORE),
-    "finalScore": _Words("the final score", _SCORE),
-    "ruleset": _Words("the list of house rules", "a section that names each rule"),
-    "gameId": _Words("the game's label", "text in quotes"),
-    "title": _Words("the title", "text in quotes"),
-    "description": _Words("the description", "text in quotes"),
-    "date": _Words("the date", "text in quotes"),
-    "deals": _Words("the list of deals", f"a list of at most {MOST_DEALS:,} deals"),
-    "dealNumber": _Words("the deal's number", "a whole number"),
-    "initialState": _Words("the start of the deal", "a section that gives the dealer and upcard"),
-    "dealer": _Words("the dealer", _SEAT),
-    "upCard": _Words("the upcard", _CARD),
-    "playerCards": _Words("the list of hands", "at most four hands", "hand {}", _CARDS),
-    "phases": _Words("the account of the deal", "the bidding and then the play, each marked so"),
-    "phaseNumber": _Words("the number of the bidding or the play", "a whole number"),
-    "calls": _Words("the bidding", "at most 16 calls", "call {}", '"Pass", "Order" or a suit'),
-    "isAlone": _Words("the mark for going alone", "true or false"),
-    "aloneDefender": _Words("the lone defender", _SEAT),
-    "discard": _Words("the discard", _CARD),
-    "cardExchanges": _Words("the list of exchanged cards", "at most eight exchanges"),
-    "sender": _Words("the seat that gives cards", _SEAT),
-    "receiver": _Words("the seat that gets cards", _SEAT),
-    "cards": _Words("what is exchanged", _CARDS),
-    "tricks": _Words("the play", "a list of five tricks", "trick {}", _CARDS),
-    "callAnnotations": _Words("the commentary on the bidding", _NOTES),
-    "playAnnotations": _Words("the commentary on the play", _NOTES),
-    "alternativeLines": _Words("the list of other lines of play", "a list of such lines"),
-    "branchIndex": _Words("the move at which it branches off", "a whole number"),
-}
-
-
-def json_of(text: str) -> dict[str, Any]:
-    if not text.lstrip().startswith("{"):
-        if re.search(r'"fileType"\s*:\s*"Euchre', text):
-            raise StorageError(
-                "it has other text around the record; keep only from { to the last }"
-            )
-        raise not_a_record()
-    try:
-        return dict(from_json(text))
-    except ValueError as error:
-        message = str(error)
-    if message.startswith("EOF"):
-        raise StorageError("it breaks off before its end; save or download it again")
-    place = re.search(r"line (\d+) column (\d+)", message)
-    where = f" in line {place[1]}, near character {place[2]}" if place else ""
-    if message.startswith("recursion"):
-        raise StorageError(f"it is damaged{where}: it has far too many brackets inside each other")
-    if message.startswith("trailing characters"):
-        raise StorageError(
-            f"it goes on after the game has ended{where}; give each game its own file"
-        )
-    raise StorageError(
-        f"it is damaged{where}: look there for a missing or stray comma, quotation mark or bracket"
-    )
-
-
-def shaped(shape: type[Shape], data: Any, unknown_keys: set[str]) -> Shape:
-    """The data as that part of a file. Keys that it does not have are added to `unknown_keys`."""
-    try:
-        return shape.model_validate(data, context=unknown_keys)
-    except ValidationError as error:
-        raise StorageError(_explain(error)) from None
-
-
-def _explain(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    if problem["type"] == "value_error":  # from a check of our own
-        return problem["msg"].removeprefix("Value error, ")
-    path = problem["loc"]
-    named = [at for at, key in enumerate(path) if key in _WORDS]
-    if not named:
-        return "it is not written as a deal, with a dealer, an upcard, bidding and play"
-    words, within = _WORDS[str(path[named[-1]])], path[named[-1] + 1 :]
-    where = "in another line of play, " if "alternativeLines" in path[: named[-1]] else ""
-    if within and words.item and isinstance(within[0], int):
-        return f"{where}{words.item.format(within[0] + 1)} should be {words.item_should_be}"
-    if problem["type"] == "missing" and not within:
-        return f"{where}{words.name} is missing"
-    return f"{where}{words.name} should be {words.should_be}"
-
-
-CALLS = {"Pass": PASSED, "Order": ORDERED_UP, "x": UNKNOWN_CALL} | {t.lower(): t for t in TRUMPS}
-_CALLS_IN_ANY_CASE = {text.lower(): call for text, call in CALLS.items()}
-
-
-def _call(text: str) -> str:
-    if (word := text.strip().lower()) not in _CALLS_IN_ANY_CASE:
-        raise StorageError(f"{word!r} is not a call")
-    return _CALLS_IN_ANY_CASE[word]
-
-
-def _written_deal(deal: schema.Deal, house_rules: HouseRules, was_packed: bool) -> WrittenDeal:
-    start, bidding, play = deal.initial_state, deal.bidding, deal.play
-    hands = list(map(written_cards, start.player_cards or []))
-    # We write every card, so in a whole deal of ours silence means that nobody went under.
-    is_whole = house_rules.is_ours and list(map(len, hands)) == [5] * 4
-    gives_every_exchange = is_whole or house_rules.extras.nothing_omitted
-    return WrittenDeal(
-        dealer=start.dealer,
-        upcard=written_card(start.up_card),
-        hands=hands,
-        calls=list(map(_call, bidding.calls)),
-        is_alone=bool(bidding.is_alone or play.is_alone),
-        lone_defender=bidding.alone_defender,
-        discard=written_cards([bidding.discard] if bidding.discard else []),
-        exchanges=meanings_of(bidding.card_exchanges or []),
-        tricks=list(map(written_cards, play.tricks)),
-        gives_every_exchange=gives_every_exchange and not was_packed,  # packing drops them
-        may_hide_a_farmers_hand=house_rules.has_farmers,
-        counts_joker_as_spade=house_rules.is_ours,
-    )
-
-
-def _names(metadata: schema.Metadata) -> list[str]:
-    names = [player if isinstance(player, str) else player.name for player in metadata.players]
-    if len(names) > 4:
-        raise StorageError(f"it lists {len(names)} players, and only four are played here")
-    names += [""] * (4 - len(names))
-    return [name[:64] or f"Seat {seat}" for seat, name in enumerate(names)]
-
-
-def written_game(data: dict[str, Any]) -> WrittenGame:
+def written_game(data: Json) -> WrittenGame:
     if data.get("fileType") != schema.FILE_TYPE:
-        raise not_a_record()
+        raise StorageError("it is not the record of a Euchre game")
     unknown_keys: set[str] = set()
-    file = shaped(schema.File, data, unknown_keys)
-    if file.version.partition(".")[0] != "1":
-        raise StorageError(f"it has EGN version {file.version:.20}, and only 1.x can be read")
-    house_rules, score = house_rules_of(file.metadata), file.metadata.initial_score
-    if min(score, default=0) < 0 and not house_rules.fixed_deals:
-        raise StorageError(f"its starting score, {score[0]} to {score[1]}, is below zero")
-    game = WrittenGame(
-        players=_names(file.metadata),
-        rules=house_rules.rules,
-        deals=[],
-        initial_score=score or None,
-        final_score=file.metadata.final_score,
-        fixed_deals=house_rules.fixed_deals,
-        gives_every_card_played=house_rules.extras.nothing_omitted,
-        unplayed_rules=house_rules.unplayed,
-        notes=house_rules.notes,
-        parsed=file,
-    )
-    for number, deal in enumerate(list(file.deals)):
-        extras = house_rules.extras.deals.get(number, DealExtras())
-        if extras.points:
-            game.stated_points[number] = extras.points
+    file = schema.shaped(schema.File, data, unknown_keys)
+    schema.check_version("EGN", file.version)
+    ruleset = schema.full_ruleset(file.metadata.ruleset or {})
+    game = _game_without_deals(file, ruleset)
+    ours = schema.our_description(file.metadata.description or "")
+    if ours and schema.ruleset_of(ours[0]) != schema.ruleset_of(game.rules):
+        raise StorageError(f"its house rules disagree with its description, {ours[0]!s:.200}")
+    game.rules, extras = ours or (game.rules, Extras())
+    game.unplayed_rules += unplayed_rules(extras.unplayed_rules)
+    game.gives_every_card_played = extras.nothing_omitted
+
+    for number, given in enumerate(list(file.deals)):
+        extra, is_packed = extras.deals.get(number, DealExtras()), isinstance(given, str)
+        if extra.points:
+            game.stated_points[number] = extra.points
         try:
-            if was_packed := isinstance(deal, str):
-                unpacked, lost_lines = unpack(
-                    deal, number, extras.lone_defender not in (None, NONE)
-                )
-            else:
-                unpacked, lost_lines = deal, False
-            if lost_lines:
-                game.notes.append(
-                    f"deal {number + 1}: its alternative lines are damaged, and left out"
-                )
-            file.deals[number] = shaped(schema.Deal, unpacked, unknown_keys)
-            written = _written_deal(file.deals[number], house_rules, was_packed)
-            game.deals.append(extras.added_to(written))
+            has_defender = extra.lone_defender not in (None, NONE)
+            plain = (
+                egn_binary.unpack(given, number, has_defender, game.notes) if is_packed else given
+            )
+            file.deals[number] = schema.shaped(schema.Deal, plain, unknown_keys)
+            deal = _written_deal(file.deals[number], extra)
         except StorageError as error:
-            game.deals.append(Unread(*extras.unread) if extras.unread else Unread(str(error)))
+            reason, kind = extra.unread or (str(error), "unreadable")
+            game.deals.append(Problem(kind, reason))
+            continue
+        # We write every card, so in a whole deal of ours silence means that nobody went under.
+        is_whole = extras.nothing_omitted or (bool(ours) and list(map(len, deal.hands)) == [5] * 4)
+        deal.gives_every_exchange = is_whole and not is_packed  # packing drops them
+        deal.may_hide_a_farmers_hand = _has_farmers(ruleset)
+        deal.counts_joker_as_spade = bool(ours)
+        game.deals.append(deal)
     if unknown_keys:
         game.notes.append(f"unknown keys are ignored: {', '.join(sorted(unknown_keys)):.200}")
     return game
 
 
-MOST_RECORDED_PAIRS = 100_000
-_NAME_LENGTH = 64
-_COMMAND_OR_PATH = re.compile(r"exec:|[/\\]")  # in an agent's name, these may be private
+def _has_farmers(ruleset: Json) -> bool:
+    """Whether a farmer's hand may be traded, by a rule that the file does not give."""
+    return bool(ruleset["farmers"] and not ruleset["go_under"])
 
 
-def _defenders_have_answered(game: OneGame) -> bool:
-    return game.phase != DEFENDING and any(move.phase == DEFENDING for move in game.moves_made())
+def _game_without_deals(file: schema.File, ruleset: Json) -> WrittenGame:
+    metadata, fixed_deals = file.metadata, max(ruleset["num_deals"], 0)
+    score = metadata.initial_score
+    if min(score, default=0) < 0 and not fixed_deals:
+        raise StorageError(f"its starting score, {score[0]} to {score[1]}, is below zero")
+    names = [player if isinstance(player, str) else player.name for player in metadata.players]
+    if len(names) > 4:
+        raise StorageError(f"it lists {len(names)} players, and only four are played here")
+    names += [""] * (4 - len(names))
+    notes = [_FARMERS_NOTE] if _has_farmers(ruleset) else []
+    if fixed_deals:
+        notes.append(f"the game lasts {fixed_deals} deals (num_deals), so it is graded by points")
+    rules, unplayed = schema.rules_in(ruleset)
+    return WrittenGame(
+        players=[name[:NAME_LENGTH] or f"Seat {seat}" for seat, name in enumerate(names)],
+        rules=rules,
+        initial_score=score or None,
+        final_score=metadata.final_score,
+        fixed_deals=fixed_deals,
+        unplayed_rules=unplayed,
+        notes=notes,
+        egn=file,
+    )
 
 
-def _extras(hand: Hand) -> DealExtras:
-    """A defence against makers who are not alone, unless later moves show that there was none."""
-    game = state_of(hand)
-    if game.alone or not _defenders_have_answered(game):
-        return DealExtras()
-    if game.lone_defender == NONE and game.moves_made()[-1].phase != DEFENDING:
-        return DealExtras()
-    return DealExtras(lone_defender=game.lone_defender)
+def _written_deal(deal: schema.Deal, extra: DealExtras) -> WrittenDeal:
+    start, bidding, play = deal.initial_state, deal.bidding, deal.play
+    defender = bidding.alone_defender if extra.lone_defender is None else extra.lone_defender
+    return WrittenDeal(
+        dealer=start.dealer,
+        upcard=_card(start.up_card),
+        hands=list(map(_cards, start.player_cards or [])),
+        kitty=_cards(extra.kitty),
+        calls=list(map(_call, bidding.calls)),
+        is_alone=bool(bidding.is_alone or play.is_alone),
+        lone_defender=defender,
+        discard=_cards([bidding.discard] if bidding.discard else []),
+        exchanges=[] if extra.other_exchanges else _meanings_of(bidding.card_exchanges or []),
+        leader=extra.leader,
+        tricks=list(map(_cards, play.tricks)),
+    )
 
 
-def _deal(hand: Hand, number: int) -> dict[str, Any]:
-    game = state_of(hand)
-    moves, passes = game.moves_made(), game.passes
-    bidding: dict[str, Any] = {
-        "phaseNumber": 0,
-        "type": "EUCHRE_BIDDING",
-        # EGN's calls start at the dealer's left, so those whom a joker skips are said to pass.
-        "calls": ["Pass"] * (3 if game.dealer_is_bound and game.maker != NONE else passes),
-    }
-    if game.maker != NONE:
-        bidding["calls"].append("Order" if passes < 4 else TRUMPS[game.trump].lower())
-        bidding["isAlone"] = bool(game.alone)
-    if game.alone and _defenders_have_answered(game):
-        bidding["aloneDefender"] = game.lone_defender
-    if game.discard != NONE:
-        bidding["discard"] = spell(game.discard)
-    if exchanges := written_exchanges(game):
-        bidding["cardExchanges"] = exchanges
-    cards = [spell(move.code) for move in moves if move.phase == PLAYING]
-    size = 4 - len(hand.sitting_out)
-    tricks = [cards[start : start + size] for start in range(0, len(cards), size)]
-    play = [{"phaseNumber": 1, "type": "TRICK_PLAY", "tricks": tricks}] if tricks else []
-    return {
-        "dealNumber": number,
-        "initialState": {
-            "dealer": game.dealer,
-            "upCard": spell(game.upcard),
-            "playerCards": [list(map(spell, members(dealt))) for dealt in game.dealt],
-        },
-        "phases": [bidding, *play],
-    }
+def _call(text: str) -> str:
+    word = text.strip().lower()
+    if word not in _CALLS:
+        raise StorageError(f"{word!r} is not a call")
+    return _CALLS[word]
+
+
+def _cards(tokens: list[str]) -> Cards:
+    return list(map(_card, tokens))
+
+
+@functools.lru_cache(1024)
+def _card(token: str) -> WrittenCard:
+    match = _CARD.fullmatch(token.strip().upper())
+    if not match:
+        return WrittenCard.any_of(token, 0)
+    by_trump = (_meant(match[1], match[2], match[3], trump) for trump in range(NO_TRUMP + 1))
+    return WrittenCard(token, tuple(by_trump))
+
+
+def _meant(rank: str, suit: str, bower: str, trump: int) -> int:
+    """The cards that fit. X is any rank or suit, and T, N and G are trump, next and green."""
+    if bower == "B":
+        return 1 << JOKER
+    if bower:
+        rank, suit = RANKS[JACK], "T" if bower == "R" else "N"
+    rank = {"N": "9", "10": "T"}.get(rank, rank)
+    of_rank = int(ALL_CARDS if rank == "X" else OF_RANK[RANKS.index(rank)])
+    if suit in SUITS:
+        return of_rank & int(PRINTED[SUITS.index(suit)])
+    if suit == "X" or trump == NO_TRUMP:
+        return of_rank
+    if suit == "G":
+        return of_rank & int(PRINTED[trump ^ 1] | PRINTED[trump ^ 2])
+    named = trump if suit == "T" else trump ^ SAME_COLOUR
+    return of_rank & int(SUIT_CARDS[trump, named] if rank == "X" else PRINTED[named])
+
+
+def _meanings_of(written: list[schema.Exchange]) -> list[Exchanges]:
+    """All that a list of `cardExchanges` may mean, the likeliest first. There may be none.
+
+    EGN gives each a sender, a receiver and cards, and says no more. `_exchanges_json` has the four
+    steps that we write. Another program may leave out any of these, or their cards.
+    """
+    meanings = [Exchanges()]
+    for exchange in written:
+        meanings = [longer for found in meanings for longer in _continued(found, exchange)]
+    return meanings
+
+
+def _seat(written: int | None) -> int:
+    return written if written is not None and 0 <= written < 4 else NONE
+
+
+def _continued(found: Exchanges, exchange: schema.Exchange) -> Iterator[Exchanges]:
+    """`found` with one more exchange, as each step that it may be."""
+    sender, receiver = _seat(exchange.sender), _seat(exchange.receiver)
+    cards = _cards(exchange.cards)
+    seat = receiver if sender == NONE else sender
+    if seat == NONE:
+        return
+    is_drawn = sender == NONE
+    is_laid_away = not is_drawn and receiver in (sender, NONE)
+    is_to_partner = not is_drawn and receiver == sender ^ 2
+    is_one_card = len(cards) <= 1
+
+    follows_gift = found.maker == sender and found.gift is not None and found.gift_discard is None
+    if is_one_card and follows_gift and (is_laid_away or is_to_partner):
+        yield found._replace(gift_discard=cards)
+        return
+    if found.under in (NONE, seat):
+        if is_laid_away and found.shown is None:
+            yield found._replace(under=seat, shown=cards)
+        # A program that always names a sender has only the seat itself to name for the kitty.
+        may_be_taken = is_drawn or (sender == receiver and len(cards) == 3)
+        if may_be_taken and found.taken is None:
+            yield found._replace(under=seat, taken=cards)
+    if is_one_card:
+        if (is_drawn or is_to_partner) and found.gift is None and found.maker in (NONE, receiver):
+            yield found._replace(maker=receiver, gift=cards)
+        if (is_laid_away or is_to_partner) and found.maker == NONE:
+            yield found._replace(maker=sender, gift_discard=cards)
 
 
 def record_text(hands: Sequence[Hand], players: Sequence[str], date: str | None = None) -> str:
+    """The EGN file of hands that were played here."""
     if not hands:
         raise ConfigError("no hand of this game has finished yet")
-    if len(hands) > schema.MOST_DEALS:
-        raise ConfigError(f"a record holds at most {schema.MOST_DEALS} deals, not {len(hands)}")
+    if len(hands) > MOST_DEALS:
+        raise ConfigError(f"a record holds at most {MOST_DEALS} deals, not {len(hands)}")
     if len(players) != 4 or isinstance(players, str):
         raise ConfigError("give four players' names, for N, E, S and W")
-    first, last = hands[0], hands[-1]
-    extras = Extras(deals=dict(enumerate(map(_extras, hands))))
-    metadata = {
-        "description": str(Description(first.rules, extras)),
-        **({"date": date} if date else {}),
-        "players": [str(name)[-_NAME_LENGTH:] for name in players],
-        "initialScore": list(first.score_before.values()),
-        "finalScore": list(last.score.values()),
-        "ruleset": ruleset_of(first.rules),
-    }
-    deals = [_deal(hand, number) for number, hand in enumerate(hands)]
-    file = {
-        "fileType": schema.FILE_TYPE,
-        "version": schema.VERSION,
-        "metadata": metadata,
-        "deals": deals,
-    }
-    return as_text(file)
+    game = WrittenGame(
+        players=[str(name)[-NAME_LENGTH:] for name in players],
+        rules=hands[0].rules,
+        deals=list(map(_written_hand, hands)),
+        initial_score=list(hands[0].score_before.values()),
+        final_score=list(hands[-1].score.values()),
+    )
+    return as_text(_file_json(game, date))
 
 
-def as_text(file: dict[str, Any]) -> str:
+def as_json(record: Record) -> Json:
+    """A record of any format in EGN 1.4 or later, with its own remarks and lines if it had any."""
+    game = record.written
+    if game.egn is None:
+        deals = list(map(_without_what_follows, game.deals, record.deals))
+        return _file_json(replace(game, deals=deals))
+    file: Json = game.egn.model_dump(by_alias=True, exclude_none=True)
+    if re.match(r"1(\.[0-3](\.|$)|$)", file["version"]):  # its keys have been brought up to date
+        file["version"] = schema.VERSION
+    return file
+
+
+def as_text(file: Json) -> str:
     """Indented, but with a hand or a trick on one line."""
     short_words = r'\[\n(?: +"\w{1,5}",?\n)+ +\]'
     text = json.dumps(file, indent=1)
     return re.sub(short_words, lambda found: json.dumps(json.loads(found[0])), text) + "\n"
 
 
-@checked
-def write_record(
-    game: Any,
-    path: str | PathLike[str],
-    players: SkipValidation[Sequence[str]] = SEAT_NAMES,
-    *,
-    overwrite: Flag = False,
-) -> None:
-    """Save every finished hand of a game or an environment, and the one in play if it has begun."""
-    game = converted("game", Game, getattr(getattr(game, "unwrapped", game), "game", game))
-    if not isinstance(players, str):
-        shared = public_names(filter(_COMMAND_OR_PATH.search, map(str, players)))
-        players = [shared.get(str(name), name) for name in players]
-    save_output(user_path(path), record_text(hands_of(game), players), overwrite)
+def _exactly(cards: Sequence[int]) -> Cards:
+    return [WrittenCard.exactly(card) for card in cards if card != NONE]
 
 
-def hands_of(game: Game) -> list[Hand]:
-    has_begun = not game.finished_hands or (game.actions and not game.is_over)
-    return [*game.finished_hands, game] if has_begun else game.finished_hands
+def _written_hand(hand: Hand) -> WrittenDeal:
+    game = state_of(hand)
+    moves = game.moves_made()
+    # EGN's calls start at the dealer's left, so those whom a joker skips are said to pass.
+    calls = [PASSED] * (3 if game.dealer_is_bound and game.maker != NONE else game.passes)
+    if game.maker != NONE:
+        calls.append(ORDERED_UP if game.passes < 4 else TRUMPS[game.trump])
+    # That nobody defends alone against partners goes without saying, once the hand has gone on.
+    have_answered = game.phase != DEFENDING and any(move.phase == DEFENDING for move in moves)
+    names_defender = have_answered and (
+        game.alone or game.lone_defender != NONE or moves[-1].phase == DEFENDING
+    )
+    exchanges = Exchanges(
+        under=game.under,
+        shown=None if game.under == NONE else _exactly(game.shown),
+        taken=None if NONE in game.shown else _exactly(game.kitty),
+        maker=game.maker,
+        gift=_exactly([game.gift]) or None,
+        gift_discard=_exactly([game.gift_discard]) or None,
+    )
+    played = _exactly([move.code for move in moves if move.phase == PLAYING])
+    size = 4 - len(hand.sitting_out)
+    return WrittenDeal(
+        dealer=game.dealer,
+        upcard=WrittenCard.exactly(game.upcard),
+        hands=[_exactly(members(dealt)) for dealt in game.dealt],
+        calls=calls,
+        is_alone=bool(game.alone),
+        lone_defender=game.lone_defender if names_defender else None,
+        discard=_exactly([game.discard]),
+        exchanges=[exchanges],
+        tricks=[played[start : start + size] for start in range(0, len(played), size)],
+    )
 
 
-def match_recorder(folder: Path, lineup: Sequence[str], pairs: int) -> Callable[[Game], None]:
-    """Saves the two tables of pair 1 as `000001a.egn` and `000001b.egn`, and so on."""
-    if pairs > MOST_RECORDED_PAIRS:
-        raise ConfigError(f"at most {MOST_RECORDED_PAIRS:,} deals or games can be recorded")
-    if any(folder.glob("*.egn")):
-        raise ConfigError(f"{folder} already holds records; choose another folder")
-    check_writable(folder / "000001a.egn")
-    numbers = itertools.count()
-
-    def save(game: Game) -> None:
-        pair, table = divmod(next(numbers), 2)
-        players = [lineup[seat - table] for seat in range(4)]
-        save_output(
-            folder / f"{pair + 1:06}{'ab'[table]}.egn", record_text(hands_of(game), players)
-        )
-
-    return save
+def _without_what_follows(written: WrittenDeal | Problem, deal: Deal) -> WrittenDeal | Problem:
+    """Leave out extras that do not bear on the deal, as other programs allow a short description."""
+    if isinstance(written, Problem) or deal.start is None or not deal.is_sound:
+        return written
+    kitty_follows = list(map(len, written.hands)) == [5] * 4 and not deal.start.allows_going_under
+    return replace(written, leader=None, kitty=[] if kitty_follows else written.kitty)
 
 
-_SPELT_CALLS = {call: text for text, call in CALLS.items()}
+def _given(parts: Json) -> Json:
+    return {key: value for key, value in parts.items() if value is not None}
 
 
 def _spelt(cards: Cards) -> list[str]:
     return [card.text.capitalize() for card in cards]
 
 
-def _exchanges(made: Exchanges) -> list[dict[str, Any]]:
-    steps = [
-        (made.under, made.under, made.shown),
-        (NONE, made.under, made.taken),
-        (made.maker ^ 2, made.maker, made.gift),
-        (made.maker, made.maker, made.gift_discard),
-    ]
-    return [
-        {"sender": None if sender == NONE else sender, "receiver": receiver, "cards": _spelt(cards)}
-        for sender, receiver, cards in steps
-        if cards is not None
-    ]
+def _file_json(game: WrittenGame, date: str | None = None) -> Json:
+    by_deal = (_extras(deal, game.stated_points.get(at)) for at, deal in enumerate(game.deals))
+    extras = Extras(
+        nothing_omitted=game.gives_every_card_played,
+        unplayed_rules=[rule.name for rule in game.unplayed_rules],
+        deals={at: extra for at, extra in enumerate(by_deal) if extra != DealExtras()},
+    )
+    metadata = {
+        "description": schema.description_of(game.rules, extras),
+        "date": date or None,
+        "players": game.players,
+        "initialScore": game.initial_score or [],
+        "finalScore": game.final_score,
+        "ruleset": schema.ruleset_of(game.rules),
+    }
+    return {
+        "fileType": schema.FILE_TYPE,
+        "version": schema.VERSION,
+        "metadata": _given(metadata),
+        "deals": [_deal_json(deal, number) for number, deal in enumerate(game.deals)],
+    }
 
 
-def _converted_deal(deal: WrittenDeal | Unread, number: int) -> schema.Deal | str:
-    if isinstance(deal, Unread):
+def _extras(deal: WrittenDeal | Problem, points: list[int] | None) -> DealExtras:
+    if isinstance(deal, Problem):
+        kind: schema.UnreadKind = "unsupported" if deal.kind == "unsupported" else "unreadable"
+        return DealExtras(unread=(deal.reason, kind), points=points)
+    return DealExtras(
+        lone_defender=None if deal.is_alone else deal.lone_defender,
+        kitty=_spelt(deal.kitty),
+        leader=deal.leader,
+        other_exchanges=not deal.exchanges,
+        points=points,
+    )
+
+
+def _deal_json(deal: WrittenDeal | Problem, number: int) -> Json | str:
+    if isinstance(deal, Problem):
         return ""  # a packed deal that holds nothing, so that the others keep their places
     start = {
         "dealer": deal.dealer,
         "upCard": _spelt([deal.upcard])[0],
         "playerCards": list(map(_spelt, deal.hands)),
     }
+    has_maker = any(call != PASSED for call in deal.calls)
     bidding = {
+        "phaseNumber": 0,
         "type": "EUCHRE_BIDDING",
-        "calls": [_SPELT_CALLS[call] for call in deal.calls],
-        "isAlone": deal.is_alone,
-        "aloneDefender": deal.lone_defender,
-        "discard": next(iter(_spelt(deal.discard)), None),
-        "cardExchanges": (_exchanges(deal.exchanges[0]) or None) if deal.exchanges else None,
+        "calls": [_SPELT_CALLS.get(call, call.lower()) for call in deal.calls],
+        "isAlone": deal.is_alone if has_maker else None,
+        "aloneDefender": deal.lone_defender if deal.is_alone else None,
+        "discard": _spelt(deal.discard)[0] if deal.discard else None,
+        "cardExchanges": _exchanges_json(deal.exchanges[0]) if deal.exchanges else None,
     }
-    play = {"type": "TRICK_PLAY", "tricks": list(map(_spelt, deal.tricks))}
-    parts = {"dealNumber": number, "initialState": start, "phases": [bidding, play]}
-    return schema.Deal.model_validate(parts)
+    play = {"phaseNumber": 1, "type": "TRICK_PLAY", "tricks": list(map(_spelt, deal.tricks))}
+    phases = [_given(bidding), play] if deal.tricks else [_given(bidding)]
+    return {"dealNumber": number, "initialState": start, "phases": phases}
 
 
-def _converted_extras(
-    written: WrittenDeal | Unread, deal: Deal, points: list[int] | None
-) -> DealExtras:
-    """Each only where it bears on the deal, since other programs allow a short description."""
-    if isinstance(written, Unread):
-        return DealExtras(unread=written, points=points)
-    kitty_can_be_taken = deal.start is not None and deal.start.allows_going_under
-    kitty_follows = deal.is_sound and list(map(len, written.hands)) == [5] * 4
-    return DealExtras(
-        kitty=_spelt(written.kitty) if kitty_can_be_taken or not kitty_follows else [],
-        leader=None if deal.is_sound else written.leader,
-        other_exchanges=not written.exchanges,
-        points=points,
-    )
-
-
-def in_egn(record: Record) -> Record:
-    """The same record, with an EGN file as the one that it came from."""
-    contents = contents_of(record)
-    if not isinstance(game := contents.file, WrittenGame):
-        return record
-    extras = Extras(
-        nothing_omitted=game.gives_every_card_played,
-        unplayed_rules=[rule.name for rule in game.unplayed_rules],
-        deals={
-            number: _converted_extras(
-                written, contents.deals[number], game.stated_points.get(number)
-            )
-            for number, written in enumerate(game.deals)
-        },
-    )
-    metadata = {
-        "description": str(Description(game.rules, extras)),
-        "players": game.players,
-        "initialScore": game.initial_score or [],
-        "finalScore": game.final_score,
-        "ruleset": ruleset_of(game.rules),
-    }
-    file = {
-        "fileType": schema.FILE_TYPE,
-        "version": schema.VERSION,
-        "metadata": metadata,
-        "deals": [_converted_deal(deal, number) for number, deal in enumerate(game.deals)],
-    }
-    return replace(record, _contents=contents._replace(file=schema.File.model_validate(file)))
+def _exchanges_json(made: Exchanges) -> list[Json] | None:
+    steps = [  # the sender, the receiver and the cards
+        (made.under, made.under, made.shown),
+        (None, made.under, made.taken),
+        (made.maker ^ 2, made.maker, made.gift),
+        (made.maker, made.maker, made.gift_discard),
+    ]
+    written = [
+        _given({"sender": sender, "receiver": receiver, "cards": _spelt(cards)})
+        for sender, receiver, cards in steps
+        if cards is not None
+    ]
+    return written or None

@@ -1,10 +1,10 @@
-"""EGN's compact forms: packed deals, and binary files."""
+"""Turn EGN's compact forms into its JSON: deals packed into bits, and binary (protobuf) files."""
 
 import base64
-import copy
 import functools
 import re
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from google.protobuf import descriptor_pool, json_format, message_factory
@@ -13,9 +13,8 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.message import DecodeError
 
 from ..._util.errors import StorageError
-from .egn_schema import FILE_TYPE, LATER_FIELDS, MOST_DEALS
-
-Json = dict[str, Any]
+from ..written import MOST_DEALS, Json
+from .egn_schema import FILE_TYPE, LATER_FIELDS
 
 _SUITS = "shcd"
 _RANKS = ("9TJQKA", "89TJQKA", "789TJQKA")  # by the deck's code; the next adds sixes
@@ -58,49 +57,50 @@ class _Bits:
         return bytes(self.read(8) for _ in range(self.read(16))).decode(errors="replace")
 
 
+@dataclass
 class _Line:
     """Reads a line of play from some point on: the start of the deal, or where it branches off."""
 
-    def __init__(self, bits: _Bits, version: int, upcard: str, deck: list[str]) -> None:
-        self._bits, self._version, self._upcard, self._deck = bits, version, upcard, deck
-        self._calls: list[str] = []
-        self._played: list[str] = []
-        self._players = 4
+    bits: _Bits
+    version: int
+    upcard: str
+    deck: list[str]
+    calls: list[str] = field(default_factory=list)
+    played: list[str] = field(default_factory=list)
+    players: int = 4
 
     def branch(self, moves: int) -> Self:
         """A line that shares that many calls and cards with this one."""
-        line = copy.copy(self)
-        played = self._played[: max(moves - len(self._calls), 0)]
-        vars(line).update(_calls=self._calls[:moves], _played=played)
-        return line
+        cards = max(moves - len(self.calls), 0)
+        return replace(self, calls=self.calls[:moves], played=self.played[:cards])
 
     def phases(self, count: int, has_lone_defender: bool = False) -> list[Json]:
-        read = self._bits.read
+        read = self.bits.read
         return [self._play() if read(1) else self._bidding(has_lone_defender) for _ in range(count)]
 
     def _bidding(self, has_lone_defender: bool) -> Json:
-        bits, calls, shared = self._bits, self._calls, len(self._calls)
-        others = ["Pass", *(suit for suit in _SUITS if suit != self._upcard[1])]
+        bits, calls, shared = self.bits, self.calls, len(self.calls)
+        others = ["Pass", *(suit for suit in _SUITS if suit != self.upcard[1])]
         while len(calls) < 8 and calls[-1:] in ([], ["Pass"]):
             round_one = len(calls) < 4
             calls.append(("Pass", "Order")[bits.read(1)] if round_one else others[bits.read(2)])
         is_alone = bits.read(1) == 1
         phase: Json = {"type": "EUCHRE_BIDDING", "calls": calls[shared:], "isAlone": is_alone}
-        if self._version >= 2 and is_alone and bits.read(1):
+        if self.version >= 2 and is_alone and bits.read(1):
             phase["aloneDefender"], has_lone_defender = bits.read(3), True
-        if self._version >= 3 and bits.read(1):
-            phase["discard"] = bits.card(self._deck)
-        self._players = 4 - [is_alone, has_lone_defender].count(True)
+        if self.version >= 3 and bits.read(1):
+            phase["discard"] = bits.card(self.deck)
+        self.players = 4 - [is_alone, has_lone_defender].count(True)
         return phase | {"callAnnotations": bits.notes()}
 
     def _play(self) -> Json:
-        bits, played, tricks = self._bits, self._played, []
+        bits, played, tricks = self.bits, self.played, []
         if (count := bits.read(3)) > 5:
             raise StorageError("the packed deal is damaged: it has more than five tricks")
         for _ in range(count):
             start = len(played)
-            for _ in range(self._players - start % self._players):  # a branch may start mid-trick
-                played.append(bits.card([card for card in self._deck if card not in played]))
+            for _ in range(self.players - start % self.players):  # a branch may start mid-trick
+                played.append(bits.card([card for card in self.deck if card not in played]))
             tricks.append(played[start:])
         return {"type": "TRICK_PLAY", "tricks": tricks, "playAnnotations": bits.notes()}
 
@@ -126,8 +126,8 @@ def _deck(bits: _Bits, version: int) -> list[str]:
     return [rank + suit for rank in _RANKS[code] for suit in _SUITS]
 
 
-def unpack(text: str, number: int, has_lone_defender: bool) -> tuple[dict[str, Any], bool]:
-    """The deal as an EGN object, and whether it has alternative lines that cannot be read.
+def unpack(text: str, number: int, has_lone_defender: bool, notes: list[str]) -> Json:
+    """A packed deal as an EGN object. Damage that does not cost the deal is added to `notes`.
 
     A packed deal names a lone defender only against a loner, so the caller tells of any other.
     """
@@ -135,7 +135,7 @@ def unpack(text: str, number: int, has_lone_defender: bool) -> tuple[dict[str, A
     version = bits.read(4)
     if not 1 <= version <= 3:
         raise StorageError(f"the deal is packed in version {version}; 1 to 3 can be read")
-    start: dict[str, Any] = {"dealer": bits.read(2 if version == 1 else 3)}
+    start: Json = {"dealer": bits.read(2 if version == 1 else 3)}
     deck = _deck(bits, version)
     start["upCard"] = bits.card(deck)
     if version == 3 and bits.read(1):
@@ -145,10 +145,12 @@ def unpack(text: str, number: int, has_lone_defender: bool) -> tuple[dict[str, A
     deal = {"dealNumber": number, "initialState": start, "phases": phases}
     if bits.read(1):
         lines = _alternative_lines(bits, main)
-        return deal | {"alternativeLines": lines}, lines is None
+        if lines is None:
+            notes.append(f"deal {number + 1}: its alternative lines are damaged, and left out")
+        return deal | {"alternativeLines": lines}
     if bits.read(4) != _END:
         raise StorageError("the packed deal is damaged: its end mark is wrong")
-    return deal, False
+    return deal
 
 
 _MAGIC_BYTES = (0, 1)  # of the expanded and the condensed form. No message starts with either
@@ -227,8 +229,8 @@ _FIRST_FIELD = bytes([0x0A, len(FILE_TYPE)]) + FILE_TYPE.encode()
 
 
 @functools.cache
-def message_class(name: str) -> Any:
-    """In proto2, where a field that is absent is not taken for a zero."""
+def _message_class(name: str) -> Any:
+    """One of `_MESSAGES`, in proto2, where a field that is absent is not taken for a zero."""
     file = FileDescriptorProto(name="egn.proto", syntax="proto2")
     for message_name, fields in _MESSAGES.items():
         message = file.message_type.add(name=message_name)
@@ -251,16 +253,15 @@ def is_binary(content: bytes) -> bool:
 
 
 def decoded(content: bytes) -> Json:
-    """As the JSON of the same game."""
+    """A binary file as the JSON of the same game."""
     body = content[1:] if content[0] in _MAGIC_BYTES else content
     try:
-        deals = message_class("EitherFile").FromString(body).deals
+        deals = _message_class("EitherFile").FromString(body).deals
         if len(deals) > MOST_DEALS:
             raise StorageError(f"it holds more than {MOST_DEALS:,} deals")
         is_condensed = content[0] == 1 or all(map(_PACKED_DEAL.fullmatch, deals))
-        message = message_class("CondensedFile" if is_condensed else "ExpandedFile").FromString(
-            body
-        )
+        form = "CondensedFile" if is_condensed else "ExpandedFile"
+        message = _message_class(form).FromString(body)
         file: Json = json_format.MessageToDict(message, preserving_proto_field_name=True)
     except (DecodeError, UnicodeDecodeError):
         raise StorageError("it is damaged or cut short; save or download it again") from None

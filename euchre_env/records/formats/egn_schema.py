@@ -1,57 +1,38 @@
-"""The shape and spelling of Euchre Game Notation, and what its parts mean here."""
+"""The shape of a file in Euchre Game Notation (EGN), and of the description that we put in it.
 
-import functools
+The models read the keys of every 1.x version. Keys that they do not know are kept, for an
+annotated copy. A mistake in the shape is told in a player's words.
+"""
+
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    ValidationError,
     ValidationInfo,
     model_validator,
 )
 from pydantic.alias_generators import to_camel
 
 from ..._util.errors import StorageError
-from ...core.cards import (
-    ALL_CARDS,
-    JACK,
-    JOKER,
-    NO_TRUMP,
-    NONE,
-    OF_RANK,
-    PRINTED,
-    SAME_COLOUR,
-    SUIT_CARDS,
-)
-from ...core.one_game import OneGame
 from ...core.settings import MOST_TARGET, SETTINGS
-from ...game.notation import CARD_TEXT, RANKS, SUITS
 from ...game.rules import Rules, as_rules
 from ..written import (
-    Cards,
-    Exchanges,
+    LONE_SCORES,
+    MOST_DEALS,
+    MOST_UNPLAYED_RULES,
+    Json,
     UnplayedRule,
-    WrittenCard,
-    WrittenDeal,
-    fast_break,
-    four_trick_tokens,
-    lone_euchre_pays,
-    lone_march_pays,
-    tricksters_rule,
+    unplayed_rules,
+    unplayed_score,
 )
 
-# The shape of an EGN file. It reads the keys of every 1.x version, and writes those of 1.4.
-#
-# Keys that it does not know are kept, for an annotated copy.
-
 FILE_TYPE, VERSION = "Euchre Game Notation", "1.4"
-MOST_DEALS = 2000  # the published schema stops at 100, which a long game can pass
 
 # Version 1.0 had these. They hold display settings, or what follows from the play.
 _RETIRED = {"kitty", "initialLead", "timings", "views", "viewSwitches", "videoUrl", "$schema"}
@@ -186,179 +167,82 @@ class File(_Part):
     deals: Annotated[list[Any], Field(max_length=MOST_DEALS)]
 
 
-def as_json(part: BaseModel) -> dict[str, Any]:
-    return part.model_dump(by_alias=True, exclude_none=True)
+class _Words(NamedTuple):
+    name: str
+    should_be: str
+    item: str = ""  # the name of one of its entries, with a place for the number
+    item_should_be: str = ""
 
 
-_TOKEN = re.compile(r"([789NTJQKAX]|10)([CDHSXTNG])|([RLB])")
+_CARD = 'a card such as "Jh"'
+_CARDS = 'a list of at most ten cards such as "Jh"'
+_SEAT = "a seat from 0 (North) to 3 (West)"
+_SCORE = "two whole numbers, one for each side"
+_NOTES = "lists of remarks, each under the number of its move"
+_WORDS = {
+    "version": _Words("the version of its notation", 'written like "1.4", in quotes'),
+    "metadata": _Words("the heading", "a section that gives the players and the starting score"),
+    "players": _Words("the list of players", "four names", "player {}", "given by name"),
+    "initialScore": _Words("the starting score", _SCORE),
+    "finalScore": _Words("the final score", _SCORE),
+    "ruleset": _Words("the list of house rules", "a section that names each rule"),
+    "gameId": _Words("the game's label", "text in quotes"),
+    "title": _Words("the title", "text in quotes"),
+    "description": _Words("the description", "text in quotes"),
+    "date": _Words("the date", "text in quotes"),
+    "deals": _Words("the list of deals", f"a list of at most {MOST_DEALS:,} deals"),
+    "dealNumber": _Words("the deal's number", "a whole number"),
+    "initialState": _Words("the start of the deal", "a section that gives the dealer and upcard"),
+    "dealer": _Words("the dealer", _SEAT),
+    "upCard": _Words("the upcard", _CARD),
+    "playerCards": _Words("the list of hands", "at most four hands", "hand {}", _CARDS),
+    "phases": _Words("the account of the deal", "the bidding and then the play, each marked so"),
+    "phaseNumber": _Words("the number of the bidding or the play", "a whole number"),
+    "calls": _Words("the bidding", "at most 16 calls", "call {}", '"Pass", "Order" or a suit'),
+    "isAlone": _Words("the mark for going alone", "true or false"),
+    "aloneDefender": _Words("the lone defender", _SEAT),
+    "discard": _Words("the discard", _CARD),
+    "cardExchanges": _Words("the list of exchanged cards", "at most eight exchanges"),
+    "sender": _Words("the seat that gives cards", _SEAT),
+    "receiver": _Words("the seat that gets cards", _SEAT),
+    "cards": _Words("what is exchanged", _CARDS),
+    "tricks": _Words("the play", "a list of five tricks", "trick {}", _CARDS),
+    "callAnnotations": _Words("the commentary on the bidding", _NOTES),
+    "playAnnotations": _Words("the commentary on the play", _NOTES),
+    "alternativeLines": _Words("the list of other lines of play", "a list of such lines"),
+    "branchIndex": _Words("the move at which it branches off", "a whole number"),
+}
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
-def spell(card: int) -> str:
-    return CARD_TEXT[card].capitalize()
-
-
-@functools.lru_cache(1024)
-def written_card(token: str) -> WrittenCard:
-    """Text that names no card stands for none."""
-    match = _TOKEN.fullmatch(token.strip().upper())
-    if not match:
-        return WrittenCard.any_of(token, 0)
-    return WrittenCard(
-        token, tuple(_meant(match[1], match[2], match[3], trump) for trump in range(NO_TRUMP + 1))
-    )
-
-
-def written_cards(tokens: list[str]) -> Cards:
-    return list(map(written_card, tokens))
-
-
-def _meant(rank: str, suit: str, bower: str, trump: int) -> int:
-    if bower == "B":
-        return 1 << JOKER
-    if bower:
-        rank, suit = RANKS[JACK], "T" if bower == "R" else "N"
-    rank = {"N": "9", "10": "T"}.get(rank, rank)
-    of_rank = int(ALL_CARDS if rank == "X" else OF_RANK[RANKS.index(rank)])
-    if suit in SUITS:
-        return of_rank & int(PRINTED[SUITS.index(suit)])
-    if suit == "X" or trump == NO_TRUMP:
-        return of_rank
-    if suit == "G":
-        return of_rank & int(PRINTED[trump ^ 1] | PRINTED[trump ^ 2])
-    named = trump if suit == "T" else trump ^ SAME_COLOUR
-    return of_rank & int(SUIT_CARDS[trump, named] if rank == "X" else PRINTED[named])
-
-
-RULES_FORMAT, EXTRAS_FORMAT = 1, 2
-_TAG = re.compile(r"\[euchre-env\s+(\d{1,9}):\s*([^\]]*)\]")
-
-
-class DealExtras(BaseModel, extra="forbid"):
-    # EGN has a lone defender only against a loner. -1 says that both defenders have declined.
-    lone_defender: Annotated[int, Field(ge=-1, le=3)] | None = None
-    kitty: Annotated[list[Card], Field(max_length=60)] = []
-    leader: Seat | None = None  # to the first trick
-    other_exchanges: bool = False  # cards were exchanged in a way that is not played here
-    points: Score | None = None  # as the source gives them, where the play does not
-    unread: tuple[str, Literal["unreadable", "unsupported"]] | None = None
-
-    def added_to(self, deal: WrittenDeal) -> WrittenDeal:
-        return replace(
-            deal,
-            lone_defender=deal.lone_defender if self.lone_defender is None else self.lone_defender,
-            kitty=written_cards(self.kitty),
-            leader=self.leader,
-            exchanges=[] if self.other_exchanges else deal.exchanges,
-        )
-
-
-class Extras(BaseModel, extra="forbid"):
-    nothing_omitted: bool = False  # every exchange and every card that was played is written
-    unplayed_rules: Annotated[list[str], Field(max_length=10)] = []
-    deals: dict[int, DealExtras] = {}  # by their places in the file
-
-
-class Description(NamedTuple):
-    """Our part of one."""
-
-    rules: Rules
-    extras: Extras
-
-    def __str__(self) -> str:
-        deals = {place: deal for place, deal in self.extras.deals.items() if deal != DealExtras()}
-        extras = self.extras.model_copy(update={"deals": deals})
-        if extras == Extras():
-            return f"[euchre-env {RULES_FORMAT}: {self.rules}]"
-        written = extras.model_dump_json(exclude_defaults=True)
-        return f"[euchre-env {EXTRAS_FORMAT}: {self.rules}] {written}"
-
-
-def our_description(text: str) -> Description | None:
-    """None for a file that another program wrote."""
-    if not (tag := _TAG.search(text)):
-        return None
-    if int(tag[1]) == RULES_FORMAT:
-        return Description(as_rules(tag[2]), Extras())
-    if int(tag[1]) != EXTRAS_FORMAT:
-        raise StorageError(f"it has record format {tag[1]}; upgrade euchre-env")
+def shaped(shape: type[Shape], data: Any, unknown_keys: set[str]) -> Shape:
+    """The data as that part of a file. Keys that it does not have are added to `unknown_keys`."""
     try:
-        written, _ = json.JSONDecoder().raw_decode(text[tag.end() :].lstrip())
-        extras = Extras.model_validate(written)
-    except (ValueError, RecursionError):
-        raise StorageError(f"its description is damaged or cut short after {tag[0]:.200}") from None
-    return Description(as_rules(tag[2]), extras)
+        return shape.model_validate(data, context=unknown_keys)
+    except ValidationError as error:
+        raise StorageError(_explain(error)) from None
 
 
-# EGN's `cardExchanges`, which hold going under and partner's best.
-#
-# The format gives each a sender, a receiver and cards, and says no more. We write four kinds:
-#
-# - the kitty to a seat, with no sender: the cards taken in going under;
-# - that seat to itself, just before: the cards that it showed;
-# - a partner to the lone maker: the gift;
-# - the maker to itself, just after: its discard.
-#
-# Another program may leave out any of these, or their cards, so a list can have several meanings.
+def _explain(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    if problem["type"] == "value_error":  # from a check of our own
+        return problem["msg"].removeprefix("Value error, ")
+    path = problem["loc"]
+    named = [at for at, key in enumerate(path) if key in _WORDS]
+    if not named:
+        return "it is not written as a deal, with a dealer, an upcard, bidding and play"
+    words, within = _WORDS[str(path[named[-1]])], path[named[-1] + 1 :]
+    where = "in another line of play, " if "alternativeLines" in path[: named[-1]] else ""
+    if within and words.item and isinstance(within[0], int):
+        return f"{where}{words.item.format(within[0] + 1)} should be {words.item_should_be}"
+    if problem["type"] == "missing" and not within:
+        return f"{where}{words.name} is missing"
+    return f"{where}{words.name} should be {words.should_be}"
 
 
-def written_exchanges(game: OneGame) -> list[dict[str, Any]]:
-    def exchange(sender: int, receiver: int, cards: list[int]) -> dict[str, Any]:
-        spelt = [spell(card) for card in cards if card != NONE]
-        source = {} if sender == NONE else {"sender": sender}
-        return source | {"receiver": receiver, "cards": spelt}
-
-    exchanges = []
-    if game.under != NONE:
-        exchanges.append(exchange(game.under, game.under, game.shown))
-    if game.shown[2] != NONE:
-        exchanges.append(exchange(NONE, game.under, game.kitty))
-    if game.gift != NONE:
-        exchanges.append(exchange(game.maker ^ 2, game.maker, [game.gift]))
-    if game.gift_discard != NONE:
-        exchanges.append(exchange(game.maker, game.maker, [game.gift_discard]))
-    return exchanges
-
-
-def meanings_of(written: list[Exchange]) -> list[Exchanges]:
-    """All that a list of exchanges may mean, the likeliest first. There may be none."""
-    meanings = [Exchanges()]
-    for exchange in written:
-        meanings = [longer for found in meanings for longer in _continued(found, exchange)]
-    return meanings
-
-
-def _seat(written: int | None) -> int:
-    return written if written is not None and 0 <= written < 4 else NONE
-
-
-def _continued(found: Exchanges, exchange: Exchange) -> Iterator[Exchanges]:
-    """`found` with one more exchange, as each step that it may be."""
-    sender, receiver = _seat(exchange.sender), _seat(exchange.receiver)
-    cards = written_cards(exchange.cards)
-    seat = receiver if sender == NONE else sender
-    if seat == NONE:
-        return
-    is_drawn = sender == NONE
-    is_laid_away = not is_drawn and receiver in (sender, NONE)
-    is_to_partner = not is_drawn and receiver == sender ^ 2
-    is_one_card = len(cards) <= 1
-
-    follows_gift = found.maker == sender and found.gift is not None and found.gift_discard is None
-    if is_one_card and follows_gift and (is_laid_away or is_to_partner):
-        yield found._replace(gift_discard=cards)
-        return
-    if found.under in (NONE, seat):
-        if is_laid_away and found.shown is None:
-            yield found._replace(under=seat, shown=cards)
-        # A program that always names a sender has only the seat itself to name for the kitty.
-        may_be_taken = is_drawn or (sender == receiver and len(cards) == 3)
-        if may_be_taken and found.taken is None:
-            yield found._replace(under=seat, taken=cards)
-    if is_one_card:
-        if (is_drawn or is_to_partner) and found.gift is None and found.maker in (NONE, receiver):
-            yield found._replace(maker=receiver, gift=cards)
-        if (is_laid_away or is_to_partner) and found.maker == NONE:
-            yield found._replace(maker=sender, gift_discard=cards)
+def check_version(notation: str, version: str) -> None:
+    if version.partition(".")[0] != "1":
+        raise StorageError(f"it has {notation} version {version:.20}, and only 1.x can be read")
 
 
 # EGN's keys that are a setting under another name.
@@ -375,31 +259,19 @@ _SAME = {
 }
 _DEFAULTS = {key: SETTINGS[name].default for key, name in _SAME.items()} | {
     "num_deals": 0,
+    "num_players": 4,
     "defend_alone": False,
     "loner_lead": "LEFT_OF_DEALER",
     "go_under": False,
     "farmers": False,
 }
-_UNPLAYED = {"fast_break": fast_break, "four_trick_tokens": four_trick_tokens}
-_LONE_SCORES = {"loner_march_score": lone_march_pays, "loner_euchred_score": lone_euchre_pays}
-_KNOWN = _DEFAULTS | {"num_players": 4} | dict.fromkeys(_UNPLAYED, False)
-_MOST_NAMED = 9
+_UNPLAYED = {"fast_break": False, "four_trick_tokens": False}
 _ALWAYS_WRITTEN = ("std", "winning_score", "canadian", "defend_alone", "loner_lead")
 _LEADS = {"LEFT_OF_DEALER": "left-of-dealer", "LEFT_OF_LONER": "left-of-loner"}
 _KINDS = {bool: "true or false", int: "a whole number", str: " or ".join(_LEADS)}
 
 
-class HouseRules(NamedTuple):
-    rules: Rules
-    fixed_deals: int  # the game's length, where it has no target
-    notes: list[str]
-    unplayed: list[UnplayedRule]
-    is_ours: bool  # the description is one that we write
-    extras: Extras
-    has_farmers: bool  # a farmer's hand may be traded, by a rule that the file does not give
-
-
-def ruleset_of(rules: Rules) -> dict[str, Any]:
+def ruleset_of(rules: Rules) -> Json:
     ruleset = {key: getattr(rules, name) for key, name in _SAME.items()} | {
         "defend_alone": rules.defend_alone != "never",
         "loner_lead": rules.lone_lead.upper().replace("-", "_"),
@@ -408,11 +280,13 @@ def ruleset_of(rules: Rules) -> dict[str, Any]:
     return {k: v for k, v in ruleset.items() if k in _ALWAYS_WRITTEN or v != _DEFAULTS[k]}
 
 
-def _checked(given: dict[str, Any]) -> dict[str, Any]:
+def full_ruleset(given: Json) -> Json:
+    """A file's ruleset, checked, and with the defaults of the keys that it leaves out."""
+    known: Json = _DEFAULTS | _UNPLAYED
     for name, value in given.items():
-        if name in _KNOWN and type(value) is not type(_KNOWN[name]):
-            raise StorageError(f"the house rule {name} should be {_KINDS[type(_KNOWN[name])]}")
-    ruleset: dict[str, Any] = _KNOWN | given
+        if name in known and type(value) is not type(known[name]):
+            raise StorageError(f"the house rule {name} should be {_KINDS[type(known[name])]}")
+    ruleset = known | given
     if ruleset["num_players"] != 4:
         raise StorageError(f"it has num_players = {ruleset['num_players']}, and only 4 play here")
     if ruleset["loner_lead"] not in _LEADS:
@@ -423,48 +297,67 @@ def _checked(given: dict[str, Any]) -> dict[str, Any]:
         raise StorageError(f"its winning score should be from 1 to {MOST_TARGET}")
     if ruleset["min_rank"] not in SETTINGS["lowest_rank"].choices:
         raise StorageError(f"it has min_rank = {ruleset['min_rank']}, but 7 to 9 are played here")
-    for key in _LONE_SCORES:
+    for key in LONE_SCORES:
         if not 0 <= ruleset[key] <= MOST_TARGET:
             raise StorageError(f"the house rule {key} should be from 0 to {MOST_TARGET}")
     return ruleset
 
 
-def _take_out_unplayed(ruleset: dict[str, Any]) -> list[UnplayedRule]:
-    """A setting whose value is not played here goes back to its default."""
-    unplayed = [rule(key) for key, rule in _UNPLAYED.items() if ruleset[key]]
-    for key, pays in _LONE_SCORES.items():
+def rules_in(ruleset: Json) -> tuple[Rules, list[UnplayedRule]]:
+    """The rules that a full ruleset gives, and those of its keys that are not played here."""
+    settings = {name: ruleset[key] for key, name in _SAME.items()} | {
+        "going_under": "any-three" if ruleset["go_under"] else "never",
+        "defend_alone": "against-loner" if ruleset["defend_alone"] else "never",
+        "lone_lead": _LEADS[ruleset["loner_lead"]],
+    }
+    if ruleset["num_deals"] > 0:
+        del settings["target"]
+    unplayed = unplayed_rules([key for key in ruleset if ruleset[key] and key not in _DEFAULTS])
+    for key in LONE_SCORES:
         if ruleset[key] not in SETTINGS[_SAME[key]].choices:
-            unplayed.append(pays(f"{key} = {ruleset[key]}", ruleset[key]))
-            ruleset[key] = _DEFAULTS[key]
-    unknown = [key for key, value in ruleset.items() if value and key not in _KNOWN]
-    return unplayed + [UnplayedRule(f"{key:.40}") for key in unknown[:_MOST_NAMED]]
+            unplayed.append(unplayed_score(key, settings.pop(_SAME[key])))
+    return Rules.from_dict(settings), unplayed
 
 
-def house_rules_of(metadata: Metadata) -> HouseRules:
-    ruleset = _checked(metadata.ruleset or {})
-    unplayed = _take_out_unplayed(ruleset)
-    fixed_deals = max(ruleset["num_deals"], 0)
-    rules = Rules.from_dict(
-        {name: ruleset[key] for key, name in _SAME.items()}
-        | {
-            "target": 10 if fixed_deals else ruleset["winning_score"],
-            "going_under": "any-three" if ruleset["go_under"] else "never",
-            "defend_alone": "against-loner" if ruleset["defend_alone"] else "never",
-            "lone_lead": _LEADS[ruleset["loner_lead"]],
-        }
-    )
-    ours = our_description(metadata.description or "")
-    if ours and ruleset_of(ours.rules) != ruleset_of(rules):
-        raise StorageError(f"its house rules disagree with its description, {ours.rules!s:.200}")
-    rules, extras = ours or (rules, Extras())
-    unplayed += map(tricksters_rule, extras.unplayed_rules)
-    notes = []
-    has_farmers = ruleset["farmers"] and not ruleset["go_under"]
-    if has_farmers:
-        notes.append(
-            "the house rule farmers is played here only as go_under: deals that use it are "
-            "not graded, and the other grades take no account of it"
-        )
-    if fixed_deals:
-        notes.append(f"the game lasts {fixed_deals} deals (num_deals), so it is graded by points")
-    return HouseRules(rules, fixed_deals, notes, unplayed, ours is not None, extras, has_farmers)
+# What EGN has no place for goes in the description: the rules, and in format 2 `Extras` as well.
+RULES_FORMAT, EXTRAS_FORMAT = 1, 2
+_TAG = re.compile(r"\[euchre-env\s+(\d{1,9}):\s*([^\]]*)\]")
+UnreadKind = Literal["unreadable", "unsupported"]
+
+
+class DealExtras(BaseModel, extra="forbid"):
+    # EGN has a lone defender only against a loner. -1 says that both defenders have declined.
+    lone_defender: Annotated[int, Field(ge=-1, le=3)] | None = None
+    kitty: Annotated[list[Card], Field(max_length=60)] = []
+    leader: Seat | None = None  # to the first trick
+    other_exchanges: bool = False  # cards were exchanged in a way that is not played here
+    points: Score | None = None  # as the source gives them, where the play does not
+    unread: tuple[str, UnreadKind] | None = None  # why the source's deal could not be read
+
+
+class Extras(BaseModel, extra="forbid"):
+    nothing_omitted: bool = False  # every exchange and every card that was played is written
+    unplayed_rules: Annotated[list[str], Field(max_length=MOST_UNPLAYED_RULES)] = []
+    deals: dict[int, DealExtras] = {}  # by their places in the file
+
+
+def description_of(rules: Rules, extras: Extras) -> str:
+    if extras == Extras():
+        return f"[euchre-env {RULES_FORMAT}: {rules}]"
+    return f"[euchre-env {EXTRAS_FORMAT}: {rules}] {extras.model_dump_json(exclude_defaults=True)}"
+
+
+def our_description(text: str) -> tuple[Rules, Extras] | None:
+    """What `description_of` wrote, or None for a file of another program."""
+    if not (tag := _TAG.search(text)):
+        return None
+    if int(tag[1]) == RULES_FORMAT:
+        return as_rules(tag[2]), Extras()
+    if int(tag[1]) != EXTRAS_FORMAT:
+        raise StorageError(f"it has record format {tag[1]}; upgrade euchre-env")
+    try:
+        written, _ = json.JSONDecoder().raw_decode(text[tag.end() :].lstrip())
+        extras = Extras.model_validate(written)
+    except (ValueError, RecursionError):
+        raise StorageError(f"its description is damaged or cut short after {tag[0]:.200}") from None
+    return as_rules(tag[2]), extras

@@ -1,4 +1,4 @@
-"""From a match's JSON to its games. A game that cannot be read does not hide the others."""
+"""Read Euchre Match Notation (EMN): several EGN games, whose players may change seats."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from ..._util.errors import EuchreError, StorageError
-from ...game import Rules
 from ...game.notation import SEAT_NAMES
-from ..written import Unread, WrittenGame
+from ..written import Json, Problem, RecordFile, WrittenGame
 from .egn import written_game
+from .egn_schema import check_version
 
 FILE_TYPE = "Euchre Match Notation"
 MOST_GAMES = 1000
@@ -37,7 +37,7 @@ class _Game(BaseModel, strict=True):
     seats: Annotated[list[str], Field(min_length=4, max_length=4)] = Field(
         validation_alias=AliasChoices("players", "playersOverride")
     )
-    data: dict[str, Any] = Field(alias="gameData")
+    data: Json = Field(alias="gameData")
 
 
 _SHOULD_BE = {
@@ -45,10 +45,6 @@ _SHOULD_BE = {
     "metadata": "its heading should list the players, each with an id and a name",
     "games": f"it should list from 1 to {MOST_GAMES:,} games",
 }
-
-
-def is_match(data: dict[str, Any]) -> bool:
-    return data.get("fileType") == FILE_TYPE
 
 
 def _names_by_id(players: list[_Player]) -> dict[str, str]:
@@ -74,19 +70,19 @@ def _place(listed: Any) -> float:
     return index if isinstance(index, int) else float("inf")
 
 
-def written_games(data: dict[str, Any]) -> Iterator[WrittenGame]:
+def games(file: RecordFile) -> Iterator[WrittenGame]:
+    """The games in their order. One that cannot be read keeps its place, and hides no other."""
+    if file.data.get("fileType") != FILE_TYPE:
+        return
     try:
-        match = _Match.model_validate(data)
+        match = _Match.model_validate(file.data)
     except ValidationError as error:
         raise StorageError(_SHOULD_BE[str(error.errors()[0]["loc"][0])]) from None
-    if match.version.partition(".")[0] != "1":
-        raise StorageError(f"it has EMN version {match.version:.20}, and only 1.x can be read")
+    check_version("EMN", match.version)
     names = _names_by_id(match.metadata.players)
     for listed in sorted(match.games, key=_place):
         try:
             yield _game(listed, names)
         except EuchreError as error:
-            unread = Unread(f"the whole game is left out: {error}")
-            yield WrittenGame(
-                players=list(SEAT_NAMES), rules=Rules(), deals=[unread], initial_score=None
-            )
+            unread = Problem("unreadable", f"the whole game is left out: {error}")
+            yield WrittenGame(players=list(SEAT_NAMES), deals=[unread])
