@@ -22,8 +22,7 @@ from ..game.rules import ANY_RULES, MixLike, RuleMix, Rules, RulesLike, as_mix, 
 from ..loading import Roster
 from ..play.agent import AgentLike, BatchAgent
 from ..play.model import Model
-from ..players.pool import is_pool
-from ..players.spec import split_options
+from ..players.spec import Spec, parse
 
 AgentsLike = SkipValidation[AgentLike | Iterable[AgentLike]]
 MOST_RUNS = 32
@@ -75,11 +74,10 @@ def _runs_in_set(folder: Path) -> list[Path]:
 
 
 def _names_in_set(name: str) -> list[str]:
-    if is_pool(name):
-        return [name]
-    base, options = split_options(name)
-    runs = _runs_in_set(user_path(base))
-    return [f"{path}:{options}" if options else str(path) for path in runs] or [name]
+    spec = parse(name)
+    may_be_folder = type(spec) is Spec  # and not a pool, a pair or a program
+    runs = _runs_in_set(user_path(spec.source)) if may_be_folder else []
+    return [f"{path}:{spec.options}" if spec.options else str(path) for path in runs] or [name]
 
 
 def members(agents: Sequence[Named]) -> list[Named]:

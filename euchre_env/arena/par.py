@@ -29,7 +29,7 @@ from ..game import Rules, View
 from ..game.notation import ACTION_TEXT
 from ..game.rules import MixLike, RuleMix, seeded_games
 from ..game.saved_positions import MOST_POSITIONS, SavedPosition
-from ..loading import Pool, PoolLike, Roster
+from ..loading import Pool, Roster
 from ..play.agent import AgentLike, BatchAgent
 from ..play.seats import Memory
 from ..players.spec import public_name
@@ -334,8 +334,8 @@ def known_players(
 @checked
 def par(
     agent: AgentLike,
-    partner: PoolLike = PAR,
-    opponents: PoolLike = PAR,
+    partner: AgentLike = PAR,
+    opponents: AgentLike = PAR,
     reference: AgentLike = PAR,
     games: int = 200,
     *,

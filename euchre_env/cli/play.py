@@ -1,44 +1,42 @@
 """The commands for playing: at a table, with advice, and as a bot."""
 
 import json
-import math
 import os
 import sys
-from contextlib import ExitStack
-from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
+from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import typer
-from rich import box
-from rich.bar import Bar
-from rich.table import Table
 
+from .._util.errors import ConfigError
+from .._util.files import check_output, save_output
 from .._util.progress import printable, progress_bar
 from .options import (
     AGENT_HELP,
     AgentName,
+    AgentSeed,
     Data,
     DealSeed,
     Json,
     Model,
+    OutPage,
     Overwrite,
     RulesOption,
     Score,
-    Seed,
+    SearchSeed,
     TrainedRules,
     console,
     reserve_stdout,
+    result_printer,
 )
 
 if TYPE_CHECKING:
     from ..game import View
-    from ..table.store.store import Store
 
 
 def play(
     opponents: Annotated[str, typer.Option(help=f"beginner, {AGENT_HELP}")] = "champion",
-    partner: Annotated[str | None, typer.Option(help="By default the same as OPPONENTS.")] = None,
+    partner: Annotated[str | None, typer.Option(help="By default the same as --opponents.")] = None,
     rules: TrainedRules = None,
     seed: DealSeed = None,
     record: Annotated[Path | None, typer.Option(help="Save the game to this EGN file.")] = None,
@@ -46,43 +44,18 @@ def play(
     data: Data = None,
 ) -> None:
     """Play a game in the terminal."""
-    from .._util.files import check_output, save_output, suggested_command
-    from ..arena.entrants import rules_for
-    from ..players.spec import files_named, public_names
-    from ..table.session.game import TableGame
-    from ..table.session.levels import built_in_label, load_level
-    from ..table.session.people import HOST, find_person
-    from ..table.store.store import Store
-    from ..table.terminal import Terminal
+    from ..table.terminal import play_game
 
-    store = Store(data)
-    partner = partner or opponents
-    with ExitStack() as stack:
-        agents = {
-            name: stack.enter_context(load_level(name, seed)) for name in {partner, opponents}
-        }
-        if record:
-            models = (model for agent in agents.values() for model in agent.traits.models)
-            read = [store.path, *files_named(partner), *files_named(opponents)]
-            check_output(record, overwrite, read + [file for one in models for file in one.sources])
-        chosen = rules_for(agents.values(), rules)
-        with store.reading() as sql:
-            table = TableGame.new("play", chosen, partner, opponents, seed, find_person(sql, HOST))
-        try:
-            Terminal(table, agents, store, console).play()
-        finally:
-            if record and table.finished_hands:
-                shared = public_names([partner, opponents])
-                text = table.record(lambda name: built_in_label(shared[name]))
-                save_output(record, text, overwrite)
-                print(f"Saved {record}; go over it with: {suggested_command('review', record)}")
+    play_game(opponents, partner or opponents, rules, seed, record, overwrite, data)
 
 
 def serve(
     models: Annotated[
         list[str] | None, typer.Argument(help="More agents to offer, such as .onnx files.")
     ] = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port; 0 takes any free one.")
+    ] = 8000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     public_url: Annotated[
         str | None,
@@ -102,78 +75,19 @@ def serve(
     server.serve(host, port, public_url, data, models or [], seed, new_key, browser)
 
 
-_COURSE_ROWS, _BAR_WIDTH = 8, 24
-
-
-def _against_par(store: "Store") -> dict[str, Any]:
-    """Each hand's result is kept at once, so an interrupt loses nothing."""
-    from ..table.session.par import counted_hands, measure, par_report, unmeasured
-    from ..table.session.people import HOST
-
-    waiting = unmeasured(store, hands := counted_hands(store, HOST))
-    with progress_bar("against par", len(waiting), visible=bool(waiting)) as show:
-        for done, hand in enumerate(waiting):
-            show(done, f"{done:,} of {len(waiting):,} hands")
-            measure(store, hand, served={})
-    return par_report(store, hands)
-
-
-def _course_table(course: list[dict[str, Any]]) -> Table:
-    """Each bar runs from par to the figure."""
-    from ..table.session.par import PARTS, in_hundredths
-
-    shown = course[:: -math.ceil(len(course) / _COURSE_ROWS)][::-1]
-    means = [point["total"]["points_per_hand"] for point in shown]
-    low, high = min(0, *means), max(0, *means)
-    table = Table("Up to hand", "Day", PARTS["total"], "Distance from par", box=box.SIMPLE)
-    for point, mean in zip(shown, means, strict=True):
-        bar = Bar(high - low or 1, min(mean, 0) - low, max(mean, 0) - low, width=_BAR_WIDTH)
-        day = datetime.fromisoformat(point["date"]).astimezone().date()
-        table.add_row(f"{point['hand']:,}", str(day), in_hundredths(point["total"]), bar)
-    return table
-
-
-def _print_par(report: dict[str, Any]) -> None:
-    from ..table.session.par import in_words
-
-    words = in_words(report)
-    table = Table("Against par", box=box.SIMPLE)
-    for label in words["parts"].values():
-        table.add_column(label, justify="right")
-    for row in words["rows"]:
-        table.add_row(*row, style="bold" if row[0] == "You" else None)
-    console.print(words["headline"], table, sep="\n")
-    if report["course"]:
-        console.print(words["course"], _course_table(report["course"]), sep="\n")
-    console.print(words["meaning"], words["reading"], words["left_out"], sep="\n\n")
-
-
 def stats(
     reset: Annotated[bool, typer.Option("--reset", help="Start from zero, after asking.")] = False,
     data: Data = None,
     as_json: Json = False,
 ) -> None:
     """Show your statistics from the table and the terminal game, and your result against par."""
-    from ..table.session.people import HOST
-    from ..table.session.statistics import LABELS, reset_statistics, statistics
-    from ..table.store.store import Store
+    from ..table.terminal import statistics_report
 
-    store = Store(data)
-    if reset and typer.confirm("Reset all your statistics to zero?", err=True):
-        reset_statistics(store, HOST)
-    report = statistics(store, HOST)
-    if as_json:
-        print(json.dumps(report | {"par": _against_par(store)}))
-        return
-    columns = [("all", report["total"]), *report["by_opponent"].items()]
-    table = Table("against", box=box.SIMPLE)
-    for name, _ in columns:
-        table.add_column(printable(name), justify="right", overflow="fold")
-    for key, label in LABELS.items():
-        unit = "%" if key.startswith("percent") else ""
-        table.add_row(label, *("-" if c[key] is None else f"{c[key]}{unit}" for _, c in columns))
-    console.print(table)
-    _print_par(_against_par(store))
+    def confirm_reset() -> bool:
+        return reset and typer.confirm("Reset all your statistics to zero?", err=True)
+
+    show = result_printer(as_json)
+    show(statistics_report(data, confirm_reset))
 
 
 def advise(
@@ -194,11 +108,10 @@ def advise(
     ] = None,
     model: Model = "champion",
     deals: Annotated[int, typer.Option(help="Deals to start with; a close call gets more.")] = 2000,
-    seed: Seed = 0,
+    seed: SearchSeed = 0,
     as_json: Json = False,
 ) -> None:
     """Say what to do in one position and why, with the value of each legal action."""
-    from .._util.errors import ConfigError
     from ..coach import advice
     from ..coach.advice import LEGEND
     from ..game import View
@@ -270,19 +183,16 @@ def review(
     overwrite: Overwrite = False,
     model: Model = "champion",
     deals: Annotated[int, typer.Option(help="Deals to start with, for each decision.")] = 500,
-    seed: Seed = 0,
+    seed: SearchSeed = 0,
     as_json: Json = False,
 ) -> None:
     """Grade every decision of a recorded game from what that seat knew."""
     from .. import records
-    from .._util.errors import ConfigError
-    from .._util.files import check_output, save_output
-    from .._util.progress import printable
-    from ..players.spec import files_named, load_guide_model
-    from ..records.formats.egn import in_egn
-    from ..records.grading import folder_report, is_one_game, records_in
-    from ..records.reviews import FolderReview, annotated, print_review
+    from ..players.spec import files_named
+    from ..records.files import is_one_game, records_in
+    from ..records.reviews import annotated, folder_review
 
+    show = result_printer(as_json)
     games = records_in(file)
     are_several = not is_one_game(file, games)
     copies = {
@@ -290,28 +200,24 @@ def review(
         for name in games
         if annotate
     }
-    model_files = [*load_guide_model(model).sources, *files_named(model)] if annotate else []
     copied: dict[str, str] = {}
     for name, copy in copies.items():
         source = file / copy.name if file.is_dir() else file
-        check_output(copy, overwrite, [source, *model_files])
+        check_output(copy, overwrite, [source, *files_named(model)])
         if (other := copied.setdefault(copy.name.casefold(), name)) != name:
             raise ConfigError(f"{other} and {name} would both be copied to {copy}; rename one")
     reports = {}
     for number, (name, record) in enumerate(games.items(), 1):
         if are_several:
-            heading = printable(f"{name}, game {number} of {len(games)}")
-            print(f"\n{heading}", file=sys.stderr if as_json else sys.stdout, flush=True)
+            print(f"\n{printable(name)}, game {number} of {len(games)}", flush=True)
         reports[name] = records.review(record, model=model, deals=deals, seed=seed, progress=True)
         if annotate:
-            save_output(copies[name], annotated(in_egn(record), reports[name]), overwrite)
-        if not as_json:
-            print_review(record, reports[name], console)
-    if as_json:
-        print(json.dumps(folder_report(reports) if are_several else reports[file.name]))
-    elif are_several:
+            save_output(copies[name], annotated(record, reports[name]), overwrite)
+        if not (as_json and are_several):  # the folder's JSON holds every game's
+            show(reports[name])
+    if are_several:
         print()
-        FolderReview(folder_report(reports)).show(console)
+        show(folder_review(reports))
 
 
 def chart(
@@ -323,10 +229,7 @@ def chart(
     score: Score = "0-0",
     trump: Annotated[str | None, typer.Option(help="Another suit, to chart round two.")] = None,
     rules: TrainedRules = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(help="The HTML file to write; by default chart.html, or the next free name."),
-    ] = None,
+    out: OutPage = None,
     model: Model = "champion",
     deals: Annotated[
         int | None,
@@ -334,11 +237,10 @@ def chart(
             help="Deals for each kind of hand; by default, until its answers are settled."
         ),
     ] = None,
-    seed: Seed = 0,
+    seed: SearchSeed = 0,
     as_json: Json = False,
 ) -> None:
     """Chart which hands to pass, call or play alone, for a seat, an upcard and a score."""
-    from .._util.progress import progress_bar
     from ..arena.chart import CHART_REPORT, Question, calling_charts, chart_page, position_of
     from ..arena.entrants import rules_for
     from ..players.spec import load_guide_model
@@ -363,7 +265,7 @@ def _reserve_stdin() -> BinaryIO:
     return reserved
 
 
-def bot(agent: AgentName, seed: Seed = 0) -> None:
+def bot(agent: AgentName, seed: AgentSeed = 0) -> None:
     """Answer bot-protocol requests, one JSON object per line, until the input ends."""
     from ..loading import load_agent
     from ..players.process import answer_requests

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from .._util.files import suggested_command
+from .._util.errors import ConfigError
+from .._util.files import check_output, save_output, suggested_command
 from .options import AgentName, DealSeed, Overwrite, TrainedRules
 
 
@@ -36,8 +37,6 @@ def train(
     import euchre_training
     from euchre_training.run.folder import default_folder
     from euchre_training.run.validation import seated_name
-
-    from .._util.errors import ConfigError
 
     is_first_rank = os.getenv("RANK", "0") == "0"
     if resume and not out and is_first_rank:
@@ -82,21 +81,23 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Save a checkpoint's policy, or one's calling with another's play, as an opponent."""
-    from .._util.errors import ConfigError
-    from .._util.files import check_output, save_output
     from ..play.model import load_model
-    from ..players.spec import files_named, split_pair
+    from ..players.sharing import public_file
+    from ..players.spec import PairSpec, parse
 
     if out.suffix != ".onnx":
         raise ConfigError(f"{out} should end in .onnx")
-    check_output(out, overwrite, files_named(checkpoint))
-    if names := split_pair(checkpoint):
+    spec = parse(checkpoint)
+    check_output(out, overwrite, spec.files())
+    if isinstance(spec, PairSpec):
         from euchre_training.export.pairs import pair_model
 
-        model = pair_model(*names)
-    elif not (model := load_model(checkpoint)).is_self_contained():
-        raise ConfigError(f"{checkpoint} keeps its weights in a file beside it; copy both")
-    save_output(out, model.content, overwrite, model.sources)
+        model = pair_model(spec.caller.name, spec.player.name)
+    else:
+        model = load_model(checkpoint)
+        if not model.is_self_contained():
+            raise ConfigError(f"{checkpoint} keeps its weights in a file beside it; copy both")
+    save_output(out, public_file(model.content), overwrite, model.sources)
     print(f"Saved {out}")
 
 

@@ -1,2 +1,0 @@
-from .par import UNSEEN_MISTAKE as UNSEEN_MISTAKE
-from .par import ParResult as ParResult
