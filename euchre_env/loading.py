@@ -1,8 +1,8 @@
-"""Making agents from their names, and closing them again."""
+"""Making agents from names and objects, and closing them again."""
 
 import functools
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self, TypeGuard
 
@@ -10,15 +10,24 @@ import numpy as np
 
 from ._util.errors import AgentError, ConfigError, unknown
 from ._util.files import user_path
-from ._util.user_code import PREFIX, python_object, users_traceback
+from ._util.seeds import as_seed
+from ._util.user_code import python_object, users_traceback
 from .play.agent import AgentLike, BatchAgent
 from .play.model import Model, load_model
-from .players.club import RandomAgent, RulesAgent
 from .players.network import ModelAgent
 from .players.pair import ScoreBlindAgent, SplitAgent
 from .players.pool import PoolAgent, is_pool, members_of, pool_name
-from .players.process import DEFAULT_SECONDS, OutsideAgent
-from .players.spec import BUILT_IN, EXEC, is_built_in, public_name, split_options, split_pair
+from .players.process import OutsideAgent
+from .players.spec import (
+    BUILT_IN,
+    PLAIN_AGENTS,
+    PairSpec,
+    ProgramSpec,
+    PythonSpec,
+    Spec,
+    is_built_in,
+    parse,
+)
 from .players.strangers import POOLS, is_stranger, load_stranger
 from .players.text import OnePerSeat, declared_traits
 from .search.master import SearchAgent
@@ -29,150 +38,208 @@ _OPTION_TYPES: dict[str, Callable[[str], Any]] = {
     "temperature": float,
     "blind": {"true": True, "false": False}.__getitem__,
 }
-_OPTIONS = {
+_OPTIONS = {  # a model takes them all
     "random": [],
     "rules": ["blind"],
     "pimc": ["deals", "blind"],
     "master": ["deals", "blind"],
 }
+PoolLike = AgentLike
 
 
 def load_agent(name: AgentLike, seed: int | None = None, *, task: str = "full") -> BatchAgent:
-    """Build an agent from its name; docs/agents.md has the grammar. `seed` fixes its own chance.
+    """Build an agent from its name, or from an object of your own.
 
-    `task` is `calling` or `play` if it will be asked only for that part.
+    Args:
+        name: A name such as `champion`, `pimc:deals=50` or `A+B`, or a path to a model. It may also
+            be an object with `act(view)`, a class or function that makes one, or a pool as a list
+            or as a mapping from agents to weights.
+        seed: Fixes the agent's own chance when you call `act` on it.
+        task: `calling` or `play` if the agent will be asked only for that part.
     """
-    if not isinstance(name, str | os.PathLike):
-        return as_agent(name, seed, task)
-    name = os.fspath(name).strip()
-    agent: BatchAgent
-    if outside := EXEC.fullmatch(name):
-        agent = OutsideAgent(outside[2], float(outside[1] or DEFAULT_SECONDS))
-    elif is_pool(name):
-        agent = _load_pool(name, seed, task)
-    elif halves := split_pair(name):
-        caller, player = halves
-        agent = SplitAgent(
-            load_agent(caller, seed, task="calling"), load_agent(player, seed, task="play"), seed
-        )
-    elif name.startswith(PREFIX):
-        try:
-            agent = as_agent(python_object(name), seed, task)
-        except ConfigError as error:
-            raise AgentError(str(error)) from error.__cause__
-    else:
-        agent = _load_one(name, seed, task)
-    agent.name = name
+    agent = _load(name, task)
+    if seed is not None and agent is not name:
+        agent._seed = as_seed(seed)  # noqa: SLF001  its parts draw from the seats that it hands on
     return agent
 
 
-def _load_pool(players: Any, seed: int | None, task: str) -> PoolAgent:
-    members = members_of(players)
-    agents = [as_own_agent(member.agent, seed, task) for member in members]
-    owned = [own for own, member in zip(agents, members, strict=True) if own is not member.agent]
-    pool = PoolAgent(agents, np.array([member.share for member in members]), owned, seed)
-    pool.name = pool_name(players, [public_name(agent.name) for agent in agents])
-    return pool
+class Roster:
+    """Loads each agent once, and closes what it has loaded. An object of yours stays yours."""
+
+    def __init__(self) -> None:
+        self._loaded: list[tuple[Any, BatchAgent]] = []
+
+    @property
+    def agents(self) -> list[BatchAgent]:
+        """The agents that it has loaded, and will close."""
+        return [agent for _, agent in self._loaded]
+
+    def load(self, player: AgentLike | Spec, task: str = "full") -> BatchAgent:
+        """Return the agent for a name or object, which gets outside processes of its own.
+
+        Args:
+            player: Anything that `load_agent` takes.
+            task: `calling` or `play` if the agent will be asked only for that part.
+        """
+        key: Any = player.name if isinstance(player, Spec) else player
+        if isinstance(key, os.PathLike):
+            key = os.fspath(key)
+        is_value = isinstance(key, str | list | tuple | dict)
+        for known, agent in self._loaded:
+            if known is key or (is_value and known == key):
+                return agent
+        agent = _load(player, task)
+        if agent is player:
+            agent = agent.fresh()
+        if agent is not player:
+            # A pool that its owner changes later is another pool.
+            self._loaded.append((key.copy() if isinstance(key, list | dict) else key, agent))
+        return agent
+
+    def close(self) -> None:
+        """Close every agent that it has loaded."""
+        for agent in self.agents:
+            agent.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
-def _helper_of(model: Model, seed: int | None, options: dict[str, Any]) -> BatchAgent:
-    """A model that learnt one task must never play the other with its untrained half."""
-    if model.helper:
-        return ModelAgent(model.helper, seed, **options)
-    name = model.metadata.get("helper", "")
-    if not is_built_in(name):  # a file never chooses code to run
-        pair = f"{model.name}+rules" if model.task == "calling" else f"rules+{model.name}"
-        raise AgentError(f"{model.name} learnt only {model.task}; give it a helper, as in {pair}")
-    return load_agent(name, seed)
+class Pool(PoolAgent):
+    """Loads a pool, and lists its members as `agents`, with their `shares`.
+
+    Seated as an agent, it draws a member for each episode. A caller may also draw for itself.
+
+    Args:
+        players: A pool in any form, or a single agent.
+        task: `calling` or `play` if the members will be asked only for that part.
+        roster: Loads the members and closes them. Without one, the pool does.
+    """
+
+    def __init__(
+        self, players: AgentLike | Spec, task: str = "full", roster: Roster | None = None
+    ) -> None:
+        members, own_roster = members_of(players), Roster()
+        agents = [(roster or own_roster).load(member, task) for member, _ in members]
+        super().__init__(agents, np.array([share for _, share in members]), own_roster.agents)
+        self.name = pool_name(players, agents)
 
 
-def _unknown_agent(name: str) -> str:
+def _load(player: Any, task: str) -> BatchAgent:
+    if isinstance(player, str | os.PathLike):
+        player = parse(player)
+    if _plays_batches(player):
+        return player
+    if is_pool(player):
+        return Pool(player, task)
+    if not isinstance(player, Spec):
+        return _from_object(player, task)
+    agent = _from_spec(player, task)
+    agent.name = player.name
+    return agent
+
+
+def _from_spec(spec: Spec, task: str) -> BatchAgent:
+    match spec:
+        case ProgramSpec():
+            return OutsideAgent(spec)
+        case PairSpec():
+            return SplitAgent(_load(spec.caller, "calling"), _load(spec.player, "play"))
+        case PythonSpec():
+            try:
+                return _load(python_object(spec.name), task)
+            except ConfigError as error:
+                raise AgentError(str(error)) from error.__cause__
+    _check_exists(spec.source)
+    options = _parse_options(spec)
+    is_blind = options.pop("blind", False)
+    agent: BatchAgent
+    if spec.source in PLAIN_AGENTS:
+        agent = PLAIN_AGENTS[spec.source]()
+    elif is_stranger(spec.source):
+        agent = load_stranger(spec.source)
+    elif spec.source == "pimc":
+        agent = PimcAgent(**options)
+    else:
+        agent = _from_model(spec, task, options)
+    return ScoreBlindAgent(agent) if is_blind else agent
+
+
+def _check_exists(name: str) -> None:
+    if name in POOLS:
+        raise AgentError(f"{name} takes no options")
+    if is_built_in(name) or os.path.exists(user_path(name)):  # noqa: PTH110  never raises
+        return
+    if Path(name).suffix or len(Path(name).parts) > 1:
+        raise AgentError(f"there is no model, checkpoint or run folder at {name:.200}")
     if "," in name:
-        return f'unknown agent "{name:.80}"; for a pool of several, write pool:{name:.80}'
+        raise AgentError(
+            f'unknown agent "{name:.80}"; for a pool of several, write pool:{name:.80}'
+        )
     if name.lower().startswith("stranger"):  # a near match could be the test set
-        return (
+        raise AgentError(
             f'unknown agent "{name:.80}"; the pool to train with is "strangers", the one to test '
             'on is "strangers-test", and their members are "stranger-01" to "stranger-44"'
         )
     ways = " (or give a path, py:FILE:NAME or exec:COMMAND)"
-    return unknown("agent", name, (*BUILT_IN, *POOLS)) + ways
+    raise AgentError(unknown("agent", name, (*BUILT_IN, *POOLS)) + ways)
 
 
-def _load_one(name: str, seed: int | None, task: str) -> BatchAgent:
-    base, text = split_options(name)
-    if base in POOLS:
-        raise AgentError(f"{base} takes no options")
-    if not is_built_in(base) and not os.path.exists(user_path(base)):  # noqa: PTH110  never raises
-        if Path(base).suffix or len(Path(base).parts) > 1:
-            raise AgentError(f"there is no model, checkpoint or run folder at {base:.200}")
-        raise AgentError(_unknown_agent(base))
-    options = _parse_options(base, text)
-    is_blind = options.pop("blind", False)
-    agent: BatchAgent
-    if base == "random":
-        agent = RandomAgent(seed)
-    elif base == "rules":
-        agent = RulesAgent(seed)
-    elif is_stranger(base):
-        agent = load_stranger(base)
-    elif base == "pimc":
-        agent = PimcAgent(seed, **options)
-    else:
-        model = load_model("champion" if base == "master" else base)
-        if task != "full":
-            model = model.for_task(task)
-        searches = base == "master" or "deals" in options
-        if searches and "temperature" in options:
-            raise AgentError(f"{name}: an agent that searches takes no temperature")
-        agent = (SearchAgent if searches else ModelAgent)(model, seed, **options)
-        if model.task not in ("full", task):
-            agent = SplitAgent.helped(agent, model.task, _helper_of(model, seed, options), seed)
-    return ScoreBlindAgent(agent, seed) if is_blind else agent
-
-
-def _parse_options(base: str, text: str) -> dict[str, Any]:
-    allowed = [] if is_stranger(base) else _OPTIONS.get(base, list(_OPTION_TYPES))
-    options = {}
-    for key, _, value in (part.strip().partition("=") for part in text.split(",") if part):
+def _parse_options(spec: Spec) -> dict[str, Any]:
+    source, options = spec.source, {}
+    allowed = [] if is_stranger(source) else _OPTIONS.get(source, list(_OPTION_TYPES))
+    for key, _, value in (part.strip().partition("=") for part in spec.options.split(",") if part):
         if not allowed:
-            raise AgentError(f"{base} takes no options")
+            raise AgentError(f"{source} takes no options")
         if key not in allowed:
-            raise AgentError(f"{base}: {unknown('option', key, allowed)}")
+            raise AgentError(f"{source}: {unknown('option', key, allowed)}")
         try:
             options[key] = _OPTION_TYPES[key](value)
         except (KeyError, ValueError):
             kind = "true or false" if key == "blind" else "a number"
-            raise AgentError(f'{base}: {key} must be {kind}, not "{value:.40}"') from None
+            raise AgentError(f'{source}: {key} must be {kind}, not "{value:.40}"') from None
     return options
 
 
-def as_agent(player: AgentLike, seed: int | None = None, task: str = "full") -> BatchAgent:
-    """From a name, a path, any object with `act(view)`, or a class or function that makes one.
+def _from_model(spec: Spec, task: str, options: dict[str, Any]) -> BatchAgent:
+    model = load_model("champion" if spec.source == "master" else spec.source)
+    if task != "full":
+        model = model.for_task(task)
+    searches = spec.source == "master" or "deals" in options
+    if searches and "temperature" in options:
+        raise AgentError(f"{spec.name}: an agent that searches takes no temperature")
+    agent = SearchAgent(model, **options) if searches else ModelAgent(model, **options)
+    if model.task in ("full", task):
+        return agent
+    return SplitAgent.helped(agent, model.task, _helper_of(model, options))
 
-    A list of those, or a mapping from them to their weights, is a pool.
-    """
-    if isinstance(player, list | tuple | Mapping) and is_pool(player):
-        return _load_pool(player, seed, task)
-    if isinstance(player, str | os.PathLike):
-        return load_agent(player, seed, task=task)
+
+def _helper_of(model: Model, options: dict[str, Any]) -> BatchAgent:
+    """A model that learnt one task must never play the other with its untrained half."""
+    if model.helper:
+        return ModelAgent(model.helper, **options)
+    name = model.metadata.get("helper", "")
+    if not is_built_in(name):  # a file never chooses code to run
+        pair = f"{model.name}+rules" if model.task == "calling" else f"rules+{model.name}"
+        raise AgentError(f"{model.name} learnt only {model.task}; give it a helper, as in {pair}")
+    return load_agent(name)
+
+
+def _from_object(player: Any, task: str) -> BatchAgent:
+    """From anything with `act(view)`, or a class or function that makes an agent."""
     if _can_act(player):
-        return player if _plays_batches(player) else OnePerSeat(player)
-    make: Any = player
-    is_text_class = (
-        isinstance(make, type) and hasattr(make, "act") and not issubclass(make, BatchAgent)
-    )
-    if is_text_class and declared_traits(make).remembers:
-        return OnePerSeat(make, functools.partial(_made_by, make))
-    first = _made_by(make)
+        return OnePerSeat(player)
+    make = functools.partial(_made_by, player)
+    is_class = isinstance(player, type) and hasattr(player, "act")
+    if is_class and not issubclass(player, BatchAgent) and declared_traits(player).remembers:
+        return OnePerSeat(player, make)  # no instance is made until a seat needs one
+    first = make()
     if isinstance(first, str | os.PathLike) or _plays_batches(first):
-        return as_agent(first, seed, task)
-    return OnePerSeat(first, functools.partial(_made_by, make))
-
-
-def as_own_agent(player: AgentLike, seed: int | None = None, task: str = "full") -> BatchAgent:
-    """With processes of its own. It is the caller's to close, unless it is `player` itself."""
-    agent = as_agent(player, seed, task)
-    return agent.fresh() if agent is player else agent
+        return _load(first, task)
+    return OnePerSeat(first, make)
 
 
 def _can_act(thing: object) -> bool:
@@ -199,48 +266,3 @@ def _made_by(make: Any) -> Any:
     if not isinstance(made, str | os.PathLike) and not _can_act(made):
         raise AgentError(f"{make!r:.60} made {made!r:.60}, which has no act(view)")
     return made
-
-
-PoolLike = AgentLike
-
-
-class Roster:
-    """It loads each agent once, and closes what it has loaded. An object of yours stays yours."""
-
-    def __init__(self) -> None:
-        self._loaded: list[tuple[Any, BatchAgent]] = []
-
-    def load(self, player: AgentLike, task: str = "full") -> BatchAgent:
-        is_value = isinstance(player, str | os.PathLike | list | tuple | dict)
-        for known, agent in self._loaded:
-            if known is player or (is_value and known == player):
-                return agent
-        agent = as_own_agent(player, task=task)
-        if agent is not player:
-            # A pool that its owner changes later is another pool.
-            self._loaded.append(
-                (player.copy() if isinstance(player, list | dict) else player, agent)
-            )
-        return agent
-
-    def close(self) -> None:
-        for _, agent in self._loaded:
-            agent.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-
-class Pool(Roster):
-    """The members of a pool, or one agent, for a caller that draws and seats them itself."""
-
-    def __init__(self, players: PoolLike, task: str = "full", roster: Roster | None = None) -> None:
-        """Given a `roster`, that loads the agents and closes them."""
-        super().__init__()
-        members = members_of(players)
-        self.agents = [(roster or self).load(member.agent, task) for member in members]
-        self.shares = np.array([member.share for member in members])
-        self.name = pool_name(players, [public_name(agent.name) for agent in self.agents])

@@ -32,6 +32,7 @@ from .play.tables import Tables, duplicate_tables, pair_points
 from .players.club import hand_strength
 from .players.network import InputForm, ModelAgent, are_probabilities, input_forms, without_value
 from .players.pair import SplitAgent
+from .players.sharing import public_file, public_label, public_metadata, relabelled
 from .players.spec import (
     is_built_in,
     met_test_strangers,

@@ -69,7 +69,7 @@ def asked_since(members):
     ],
 )
 def test_a_written_pool_keeps_options_paths_and_commands_whole(text, shares):
-    assert dict(members_of(text)) == pytest.approx(shares)
+    assert {spec.name: share for spec, share in members_of(text)} == pytest.approx(shares)
 
 
 @pytest.mark.parametrize(

@@ -58,10 +58,13 @@ def test_the_hoarder_does_notice_shared_eyes():
 
 
 def test_a_bots_process_sees_one_seat_of_a_deal_and_only_once(tmp_path):
-    note = f"print(os.getpid(), line.strip(), file=open({str(tmp_path / 'log')!r}, 'a'))"
+    # A log for each process, since on Windows their appends to one file overwrite each other.
+    log = f"{str(tmp_path / 'log')!r} + str(os.getpid())"
+    note = f"print(os.getpid(), line.strip(), file=open({log}, 'a'))"
     outside = bot(tmp_path, f"{note}; answer(request['legal'][0])")
     evaluate(outside, outside, deals=6, workers=1)
-    seats, requests = defaultdict(set), (tmp_path / "log").read_text().splitlines()
+    seats = defaultdict(set)
+    requests = [line for path in tmp_path.glob("log*") for line in path.read_text().splitlines()]
     for process, request in (line.split(" ", 1) for line in requests):
         seats[process].add(json.loads(request)["seat"])
     assert [len(own) for own in seats.values()] == [1] * 8

@@ -1,4 +1,10 @@
-"""`py:FILE:NAME` and `py:MODULE:NAME`, which name an object in the user's own code."""
+"""`py:FILE:NAME` and `py:MODULE:NAME`, which name an object in the user's own code.
+
+Two folders may each have a `helper.py`, but Python keeps one module of each name. So a user's code
+runs with an `__import__` of its own, which looks beside it first, as a script's does. Pickle and
+`importlib` go by `sys.modules` instead, where a name that two folders share holds a stand-in that
+answers for the folder that asks.
+"""
 
 import builtins
 import functools
@@ -18,15 +24,12 @@ from typing import Any
 from .errors import ConfigError, unknown
 from .files import user_path
 
-# Imports in users' own code, so that two folders can each have a `helper.py`.
-#
-# Python keeps one module of each name. So a user's code runs with an `__import__` of its own, which
-# looks beside it first, as a script's does. Pickle and `importlib` go by `sys.modules` instead,
-# where a name that two folders share holds a stand-in that answers for the folder that asks.
-
+PREFIX = "py:"
 _NEVER_NEIGHBOURS = ("__main__", "euchre_env", "euchre_training")  # a second copy would not work
 _folders: dict[Path, "Folder"] = {}
 _known_paths: set[str] = set()  # the entries that `sys.path` has had
+_given: dict[str, Any] = {}  # as objects, which may be local and so have no importable name
+_named_modules: set[str] = set()
 
 
 class Folder:
@@ -140,7 +143,7 @@ class Folder:
         return module if fromlist else self.load(full.partition(".")[0])
 
 
-def folder_at(path: Path) -> Folder:
+def _folder_at(path: Path) -> Folder:
     if path not in _folders:
         _folders[path] = Folder(path)
         _publish_all()
@@ -150,7 +153,7 @@ def folder_at(path: Path) -> Folder:
     return _folders[path]
 
 
-def folder_of(frame: FrameType) -> Folder | None:
+def _folder_of(frame: FrameType) -> Folder | None:
     """The one whose code runs in this frame."""
     owner = getattr(frame.f_builtins.get("__import__"), "__self__", None)
     return owner if isinstance(owner, Folder) else None
@@ -158,9 +161,9 @@ def folder_of(frame: FrameType) -> Folder | None:
 
 def _calling_folder() -> Folder | None:
     frame = inspect.currentframe()
-    while frame and not folder_of(frame):
+    while frame and not _folder_of(frame):
         frame = frame.f_back
-    return folder_of(frame) if frame else None
+    return _folder_of(frame) if frame else None
 
 
 def _usual_spec(top: str) -> ModuleSpec | None:
@@ -201,6 +204,8 @@ def _publish_all() -> None:
 
 
 class _StandIn(ModuleType):
+    """Stands in `sys.modules` for the modules of one name in several folders."""
+
     def __getattribute__(self, attribute: str) -> Any:
         return getattr(_meant_by(self, attribute), attribute)
 
@@ -245,28 +250,24 @@ class _Finder:
 _FINDER: Any = _Finder()
 
 
-PREFIX = "py:"
-_GIVEN: dict[str, Any] = {}  # as objects, which may be local and so have no importable name
-_named_modules: set[str] = set()
-
-
 @functools.cache
 def _run_file(path: Path, _changed: int) -> ModuleType:
     """Once for each state of the file. As in a script, it can import its neighbours."""
     name = f"{path.stem}_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
-    return folder_at(path.parent.resolve()).run_file(path.parent.resolve() / path.name, name)
+    return _folder_at(path.parent.resolve()).run_file(path.parent.resolve() / path.name, name)
 
 
 def name_of(thing: Any) -> str:
-    """A name by which `python_object` finds this class or function, at least in this process."""
+    """Make a name by which `python_object` finds this class or function, at least in this process."""
     name = f"{PREFIX}{thing.__module__}:{getattr(thing, '__qualname__', type(thing).__name__)}"
-    _GIVEN[name] = thing
+    _given[name] = thing
     return name
 
 
 def python_object(name: str) -> Any:
-    if name in _GIVEN:
-        return _GIVEN[name]
+    """Import the file or module in a `py:` name, and return the object that it names."""
+    if name in _given:
+        return _given[name]
     source, _, attribute = name.removeprefix(PREFIX).rpartition(":")
     if not source or not all(part.isidentifier() for part in attribute.split(".")):
         raise ConfigError(f"{name:.200} should look like py:nets.py:make or py:my.module:make")
@@ -277,7 +278,7 @@ def python_object(name: str) -> Any:
         if source.endswith(".py"):
             found = _run_file(path, path.stat().st_mtime_ns)
         else:
-            found = folder_at(Path.cwd()).import_module(source)  # as `python -m` would find it
+            found = _folder_at(Path.cwd()).import_module(source)  # as `python -m` would find it
             _named_modules.add(source)
     except (Exception, SystemExit) as error:
         place = f" ({users_line(error)})" if users_traceback(error) else ""
@@ -291,7 +292,7 @@ def python_object(name: str) -> Any:
 
 
 def users_traceback(error: BaseException) -> TracebackType | None:
-    """From where it entered code that a `py:` name stands for; None if it came through none."""
+    """Return an error's traceback from where it entered a user's code, or None if it never did."""
     step = error.__traceback__
     while step and not _is_users(step.tb_frame):
         step = step.tb_next
@@ -299,7 +300,7 @@ def users_traceback(error: BaseException) -> TracebackType | None:
 
 
 def _is_users(frame: FrameType) -> bool:
-    return bool(folder_of(frame)) or frame.f_globals.get("__name__") in _named_modules
+    return bool(_folder_of(frame)) or frame.f_globals.get("__name__") in _named_modules
 
 
 def users_line(error: BaseException) -> str:

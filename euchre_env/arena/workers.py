@@ -30,30 +30,6 @@ class Played(NamedTuple):
     games: list[Game]  # if asked for: two per pair
 
 
-def _play(
-    lineup: list[BatchAgent],
-    deals: Games,
-    whole_games: bool,
-    keep_games: bool,
-    check_stopped: Check,
-) -> Played:
-    tables = duplicate_tables(deals, lineup)
-    games = tables.games
-    hands: list[list[Hand]] = [[] for _ in games.rows] if keep_games else []
-
-    def after_hands(rows: Array) -> Array:
-        if keep_games:
-            for row in rows:
-                hands[row].append(Hand(games[row].copy()))
-        return games.deal_next_hands(rows) if whole_games else rows[:0]
-
-    with tables:
-        is_decided = None if whole_games or keep_games else Games.score_settled
-        tables.play(before_moves=check_stopped, after_hands=after_hands, is_decided=is_decided)
-    kept = [game_at(state_of(finished[-1]), finished, Game) for finished in hands]
-    return Played(pair_wins(games) if whole_games else pair_points(games), kept)
-
-
 def _lineups(lineup: Sequence[AgentLike], workers: int, stack: ExitStack) -> list[list[BatchAgent]]:
     """One for each worker, or just one if threads can neither share nor copy one of the agents."""
     first = list(map(stack.enter_context(Roster()).load, lineup))
@@ -68,7 +44,7 @@ def in_threads(
     chunks_for: Callable[[list[BatchAgent]], Iterable[Chunk]],
     workers: int | None = None,
 ) -> Generator[Result, None, None]:
-    """`work(agents, chunk, check_stopped)` for each chunk, with the results in order."""
+    """Yield `work(agents, chunk, check_stopped)` for each chunk, in order."""
     workers = all_cores() if workers is None else workers
     if not 1 <= workers <= MOST_WORKERS:
         raise ConfigError(f"workers must be from 1 to {MOST_WORKERS}, not {workers}")
@@ -115,12 +91,24 @@ def play_duplicates(
     workers: int | None = None,
     keep_games: bool = False,
 ) -> Generator[Played, None, None]:
-    """Results in the order of `seeds`, in chunks that do not depend on the number of workers."""
+    """Yield results in the order of `seeds`, in chunks that do not depend on the workers."""
 
     def play(agents: list[BatchAgent], chunk: slice, check_stopped: Check) -> Played:
-        return _play(
-            agents, seeded_games(rules, seeds[chunk]), whole_games, keep_games, check_stopped
-        )
+        tables = duplicate_tables(seeded_games(rules, seeds[chunk]), agents)
+        games = tables.games
+        hands: list[list[Hand]] = [[] for _ in games.rows] if keep_games else []
+
+        def after_hands(rows: Array) -> Array:
+            if keep_games:
+                for row in rows:
+                    hands[row].append(Hand(games[row].copy()))
+            return games.deal_next_hands(rows) if whole_games else rows[:0]
+
+        with tables:
+            is_decided = None if whole_games or keep_games else Games.score_settled
+            tables.play(before_moves=check_stopped, after_hands=after_hands, is_decided=is_decided)
+        kept = [game_at(state_of(finished[-1]), finished, Game) for finished in hands]
+        return Played(pair_wins(games) if whole_games else pair_points(games), kept)
 
     def chunks_for(agents: list[BatchAgent]) -> list[slice]:
         return chunks_of(len(seeds), tables_at_once(agents, whole_games))

@@ -26,7 +26,7 @@ from ..game.rules import MixLike, RuleMix, as_rules, encoding_for, is_any, rules
 from ..game.saved_positions import PositionsLike, as_positions
 from ..loading import Roster
 from ..play.agent import AgentLike, BatchAgent, ask_once
-from ..play.seats import Memory, Seats
+from ..play.seats import Seating
 from . import episodes
 from . import options as given
 from .episodes import Forfeits, OnIllegal
@@ -34,7 +34,10 @@ from .spaces import new_lesson
 
 
 class BatchStep(NamedTuple):
-    """Where a game has just ended, the first three fields already belong to the next one."""
+    """What a `Batch` returns from a reset or a step, with a row for each game.
+
+    Where a game has just ended, the first three fields already belong to the next one.
+    """
 
     observation: Array  # of the seat to act
     action_mask: Array
@@ -52,9 +55,19 @@ class Endings(NamedTuple):
 
 
 class Batch:
-    """All four seats of many games, for self-play.
+    """Steps and observes all four seats of many games in one compiled call, for self-play.
 
-    With `copy=False`, each call overwrites the arrays that the last one returned.
+    Args:
+        size: The number of games.
+        rules: One set for all, a list with one for each game, or a mix to draw from.
+        episode: `game` or `hand`. Where one ends, the next starts at once.
+        reward: What is paid; by default `win` for a game and `points` for a hand.
+        skip_forced: Makes forced moves without asking.
+        show_endings: Skips forced moves, and keeps each step's finished hands in `endings`.
+        on_illegal: `raise`, `tolerate` or `forfeit`, as in the environments.
+        threads: How many share the work. Results do not depend on it.
+        copy: With `False`, each call overwrites the arrays that the last one returned.
+        encoding: The version of the observations; by default the first that fits the rules.
     """
 
     @checked
@@ -88,13 +101,12 @@ class Batch:
         self._copy, self._threads = copy, Threads(threads)
         self._is_mixed, self._is_seeded = len(set(each)) > 1 or bool(self._mix), False
         self._roster = Roster()
-        self._watchers: dict[BatchAgent, set[int]] = {}  # the seats of each agent that remembers
-        self._side_keys: Array | None = None  # once a pool has been asked
-        self._hold(given.new_games(each, size), Memory(size))
+        self._watchers: dict[BatchAgent, Array] = {}  # the seats of each agent that remembers
+        self._hold(given.new_games(each, size), Seating(size))
         self.lesson = new_lesson(each, self._encoding, episode, skip_forced, show_endings)
 
-    def _hold(self, games: Games, memory: Memory) -> None:
-        self._games, self._memory, self.size = games, memory, len(games)
+    def _hold(self, games: Games, seating: Seating) -> None:
+        self._games, self._seating, self.size = games, seating, len(games)
         threads = self._threads.count
         ends = (share * self.size // threads for share in range(threads + 1))
         self._shares = [slice(*pair) for pair in pairwise(ends)]
@@ -104,7 +116,12 @@ class Batch:
 
     @classmethod
     def from_games(cls, games: Iterable[Game], **options: Any) -> Self:
-        """A batch that goes on from copies of these. Options are those of `Batch`, but for rules."""
+        """Make a batch that goes on from copies of some games, each under its own rules.
+
+        Args:
+            games: Games that are not over.
+            **options: The keywords of `Batch`.
+        """
         positions: list[Game] = converted("games", list[Game], games)
         if over := [index for index, game in enumerate(positions) if game.is_over]:
             raise ImpossiblePositionError(f"game {over[0]} is over, so it cannot be played on")
@@ -115,7 +132,8 @@ class Batch:
                 )
             options.setdefault("encoding", spoken.pop())
         batch = cls(len(positions), [game.rules for game in positions], **options)
-        batch._hold(copies := Games.of(map(state_of, positions)), Memory(len(positions)))
+        copies = Games.of(map(state_of, positions))
+        batch._hold(copies, Seating(len(positions)))
         copies.stir_random_state(copies.rows)
         batch.lesson["shows_scores"] |= bool(copies.score.any())
         batch._is_seeded = True
@@ -127,7 +145,14 @@ class Batch:
     def from_positions(
         cls, positions: PositionsLike, deals: int = 1, seed: int | None = None, **options: Any
     ) -> Self:
-        """A batch that starts from each position in turn, on that many deals that fit it."""
+        """Make a batch that starts from each saved position in turn.
+
+        Args:
+            positions: Saved positions, or a file of them.
+            deals: How many deals that fit it each position gets.
+            seed: Fixes those deals.
+            **options: The keywords of `Batch`.
+        """
         views = [position.view for position in as_positions(positions)]
         given.checked_count(len(views) * converted("deals", int, deals), encoding_for([], None))
         seeds = spread_seeds(len(views), as_seed(seed)).tolist()
@@ -143,7 +168,7 @@ class Batch:
         return each if self._is_mixed else each[0]
 
     def take(self, indices: Any) -> Self:
-        """A new batch of copies of these games, which may repeat."""
+        """Make a new batch of copies of the games at `indices`, which may repeat."""
         self._seed_once()
         try:
             rows = self._games.rows[np.asarray(indices)].reshape(-1)
@@ -151,12 +176,9 @@ class Batch:
             raise ConfigError(f"indices must pick among the {self.size} games: {error}") from None
         if len(rows) > self.size or not len(rows):
             given.checked_count(len(rows), self._encoding)
-        other = shallow_copy(self)
-        watchers = {agent: set(seats) for agent, seats in self._watchers.items()}
-        vars(other).update(_forfeits=shallow_copy(self._forfeits), _watchers=watchers)
-        if self._side_keys is not None:
-            vars(other).update(_side_keys=self._side_keys[rows])
-        other._hold(games := self._games.take(rows), self._memory.branched(rows))  # noqa: SLF001
+        other, games = shallow_copy(self), self._games.take(rows)
+        vars(other).update(_forfeits=shallow_copy(self._forfeits), _watchers=dict(self._watchers))
+        other._hold(games, self._seating.branched(rows))  # noqa: SLF001
         games.stir_random_state(games.rows - rows)
         return other
 
@@ -168,7 +190,12 @@ class Batch:
     def reset(
         self, seed: int | Sequence[int | None] | None = None, options: given.Options = None
     ) -> BatchStep:
-        """Each of `seed` and `options` is one for all games, or a list with one for each."""
+        """Start new episodes.
+
+        Args:
+            seed: One for all games, or a list with one for each.
+            options: The environments' reset options, for all games or as a list.
+        """
         games, (chosen, options) = self._games.copy(), given.reset_mask(self.size, options)
         rows = np.flatnonzero(chosen | (not self._is_seeded))
         if not self._is_seeded:
@@ -179,24 +206,22 @@ class Batch:
             games.seed(np.array(seeded, np.int64), np.array([seeds[r] for r in seeded], np.int64))
         if given.start_games(games, rows, options, self._mix) and games.score[rows].any():
             self.lesson["shows_scores"] = True
-        self._memory.forget(rows)
+        self._seating.start_episodes(games, rows)
         self.forfeited = np.zeros(self.size, bool)
         self._games, self._is_seeded = games, True
-        self._draw_anew(rows)
         return self.current()
 
-    def _draw_anew(self, rows: Array) -> None:
-        """Whom pools seat in these games."""
-        if self._side_keys is not None:
-            self._side_keys[rows] = self._games.side_keys(rows)
-
     def current(self) -> BatchStep:
-        """The observations as the games stand, with no reward."""
+        """Observe the games as they stand, with no reward."""
         self._seed_once()
         return self._step(np.empty(0, np.int64))
 
     def step(self, actions: Any) -> BatchStep:
-        """One action per game. If any is illegal and `on_illegal="raise"`, no game changes."""
+        """Make one move in every game.
+
+        Args:
+            actions: One for each game. If any is illegal and that raises, no game changes.
+        """
         self._seed_once()
         games, rows, actions = self._games, self._games.rows, as_actions(actions, self.size)
         codes, illegal = np.empty(self.size, np.int64), np.empty(self.size, bool)
@@ -208,9 +233,8 @@ class Batch:
         if self._watchers or self._show_endings:
             self._look_at_endings(codes)
         step, self.forfeited = self._step(codes), illegal
-        if self._watchers or self._side_keys is not None:
-            self._memory.forget(ended := np.flatnonzero(step.terminated | step.truncated))
-            self._draw_anew(ended)
+        if self._watchers or self._seating.side_keys is not None:
+            self._seating.start_episodes(games, np.flatnonzero(step.terminated | step.truncated))
         if self._forfeits.are_allowed:
             forfeited = int(illegal.sum())
             self._forfeits.count(forfeited, int(step.terminated.sum()) - forfeited)
@@ -229,13 +253,9 @@ class Batch:
         if self._show_endings:
             by_seat = [self._encoding.observations(after, ended, seat)[0] for seat in range(4)]
             self.endings = Endings(ended, np.stack(by_seat, 1))
-        for agent, seats in self._watchers.items() if len(ended) else ():
-            for seat in sorted(seats):
-                agent.see_endings(self._seats(after, ended, seat))
-
-    def _seats(self, games: Games, rows: Array, viewer: int = NONE) -> Seats:
-        views = games.views(rows, viewer)
-        return Seats(views, rows, self._memory, viewer, side_keys=self._side_keys)
+        for agent, is_seated in self._watchers.items():
+            for seats in self._seating.endings(after, ended, np.tile(is_seated, (len(ended), 1))):
+                agent.see_endings(seats)
 
     def _step(self, codes: Array) -> BatchStep:
         size, encoding = self.size, self._encoding
@@ -271,9 +291,10 @@ class Batch:
         return self._threads.map(lambda share: work(*share), shares)
 
     def random_actions(self) -> Array:
-        """A uniformly drawn legal action for each game."""
+        """Draw a legal action for each game, uniformly."""
         self._seed_once()
-        self._spread(self._draw_actions, actions := np.empty(self.size, np.int64))
+        actions = np.empty(self.size, np.int64)
+        self._spread(self._draw_actions, actions)
         return actions
 
     def _draw_actions(self, games: Games, actions: Array) -> None:
@@ -281,26 +302,29 @@ class Batch:
         self._encoding.encode(games.records, games.rows, codes[:, None], actions[:, None])
 
     def actions_from(self, agent: AgentLike, seats: Iterable[str] = SEATS) -> Array:
-        """What the agent would do in each game where one of `seats` is to act, and -1 elsewhere."""
+        """Ask an agent for its action in each game.
+
+        Args:
+            agent: A name or object, which is loaded once and keeps its memory for the episode.
+            seats: It is asked only where one of these is to act. The other games get -1.
+        """
         self._seed_once()
-        games, player, own_seats = (
-            self._games,
-            self._roster.load(agent),
-            set(map(parse_seat, seats)),
-        )
-        if player.traits.is_pool and self._side_keys is None:
-            self._side_keys = games.side_keys(games.rows)
+        games, player = self._games, self._roster.load(agent)
+        is_seated = np.zeros(4, bool)
+        is_seated[list(map(parse_seat, seats))] = True
+        if player.traits.is_pool:
+            self._seating.draw_keys(games)
         if player.traits.remembers:
-            self._watchers.setdefault(player, set()).update(own_seats)
-        rows = np.flatnonzero(np.isin(games.to_act, list(own_seats)))
+            self._watchers[player] = is_seated | self._watchers.get(player, False)
+        rows = np.flatnonzero(is_seated[games.to_act])
         actions = np.full(self.size, -1)
         if len(rows):
-            codes = ask_once(player, self._seats(games, rows))
+            codes = ask_once(player, self._seating.seats_with(games.views(rows), rows))
             actions[rows] = self._encoding.actions_of(games, rows, codes)
         return actions
 
     def action_to_text(self, actions: Any) -> list[str]:
-        """What a legal action for each game means."""
+        """Put a legal integer action for each game into words."""
         self._seed_once()
         games, actions = self._games, as_actions(actions, self.size)
         codes = self._encoding.codes_of(games, games.rows, actions)
@@ -308,11 +332,12 @@ class Batch:
         return [ACTION_TEXT[phase][code] for phase, code in zip(games.phase, codes, strict=True)]
 
     def action_from_text(self, texts: Sequence[str]) -> Array:
+        """Convert an action in words for each game to its integer."""
         self._seed_once()
         return from_texts(self._encoding, self._games, texts)
 
     def state(self) -> Array:
-        """Every card of every game, for a centralised critic."""
+        """Encode every card of every game, for a centralised critic."""
         self._seed_once()
         write = self._encoding.write_states
         states = np.empty((self.size, self._encoding.state_size), np.float32)
@@ -320,17 +345,17 @@ class Batch:
         return states
 
     def history(self) -> Array:
-        """`[game, token]`: what each seat to act has seen in this hand, padded with zeros."""
+        """Encode what each seat to act has seen in this hand as `[game, token]`, padded with zeros."""
         self._seed_once()
         return histories(self._encoding, self._games)
 
     def view(self, index: int) -> View:
-        """Of the seat to act in one game."""
+        """Return the view of the seat to act in the game at `index`."""
         self._seed_once()
-        index = checked_index("game", index, self.size)
-        return View(game := self._games[index], game.to_act, self._encoding.version)
+        game = self._games[checked_index("game", index, self.size)]
+        return View(game, game.to_act, self._encoding.version)
 
     def close(self) -> None:
         """Close the agents that `actions_from` has loaded, which its branches share."""
-        self._memory.forget()
+        self._seating.memory.forget()
         self._roster.close()

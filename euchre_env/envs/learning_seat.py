@@ -1,7 +1,7 @@
 """One learning seat in each of many games, with agents in the others."""
 
+import copy
 import os
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
@@ -17,8 +17,10 @@ from ..core.games import Games
 from ..game.notation import parse_seat
 from ..game.refusals import check_in_space, check_legal
 from ..game.rules import MixLike, RuleMix, rule_names
-from ..loading import Pool, PoolLike
+from ..loading import Pool
+from ..play.agent import AgentLike
 from ..play.tables import Tables
+from ..players.spec import numbered_apart
 from . import episodes
 from . import options as given
 from .episodes import Forfeits, OnIllegal
@@ -27,17 +29,9 @@ from .spaces import Task, new_lesson
 Role = Literal["helper", "partner", "opponents"]
 
 
-def _distinct_names(pool: Pool) -> list[str]:
-    """An object whose name is taken gets a number, as in `Policy #2`."""
-    names, seen = {}, Counter[str]()
-    for agent in dict.fromkeys(pool.agents):
-        seen[agent.name] += 1
-        count = seen[agent.name]
-        names[agent] = agent.name if count == 1 else f"{agent.name} #{count}"
-    return [names[agent] for agent in pool.agents]
-
-
 class OtherSeats(Tables):
+    """Tables at which each role around the learner draws its player from a pool."""
+
     def __init__(self, games: Games, seat: int, task: Task) -> None:
         super().__init__(games, {}, CALLER)
         self._helpers_task = {"calling": "play", "play": "calling", "full": "full"}[task]
@@ -53,13 +47,15 @@ class OtherSeats(Tables):
         self._names = np.empty(0, object)  # of every player so far, by its number
         self._drawn_roles: set[str] = set()  # those that have ever had more than one player
 
-    def set_pool(self, role: Role, players: PoolLike, rows: Any = slice(None)) -> None:
+    def set_pool(self, role: Role, players: AgentLike, rows: Any = slice(None)) -> None:
         """For the later episodes of these games. Names are loaded anew, as a file may have changed."""
         pool = Pool(players, self._helpers_task if role == "helper" else "full")
         first = len(self._names)
         self._pools[first], self._pool_of[role][rows] = pool, first
         self.players.update(enumerate(pool.agents, first))
-        self._names = np.append(self._names, np.array(_distinct_names(pool), object))
+        agents = list(dict.fromkeys(pool.agents))
+        names = dict(zip(agents, numbered_apart(agent.name for agent in agents), strict=True))
+        self._names = np.append(self._names, np.array([names[a] for a in pool.agents], object))
         if len(pool.agents) > 1:
             self._drawn_roles.add(role)
         self._close_unused()
@@ -74,25 +70,34 @@ class OtherSeats(Tables):
 
     def seat_anew(self, rows: Array, options: Sequence[dict[str, Any]] = ()) -> None:
         """Each game's reset `options` may name a member of a role's pool in place of the draw."""
-        self.side_keys[rows] = self.games.side_keys(rows)  # for a pool that is half of a pair
+        # Before `start_episodes` closes any memory, since a name may be refused.
+        named = [
+            {
+                role: self._number_of(chosen[role], role, row)
+                for role in self.roles
+                if role in chosen
+            }
+            for chosen, row in zip(options, rows, strict=False)
+        ]
+        self.start_episodes(self.games, rows)
         for role, (seats, parts) in self._places.items():
             numbers = self._pool_of[role][rows]
             for first, pool in self._pools.items():
                 if len(pool.agents) > 1 and (is_its := numbers == first).any():
                     shares = np.tile(pool.shares, (is_its.sum(), 1))
                     numbers[is_its] += self.games.draw_columns(rows[is_its], shares)
-            for index, chosen in enumerate(options):
-                if role in chosen:
-                    numbers[index] = self._number_of(chosen[role], role, rows[index])
+            for index, number_of in enumerate(named):
+                numbers[index] = number_of.get(role, numbers[index])
             for seat in seats:
                 for part in parts:
                     self.seating[rows, seat, part] = numbers
-        self.memory.forget(rows)
 
     def _number_of(self, name: object, role: str, row: int) -> int:
         first = int(self._pool_of[role][row])
         names = self._names[first : first + len(self._pools[first].agents)].tolist()
-        if (name := os.fspath(name) if isinstance(name, os.PathLike) else name) not in names:
+        if isinstance(name, os.PathLike):
+            name = os.fspath(name)
+        if name not in names:
             raise ConfigError(f"a reset chooses within the pool: {unknown(role, name, names)}")
         return first + int(names.index(name))
 
@@ -111,6 +116,8 @@ class OtherSeats(Tables):
 
 
 class LearningSeat:
+    """The games behind the Gymnasium environments, whose arguments these are."""
+
     @checked
     def __init__(
         self,
@@ -120,10 +127,10 @@ class LearningSeat:
         episode: given.Episode = "game",
         reward: given.Reward = None,
         seat: str = "S",
-        partner: PoolLike = "rules",
-        opponents: PoolLike = "rules",
+        partner: AgentLike = "rules",
+        opponents: AgentLike = "rules",
         task: Task = "full",
-        helper: PoolLike = "rules",
+        helper: AgentLike = "rules",
         flat: Flag = False,
         skip_forced: Flag = False,
         show_endings: Flag = False,
@@ -157,12 +164,9 @@ class LearningSeat:
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
         others = self.others
-        games, seating, memory = (
-            others.games.copy(),
-            others.seating.copy(),
-            others.memory.snapshot(),
-        )
-        owed, status, keys = self._owed.copy(), self._status.copy(), others.side_keys.copy()
+        games, seating = others.games.copy(), others.seating.copy()
+        memory, keys = others.memory.snapshot(), copy.copy(others.side_keys)
+        owed, status = self._owed.copy(), self._status.copy()
         try:
             yield
         except BaseException:
@@ -216,7 +220,7 @@ class LearningSeat:
         if self._forfeits.are_allowed:
             ended = int(np.count_nonzero(self._status[going] == episodes.TERMINATED))
             self._forfeits.count(forfeited, ended - forfeited)
-        rewards = 0 - self._owed if self.seat & 1 else self._owed
+        rewards = 0 - self._owed if self.seat & 1 else self._owed  # `-owed` would give -0.0
         self._owed = np.zeros_like(rewards)
         return rewards, self._status == episodes.TERMINATED, self._status == episodes.TRUNCATED
 

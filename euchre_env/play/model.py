@@ -38,7 +38,7 @@ _OTHER_FILES = {".zip": "a Stable-Baselines3 model or another archive"} | dict.f
 
 
 def masked(name: str, logits: Any, masks: Array) -> Array:
-    """With minus infinity for illegal actions."""
+    """Check a network's logits, and give the illegal actions minus infinity."""
     if isinstance(logits, tuple):
         raise AgentError(
             f"{name} gives a tuple, not logits; give it an initial_state if it has a memory, "
@@ -53,10 +53,15 @@ def masked(name: str, logits: Any, masks: Array) -> Array:
 
 
 class Model:
-    """An ONNX model: `observation` and `action_mask` in, `logits` out. Safe to share by threads."""
+    """Runs an ONNX model, from `observation` and `action_mask` to `logits`. Threads may share it.
+
+    Args:
+        content: The bytes of the file.
+        name: What messages call it.
+        folder: Where any weights that the file keeps outside itself are.
+    """
 
     def __init__(self, content: bytes, name: str, folder: Path | None = None) -> None:
-        """`folder` is where weights that the file keeps outside itself would be."""
         self.content, self.name, self._folder = content, name, folder
         self.sources: list[Path] = []  # the files that it was read from
         self._session = _session(content, name, folder)
@@ -103,6 +108,7 @@ class Model:
 
     @classmethod
     def read(cls, path: Path) -> "Model":
+        """Read an `.onnx` file."""
         if path.suffix == ".py":
             raise AgentError(f"{path} is Python; name the agent in it, as in py:{path}:NAME")
         if kind := _OTHER_FILES.get(path.suffix.lower()):
@@ -120,16 +126,17 @@ class Model:
         return model
 
     def digest(self) -> str:
+        """Return the SHA-256 of the file."""
         return hashlib.sha256(self.content).hexdigest()
 
     def is_self_contained(self) -> bool:
-        """Whether it holds its own weights, and so would load in an empty folder."""
+        """Tell whether the file holds its own weights, and so would load in an empty folder."""
         with tempfile.TemporaryDirectory() as empty, contextlib.suppress(AgentError):
             return bool(_session(self.content, self.name, Path(empty)))
         return False
 
     def run(self, observations: Array, masks: Array, states: Array | None = None) -> Any:
-        """As a `Policy` calls its function."""
+        """Compute a batch's logits or, given `states`, its logits and next states."""
         given = {"observation": observations, "action_mask": masks, "state": states}
         try:
             feed: dict[str, Array] = {
@@ -145,7 +152,7 @@ class Model:
             ) from None
 
     def for_task(self, task: str) -> "Model":
-        """Itself, or the helper that it holds. It must never play a part that it has not learnt."""
+        """Return the model that has learnt a task: this one, or the helper that it holds."""
         if self.task in ("full", task):
             return self
         if not self.helper:
@@ -153,18 +160,20 @@ class Model:
         return self.helper
 
     def without_memory(self) -> "Model":
+        """Return this model, or refuse it if it has a memory."""
         if self.initial_state is not None:
             raise AgentError(f"{self.name} has a memory, and search needs a model without one")
         return self
 
     def for_search(self) -> "Model":
+        """Return this model, or refuse it if a search cannot play whole hands with it."""
         if self.task != "full":
             kind = "holds two models" if self.helper else f"learnt only {self.task}"
             raise AgentError(f"{self.name} {kind}, and search needs both parts in one")
         return self.without_memory()
 
     def encoding_of(self, games: Games) -> Encoding:
-        """Its own, unless that cannot express the rules of these games."""
+        """Return the model's encoding, or refuse games whose rules that cannot express."""
         for row in self.encoding.misfits(games)[:1]:
             raise RefusalError(
                 f"{self.name} reads encoding {self.encoding.version}, which cannot express the "
@@ -205,16 +214,23 @@ def _brief(error: Exception) -> str:
     return " ".join(str(error).rsplit(" : ", 1)[-1].split())[:160]
 
 
+def shipped_path(name: str) -> Path:
+    return Path(str(files("euchre_models") / f"{name}.onnx"))
+
+
 @functools.cache
 def shipped(name: str = "champion") -> Model:
-    path = Path(str(files("euchre_models") / f"{name}.onnx"))
-    model = Model(path.read_bytes(), name)
-    model.sources = [path]
+    model = Model(shipped_path(name).read_bytes(), name)
+    model.sources = [shipped_path(name)]
     return model
 
 
 def load_model(name: str | Path) -> Model:
-    """A shipped model, an `.onnx` file, a checkpoint, or a run folder's latest policy."""
+    """Read a model.
+
+    Args:
+        name: A shipped model, an `.onnx` file, a checkpoint, or a run folder for its latest policy.
+    """
     if name in SHIPPED:
         return shipped(name)
     if name in ("master", "pimc", "rules", "random"):

@@ -10,14 +10,19 @@ from ..core.bulk import CALLER, HAND_ENDED
 from ..core.cards import NONE
 from ..core.games import Games
 from .agent import BatchAgent, ask
-from .seats import Memory, Seats
+from .seats import Seating, Seats
 
 
-class Tables:
-    """Games, who sits where, and what each seat remembers.
+class Tables(Seating):
+    """Plays many games on, with an agent in each seat. Use it in `with`, to close their memories.
 
-    `seating` holds the players' numbers, by `[game, seat]`, or by `[game, seat, part]` where
-    calling and card play have different players. At a seat marked CALLER the game waits for you.
+    Args:
+        games: The games, which are changed in place.
+        players: The agents, as a list or by number.
+        seating: The players' numbers by `[game, seat]`, or anything that broadcasts to that, or by
+            `[game, seat, part]` where calling and card play have different players. At a seat
+            marked `CALLER` the game waits for you.
+        are_duplicates: Whether tables 0 and 1 play the same deals, as do 2 and 3, and so on.
     """
 
     def __init__(
@@ -27,18 +32,16 @@ class Tables:
         seating: Any = 0,
         are_duplicates: bool = False,
     ) -> None:
-        self.games, self.memory, self._are_duplicates = games, Memory(len(games)), are_duplicates
+        super().__init__(len(games), are_duplicates)
+        self.games = games
         self.players = dict(players if isinstance(players, Mapping) else enumerate(players))
         self.seating = np.empty((len(games), 4, 2), np.int64)
         self.seating[:] = seating if np.ndim(seating) == 3 else np.expand_dims(seating, -1)
-        self.side_keys = games.side_keys(games.rows)
-        if are_duplicates:  # the second table's sides have changed places
-            self.side_keys[1::2] = self.side_keys[::2, ::-1]
+        self.draw_keys(games)
 
     def seats(self, rows: Array, viewer: int = NONE) -> Seats:
-        """As a player is shown them; by default the seats to act."""
-        views = self.games.views(rows, viewer)
-        return Seats(views, rows, self.memory, viewer, self._are_duplicates, self.side_keys)
+        """Return one seat of each of these games as a player is shown it; by default that to act."""
+        return self.seats_with(self.games.views(rows, viewer), rows, viewer)
 
     def play(
         self,
@@ -51,9 +54,13 @@ class Tables:
     ) -> None:
         """Play until each hand has ended or waits for the CALLER. Nobody is asked for a forced move.
 
-        `before_moves(rows, codes)` sees each player's moves before they are made.
-        `after_hands(rows)` is given the hands that have ended, and gives the rows that play on.
-        `is_decided(games, rows)` flags hands that may be left unfinished, unless a player remembers.
+        Args:
+            rows: The games to play; by default all.
+            before_moves: Is given `(rows, codes)` for each player's moves before they are made.
+            after_hands: Is given the rows whose hands have ended, and returns those that play on.
+            is_decided: Is given `(games, rows)`, and flags the hands that may be left unfinished.
+                It is not used if a player remembers.
+            stop_when_forced: Leaves the `CALLER` to make its own forced moves.
         """
         games, rows = self.games, self.games.rows if rows is None else rows
         if any(player.traits.remembers for player in self.players.values()):
@@ -83,11 +90,9 @@ class Tables:
     def show_endings(self, rows: Array) -> None:
         """Let each seat that remembers see how these hands ended."""
         for number, player in self.players.items():
-            if not player.traits.remembers:
-                continue
-            for seat in range(4):
-                if len(own := rows[(self.seating[rows, seat] == number).any(1)]):
-                    player.see_endings(self.seats(own, seat))
+            if player.traits.remembers:
+                for seats in self.endings(self.games, rows, (self.seating[rows] == number).any(2)):
+                    player.see_endings(seats)
 
     def __enter__(self) -> Self:
         return self
@@ -97,7 +102,12 @@ class Tables:
 
 
 def duplicate_tables(games: Games, lineup: Sequence[BatchAgent]) -> Tables:
-    """Each game twice: with the four of `lineup` seated from North, and then from East."""
+    """Seat a lineup on each game twice: from North, and then from East.
+
+    Args:
+        games: The games, which are copied.
+        lineup: Four agents in the order of play.
+    """
     players = list(dict.fromkeys(lineup))
     numbers = [players.index(player) for player in lineup]
     seating = np.tile([numbers, np.roll(numbers, 1)], (len(games), 1))
@@ -105,13 +115,13 @@ def duplicate_tables(games: Games, lineup: Sequence[BatchAgent]) -> Tables:
 
 
 def pair_points(games: Games) -> Array:
-    """For each pair of tables, the first side's points a hand."""
+    """Score the games of `duplicate_tables`: the first side's points a hand, for each pair."""
     points: Array = (games.points[::2] - games.points[1::2]) / 2
     return points
 
 
 def pair_wins(games: Games) -> Array:
-    """For each pair of tables, the first side's share of the two games."""
+    """Score the games of `duplicate_tables`: the first side's share of wins, for each pair."""
     won = (games.score >= games.target[:, None]).astype(int)
     lead = won[:, 0] - won[:, 1]  # a game given up after endless pass-outs is a draw
     shares: Array = 0.5 + (lead[::2] - lead[1::2]) / 4

@@ -24,7 +24,13 @@ _SOFTMAX_ROUNDING = 5e-3  # enough for bfloat16
 
 
 def input_forms(forward: Callable[..., Any], mask_place: int = 1) -> list[InputForm]:
-    """Those to try, in order. Masks come as floats first, since a module that wants flags says so."""
+    """List the ways in which a torch module may take its inputs, in the order to try them.
+
+    Args:
+        forward: The module's `forward`, whose parameters' names give a hint.
+        mask_place: The position at which it would take a mask.
+    """
+    # Masks come as floats first, since a module that wants flags says so.
     alone: list[InputForm] = [lambda seen, _: (seen,)]
     with_mask: list[InputForm] = [
         lambda seen, mask: (seen, mask.to(seen)),
@@ -49,7 +55,7 @@ def _names_a_mask(forward: Callable[..., Any], place: int) -> bool:
 
 
 def without_value(answer: Any) -> Any:
-    """The logits in a module's answer, which may hold values too, or be a distribution.
+    """Pick the logits out of a module's answer, which may hold values too, or be a distribution.
 
     Tianshou's networks give None for a state. Anything that may be a state is left in the answer.
     """
@@ -64,23 +70,17 @@ def _is_value(part: Any) -> bool:
 
 
 def are_probabilities(outputs: Any) -> Any:
-    """For each row of an array or a tensor, whether it is what a softmax gives."""
+    """Flag each row of an array or a tensor that is what a softmax gives."""
     return (outputs >= 0).all(1) & (abs(outputs.sum(1) - 1) < _SOFTMAX_ROUNDING)
 
 
-def untracked(value: Any) -> Any:
+def _as_array(value: Any) -> Any:
     """A tensor as an array, wherever it lives and whether or not it has gradients."""
     if not hasattr(value, "detach"):
         return value
     tensor = value.detach().cpu()
     is_narrow = tensor.is_floating_point() and tensor.element_size() < 4  # NumPy has no bfloat16
     return (tensor.float() if is_narrow else tensor).numpy()
-
-
-def on_arrays(fn: Callable[..., Any]) -> Callable[..., Any]:
-    """A torch module as a function of NumPy batches. Any other function is given back."""
-    torch = sys.modules.get("torch")
-    return _ModuleCall(fn) if torch and isinstance(fn, torch.nn.Module) else fn
 
 
 @contextlib.contextmanager
@@ -97,7 +97,7 @@ def _not_training(module: Any) -> Iterator[None]:
 
 
 class _ModuleCall:
-    """What the module takes is found at the first call, by trying each form."""
+    """A torch module as a function of NumPy batches. The first call finds its form of input."""
 
     def __init__(self, module: Any) -> None:
         self._module = module
@@ -142,16 +142,20 @@ class _ModuleCall:
 
 
 def _arrays(parts: Iterable[Any]) -> tuple[Array, ...]:
-    return tuple(np.array(untracked(part)) for part in parts)
+    return tuple(np.array(_as_array(part)) for part in parts)
 
 
 class Policy(BatchAgent):
-    """Plays the legal action with the highest logit, or samples if `temperature` is above zero.
+    """Makes an agent of any function from observations to logits.
 
-    `fn(observations, masks)` gives logits or probabilities, on numpy batches. With an
-    `initial_state`, an array or a tuple of arrays for one seat,
-    `fn(observations, masks, states)` gives `(logits, states)`.
-    It may give torch tensors, and may be a torch module, which need not take the masks.
+    Args:
+        fn: `fn(observations, masks)` gives logits or probabilities, on NumPy batches. It may give
+            torch tensors, and may be a torch module, which need not take the masks.
+        initial_state: One seat's memory at the start, as an array or a tuple of arrays. With it,
+            `fn(observations, masks, states)` gives `(logits, states)`.
+        encoding: The version that `fn` reads; by default the first that can express the rules.
+        temperature: At zero it plays the legal action with the highest logit. Above, it samples.
+        seed: Fixes its chance when you call `act` on it.
     """
 
     @checked
@@ -168,7 +172,9 @@ class Policy(BatchAgent):
         if not 0 <= temperature <= 100:
             raise ConfigError(f"temperature must be from 0 to 100, not {temperature}")
         encoding_for([], encoding)
-        self._fn, self._version, self.temperature = on_arrays(fn), encoding, temperature
+        torch = sys.modules.get("torch")  # without which `fn` cannot be one of its modules
+        self._fn = _ModuleCall(fn) if torch and isinstance(fn, torch.nn.Module) else fn
+        self._version, self.temperature = encoding, temperature
         self._is_tuple = isinstance(initial_state, tuple)
         self._initial: tuple[Array, ...] = ()
         if initial_state is not None:
@@ -220,13 +226,16 @@ class Policy(BatchAgent):
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise AgentError(f"{self.name} has an initial_state, so it must give (logits, states)")
         after = _arrays(answer[1] if self._is_tuple else answer[1:])
-        if (gave := [part.shape for part in after]) != (wanted := [part.shape for part in states]):
+        gave, wanted = [part.shape for part in after], [part.shape for part in states]
+        if gave != wanted:
             raise AgentError(f"{self.name} was given states of shape {wanted}, but gave {gave}")
         return self._masked(answer[0], masks), after
 
     def _masked(self, outputs: Any, masks: Array) -> Array:
-        logits = masked(self.name, outputs := untracked(outputs), masks)
-        if (rows := are_probabilities(outputs := np.asarray(outputs))).any():
+        outputs = _as_array(outputs)
+        logits = masked(self.name, outputs, masks)
+        outputs = np.asarray(outputs)
+        if (rows := are_probabilities(outputs)).any():
             logs = np.log(np.maximum(outputs[rows], np.finfo(np.float32).tiny))
             logits[rows] = masked(self.name, logs, masks[rows])
         return logits
@@ -243,10 +252,10 @@ class Policy(BatchAgent):
         encoding, logits = self._action_logits(seats, advance=True)
         if self.temperature:
             chances = softmax(logits.astype(np.float32) / self.temperature)
-            return encoding.codes_of(
-                records, records.rows, records.draw_columns(records.rows, chances)
-            )
-        return encoding.codes_of(records, records.rows, logits.argmax(1))
+            actions = records.draw_columns(records.rows, chances)
+        else:
+            actions = logits.argmax(1)
+        return encoding.codes_of(records, records.rows, actions)
 
     def logits(self, seats: Seats) -> Array:
         encoding, logits = self._action_logits(seats, advance=False)
@@ -258,13 +267,21 @@ class Policy(BatchAgent):
 
 
 class ModelAgent(Policy):
+    """Seats a model file as an agent.
+
+    Args:
+        model: A model from `load_model`.
+        seed: Fixes its chance when you call `act` on it.
+        temperature: Above zero, it samples from the policy.
+    """
+
     def __init__(self, model: Model, seed: int | None = None, temperature: float = 0) -> None:
         super().__init__(model.run, model.initial_state, temperature=temperature, seed=seed)
-        self._model, self.name = model, model.name
+        self.model, self.name = model, model.name
         self.traits = self.traits._replace(thread_safe=True, models=(model,))
 
     def _encoding(self, records: Games) -> Encoding:
-        return self._model.encoding_of(records)
+        return self.model.encoding_of(records)
 
     def _masked(self, outputs: Any, masks: Array) -> Array:
         """A file's outputs are logits, whatever they add up to."""

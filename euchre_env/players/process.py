@@ -1,8 +1,7 @@
-"""The bot protocol: `exec:COMMAND` as an agent, and our agents as bots."""
+"""Both ends of the bot protocol: `exec:COMMAND` as an agent, and our agents as bots."""
 
 import contextlib
 import functools
-import itertools
 import json
 import math
 import os
@@ -29,10 +28,15 @@ from ..core.one_game import OneGame
 from ..game import View
 from ..game.protocol import requests_for
 from ..game.refusals import legal_code
-from ..play.agent import BatchAgent, OwnTable, Traits, certain_logits, codes_of_answers
+from ..play.agent import BatchAgent, OwnTable, certain_logits, codes_of_answers
 from ..play.seats import Seats
-from .spec import command_words
+from .spec import ProgramSpec
 
+MOST_LINE_BYTES = 2**16
+_START_FACTOR = 6  # the first answer may take this many times as long, for loading
+_GRACE_SECONDS = 0.2  # for a bot to end by itself once its input has
+_TICK_SECONDS = 0.1
+_OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # Windows has no sessions
 _SUM_TOLERANCE = 0.05  # leaves room for probabilities that are rounded to two decimals
 
 
@@ -44,7 +48,7 @@ class Answer(NamedTuple):
 
 @functools.lru_cache(256)  # most bots give the same few lines over and over
 def read_answer(name: str, line: bytes, forgives: bool) -> Answer:
-    """If it `forgives`, a line without an action is an answer with an empty one."""
+    """Parse a bot's line. If `forgives`, a line without an action is an answer with an empty one."""
     fields = None
     with contextlib.suppress(ValueError, RecursionError):
         fields = json.loads(line)
@@ -60,7 +64,7 @@ def read_answer(name: str, line: bytes, forgives: bool) -> Answer:
 
 
 def logits_given(name: str, game: OneGame, probabilities: Any) -> Array | None:
-    """By code, or None if the bot gave no probabilities."""
+    """Convert a bot's probabilities to logits by code, or to None if it gave none."""
     if probabilities is None or probabilities is True:  # a bot may send our own request back
         return None
     try:
@@ -84,20 +88,11 @@ def _chances_by_code(game: OneGame, probabilities: Any) -> Array:
     return chances
 
 
-# One process of an outside bot, which is sent a request only once it has answered the last.
-#
-# The pipes are read and written directly, which costs a fraction of what an event loop does. A
-# watchdog thread ends a process that overstays, and so frees whoever waits for it.
+class _Watchdog:
+    """Keeps the end of a process's stderr, and kills the process when it passes its `deadline`.
 
-MOST_LINE_BYTES = 2**16
-_START_FACTOR = 6  # the first answer may take this many times as long, for loading
-_GRACE_SECONDS = 0.2  # for a bot to end by itself once its input has
-_TICK_SECONDS = 0.1
-_OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # Windows has no sessions
-
-
-class _Watch:
-    """What a process's two threads share. They hold no bot, so one that is dropped is ended."""
+    Its threads hold no `BotProcess`, so one that is dropped is ended.
+    """
 
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self._process, self._tail = process, b""
@@ -130,6 +125,12 @@ class _Watch:
 
 
 class BotProcess:
+    """One process of an outside bot, which is sent a request only once it has answered the last.
+
+    The pipes are read and written directly, which costs a fraction of what an event loop does. A
+    watchdog ends a process that overstays, and so frees whoever waits for it.
+    """
+
     def __init__(self, name: str, words: list[str], seconds: float) -> None:
         self._name, self._seconds = name, seconds
         pipes: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
@@ -141,9 +142,9 @@ class BotProcess:
             raise AgentError(f"cannot start {name}: {error}") from None
         self._input = cast(IO[bytes], self._process.stdin)
         self._output = cast(IO[bytes], self._process.stdout)
-        self._watch = _Watch(self._process)
-        weakref.finalize(self, self._watch.kill)
-        self._ids, self._request_id, self._echoes_ids = itertools.count(1), 0, False
+        self._watchdog = _Watchdog(self._process)
+        weakref.finalize(self, self._watchdog.kill)
+        self._request_id, self._echoes_ids = 0, False
         self._family: list[psutil.Process] = []
 
     @property
@@ -151,20 +152,20 @@ class BotProcess:
         return self._seconds * _START_FACTOR if self._request_id == 1 else self._seconds
 
     def send(self, request: str) -> None:
-        """It is as `requests_for` writes it."""
-        self._request_id = next(self._ids)
-        self._watch.deadline = time.monotonic() + self._allowed_seconds
+        """Send a request's fields, as JSON without its braces."""
+        self._request_id += 1
+        self._watchdog.deadline = time.monotonic() + self._allowed_seconds
         with contextlib.suppress(OSError, ValueError):  # it has ended, which `receive` will say
             self._input.write(f'{{"id": {self._request_id}, {request}}}\n'.encode())
             self._input.flush()
-        self._watch.deadline = math.inf
+        self._watchdog.deadline = math.inf
 
     def receive(self, forgives: bool) -> Answer:
         """Its time runs from now, since it may have answered while another was waited for."""
-        self._watch.deadline = time.monotonic() + self._allowed_seconds
+        self._watchdog.deadline = time.monotonic() + self._allowed_seconds
         line = self._output.readline(MOST_LINE_BYTES + 1)
-        self._watch.deadline = math.inf
-        if self._watch.has_overstayed:
+        self._watchdog.deadline = math.inf
+        if self._watchdog.has_overstayed:
             raise AgentError(
                 f"{self._name} gave no answer in {self._allowed_seconds:g} seconds; "
                 "does it flush its output?"
@@ -176,19 +177,19 @@ class BotProcess:
         if not line:
             stop_all([self])
             status = f"{self._name} ended with status {self._process.returncode} before answering"
-            said = self._watch.last_line()
+            said = self._watchdog.last_line()
             raise AgentError(f"{status}: {said:.200}" if said else status)
         answer = read_answer(self._name, line, forgives)
-        self._check_id(answer, self._request_id)
+        self._check_id(answer)
         return answer
 
-    def _check_id(self, answer: Answer, request_id: int) -> None:
+    def _check_id(self, answer: Answer) -> None:
         """A bot opts in by echoing the first, as an older one may mean something else by "id"."""
-        if request_id == 1:
+        if self._request_id == 1:
             self._echoes_ids = answer.id == 1
-        if self._echoes_ids and answer.id not in (None, request_id):
+        if self._echoes_ids and answer.id not in (None, self._request_id):
             raise AgentError(
-                f'{self._name} answered request {request_id} with "id" {answer.id!r:.40}; '
+                f'{self._name} answered request {self._request_id} with "id" {answer.id!r:.40}; '
                 'give each request one answer, with its own "id" or none'
             )
 
@@ -200,7 +201,7 @@ class BotProcess:
     def end_by(self, deadline: float) -> None:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(max(deadline - time.monotonic(), 0))
-        self._watch.kill()
+        self._watchdog.kill()
         _kill_all(self._family)
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(1)
@@ -233,7 +234,6 @@ def _kill_family(pid: int) -> None:
             os.killpg(pid, signal.SIGKILL)
 
 
-DEFAULT_SECONDS = 10.0
 Place = tuple[int, int]  # a seat, and a half of the duplicate deals
 
 
@@ -252,13 +252,10 @@ def _find_program(word: str) -> str | None:
 
 
 class OutsideAgent(BatchAgent):
-    """Each seat has a process of its own, and another for the second half of a duplicate deal."""
+    """Seats a program: one process for each seat, and another for a duplicate deal's second half."""
 
-    traits = Traits()
-
-    def __init__(self, command: str, seconds: float) -> None:
-        self.name, self._command, self._seconds = f"exec:{command}", command, seconds
-        words = command_words(command)
+    def __init__(self, spec: ProgramSpec) -> None:
+        self.name, self._spec, words = spec.name, spec, spec.words()
         if not words or not (program := _find_program(words[0])):
             raise AgentError(f"cannot start {self.name}: there is no such program")
         self._words = [program, *words[1:]]
@@ -267,12 +264,12 @@ class OutsideAgent(BatchAgent):
         self._is_stopped = False
 
     def fresh(self) -> BatchAgent:
-        twin = OutsideAgent(self._command, self._seconds)
+        twin = OutsideAgent(self._spec)
         twin.name = self.name
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OutsideAgent, (self._command, self._seconds), {"name": self.name}
+        return OutsideAgent, (self._spec,), {"name": self.name}
 
     def choose(self, seats: Seats) -> Array:
         choices = self._choices(seats, wants_probabilities=False)
@@ -298,7 +295,8 @@ class OutsideAgent(BatchAgent):
         if not rows:
             return choices
         try:
-            answers = self._ask(asked := seats.take(np.array(rows)), wants_probabilities)
+            asked = seats.take(np.array(rows))
+            answers = self._ask(asked, wants_probabilities)
             codes = codes_of_answers(self.name, asked, [answer.action for answer in answers])
             for row, code, answer in zip(rows, codes, answers, strict=True):
                 given = answer.probabilities if wants_probabilities else None
@@ -314,7 +312,7 @@ class OutsideAgent(BatchAgent):
             if self._is_stopped:
                 raise AgentError(f"{self.name} has been stopped")
             if place not in self._bots:
-                self._bots[place] = BotProcess(self.name, self._words, self._seconds)
+                self._bots[place] = BotProcess(self.name, self._words, self._spec.seconds)
             return self._bots[place]
 
     def _ask(self, seats: Seats, wants_probabilities: bool) -> list[Answer]:
@@ -378,7 +376,7 @@ def _answer(agent: BatchAgent, line: bytes, seed: int) -> dict[str, Any]:
 def answer_requests(
     agent: BatchAgent, requests: IO[bytes], answers: IO[str], seed: int = 0
 ) -> None:
-    """A bad request is answered with `error`, and play goes on."""
+    """Serve an agent as a bot. A bad request is answered with `error`, and play goes on."""
     if agent.traits.is_pool:
         raise AgentError(
             f"{agent.name} is a pool, and a request does not say which game it belongs to; "

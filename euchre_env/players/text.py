@@ -24,6 +24,8 @@ from ..game.prompts import prompt_again
 from ..play.agent import Agent, BatchAgent, Traits, codes_of_answers
 from ..play.seats import Seats
 
+MOST_CONCURRENCY = 256
+
 
 def declared_traits(template: object) -> Traits:
     """A subclass of a `BatchAgent` that defines `act` has only inherited its parent's."""
@@ -35,6 +37,8 @@ def declared_traits(template: object) -> Traits:
 
 
 class OnePerSeat(BatchAgent):
+    """Seats a user's object with `act(view)`. If it remembers, each seat gets one of its own."""
+
     def __init__(self, template: Any, make: Callable[[], Any] | None = None) -> None:
         """`template` is an instance or a class. Seats get what `make` gives, or else copies of it."""
         self._template, self._make = template, make
@@ -54,7 +58,7 @@ class OnePerSeat(BatchAgent):
                 seats.take(slice(row, row + 1)).keep(self, [players[row]])
         return players
 
-    def _new_player(self, luck: int) -> Any:
+    def _new_player(self, seed: int) -> Any:
         made = self._make() if self._make else self._template
         if made is not self._template:
             return made
@@ -67,7 +71,7 @@ class OnePerSeat(BatchAgent):
                 "pass its class or a function that makes one or, if it keeps nothing between calls, "
                 "give it traits = Traits(remembers=False)"
             ) from error
-        _reseed_generators(copies.values(), luck)
+        _reseed_generators(copies.values(), seed)
         return player
 
     def choose(self, seats: Seats) -> Array:
@@ -102,29 +106,30 @@ class OnePerSeat(BatchAgent):
             self._template.close()
 
 
-def _reseed_generators(parts: Iterable[Any], luck: int) -> None:
+def _reseed_generators(parts: Iterable[Any], seed: int) -> None:
     """Otherwise every copy would draw the very same random numbers, on every deal."""
     torch = sys.modules.get("torch")
     for number, part in enumerate(parts):
         if isinstance(part, random.Random):
-            part.seed(luck + number)
+            part.seed(seed + number)
         elif isinstance(part, np.random.BitGenerator):
-            part.state = type(part)(luck + number).state
+            part.state = type(part)(seed + number).state
         elif isinstance(part, np.random.Generator):
-            _reseed_generators([part.bit_generator], luck + number)
+            _reseed_generators([part.bit_generator], seed + number)
         elif isinstance(part, np.random.RandomState):
-            part.seed((luck + number) % 2**32)
+            part.seed((seed + number) % 2**32)
         elif torch and isinstance(part, torch.Generator):
-            part.manual_seed(luck + number)
-
-
-MOST_CONCURRENCY = 256
+            part.manual_seed(seed + number)
 
 
 class TextAgent(BatchAgent):
-    """`ask(prompt)` gives free text. It is called from threads, at most `concurrency` at a time.
+    """Makes an agent of a function from a prompt to free text, such as a language model.
 
     An answer that is illegal, unreadable or ambiguous is asked for once more, with the reason.
+
+    Args:
+        ask: Takes a prompt and returns the answer. It is called from threads.
+        concurrency: The most calls that are made at a time.
     """
 
     def __init__(self, ask: Callable[[str], str], concurrency: int = 8) -> None:
@@ -133,7 +138,8 @@ class TextAgent(BatchAgent):
             raise AgentError(
                 f"ask must be an ordinary function from a prompt to text, not {ask!r:.60}"
             )
-        if not 1 <= (concurrency := converted("concurrency", int, concurrency)) <= MOST_CONCURRENCY:
+        concurrency = converted("concurrency", int, concurrency)
+        if not 1 <= concurrency <= MOST_CONCURRENCY:
             raise AgentError(f"concurrency must be from 1 to {MOST_CONCURRENCY}, not {concurrency}")
         self._ask, self._threads = ask, Threads(concurrency)
         self._closed, self._is_twin = Future[Any](), False
@@ -187,7 +193,7 @@ class TextAgent(BatchAgent):
         )
 
     def fresh(self) -> Self:
-        """A match closes its twin when it ends or is interrupted, which abandons that one's calls."""
+        """Return a twin for a match, whose calls are abandoned when that ends or is interrupted."""
         twin = copy.copy(self)
         vars(twin).pop("_own_table", None)
         vars(twin).update(_is_twin=True)
@@ -204,6 +210,7 @@ class TextAgent(BatchAgent):
         return self.fresh()
 
     def close(self) -> None:
+        """Abandon the calls that are under way. A twin stays closed, and the original does not."""
         super().close()
         if not self._closed.done():
             self._closed.set_exception(CancelledError())
