@@ -1,7 +1,7 @@
 """One `ValueError` per kind of mistake."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class EuchreError(ValueError):
@@ -42,6 +42,14 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     close = difflib.get_close_matches(str(name).lower(), choices, n=1)
     hint = f'did you mean "{close[0]}"?' if close else f"choose from {', '.join(choices)}"
     return f'unknown {kind} "{repr(str(name)[:80])[1:-1]}"; {hint}'  # escaped, so it is one line
+
+
+def misspelt_key(keys: Collection[str], known: set[str]) -> str | None:
+    """Name a key that is nearly one of those that are missing, with its correction."""
+    for key in set(keys) - known:
+        if meant := difflib.get_close_matches(str(key).lower().strip(), known - set(keys), 1, 0.8):
+            return f'"{key}"; did you mean "{meant[0]}"?'
+    return None
 
 
 def check_choice(kind: str, name: object, choices: Iterable[str]) -> None:

@@ -1,7 +1,6 @@
 """The game in text, for people."""
 
-from .game import Game, View
-from .position import Hand
+from .game import Game, Hand, View
 from .rules import Rules
 
 __all__ = ["Game", "Hand", "Rules", "View"]

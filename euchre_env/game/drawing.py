@@ -18,7 +18,7 @@ from .notation import (
     is_card,
     texts,
 )
-from .position import Position, state_of
+from .position import Position, SeatPosition, state_of
 
 SEAT_NAME = dict(zip(SEATS, SEAT_NAMES, strict=True))
 SUIT_NAME = dict(zip(TRUMPS, TRUMP_NAMES, strict=True))
@@ -26,7 +26,7 @@ _SYMBOL = dict(zip(SUITS, SUIT_SYMBOLS, strict=True)) | {"N": "no trump", "B": "
 
 
 def pretty(action: str) -> str:
-    """A card or an action with its suit as a symbol. It can be typed back in as it stands."""
+    """Write a card or an action with its suit as a symbol. It can be typed back in as it stands."""
     return re.sub(r"[CDHSNB]$", lambda last: _SYMBOL[last[0]], action.replace("T", "10"))
 
 
@@ -36,7 +36,7 @@ def in_symbols(text: str) -> str:
 
 
 def encodable(text: str) -> str:
-    """With letters for suits, where standard output has no symbols, as in a pipe on Windows."""
+    """Put letters for suits where standard output has no symbols, as in a pipe on Windows."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     if not SUIT_SYMBOLS.encode(encoding, "ignore"):
         text = text.translate(str.maketrans(SUIT_SYMBOLS, "".join(SUITS)))
@@ -57,6 +57,7 @@ def names_for(viewer: str | None) -> dict[str, str]:
 
 
 def contract(hand: Position, names: Mapping[str, str] = SEAT_NAME) -> str:
+    """Say who called what, as in "North called hearts alone"."""
     if not hand.maker or not hand.trump:
         return "passed out" if hand.phase == "over" else "bidding"
     game = state_of(hand)
@@ -65,13 +66,13 @@ def contract(hand: Position, names: Mapping[str, str] = SEAT_NAME) -> str:
         text += " alone"
     if game.lone_defender != NONE:
         defender = names[SEATS[game.lone_defender]]
-        verb = "defended" if hand.phase == "over" else "defend" if defender == "You" else "defends"
-        text += f", {'you' if defender == 'You' else defender} {verb} alone"
+        who, verb = ("you", "defend") if defender == "You" else (defender, "defends")
+        text += f", {who} {'defended' if hand.phase == 'over' else verb} alone"
     return text
 
 
 def outcome(hand: Position, viewer: str | None, names: Mapping[str, str]) -> str:
-    """A finished hand, told from a seat's side or from nobody's."""
+    """Tell how a finished hand went, from a seat's side or from nobody's."""
     if not hand.maker:
         return "Everyone passed twice: no score, and a new deal."
     sides = {"NS": "North and South", "EW": "East and West"}
@@ -117,11 +118,12 @@ CARD_STYLES = """<style>
 
 
 def _viewer(position: Position) -> str | None:
-    return getattr(position, "seat", None)
+    return position.seat if isinstance(position, SeatPosition) else None
 
 
 def _summary(position: Position) -> list[str]:
-    names, score = names_for(viewer := _viewer(position)), position.score
+    viewer, score = _viewer(position), position.score
+    names = names_for(viewer)
     standing = f"N-S {score['NS']}, E-W {score['EW']}"
     if viewer:
         ours, theirs = ("NS", "EW") if viewer in "NS" else ("EW", "NS")
@@ -137,7 +139,7 @@ def _summary(position: Position) -> list[str]:
 
 
 def _holdings(position: Position) -> dict[str, list[str]]:
-    """Of each seat whose cards are known: trumps first, and then each suit from the top."""
+    """The cards of each seat that are known: trumps first, and then each suit from the top."""
     game, viewer = state_of(position), _viewer(position)
     trump = game.upcard_suit if game.trump == NONE else game.trump
 
@@ -177,7 +179,7 @@ def _cards(cards: Iterable[str]) -> str:
 
 
 def position_html(position: Position, note: str = "") -> str:
-    """It needs `CARD_STYLES` once on the page."""
+    """Draw a position as cards, with a note under it. The page needs `CARD_STYLES` once."""
     names, parts = names_for(_viewer(position)), list(map(escape, _summary(position)))
     for number, trick in enumerate(position.tricks, 1):
         plays = (

@@ -1,4 +1,8 @@
-"""Reading a move from free text, as people and language models write it."""
+"""Reading a move from free text, as people and language models write it.
+
+An answer that is not plain notation is read in three steps: find each *mention* of a move, judge the
+writer's *stance* on it from the words around it, and take the one move that is chosen.
+"""
 
 import bisect
 import contextlib
@@ -26,7 +30,7 @@ from .refusals import action_in, legal_code
 
 
 class Mention(NamedTuple):
-    """`kind` is `card`, `call`, `alone`, `suit`, or a whole action such as `pass`."""
+    """Words that name a move. `kind` is `card`, `call`, `alone`, `suit`, or a whole action."""
 
     start: int
     end: int
@@ -79,7 +83,7 @@ _DEFENCES = _whole_words(_DEFENCE)
 
 
 def mentions_in(text: str, game: OneGame) -> list[Mention]:
-    """Of the kind of move that is due, legal or not."""
+    """Find the words that name the kind of move that is due, legal or not."""
     if game.phase == DEFENDING:
         return [
             Mention(*found.span(), "pass" if found["pass"] else "defend alone")
@@ -119,7 +123,7 @@ def _card(found: re.Match[str], game: OneGame) -> str:
 
 
 def _only_card_of_rank(word: str, game: OneGame) -> str:
-    """As in "the ace", when just one ace can be chosen."""
+    """The card that "the ace" means, when just one ace can be chosen."""
     rank = RANKS[parse_card(f"{word} of clubs")]
     cards = [CARD_TEXT[card] for card in members(game.legal) if CARD_TEXT[card][0] == rank]
     return cards[0] if len(cards) == 1 else ""
@@ -167,6 +171,7 @@ _ASIDE = _any_word(
     "|dealer|north|east|south|west|options|choices"
 )
 _ASIDE_AFTER = re.compile(r" *(?:was|were|has been|had been|is (?:winning|the upcard|gone))\b")
+_GIVING_REASONS = ("because", "since", "although", "though")
 _SPEAKER = re.compile(r"\b(?:i|we)\b")
 _VERBS = (
     r"(?:play|lead|discard|throw|toss|drop|dump|slough|sluff|giv|pass|show|choos|pick|select|us"
@@ -225,7 +230,7 @@ def _is_set_aside(words: str, opening: int, start: int) -> bool:
 
 
 def _masked(text: str, mentions: list[Mention]) -> str:
-    """In lower case and of the same length. Mentions are hidden, as "no trump" negates nothing."""
+    """Lower the case and keep the length. Mentions are hidden, as "no trump" negates nothing."""
     letters = [letter.lower()[0] for letter in text]
     for mention in mentions:
         letters[mention.start : mention.end] = "x" * (mention.end - mention.start)
@@ -246,16 +251,11 @@ class _Pieces:
 
 
 def _stance(mention: Mention, before: str, after: str) -> Stance:
-    """From the words before and after it in its clause."""
+    """Judge a mention by the words before and after it in its clause."""
     if _NEGATION.search(before) or _NEGATION_AFTER.match(after):
         return Stance.REFUSED
     speakers = [speaker.start() for speaker in _SPEAKER.finditer(before)]
-    if speakers and before[: speakers[-1]].strip() not in (
-        "because",
-        "since",
-        "although",
-        "though",
-    ):
+    if speakers and before[: speakers[-1]].strip() not in _GIVING_REASONS:
         before = before[speakers[-1] :]  # as in "as the dealer I pass"
     verdict = _VERDICT.search(before)
     if verdict and _ONLY_CHOOSING.fullmatch(verdict["rest"]):
@@ -306,7 +306,7 @@ class _AmbiguousError(NotationError):
 
 
 def read_free_answer(game: OneGame, answer: object) -> int:
-    """The code of a legal action. Otherwise an `EuchreError` says what is wrong with the answer."""
+    """Find the code of the legal action that an answer chooses, or raise with the reason."""
     if not isinstance(answer, str):
         raise NotationError(f"an answer must be text, not {answer!r:.40}")
     text = _plain(answer)
@@ -318,7 +318,7 @@ def read_free_answer(game: OneGame, answer: object) -> int:
 
 
 def _plain(answer: str) -> str:
-    """Without a model's thinking, which may have been cut short, and without markup."""
+    """Strip markup, and a model's thinking, which may have been cut short."""
     text = answer.rpartition("</think>")[2].partition("<think>")[0]
     if len(text) > MOST_CHARACTERS:
         raise NotationError(f"it is longer than {MOST_CHARACTERS:,} characters")
@@ -425,6 +425,3 @@ def _verbs(text: str, calls: list[Statement], said: list[Statement]) -> list[str
     is_copied_list = len({spelling.split()[0] for spelling in spellings & CODE_OF.keys()}) > 1
     is_offered = any(_ALTERNATIVE.search(one.link) for one in calls[1:])
     return ["call", "alone"] if is_copied_list or is_offered else ["alone"]
-
-
-__all__ = ["read_free_answer"]

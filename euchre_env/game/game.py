@@ -1,6 +1,7 @@
-"""A whole game, and what one seat has seen of it. Each makes the other, so they share a file."""
+"""A hand, a whole game, and what one seat has seen of it. Games and views make each other."""
 
 import copy
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any, Self, TypeVar
 
@@ -12,18 +13,60 @@ from ..core.one_game import OneGame
 from ..core.sampling import sampled
 from ..core.state import HAND_OVER
 from ..encoding import Encoding
+from .drawing import CARD_STYLES, position_html, position_text
 from .notation import SEATS, SIDES, parse_action, parse_seat, split_list, texts
-from .position import Hand, Position, state_of
+from .position import Position, SeatPosition, state_of
 from .prompts import prompt_for
-from .protocol import dealt_game, read_request
+from .protocol import dealt_game, read_request, request_for
 from .refusals import action_from_text, action_to_text, legal_code, legal_in_order
 from .rules import RulesLike, as_rules, encoding_for
 
 MOST_SAMPLES = 100_000
 
 
+class Hand(Position):
+    """One deal with all its cards showing: a finished hand, or the one being played."""
+
+    @property
+    def dealt(self) -> dict[str, list[str]]:
+        """Each seat's five cards as dealt."""
+        return dict(zip(SEATS, map(texts, self._state.dealt), strict=True))
+
+    @property
+    def hands(self) -> dict[str, list[str]]:
+        """The cards each seat holds now."""
+        return dict(zip(SEATS, map(texts, self._state.hands), strict=True))
+
+    @property
+    def points(self) -> dict[str, int]:
+        """What each side scored in this hand."""
+        return {"NS": max(self._state.points, 0), "EW": max(-self._state.points, 0)}
+
+    @property
+    def score_before(self) -> dict[str, int]:
+        """The score at which this hand was dealt."""
+        return {side: total - self.points[side] for side, total in self.score.items()}
+
+    def __str__(self) -> str:
+        return position_text(self)
+
+    def _repr_html_(self) -> str:
+        return CARD_STYLES + position_html(self)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.score}, dealer {self.dealer}, actions {self.actions}>"
+
+
 class Game(Hand):
-    """A game to the target score. The next hand is dealt as soon as one ends."""
+    """A game of Euchre to the target score, played with actions in text.
+
+    The next hand is dealt as soon as one ends, and attributes such as `dealer` and `hands` are those of
+    the hand in play.
+
+    Args:
+        rules: A preset's name, `Rules`, a dict of settings, or text such as `redeal,target=5`.
+        seed: Decides every deal. Without one, each game is new.
+    """
 
     _finished: tuple[Hand, ...] = ()
     _encoding: int | None = None  # that of the environment which it came from
@@ -43,9 +86,16 @@ class Game(Hand):
         rules: RulesLike = None,
         seed: int | None = None,
     ) -> Self:
-        """A game whose first hand is this deal, with its `kitty` from the top.
+        """Start a game whose first hand is a deal of your own.
 
-        `seed` decides the later deals, and the kitty's order if that is not given.
+        Args:
+            hands: The five cards of each of `N`, `E`, `S` and `W`, as a list or in one line.
+            upcard: The card that is turned up.
+            dealer: The seat that dealt.
+            kitty: The other undealt cards, from the top. Only going under brings them into play.
+            score: The score before this hand, such as `{"NS": 8, "EW": 9}`.
+            rules: As for `Game`.
+            seed: Decides the later deals, and the kitty's order if that is not given.
         """
         if not isinstance(hands, Mapping) or sorted(map(parse_seat, hands)) != [0, 1, 2, 3]:
             raise ImpossiblePositionError("a deal needs one hand for each of N, E, S and W")
@@ -57,11 +107,12 @@ class Game(Hand):
 
     @property
     def is_over(self) -> bool:
+        """Whether the game has ended."""
         return self._state.phase == HAND_OVER
 
     @property
     def winner(self) -> str | None:
-        """`NS` or `EW`, once the game is won."""
+        """The side that has won the game, `NS` or `EW`, or None until one has."""
         return max(SIDES, key=self.score.__getitem__) if self._state.is_won else None
 
     @property
@@ -70,11 +121,15 @@ class Game(Hand):
         return list(self._finished)
 
     def legal_actions(self) -> list[str]:
-        """In the order of the action mask."""
+        """List the actions that the seat to act may take, in the order of the action mask."""
         return legal_in_order(self._state, self._encoding)
 
     def apply(self, action: str) -> None:
-        """Take an action for the seat to act, or raise a `ValueError` and change nothing."""
+        """Take an action for the seat to act, or raise a `ValueError` and change nothing.
+
+        Args:
+            action: Text such as `pass`, `call H`, `alone H`, `discard 9C` or `JH`.
+        """
         state = self._state
         state.apply(legal_code(state, action))
         if state.phase == HAND_OVER:
@@ -83,26 +138,37 @@ class Game(Hand):
                 state.next_hand()
 
     def view(self, seat: str | None = None) -> "View":
-        """All that a seat has seen of this hand; by default the seat to act."""
+        """Give all that one seat has seen of this hand.
+
+        Args:
+            seat: `N`, `E`, `S` or `W`; by default the seat to act.
+        """
         if seat is None and self.is_over:
             raise ImpossiblePositionError("the game is over and nobody is to act; name a seat")
         viewer = self._state.to_act if seat is None else parse_seat(seat)
         return View(self._state, viewer, self._encoding, self._finished)
 
     def at(self, hand: int, move: int) -> Self:
-        """A copy of the game as it stood before that move of that hand. Both count from 0."""
+        """Copy the game as it stood before an earlier move.
+
+        Args:
+            hand: The hand's number in the game, from 0. A negative one counts from the end.
+            move: The move's number in that hand, counted in the same way.
+        """
         hands: list[Hand | Game] = [*self._finished] if self.is_over else [*self._finished, self]
         hand = checked_index("hand", hand, len(hands))
         *positions, last = state_of(hands[hand]).replay()
-        positions += [] if last.phase == HAND_OVER else [last]
+        if last.phase != HAND_OVER:
+            positions.append(last)
         position = positions[checked_index("move", move, len(positions))]
         return game_at(position, self._finished[:hand], type(self), self._encoding)
 
     def position(self, hand: int, move: int) -> "View":
-        """What the seat that made that move of that hand had seen."""
+        """Give the view of the seat that made an earlier move. The arguments are those of `at`."""
         return self.at(hand, move).view()
 
     def copy(self) -> Self:
+        """Copy the game. The copy goes on to the same deals."""
         return game_at(self._state, self._finished, type(self), self._encoding)
 
     __copy__ = copy
@@ -121,12 +187,15 @@ def game_at(
 
 
 def encoding_spoken_by(game: Game) -> int | None:
-    """That of the environment which it came from, if it came from one."""
+    """The encoding of the environment that a game came from, if it came from one."""
     return game._encoding  # noqa: SLF001
 
 
-class View(Position):
-    """One seat's knowledge of the hand in play. It holds no other card, and never changes."""
+class View(SeatPosition):
+    """All that one seat knows of the hand in play. It holds no other card, and never changes.
+
+    Get one from `Game.view`, an environment's `view`, or `View.from_dict`.
+    """
 
     def __init__(
         self,
@@ -135,78 +204,78 @@ class View(Position):
         encoding: int | None = None,
         finished: Iterable[Hand] | None = None,
     ) -> None:
-        """`finished` are the game's finished hands, where those are known."""
-        self._state, self._seat, self._encoding = state.seen_by(seat), seat, encoding
+        super().__init__(state, seat, encoding)
         self._endings: list[View] | None = None
         if finished is not None:
             self._endings = [_ending(hand, seat) for hand in finished]
             if state.phase == HAND_OVER and self._endings[-1:] == [self]:
                 self._endings.pop()
 
-    @property
-    def seat(self) -> str:
-        return SEATS[self._seat]
-
-    @property
-    def hand(self) -> list[str]:
-        """The five cards as dealt."""
-        return texts(self._state.dealt[self._seat])
-
-    @property
-    def holding(self) -> list[str]:
-        """The cards held now."""
-        return texts(self._state.hands[self._seat])
-
-    @property
-    def legal(self) -> list[str]:
-        """The legal actions, in the order of the action mask; none unless this seat is to act."""
-        is_to_act = self._state.to_act == self._seat
-        return legal_in_order(self._state, self._encoding) if is_to_act else []
-
     def in_encoding(self, encoding: int) -> "View":
-        """The same view, with its observation, its integers and `legal` in that encoding."""
+        """Give the same view, with its observation, its integers and `legal` in another encoding.
+
+        Args:
+            encoding: The encoding's version, 1 or 2.
+        """
         other = copy.copy(self)
-        vars(other).update(_encoding=self._spoken(encoding).version)
+        vars(other).update(_encoding=self._encoding_for(encoding).version)
         return other
 
     def observation(self, encoding: int | None = None) -> dict[str, Array]:
-        """The `observation` and `action_mask` that the environments give this seat.
+        """Give the `observation` and `action_mask` that the environments give this seat.
 
-        A view from an environment speaks that environment's encoding. Any other speaks 1, or 2
-        under rules that 1 cannot express.
+        Args:
+            encoding: By default, that of the environment which the view came from. For any other view it
+                is 1, or 2 under rules that 1 cannot express.
         """
-        observations, masks = self._spoken(encoding).observations(self._state, seat=self._seat)
+        observations, masks = self._encoding_for(encoding).observations(
+            self._state, seat=self._seat
+        )
         return {"observation": observations[0], "action_mask": masks[0]}
 
     def action_to_text(self, action: int, encoding: int | None = None) -> str:
-        """What an index of `action_mask` means here."""
-        return action_to_text(self._spoken(encoding), self._acting(), action)
+        """Say what an index of `action_mask` means in this position.
+
+        Args:
+            action: The index.
+            encoding: As for `observation`.
+        """
+        return action_to_text(self._encoding_for(encoding), self._state_to_act(), action)
 
     def action_from_text(self, text: str, encoding: int | None = None) -> int:
-        """The index in `action_mask` of a legal action."""
-        return action_from_text(self._spoken(encoding), self._acting(), text)
+        """Find the index in `action_mask` of a legal action.
 
-    def _spoken(self, encoding: int | None) -> Encoding:
+        Args:
+            text: The action, such as `call H` or `JH`.
+            encoding: As for `observation`.
+        """
+        return action_from_text(self._encoding_for(encoding), self._state_to_act(), text)
+
+    def _encoding_for(self, encoding: int | None) -> Encoding:
         return encoding_for([self.rules], self._encoding if encoding is None else encoding)
 
-    def _acting(self) -> OneGame:
+    def _state_to_act(self) -> OneGame:
         if self._state.to_act != self._seat:
             raise IllegalActionError(f"{self.seat} is not to act, so actions have no meaning")
         return self._state
 
     def to_prompt(self) -> str:
-        """The rules in play, the hand so far and the choices, in plain English."""
+        """Tell the rules in play, the hand so far and the choices, in plain English."""
         return prompt_for(self)
 
     def to_dict(self) -> dict[str, Any]:
-        """A request of the bot protocol."""
-        keys: tuple[str, ...] = "seat", "dealer", "score", "upcard", "hand", "actions", "legal"
-        keys += ("kitty",) * bool(self.kitty)
-        return {"rules": self.rules.to_dict()} | {key: getattr(self, key) for key in keys}
+        """Write the view as a request of the bot protocol, which `from_dict` reads back."""
+        request: dict[str, Any] = json.loads(request_for(self))
+        return request
 
     @classmethod
     def from_dict(cls, request: Mapping[str, Any]) -> Self:
-        """Rebuild a view from text, refusing one that no game could reach."""
+        """Build a view from a request of the bot protocol, refusing one that no game could reach.
+
+        Args:
+            request: It needs `seat`, `dealer`, `upcard` and `hand`, and may have `rules`, `score`,
+                `actions`, `kitty` and `legal`.
+        """
         view = cls(*read_request(request))
         claimed = split_list(request.get("legal", view.legal), "legal")
         if set(map(parse_action, claimed)) != set(view.legal):
@@ -217,9 +286,13 @@ class View(Position):
 
     @checked
     def sample(self, count: int = 1, seed: int | None = None, policy: Any = None) -> list[Game]:
-        """Games at this point, drawn from the deals that agree with all that was seen.
+        """Draw games at this point from the deals that agree with all that this seat has seen.
 
-        They are drawn uniformly or, given a model's name, by how likely it makes the others' moves.
+        Args:
+            count: How many games to draw.
+            seed: Decides the draw, and those games' later deals.
+            policy: A model's name, to weigh each deal by how likely the model makes the others' moves.
+                Without one, the deals are drawn uniformly.
         """
         if not 0 <= count <= MOST_SAMPLES:
             raise ConfigError(f"count must be from 0 to {MOST_SAMPLES:,}, not {count}")
@@ -237,18 +310,25 @@ class View(Position):
         """Views of one position are equal, whichever encodings they speak."""
         return isinstance(other, View) and self._facts() == other._facts()
 
-    def _facts(self) -> dict[str, Any]:
-        return {key: value for key, value in self.to_dict().items() if key != "legal"}
+    def _facts(self) -> tuple[Any, ...]:
+        deal = self.dealer, self.upcard, self.hand, self.kitty
+        return self.rules, self.score, self.seat, deal, self.actions
 
     def __hash__(self) -> int:
         return hash((self._seat, *self.hand, *self.actions))
+
+    def __str__(self) -> str:
+        return position_text(self)
+
+    def _repr_html_(self) -> str:
+        return CARD_STYLES + position_html(self)
 
     def __repr__(self) -> str:
         return f"View.from_dict({self.to_dict()})"
 
 
 def _ending(hand: Hand, seat: int) -> View:
-    """Each is made once, as every later view of that seat holds it."""
+    """A seat's view of a finished hand. Each is made once, as every later view of it holds it."""
     made: dict[int, View] = vars(hand).setdefault("_endings_seen", {})
     if seat not in made:
         made[seat] = View(state_of(hand), seat)

@@ -72,6 +72,7 @@ _RUNS = [
     re.compile(rf"(?P<ranks>{_MARK}+)(?P<suit>{_SIGN})|b"),
     re.compile(rf"(?P<suit>{_SIGN})(?P<ranks>{_MARK}+)|b"),
 ]
+_LONGEST_RUN = 200  # characters; the patterns are slow on long words
 _DASHES = re.compile("[-\u2010-\u2015]")
 _RELATIVE_SEATS = {"me": 0, "you": 0, "self": 0, "left": 1, "partner": 2, "right": 3}
 
@@ -108,7 +109,7 @@ def unnamed_card(text: object) -> tuple[str, int] | None:
 
 
 def parse_seat(text: str, mine: int = NONE) -> int:
-    """Given one's own seat, also `me`, `left`, `partner` or `right`."""
+    """Read a seat. Given one's own, it also reads `me`, `left`, `partner` and `right`."""
     word = _tidy(text, "a seat")
     if mine != NONE and word.removeprefix("my ") in _RELATIVE_SEATS:
         return (mine + _RELATIVE_SEATS[word.removeprefix("my ")]) & 3
@@ -158,7 +159,9 @@ def split_list(items: str | Iterable[str], kind: str) -> list[str]:
 
 
 def _cards_in(word: str) -> list[str]:
-    """Those that a word runs together, if that is what it does."""
+    """The cards that a word runs together, if that is what it does."""
+    if len(word) >= _LONGEST_RUN:
+        return []
     for pattern in _RUNS:
         if not pattern.sub("", word):
             runs = ((run["ranks"], run["suit"]) for run in pattern.finditer(word))
@@ -170,14 +173,15 @@ def _cards_in(word: str) -> list[str]:
 
 def _pieces(text: str) -> list[str]:
     # Spaces could stand on either side of a suit, as in "S K H A", so the whole text decides.
-    if len(text) < 200 and (cards := _cards_in(text.replace(" ", ""))):
+    if cards := _cards_in(text.replace(" ", "")):
         by_word = [_cards_in(word) for word in text.split()]
         if not all(by_word) or sum(map(len, by_word)) != len(cards):
             return cards
     pieces = []
     while text := text.strip():
-        word = match[0] if (match := _ONE_ACTION.match(text)) else text.split()[0]
-        pieces += (not match and len(word) < 200 and _cards_in(word)) or [word]
+        match = _ONE_ACTION.match(text)
+        word = match[0] if match else text.split()[0]
+        pieces += [word] if match else _cards_in(word) or [word]
         text = text[len(word) :]
     return pieces
 
@@ -187,7 +191,7 @@ def parse_cards(cards: str | Iterable[str]) -> list[int]:
 
 
 def texts(codes: int, phase: int = PLAYING) -> list[str]:
-    """A set of cards, or of the actions in a phase."""
+    """Spell a set of cards, or of the actions in a phase."""
     return [ACTION_TEXT[phase][code] for code in members(codes)]
 
 

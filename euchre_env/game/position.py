@@ -1,4 +1,4 @@
-"""What anyone at the table can see, read from a game record. `Game` and `View` share it."""
+"""A game record read as text: what anyone at the table can see, and what one seat can."""
 
 from typing import NamedTuple
 
@@ -6,12 +6,15 @@ from ..core.cards import NONE
 from ..core.one_game import OneGame
 from ..core.state import PLAYING
 from .notation import ACTION_TEXT, CARD_TEXT, SEATS, SIDES, TRUMPS, texts
+from .refusals import legal_in_order
 from .rules import Rules, rules_of
 
 PHASES = ("round one", "round two", "show", "lone defence", "discard", "give", "play", "over")
 
 
 class Trick(NamedTuple):
+    """The cards played to one trick, and who wins it."""
+
     plays: list[tuple[str, str]]  # seat and card, in the order played
     winner: str  # so far, if the trick is in progress
 
@@ -21,65 +24,79 @@ def _seat(index: int) -> str | None:
 
 
 class Position:
+    """What anyone at the table can see of a hand. `Game`, `Hand` and `View` all have it."""
+
     def __init__(self, state: OneGame) -> None:
         self._state = state
 
     @property
     def rules(self) -> Rules:
+        """The rules in play."""
         return rules_of(self._state)
 
     @property
     def phase(self) -> str:
-        """`round one`, `round two`, `show`, `lone defence`, `discard`, `give`, `play` or `over`."""
+        """The part of the hand that is under way.
+
+        It is `round one`, `round two`, `show`, `lone defence`, `discard`, `give`, `play` or `over`.
+        """
         return PHASES[self._state.phase]
 
     @property
     def to_act(self) -> str | None:
+        """The seat whose turn it is, or None once the hand is over."""
         return _seat(self._state.to_act)
 
     @property
     def dealer(self) -> str:
+        """The seat that dealt: `N`, `E`, `S` or `W`."""
         return SEATS[self._state.dealer]
 
     @property
     def upcard(self) -> str:
+        """The card that was turned up, such as `JH`."""
         return CARD_TEXT[self._state.upcard]
 
     @property
     def score(self) -> dict[str, int]:
+        """The points of each side, `NS` and `EW`."""
         return dict(zip(SIDES, self._state.score, strict=True))
 
     @property
     def trump(self) -> str | None:
+        """The trump suit's letter, `N` for no trump, or None until someone has called."""
         trump = self._state.trump
         return None if trump == NONE else TRUMPS[trump]
 
     @property
     def maker(self) -> str | None:
+        """The seat that made trump, or None until one has."""
         return _seat(self._state.maker)
 
     @property
     def kitty(self) -> list[str] | None:
-        """Its top three cards, where a seat may go under. A view has them only if it took them."""
+        """The kitty's top three cards, where a seat may go under. A view has them if it took them."""
         cards = self._state.kitty
         return None if NONE in cards else [CARD_TEXT[card] for card in cards]
 
     @property
     def sitting_out(self) -> list[str]:
+        """The seats whose partners are alone."""
         return [seat for index, seat in enumerate(SEATS) if self._state.sitting_out >> index & 1]
 
     @property
     def tricks_won(self) -> dict[str, int]:
+        """The tricks that each side has taken in this hand."""
         return dict(zip(SIDES, self._state.tricks, strict=True))
 
     @property
     def actions(self) -> list[str]:
-        """This hand so far, from the dealer's left."""
+        """The actions of this hand so far, from the first bid."""
         return [action for _, action in self.history]
 
     @property
     def history(self) -> list[tuple[str, str]]:
-        """`actions`, each with its seat."""
+        """The actions of this hand so far, each as a pair of its seat and its text."""
         moves = self._state.moves_made()
         return [(SEATS[seat], ACTION_TEXT[phase][code]) for phase, seat, code in moves]
 
@@ -95,42 +112,33 @@ class Position:
         starts = zip(range(0, len(plays), size), winners, strict=False)
         return [Trick(plays[start : start + size], winner) for start, winner in starts]
 
-    def __str__(self) -> str:
-        from .drawing import position_text  # which needs this module
 
-        return position_text(self)
+class SeatPosition(Position):
+    """A position from which all that one seat has not seen is erased."""
 
-    def _repr_html_(self) -> str:
-        from .drawing import CARD_STYLES, position_html
-
-        return CARD_STYLES + position_html(self)
-
-
-class Hand(Position):
-    """One deal with all its cards showing: a finished hand, or the one being played."""
+    def __init__(self, state: OneGame, seat: int, encoding: int | None = None) -> None:
+        self._state, self._seat, self._encoding = state.seen_by(seat), seat, encoding
 
     @property
-    def dealt(self) -> dict[str, list[str]]:
-        """Each seat's five cards as dealt."""
-        return dict(zip(SEATS, map(texts, self._state.dealt), strict=True))
+    def seat(self) -> str:
+        """The seat whose view this is."""
+        return SEATS[self._seat]
 
     @property
-    def hands(self) -> dict[str, list[str]]:
-        """The cards each seat holds now."""
-        return dict(zip(SEATS, map(texts, self._state.hands), strict=True))
+    def hand(self) -> list[str]:
+        """The five cards that this seat was dealt."""
+        return texts(self._state.dealt[self._seat])
 
     @property
-    def points(self) -> dict[str, int]:
-        """What each side scored in this hand."""
-        return {"NS": max(self._state.points, 0), "EW": max(-self._state.points, 0)}
+    def holding(self) -> list[str]:
+        """The cards that this seat holds now."""
+        return texts(self._state.hands[self._seat])
 
     @property
-    def score_before(self) -> dict[str, int]:
-        """The score at which this hand was dealt."""
-        return {side: total - self.points[side] for side, total in self.score.items()}
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.score}, dealer {self.dealer}, actions {self.actions}>"
+    def legal(self) -> list[str]:
+        """The legal actions, in the order of the action mask; none unless this seat is to act."""
+        is_to_act = self._state.to_act == self._seat
+        return legal_in_order(self._state, self._encoding) if is_to_act else []
 
 
 def state_of(position: Position) -> OneGame:

@@ -1,10 +1,10 @@
 """The rules and a view in plain English, for a player that reads."""
 
 import functools
-from typing import TYPE_CHECKING
 
-from ..core.cards import CARDS, JACK, JOKER, NO_TRUMP, NONE, SAME_COLOUR, ranked
+from ..core.cards import CARDS, JACK, JOKER, NO_TRUMP, NONE, PASS, SAME_COLOUR, ranked
 from ..core.one_game import Move
+from ..core.settings import SETTINGS
 from ..core.state import DEFENDING, DISCARDING, GIVING, PLAYING, ROUND_ONE, ROUND_TWO, SHOWING
 from .drawing import SEAT_NAME, SUIT_NAME, contract, outcome, side_of
 from .notation import (
@@ -20,12 +20,11 @@ from .notation import (
     sorted_for_display,
     texts,
 )
-from .position import state_of
+from .position import SeatPosition, state_of
 from .rules import Rules
 
-if TYPE_CHECKING:
-    from .game import View
-
+# The paragraphs below tell of these. Any setting after them is told in the words of its own row.
+_LAST_TOLD = list(SETTINGS).index("lone_euchre_points")
 _SEATING = (
     "North, East, South and West sit clockwise, and turns go clockwise. "
     "North and South are partners against East and West."
@@ -34,8 +33,9 @@ _SEATING = (
 
 @functools.lru_cache
 def rules_in_words(rules: Rules) -> tuple[str, ...]:
-    """A short paragraph for each, in the order in which a hand meets them."""
-    return (_SEATING, *_cards(rules), *_bidding(rules), *_rules_before_play(rules), *_play(rules))
+    """A short paragraph for each rule, in the order in which a hand meets them."""
+    parts = _cards, _bidding, _rules_before_play, _play, _other_settings
+    return (_SEATING, *(paragraph for part in parts for paragraph in part(rules)))
 
 
 def _cards(rules: Rules) -> list[str]:
@@ -148,6 +148,15 @@ def _play(rules: Rules) -> list[str]:
     return [lead, tricks, f"{scoring}. The first side to reach {rules.target} wins the game."]
 
 
+def _other_settings(rules: Rules) -> list[str]:
+    lines = []
+    for name, row in list(SETTINGS.items())[_LAST_TOLD + 1 :]:
+        if (value := getattr(rules, name)) != row.default:
+            words = row.choices[value] if isinstance(row.choices, dict) else value
+            lines.append(f"House rule: {row.meaning}{'' if value is True else f': {words}'}.")
+    return lines
+
+
 _TASKS = {
     ROUND_ONE: "bid in round one",
     ROUND_TWO: "bid in round two",
@@ -158,7 +167,7 @@ _TASKS = {
 }
 
 
-def prompt_for(view: "View") -> str:
+def prompt_for(view: SeatPosition) -> str:
     sections = [
         "You are playing the card game Euchre.",
         _listed("The rules:", rules_in_words(view.rules)),
@@ -170,8 +179,8 @@ def prompt_for(view: "View") -> str:
     return "\n\n".join(sections)
 
 
-def prompt_again(view: "View", answer: str, reason: str) -> str:
-    """It stands on its own, as whoever is asked may have kept nothing."""
+def prompt_again(view: SeatPosition, answer: str, reason: str) -> str:
+    """Ask again after an answer that was no use, in full, as the player may have kept nothing."""
     shown = answer if len(answer) <= 200 else f"{answer[:100]} ... {answer[-100:]}"
     return (
         f'{prompt_for(view)}\n\nYou answered "{shown}", which could not be used: {reason}. '
@@ -194,16 +203,16 @@ def _card_name(card: int, trump: int = NONE) -> str:
     return name + bowers.get(suit, "")
 
 
-def _who(view: "View", seat: str) -> str:
+def _who(view: SeatPosition, seat: str) -> str:
     return f"{SEAT_NAME[seat]} (you)" if seat == view.seat else SEAT_NAME[seat]
 
 
-def _by_side(view: "View", counts: dict[str, int]) -> str:
+def _by_side(view: SeatPosition, counts: dict[str, int]) -> str:
     ours = counts[side_of(view.seat)]
     return f"your side {ours}, the other side {sum(counts.values()) - ours}"
 
 
-def _table(view: "View") -> list[str]:
+def _table(view: SeatPosition) -> list[str]:
     seat = SEATS.index(view.seat)
     left, partner, right = (SEAT_NAMES[(seat + step) % 4] for step in (1, 2, 3))
     return [
@@ -216,28 +225,27 @@ def _table(view: "View") -> list[str]:
     ]
 
 
-def _before_play(view: "View") -> list[str]:
+def _before_play(view: SeatPosition) -> list[str]:
     game = state_of(view)
     moves = [move for move in game.moves_made() if move.phase != PLAYING]
     bidding = [move for move in moves if move.phase < DISCARDING]
-    lines, passes, shown = [], 0, 0
+    lines = []
     for move in bidding:
         who = _who(view, SEATS[move.seat])
-        lines.append(f"{who} {_deed(move)}.")
-        if move.phase == SHOWING and (shown := shown + 1) == 3:
+        lines.append(f"{who} {_move_in_words(move)}.")
+        if move.phase == SHOWING and move.code == game.shown[2]:
             lines.append(f"{who} took {', '.join(view.kitty or ['three undealt cards'])}.")
-        is_pass = ACTION_TEXT[move.phase][move.code] == "pass"
-        if move.phase == ROUND_ONE and is_pass and (passes := passes + 1) == 4:
+        if move == Move(ROUND_ONE, game.dealer, PASS):
             lines.append("The upcard was turned down, and round two began.")
     if game.taker != NONE:
         lines.append(f"{_who(view, SEATS[game.taker])} picked up {view.upcard}.")
-    elif view.maker and passes < 4 and game.phase > DEFENDING:
+    elif view.maker and game.passes < 4 and game.phase > DEFENDING:
         lines.append("Nobody picked up the upcard, as the dealer sits out.")
     exchanges = moves[len(bidding) :]
-    return lines + [f"{_who(view, SEATS[move.seat])} {_deed(move)}." for move in exchanges]
+    return lines + [f"{_who(view, SEATS[move.seat])} {_move_in_words(move)}." for move in exchanges]
 
 
-def _deed(move: Move) -> str:
+def _move_in_words(move: Move) -> str:
     card = CARD_TEXT[move.code] if move.code < CARDS else "a card"
     if move.phase == SHOWING:
         return f"showed {card}, which is out of play"
@@ -257,7 +265,7 @@ def _deed(move: Move) -> str:
             return f"{verb} {SUIT_NAME[words[1]]}{', alone' if words[0] == 'alone' else ''}"
 
 
-def _tricks(view: "View") -> list[str]:
+def _tricks(view: SeatPosition) -> list[str]:
     lines, players = [], 4 - len(view.sitting_out)
     for number, (plays, winner) in enumerate(view.tricks, 1):
         (leader, led), *rest = plays
@@ -268,7 +276,7 @@ def _tricks(view: "View") -> list[str]:
     return lines
 
 
-def _standing(view: "View") -> list[str]:
+def _standing(view: SeatPosition) -> list[str]:
     if view.phase == "over":
         return [f"The hand is over. {outcome(view, None, SEAT_NAME)}"]
     game, lines = state_of(view), []
@@ -285,7 +293,7 @@ def _standing(view: "View") -> list[str]:
     return [*lines, f"You hold {', '.join(held) or 'no cards'}."]
 
 
-def _choices(view: "View") -> str:
+def _choices(view: SeatPosition) -> str:
     if not view.legal:
         turn = f"It is {SEAT_NAME[view.to_act]}'s turn. " if view.to_act else ""
         return f"{turn}You have nothing to choose."
@@ -299,19 +307,18 @@ def _choices(view: "View") -> str:
     )
 
 
-def _task(view: "View") -> str:
+def _task(view: SeatPosition) -> str:
     game = state_of(view)
     if game.phase != PLAYING:
         return _TASKS[game.phase]
     if not game.table:
         return "lead a card"
-    led = (
-        "the joker was led" if game.led == NO_TRUMP else f"the suit led is {TRUMP_NAMES[game.led]}"
-    )
-    return f"play a card, and {led}"
+    if game.led == NO_TRUMP:
+        return "play a card, and the joker was led"
+    return f"play a card, and the suit led is {TRUMP_NAMES[game.led]}"
 
 
-def _meaning(view: "View", action: str) -> str:
+def _meaning(view: SeatPosition, action: str) -> str:
     if CODE_OF[action] < CARDS:
         return _card_name(CODE_OF[action], state_of(view).trump)
     match action.split():

@@ -1,7 +1,7 @@
 """Written deals and requests of the bot protocol, to and from game records."""
 
-import difflib
 import functools
+import itertools
 import json
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -9,7 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from .._util.errors import EuchreError, IllegalActionError, ImpossiblePositionError, NotationError
+from .._util.errors import (
+    EuchreError,
+    IllegalActionError,
+    ImpossiblePositionError,
+    NotationError,
+    misspelt_key,
+)
 from ..core.cards import CARDS, HIDDEN, NONE, SUIT_OF, bitboard
 from ..core.games import Games
 from ..core.one_game import OneGame
@@ -35,7 +41,7 @@ from .notation import (
     texts,
     unnamed_card,
 )
-from .position import Position
+from .position import Position, SeatPosition, state_of
 from .refusals import action_in, legal_code, ordering_encoding, why_not_in_deck
 from .rules import Rules, as_rules, rules_of
 
@@ -99,7 +105,7 @@ def _note_places(places: dict[int, str], cards: list[int], place: str) -> None:
         places[card] = place
 
 
-_KEYS = {"rules", "seat", "dealer", "score", "upcard", "hand", "actions", "legal", "kitty"}
+REQUEST_KEYS = {"rules", "seat", "dealer", "score", "upcard", "hand", "actions", "legal", "kitty"}
 
 _SMALL_RANKS = "789TQ"  # a jack may be a bower
 
@@ -109,9 +115,10 @@ class _SmallCards:
 
     def __init__(self, deck: int, words: list[str]) -> None:
         self._deck, self._chosen, self._named = deck, set[str](), set[str]()
-        for word in words if any(map(unnamed_card, words)) else ():
-            with suppress(NotationError):  # it is read again in its turn
-                self._named.add(parse_action(word).split()[-1])
+        if any(map(unnamed_card, words)):
+            for word in words:
+                with suppress(NotationError):  # it is read again in its turn
+                    self._named.add(parse_action(word).split()[-1])
 
     def _lowest(self, suit: int, fits: Callable[[str], object]) -> str:
         cards = (rank + SUITS[suit] for rank in _SMALL_RANKS)
@@ -130,7 +137,7 @@ class _SmallCards:
         return self._lowest(unnamed[1], lambda card: card not in self._named | self._chosen)
 
     def moved(self, game: OneGame, viewer: int, suit: int) -> str:
-        """The one that the seat to act parts with. It may be an upcard that was named."""
+        """Choose the card that the seat to act parts with. It may be an upcard that was named."""
 
         def fits(card: str) -> object:
             code = CODE_OF[card]
@@ -155,13 +162,12 @@ class _SmallCards:
 
 
 def read_request(request: Mapping[str, Any]) -> tuple[OneGame, int]:
-    """The game record and the seat. A position that no game could reach is refused."""
+    """Read a request into a game record and its seat, refusing a position that no game reaches."""
     if not isinstance(request, Mapping):
         raise ImpossiblePositionError("a view must be an object with seat, dealer, upcard, hand")
     # Other programs may add keys of their own, so only likely misspellings are refused.
-    for key in request.keys() - _KEYS:
-        if meant := difflib.get_close_matches(str(key).lower(), _KEYS - request.keys(), 1, 0.8):
-            raise ImpossiblePositionError(f'the view has "{key}"; did you mean "{meant[0]}"?')
+    if slip := misspelt_key(request, REQUEST_KEYS):
+        raise ImpossiblePositionError(f"the view has {slip}")
     for key in ("seat", "dealer", "upcard", "hand"):
         if key not in request:
             raise ImpossiblePositionError(f'the view has no "{key}"')
@@ -172,8 +178,10 @@ def read_request(request: Mapping[str, Any]) -> tuple[OneGame, int]:
     kitty = split_list(request["kitty"], "cards") if has_kitty else []
     small = _SmallCards(OneGame.blank(rules).deck, [upcard, *hand, *kitty, *moves])
     hand, kitty = list(map(small.dealt, hand)), list(map(small.dealt, kitty))
-    deal = small.dealt(upcard), dealer, request.get("score"), kitty if has_kitty else None
-    game = dealt_game(rules, {request["seat"]: hand}, *deal)
+    hands, score = {request["seat"]: hand}, request.get("score")
+    game = dealt_game(
+        rules, hands, small.dealt(upcard), dealer, score, kitty if has_kitty else None
+    )
     for number, action in enumerate(moves, 1):
         try:
             # Any rank does until it is known whose card it is.
@@ -207,6 +215,7 @@ def _after_unseen(game: OneGame, viewer: int, text: str, is_run_on: bool) -> str
 
 
 def _seen_code(game: OneGame, viewer: int, action: str) -> int:
+    """The code of an action, if the seat to act could have taken it for all that `viewer` knows."""
     if game.to_act == viewer or game.phase == HAND_OVER:
         if game.phase == SHOWING and game.shown[1] != NONE and game.kitty[0] == NONE:
             raise IllegalActionError('give the three cards that you took as "kitty"')
@@ -242,56 +251,74 @@ def _why_not_held(game: OneGame, viewer: int, card: int) -> str | None:
     if not game.unseen_by(viewer) >> card & 1:
         how = "dealt to" if game.dealt[viewer] >> card & 1 else "taken by"
         return f"it was {how} {SEATS[viewer]}"
-    if game.phase == PLAYING and game.voids[game.to_act] >> (suit := SUIT_OF[game.trump, card]) & 1:
+    suit = SUIT_OF[game.trump, card]
+    if game.phase == PLAYING and game.voids[game.to_act] >> suit & 1:
         return f"it failed to follow {TRUMP_NAMES[suit]} earlier"
     return None
 
 
-_QUOTED = np.array([list(map(json.dumps, by_code)) for by_code in ACTION_TEXT], object)
+_ACTION_TEXT = np.array(ACTION_TEXT, object)
+
+
+def _json_list(words: list[str]) -> str:
+    return '["' + '", "'.join(words) + '"]' if words else "[]"  # notation needs no escaping
 
 
 @functools.lru_cache(4096)
-def _hand(cards: int) -> str:
-    return json.dumps(texts(cards))
+def _json_hand(cards: int) -> str:
+    return _json_list(texts(cards))
 
 
-def _legal_in_order(views: Games, encoding: Encoding) -> list[list[str]]:
-    """In the order of the action mask."""
-    rows, codes = map(np.ascontiguousarray, np.nonzero(views.legal_flags()))
-    order = np.lexsort((encoding.actions_of(views, rows, codes), rows))
-    words = _QUOTED[views.phase[rows], codes][order].tolist()
-    ends = np.cumsum(np.bincount(rows, minlength=len(views))).tolist()
-    return [words[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-
-
-def _under_one_set_of_rules(views: Games) -> list[str]:
-    rules, seats = rules_of(views[0]), views.to_act
-    settings = json.dumps(rules.to_dict())
-    columns = (
-        *(array.tolist() for array in (seats, views.dealer, views.score, views.field("upcard"))),
-        *(array.tolist() for array in (views.dealt[views.rows, seats], views.kitty, views.moves)),
-        _QUOTED[views.turns >> 2, views.history].tolist(),
-        _legal_in_order(views, ordering_encoding(rules)),
+def _write_request(
+    rules: str,
+    seat: int,
+    dealer: int,
+    score: list[int],
+    upcard: int,
+    hand: int,
+    kitty: list[int],
+    actions: list[str],
+    legal: list[str],
+) -> str:
+    """The one writer of a request. Building a dict and encoding it would slow a bot's match."""
+    request = (
+        f'"rules": {rules}, "seat": "{SEATS[seat]}", "dealer": "{SEATS[dealer]}", '
+        f'"score": {{"NS": {score[0]}, "EW": {score[1]}}}, "upcard": "{CARD_TEXT[upcard]}", '
+        f'"hand": {_json_hand(hand)}, "actions": {_json_list(actions)}, "legal": {_json_list(legal)}'
     )
-    requests = []
-    for seat, dealer, score, upcard, hand, kitty, moves, actions, legal in zip(
-        *columns, strict=True
-    ):
-        request = (
-            f'"rules": {settings}, "seat": "{SEATS[seat]}", "dealer": "{SEATS[dealer]}", '
-            f'"score": {{"NS": {score[0]}, "EW": {score[1]}}}, "upcard": "{CARD_TEXT[upcard]}", '
-            f'"hand": {_hand(hand)}, "actions": [{", ".join(actions[:moves])}], '
-            f'"legal": [{", ".join(legal)}]'
-        )
-        if NONE not in kitty:
-            request += f', "kitty": {json.dumps([CARD_TEXT[card] for card in kitty])}'
-        requests.append(request)
-    return requests
+    if NONE not in kitty:
+        request += f', "kitty": {_json_list([CARD_TEXT[card] for card in kitty])}'
+    return request
+
+
+def request_for(view: SeatPosition) -> str:
+    """One seat's request, as JSON."""
+    game, seat, rules = state_of(view), SEATS.index(view.seat), json.dumps(view.rules.to_dict())
+    deal = game.dealer, game.score, game.upcard, game.dealt[seat], game.kitty
+    return "{" + _write_request(rules, seat, *deal, view.actions, view.legal) + "}"
 
 
 def requests_for(views: Games) -> list[str]:
-    """For each seat to act: `View.to_dict` as JSON, without its braces so that keys can be added."""
+    """The request of each seat to act as JSON, without its braces so that keys can be added."""
     settings = views.settings(views.rows)
-    if (settings == settings[0]).all():
-        return _under_one_set_of_rules(views)
-    return [_under_one_set_of_rules(views.take(slice(row, row + 1)))[0] for row in views.rows]
+    if (settings != settings[0]).any():
+        singles = (SeatPosition(views[row], views[row].to_act) for row in views.rows)
+        return [request_for(view)[1:-1] for view in singles]
+    rules, seats = rules_of(views[0]), views.to_act
+    hands = views.dealt[views.rows, seats]
+    deal = seats, views.dealer, views.score, views.field("upcard"), hands, views.kitty
+    histories = _ACTION_TEXT[views.turns >> 2, views.history].tolist()
+    actions = [row[:moves] for row, moves in zip(histories, views.moves.tolist(), strict=True)]
+    legal = _legal_by_row(views, ordering_encoding(rules))
+    write = functools.partial(_write_request, json.dumps(rules.to_dict()))
+    return list(map(write, *(column.tolist() for column in deal), actions, legal))
+
+
+def _legal_by_row(views: Games, encoding: Encoding) -> list[list[str]]:
+    """The legal actions of each seat to act, in the order of the action mask."""
+    is_legal = views.legal_flags()
+    rows, codes = map(np.ascontiguousarray, np.nonzero(is_legal))
+    order = np.lexsort((encoding.actions_of(views, rows, codes), rows))
+    words = _ACTION_TEXT[views.phase[rows], codes][order].tolist()
+    ends = is_legal.sum(1).cumsum().tolist()
+    return [words[start:end] for start, end in itertools.pairwise([0, *ends])]

@@ -37,7 +37,7 @@ _TASKS = {
 
 
 def action_in(game: OneGame, text: str) -> str:
-    """In round one, "order up" needs no suit."""
+    """Spell a typed action as output does. In round one, "order up" needs no suit."""
     return parse_action(text, game.upcard_suit if game.phase == ROUND_ONE else NONE)
 
 
@@ -51,7 +51,7 @@ def legal_code(game: OneGame, action: str) -> int:
 
 
 def why_illegal(game: OneGame, code: int, text: str = "") -> str:
-    """`text` is the action as it was given, whose verb may belong to another phase."""
+    """Say why a code is illegal. `text` is the action as given, perhaps with the wrong verb."""
     phase, meant = game.phase, ACTION_TEXT[game.phase][code]
     text, choices = text or meant, ", ".join(texts(game.legal, phase))
     if phase == HAND_OVER:
@@ -151,7 +151,7 @@ def legal_in_order(game: OneGame, version: int | None) -> list[str]:
 
 @functools.cache
 def ordering_encoding(rules: Rules) -> Encoding:
-    """The default for these rules. Games in text go on even under rules that none expresses."""
+    """The encoding that orders legal actions. Games in text go on even where none fits the rules."""
     able = (encoding for encoding in ENCODINGS.values() if not encoding.lacks(rules))
     return next(able, ENCODINGS[max(ENCODINGS)])
 
@@ -159,7 +159,8 @@ def ordering_encoding(rules: Rules) -> Encoding:
 def action_to_text(encoding: Encoding, game: OneGame, action: int) -> str:
     if game.phase == HAND_OVER:
         raise IllegalActionError("nobody is to act, so actions have no meaning")
-    (code,) = encoding.codes_of(game, FIRST, np.array([action := as_action(action)]))
+    action = as_action(action)
+    (code,) = encoding.codes_of(game, FIRST, np.array([action]))
     if code == NONE:
         raise illegal_action(encoding, game, action)
     return ACTION_TEXT[game.phase][int(code)]
@@ -170,7 +171,7 @@ def action_from_text(encoding: Encoding, game: OneGame, text: str) -> int:
 
 
 def from_texts(encoding: Encoding, games: Games, texts: Sequence[str]) -> Array:
-    """One for each game."""
+    """The action for each game's text."""
     if isinstance(texts, str) or len(texts) != len(games):
         raise IllegalActionError(f"give a list of {len(games)} actions, not {texts!r:.60}")
     return np.array([action_from_text(encoding, games[row], t) for row, t in enumerate(texts)])
@@ -199,7 +200,7 @@ def check_in_space(encoding: Encoding, actions: Array) -> None:
 def check_legal(
     encoding: Encoding, games: Games, rows: Array, actions: Array, codes: Array
 ) -> None:
-    """`actions` and their `codes` follow `rows`."""
+    """Raise for the first illegal action. `actions` and their `codes` follow `rows`."""
     if (illegal := games.are_illegal(rows, codes)).any():
         index = illegal.argmax()
         where = f"game {rows[index]}: " if len(games) > 1 else ""

@@ -23,7 +23,10 @@ _stored_settings = attrgetter(*SETTINGS)
 
 @dataclass(frozen=True, kw_only=True)
 class Rules(Settings):
-    """The house rules. The defaults are the `standard` preset; docs/rules.md explains each."""
+    """The settings of a game, each given by keyword. The defaults are the `standard` preset.
+
+    `docs/rules.md` lists every setting with its values. `Rules(target=5, joker=True)` is an example.
+    """
 
     def __post_init__(self) -> None:
         for name, (default, _, _, choices) in SETTINGS.items():
@@ -38,29 +41,33 @@ class Rules(Settings):
 
     @staticmethod
     def preset(name: str) -> "Rules":
-        """`standard`, `redeal`, `maker-takes`, `british` or `anything-goes`."""
+        """Give the rules that a preset names.
+
+        Args:
+            name: `standard`, `redeal`, `maker-takes`, `british` or `anything-goes`.
+        """
         check_choice("preset", name, PRESETS)
         return PRESETS[name]
 
     @classmethod
     def from_dict(cls, settings: Mapping[str, Any]) -> "Rules":
-        """Missing settings take their standard value."""
+        """Build rules from settings by name, as `to_dict` gives them.
+
+        Args:
+            settings: Any of the settings. The others take their standard value.
+        """
         for name in settings:
             check_choice("setting", name, SETTINGS)
         return cls(**settings)
 
     def to_dict(self) -> dict[str, Any]:
-        """A house rule is left out while it has its default, so that older readers still work."""
+        """List the settings. A house rule is left out at its default, so that older readers work."""
         settings = vars(self).items()
         return {k: v for k, v in settings if k in BASIC_SETTINGS or v != SETTINGS[k].default}
 
     def __str__(self) -> str:
         """The nearest preset and what differs from it, as `--rules` takes them."""
-        spellings = [
-            [name, *(f"{k}={v}".lower() for k, v in vars(self).items() if v != getattr(preset, k))]
-            for name, preset in PRESETS.items()
-        ]
-        return ",".join(sorted(spellings, key=len)[0])
+        return _names_of(np.array([stored_settings(self)]))[0]
 
 
 PRESETS = {
@@ -87,7 +94,11 @@ RulesLike = SkipValidation[Rules | str | Mapping[str, Any] | None]  # `as_rules`
 
 
 def as_rules(rules: RulesLike) -> Rules:
-    """Rules from a `Rules`, a mapping, or text such as `redeal` or `redeal,target=5`."""
+    """Read one set of rules in any of its forms.
+
+    Args:
+        rules: `Rules`, a mapping of settings, text such as `redeal,target=5`, or None for `standard`.
+    """
     if rules is None:
         return PRESETS["standard"]
     if isinstance(rules, Rules):
@@ -125,7 +136,12 @@ def _rules_from(stored: tuple[int, ...]) -> Rules:
 
 
 def encoding_for(rules: Iterable[Rules], version: int | None = None) -> Encoding:
-    """That version, unless it cannot express all these rules; by default the first that can."""
+    """Choose an encoding that can express some rules, or raise if it cannot.
+
+    Args:
+        rules: Every set of rules that it must express.
+        version: The encoding that is wanted; by default the first that can express them.
+    """
     return _encoding_for(frozenset(rules), version)
 
 
@@ -158,19 +174,19 @@ def encoding_of(games: Games, version: int | None = None) -> Encoding:
 
 
 RANDOM_TARGETS = (5, 7, 10, 10, 10, 10, 11, 15)
-_HOUSE_RULE_OFF = 0.45
+_HOUSE_RULE_OFF = 0.45  # the chance that a house rule is left at its default
 _SALTS = 2**40 + np.arange(1 + 2 * len(SETTINGS))  # far from any state that the shuffler reaches
 
 
-class _Dice:
-    """A generator's two methods, with each game's numbers decided by its own key."""
+class _KeyedGenerator:
+    """Stands in for numpy's `Generator`, with each game's numbers decided by its own key."""
 
     def __init__(self, keys: Array) -> None:
-        self._tickets = iter(hash_uniform(keys, _SALTS[:, None]))
+        self._draws = iter(hash_uniform(keys, _SALTS[:, None]))
 
     def random(self, _count: int) -> Array:
-        tickets: Array = next(self._tickets)
-        return tickets
+        draws: Array = next(self._draws)
+        return draws
 
     def choice(self, values: Sequence[int], count: int) -> Array:
         chosen: Array = np.array(values)[(self.random(count) * len(values)).astype(int)]
@@ -184,9 +200,16 @@ def _drawable(name: str) -> list[int]:
 
 
 def draw_settings(
-    games: Games, rows: Array, names: Collection[str], random: np.random.Generator | _Dice
+    games: Games, rows: Array, names: Collection[str], random: np.random.Generator | _KeyedGenerator
 ) -> None:
-    """Give these games random values of the named settings."""
+    """Give games the random settings of `any`.
+
+    Args:
+        games: The games, which must then be started.
+        rows: Which of them to change.
+        names: The settings to draw.
+        random: The source of the draws.
+    """
     for name in (name for name in SETTINGS if name in names):
         games.set_setting(name, rows, random.choice(_drawable(name), len(rows)))
         if name not in BASIC_SETTINGS:  # or hardly a hand would be near any table's real rules
@@ -221,13 +244,15 @@ class RuleMix:
         return np.array([stored_settings(rules or Rules()) for rules in self.members])
 
     def draw(self, games: Games, rows: Array) -> None:
-        """For seeded games that are about to start. Each game's own deals decide its draw."""
+        """Draw the rules of seeded games that are about to start, each from its own shuffler."""
         keys = games.field("shuffler")[rows, 0]
         drawn = weighted_choice(np.array(self.shares), hash_uniform(keys, _SALTS[0] - 1))
         games.set_settings(rows, self._stored[drawn])
         if None in self.members:
             is_any = drawn == self.members.index(None)
-            draw_settings(games, rows[is_any], self.encoding.settings, _Dice(keys[is_any]))
+            draw_settings(
+                games, rows[is_any], self.encoding.settings, _KeyedGenerator(keys[is_any])
+            )
 
     def to_dict(self) -> dict[str, float]:
         """The share of each set, by its name."""
@@ -256,7 +281,7 @@ def _names_rules(key: object) -> bool:
 
 
 def as_mix(rules: MixLike) -> Rules | RuleMix:
-    """Also from `any`, a list, or a mapping from sets to weights. One set gives plain `Rules`."""
+    """Read one set of rules as `Rules`; or `any`, a list or sets with weights as a `RuleMix`."""
     weighted: list[tuple[Any, Any]]
     if isinstance(rules, RuleMix):
         return rules
@@ -276,7 +301,7 @@ def as_mix(rules: MixLike) -> Rules | RuleMix:
 
 
 def seeded_games(rules: Rules | RuleMix, seeds: Array) -> Games:
-    """A seed deals the same cards under drawn rules as it does where those rules are given."""
+    """Start a game for each seed. It deals the same cards whether rules are drawn or given."""
     if isinstance(rules, Rules):
         return Games.new(rules, seeds)
     games = Games.new(Rules(), seeds)
@@ -296,11 +321,16 @@ def _spellings() -> tuple[Array, Array]:
     return np.array(list(map(stored_settings, PRESETS.values()))), words
 
 
-def rule_names(games: Games, rows: Array) -> list[str]:
-    """What `str` gives for each game's `Rules`, many times as fast."""
-    (presets, words), stored = _spellings(), games.settings(rows)
+def _names_of(stored: Array) -> list[str]:
+    """For each row of stored settings, the nearest preset and what differs from it."""
+    presets, words = _spellings()
     nearest = (stored[:, None] != presets).sum(2).argmin(1)
     changes = np.where(stored != presets[nearest], words[np.arange(len(SETTINGS)), stored], "")
     names = list(PRESETS)
     pairs = zip(nearest.tolist(), changes.tolist(), strict=True)
     return [names[preset] + "".join(parts) for preset, parts in pairs]
+
+
+def rule_names(games: Games, rows: Array) -> list[str]:
+    """Each game's rules, as `str` gives them."""
+    return _names_of(games.settings(rows))

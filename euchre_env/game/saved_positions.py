@@ -1,6 +1,5 @@
 """Positions that one keeps: a file with a request of the bot protocol on each line."""
 
-import difflib
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,13 +10,20 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, SkipValidation, ValidationError
 
 from .._util.arguments import Flag, checked, converted
-from .._util.errors import ConfigError, EuchreError, ImpossiblePositionError, StorageError
+from .._util.errors import (
+    ConfigError,
+    EuchreError,
+    ImpossiblePositionError,
+    StorageError,
+    misspelt_key,
+)
 from .._util.files import save_output, user_path
 from .._util.progress import warn
 from .drawing import CARD_STYLES, move_words, position_html
 from .game import View
 from .notation import ACTION_TEXT, split_list
 from .position import state_of
+from .protocol import REQUEST_KEYS
 from .refusals import legal_code
 
 POSITIONS_FORMAT = 1
@@ -36,8 +42,7 @@ class _Notes(BaseModel):
     values: dict[str, float | None] = {}
 
 
-_KEYS = {"rules", "seat", "dealer", "score", "upcard", "hand", "actions", "legal", "kitty"}
-_KEYS |= {"view", *_Notes.model_fields}
+_KEYS = {*REQUEST_KEYS, "view", *_Notes.model_fields}
 
 
 def _flattened(row: Any) -> dict[str, Any]:
@@ -53,37 +58,48 @@ def _flattened(row: Any) -> dict[str, Any]:
         if outer[key] != inner[key]:
             raise StorageError(f'"{key}" is both in "view" and beside it, and the two differ')
     flat = outer | inner
-    for key in flat.keys() - _KEYS:
-        if meant := difflib.get_close_matches(
-            str(key).lower().strip(), _KEYS - flat.keys(), 1, 0.8
-        ):
-            raise StorageError(f'it has "{key}"; did you mean "{meant[0]}"?')
+    if slip := misspelt_key(flat, _KEYS):
+        raise StorageError(f"it has {slip}")
     return flat
 
 
 @dataclass(frozen=True)
 class SavedPosition:
-    """A view of a seat that is to act, with whatever is known about its moves."""
+    """A view of a seat that is to act, with whatever is known about its moves.
+
+    Args:
+        view: The position.
+        bad: Moves to avoid. In a position from `par`, it is the move that was made.
+        better: The move to prefer.
+        cost: What the bad move costs against the better one, in points weighed by the score.
+        ci95: Half the width of that cost's 95% interval.
+        values: What each move gains on `better`.
+    """
 
     view: View
-    bad: list[str] = field(default_factory=list)  # moves to avoid; from par, the one that was made
+    bad: list[str] = field(default_factory=list)
     better: str | None = None
-    cost: float = 0  # of the bad move against the better one, in points weighed by the score
+    cost: float = 0
     ci95: float = 0
-    values: dict[str, float] = field(default_factory=dict)  # what each move gains on `better`
+    values: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.view.legal:
             raise ImpossiblePositionError(f"{self.view.seat} is not to act, so has no choice")
 
     def to_dict(self) -> dict[str, Any]:
+        """Write the position as one line of a file holds it: a bot's request, with the notes."""
         notes = {key: getattr(self, key) for key in _Notes.model_fields.keys() - {"version"}}
         known = {key: notes[key] for key in sorted(notes) if notes[key]}
         return {"version": POSITIONS_FORMAT} | self.view.to_dict() | known
 
     @classmethod
     def from_dict(cls, row: Mapping[str, Any]) -> Self:
-        """Any of its keys may stand under `view`."""
+        """Read a position as `to_dict` writes it.
+
+        Args:
+            row: The request and its notes. Any of the keys may stand under `view`.
+        """
         row = _flattened(row)
         try:
             notes = _Notes.model_validate(row)
@@ -106,13 +122,14 @@ class SavedPosition:
             spelt(action): value for action, value in notes.values.items() if value is not None
         }
         better = spelt(notes.better) if notes.better else None
-        if better in (bad := list(map(spelt, split_list(notes.bad, "bad")))):
+        bad = list(map(spelt, split_list(notes.bad, "bad")))
+        if better in bad:
             raise StorageError(f'{better} is both "bad" and "better"')
         return cls(view, bad, better, notes.cost, notes.ci95, values)
 
     @property
     def verdict(self) -> str:
-        """In words, and empty if nothing is known."""
+        """What is known about the moves, in words. It is empty if nothing is."""
         bad = " or ".join(f'"{move_words(self.view, action)}"' for action in self.bad)
         better = self.better and f'"{move_words(self.view, self.better)}"'
         if bad and better and self.cost:
@@ -132,6 +149,11 @@ PositionsLike = SkipValidation[str | PathLike[str] | Iterable[SavedPosition | Vi
 
 @checked
 def read_positions(path: str | PathLike[str]) -> list[SavedPosition]:
+    """Read a file of saved positions.
+
+    Args:
+        path: A file of JSON objects, one to a line or in an array.
+    """
     try:
         with user_path(path).open("rb") as file:
             content = file.read(_MOST_BYTES + 1)
@@ -203,5 +225,12 @@ def as_positions(positions: PositionsLike) -> list[SavedPosition]:
 def write_positions(
     positions: PositionsLike, path: str | PathLike[str], *, overwrite: Flag = False
 ) -> None:
+    """Write positions to a file, one JSON object to a line.
+
+    Args:
+        positions: Views, saved positions, or the path of another such file.
+        path: Where to write them.
+        overwrite: Whether a file that is already there may be replaced.
+    """
     lines = (json.dumps(position.to_dict()) + "\n" for position in as_positions(positions))
     save_output(user_path(path), "".join(lines), overwrite)
