@@ -76,7 +76,7 @@ def test_a_narrow_interval_is_not_printed_as_none():
     assert str(estimate(np.zeros(100_000))) == "+0.00000 ± 0.00012"
     assert Estimate(1, 0.00015).as_percentage() == "100.000% ± 0.015%"
     shut_out = replace(evaluate("rules", "random", games=2), mean=1, ci95=0.0003)
-    assert "100.000% ± 0.030%" in str(shut_out)
+    assert "100.00% ± 0.03%" in str(shut_out)
 
 
 def test_a_stage_with_rare_mistakes_is_covered():

@@ -13,8 +13,8 @@ from euchre_env.core.cards import ALONE, CALL, DEFEND_ALONE, PASS
 from euchre_env.core.state import PLAYING
 from euchre_env.game.position import state_of
 from euchre_env.play.model import shipped
-from euchre_env.search.rollouts import RolloutPolicy, model_guide
-from euchre_env.search.twins import Effort, KnownTables
+from euchre_env.search.rollouts import RolloutPolicy, model_policy
+from euchre_env.search.twins import Effort, Twins
 from euchre_env.toolkit import FAST, BatchAgent, Games, Tables, as_rules
 
 RULES, TRUE_DEAL = load_agent("rules"), Effort(0, 0)
@@ -137,8 +137,8 @@ def test_twins_add_no_bias_even_with_few_candidates(agent, rules):
 
 @pytest.mark.release
 def test_that_test_finds_the_bias_of_deals_that_ignore_the_others_moves(monkeypatch):
-    real = KnownTables._replay
-    monkeypatch.setattr(KnownTables, "_replay", lambda *given: np.ones_like(real(*given)))
+    real = Twins._replay
+    monkeypatch.setattr(Twins, "_replay", lambda *given: np.ones_like(real(*given)))
     bias = luck_removed(FirstCardDefender(), 3000)
     assert abs(bias.mean) > 1.5 * bias.ci95
 
@@ -180,10 +180,9 @@ def test_a_planted_fault_is_found_where_it_is_and_with_its_size(agent, stage, ro
 def test_a_twin_holds_only_what_the_others_would_have_passed_on():
     game = position("pass", north="9S TS 9C TC 9D", east="QS KS QC KC TD", west="JS AS JC AC QD")
     is_hidden = np.array([[True, False, True, True]])
-    known = KnownTables(
-        Games.of([state_of(game)]), [RolloutPolicy(RULES)], np.zeros((1, 4), int), is_hidden
-    )
-    twins = known.twins(Effort(200, 100), np.random.default_rng(0)).games
+    belief = Twins([], np.zeros((1, 4), int), is_hidden, candidates=200)
+    positions, random = Games.of([state_of(game)]), np.random.default_rng(0)
+    twins = belief.determinize(positions, RolloutPolicy(RULES), 100, random).games
     assert (twins.dealt[:, 1] == twins.dealt[0, 1]).all()
     assert len(np.unique(twins.dealt[:, 0])) > 40
     assert {int(cards).bit_count() for cards in np.bitwise_or.reduce(twins.dealt, 1)} == {20}
@@ -196,14 +195,14 @@ def test_a_sides_departures_add_up_to_the_result_of_every_pair(rules):
     tables = []
     result = evaluate("rules", "champion", on_game=tables.append, deals=30, rules=rules)
     assert result.samples.any()
-    assert np.array_equal(steadied(model_guide(shipped()), tables, 0, TRUE_DEAL), result.samples)
+    assert np.array_equal(steadied(model_policy(shipped()), tables, 0, TRUE_DEAL), result.samples)
 
 
 @pytest.mark.release
 def test_twins_keep_a_matchs_mean_and_narrow_its_interval():
     tables = []
     result = evaluate("champion+rules", "champion", on_game=tables.append, deals=120)
-    results = steadied(model_guide(shipped()), tables, 0)
+    results = steadied(model_policy(shipped()), tables, 0)
     luck = result.samples - results
     assert abs(luck.mean()) < 3 * luck.std() / len(luck) ** 0.5
     assert results.std() < 0.8 * result.samples.std()

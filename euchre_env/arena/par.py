@@ -237,10 +237,10 @@ class Measurement:
 
         def value(agents: list[BatchAgent], chunk: slice, _: Check) -> Array:
             some = departures.take(departures.positions.rows[chunk])
-            worlds = some.known_tables(agents).twins(effort, self._random(0, chunk.start))
+            values = some.values(agents, some.codes, effort, self._random(0, chunk.start))
             worth = worth_to_actors(some.positions)
-            means, errors = worlds.gains(some.codes, np.array([worth.weighed, worth.points]))
-            doubt = errors[0, 0] + _DOUBT / np.bincount(worlds.owners)
+            means, errors = values.gains(np.array([worth.weighed, worth.points]))
+            doubt = errors[0, 0] + _DOUBT / np.bincount(values.owners)
             return np.column_stack([*means[:, 0], means[0, 0] + doubt])
 
         chunks = chunks_of(len(departures), _DEPARTURES_AT_ONCE)
@@ -259,10 +259,11 @@ class Measurement:
             one = departures.take(chosen[chunk])
             position, (usual, taken) = one.positions[0], one.codes[:, 0].tolist()
             random = self._random(1, chunk.start)
-            worlds = one.known_tables(agents).twins(_CLOSER_LOOK, random, with_truth=False)
             others = [code for code in members(position.legal) if code != usual]
+            codes = np.array([usual, *others])
+            tried = one.values(agents, codes, _CLOSER_LOOK, random, with_truth=False)
             worth = worth_to_actors(one.positions).weighed
-            gains, errors = map(np.ravel, worlds.gains(np.array([usual, *others]), worth))
+            gains, errors = map(np.ravel, tried.gains(worth))
             text, own = ACTION_TEXT[position.phase], others.index(taken)
             values = {text[code]: float(gain) for code, gain in zip(others, gains, strict=True)}
             return SavedPosition(

@@ -1,7 +1,5 @@
 """The commands that measure agents. Each calls one function of `arena`, and prints its result."""
 
-import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +18,6 @@ from .options import (
     Seed,
     TrainedRules,
     Workers,
-    reserve_stdout,
     result_printer,
 )
 
@@ -277,26 +274,7 @@ def exploit(
     as_json: Json = False,
 ) -> None:
     """Look for ways to beat a frozen agent: any gain is a lower bound on its exploitability."""
-    from ..arena.entrants import under
-    from ..arena.exploit import exploit as attack
-    from ..game import Rules
+    from ..arena import exploit as measure
 
-    stdout = reserve_stdout() if as_json else sys.stdout
-    report = attack(agent, seconds, deals, rules, seed)
-    if as_json:
-        print(json.dumps(report), file=stdout)
-        return
-    for method, result in report["methods"].items():
-        print(f"By {method + ':':10}{_figure(result)} points a hand ({result['deals']:,} deals)")
-    print(f"Search regret: {_figure(report['search_regret'])}")
-    for stage, regret in report["search_regret"]["by_stage"].items():
-        print(f"  {stage:13}{_figure(regret)}")
-    least = max(0, report["points_per_hand"] - report["ci95"])
-    played = under(Rules.from_dict(report["rules"]))
-    print(f"{agent} can be exploited for at least {least:.3f} a hand{played}.")
-
-
-def _figure(result: dict[str, float]) -> str:
-    from .._util.intervals import Estimate
-
-    return str(Estimate(result["points_per_hand"], result["ci95"]))
+    show = result_printer(as_json)
+    show(measure.exploit(agent, seconds, deals, rules, seed))

@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
-from rich.console import Console
 
 if TYPE_CHECKING:
     from ..report.blocks import Report
 
-console = Console(markup=False, highlight=False, emoji=False)
 
 AGENT_HELP = (
     "random, rules, pimc, champion, champion-2, champion-1, master, an .onnx file, a checkpoint, "
@@ -80,4 +78,4 @@ def result_printer(as_json: bool) -> Callable[["Report"], None]:
     if not as_json:
         return lambda result: show(result.blocks())
     stdout = reserve_stdout()
-    return lambda result: print(json.dumps(result.to_dict()), file=stdout)
+    return lambda result: print(json.dumps(result.to_dict()), file=stdout, flush=True)

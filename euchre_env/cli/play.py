@@ -1,6 +1,5 @@
 """The commands for playing: at a table, with advice, and as a bot."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -25,7 +24,6 @@ from .options import (
     Score,
     SearchSeed,
     TrainedRules,
-    console,
     reserve_stdout,
     result_printer,
 )
@@ -113,23 +111,20 @@ def advise(
 ) -> None:
     """Say what to do in one position and why, with the value of each legal action."""
     from ..coach import advice
-    from ..coach.advice import LEGEND
     from ..game import View
-    from ..game.drawing import encodable
     from ..game.notation import parse_score
     from ..game.saved_positions import read_positions
+    from ..report import blocks
 
+    show = result_printer(as_json)
     typed = {"hand": hand, "upcard": upcard, "dealer": dealer}
-    if positions and (any(typed.values()) or actions or kitty):
-        raise ConfigError("give either --positions, or one position by --hand and the rest")
     if positions:
-        for number, saved in enumerate(read_positions(positions), 1):
-            report = advice.advise(saved.view, model=model, deals=deals, seed=seed)
-            if as_json:
-                print(json.dumps(report), flush=True)
-            else:
-                print(encodable(f"Position {number}\n{saved}\n\nThe search says:"))
-                report.show(console)
+        if any(typed.values()) or actions or kitty:
+            raise ConfigError("give either --positions, or one position by --hand and the rest")
+        asked = [
+            (saved.view, f"Position {number}\n{saved}\n\nThe search says:")
+            for number, saved in enumerate(read_positions(positions), 1)
+        ]
     else:
         if missing := [name for name, text in typed.items() if not text]:
             raise ConfigError(f"--{missing[0]} is missing: give --hand, --upcard and --dealer")
@@ -140,30 +135,26 @@ def advise(
                 f"{view.to_act} is to act, not {view.seat}: give every move before yours "
                 'in --actions, from the dealer\'s left, as in --actions "pass, pass"'
             )
-        report = advice.advise(view, model=model, deals=deals, seed=seed)
-        if as_json:
-            print(json.dumps(report))
-        else:
-            _print_as_read(view)
-            report.show(console)
+        asked = [(view, _as_read(view))]
+    for view, introduction in asked:
+        result = advice.advise(view, model=model, deals=deals, seed=seed)
+        if not as_json:
+            blocks.show(introduction.splitlines())
+        show(result)
     if not as_json:
-        print(LEGEND)
+        blocks.show([advice.LEGEND])
 
 
-def _print_as_read(view: "View") -> None:
-    from ..game.drawing import encodable, names_for, pretty
+def _as_read(view: "View") -> str:
+    """The typed position in words, which shows a slip, and the card that was taken for Xs."""
+    from ..game.drawing import names_for, pretty, side_of
 
     names = names_for(view.seat)
     moves = (f"{names[who]} {pretty(action)}" for who, action in view.history)
     so_far = ", ".join([f"{names[view.dealer]} dealt and turned up {pretty(view.upcard)}", *moves])
-    ours, theirs = (
-        view.score[side] for side in (("NS", "EW") if view.seat in "NS" else ("EW", "NS"))
-    )
-    print(
-        encodable(
-            f"Read as: at {ours}-{theirs} you hold {' '.join(map(pretty, view.holding))}; {so_far}."
-        )
-    )
+    ours = view.score[side_of(view.seat)]
+    theirs = sum(view.score.values()) - ours
+    return f"Read as: at {ours}-{theirs} you hold {' '.join(map(pretty, view.holding))}; {so_far}."
 
 
 def _name_of_copy(game: str) -> str:
@@ -241,19 +232,21 @@ def chart(
     as_json: Json = False,
 ) -> None:
     """Chart which hands to pass, call or play alone, for a seat, an upcard and a score."""
-    from ..arena.chart import CHART_REPORT, Question, calling_charts, chart_page, position_of
+    from ..arena.chart import CHART_REPORT, Question, calling_charts, chart_blocks, position_of
     from ..arena.entrants import rules_for
     from ..players.spec import load_guide_model
+    from ..report.blocks import ReportDict
 
+    show = result_printer(as_json)
     CHART_REPORT.check(out)
     question = Question(position_of(seat, dealer), upcard, score, rules_for([model], rules), trump)
-    with progress_bar("playing", 1) as show:
+    with progress_bar("playing", 1) as show_progress:
         for report in calling_charts(load_guide_model(model), question, deals, seed):
-            show(report["progress"], "")
-    out = CHART_REPORT.save(out, chart_page(report))
+            show_progress(report["progress"], "")
+    out = CHART_REPORT.save(out, chart_blocks(report))
     if as_json:
-        print(json.dumps(report))
-    print(f"Saved {out}", file=sys.stderr if as_json else sys.stdout)
+        show(ReportDict(report))
+    print(f"Saved {out}")
 
 
 def _reserve_stdin() -> BinaryIO:

@@ -1,27 +1,12 @@
-"""What the HTML reports share. A page needs no other file."""
+"""What the plots of results share. Names in them are users' text, and never formulas."""
 
 import io
 from collections.abc import Sequence
-from html import escape
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from .._util.progress import printable
-
-_CSS = """
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 66rem; margin: 2rem auto; padding: 0 1rem }
-table { border-collapse: collapse; width: 100% }
-th, td { padding: .25rem .6rem; text-align: left; overflow-wrap: anywhere }
-td { font-variant-numeric: tabular-nums } small { color: #666 } svg { width: 100%; height: auto }
-"""
-
-
-def as_svg(figure: Figure) -> str:
-    drawing = io.StringIO()
-    metadata = dict.fromkeys(["Date", "Creator", "Type", "Format"])
-    figure.savefig(drawing, format="svg", metadata=metadata)
-    return drawing.getvalue()[drawing.getvalue().index("<svg") :]
 
 
 def as_png(figure: Figure) -> bytes:
@@ -38,21 +23,12 @@ class NotebookFigure(Figure):
 
 
 def short_label(name: str, length: int) -> str:
-    """For a plot. Paths tend to differ at their ends, so that is what is kept."""
+    """A name cut to a length. Paths tend to differ at their ends, so that is what is kept."""
     return printable(name if len(name) <= length else f"…{name[1 - length :]}")
 
 
-def page(title: str, body: str, css: str = "") -> str:
-    """`body` is HTML."""
-    return f"""<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>{escape(title)}</title><style>{_CSS}{css}</style>
-{body}</html>
-"""
-
-
 def new_figure(width: float, height: float) -> Figure:
-    """The size is in inches."""
+    """An empty figure of that size in inches, which shows in a notebook."""
     return NotebookFigure(figsize=(width, height), layout="constrained")
 
 
