@@ -5,7 +5,7 @@ import os as _os
 import lazy_loader as _lazy_loader
 
 from ._util.release import VERSION as _VERSION
-from .envs.registration import register_environments as _register_environments
+from .envs import register_environments as _register_environments
 
 __version__ = _VERSION
 

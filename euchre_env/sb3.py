@@ -13,11 +13,17 @@ from ._util.arrays import Array
 from ._util.seeds import as_seed, seeds_for_games
 from .envs.gymnasium import EuchreVectorEnv, info_of
 
+__all__ = ["EuchreVecEnv"]
+
 
 class EuchreVecEnv(VecEnv):
-    """Flat observations and `action_masks()`, for MaskablePPO. Options are the Gymnasium env's.
+    """Many games as a Stable-Baselines3 `VecEnv`, with the flat observations that MaskablePPO needs.
 
     It reports each episode as `Monitor` does, in which `make_vec_env` wraps every environment.
+
+    Args:
+        num_envs: The number of games.
+        **options: Those of the Gymnasium environment.
     """
 
     def __init__(self, num_envs: int, **options: Any) -> None:
@@ -31,7 +37,7 @@ class EuchreVecEnv(VecEnv):
         )
 
     def seed(self, seed: int | None = None) -> list[int | None]:
-        """For the next reset. The library's own rule would give seeds 0 and 1 the same games."""
+        """Set the next reset's seed. The library's own rule would give seeds 0 and 1 the same games."""
         self._seeds = seeds_for_games(as_seed(seed), self.num_envs)
         return self._seeds
 
@@ -56,19 +62,17 @@ class EuchreVecEnv(VecEnv):
             info["TimeLimit.truncated"] = False
         for row in np.flatnonzero(done).tolist():
             self.reset_infos[row] = info_of(batch_info, row)
+            episode = {"r": self._returns.item(row), "l": int(self._lengths[row]), "t": seconds}
             infos[row] = info_of(batch_info["final_info"], row) | {
                 "terminal_observation": batch_info["final_obs"][row],
                 "TimeLimit.truncated": bool(truncated[row] and not terminated[row]),
-                "episode": {
-                    "r": self._returns.item(row),
-                    "l": int(self._lengths[row]),
-                    "t": seconds,
-                },
+                "episode": episode,
             }
         self._returns[done] = self._lengths[done] = 0
         return observations, rewards.astype(np.float32), done, infos
 
     def action_masks(self) -> Array:
+        """Give the learner's legal actions in every game, as booleans."""
         return self._env.action_masks()
 
     def env_method(
@@ -103,6 +107,3 @@ class EuchreVecEnv(VecEnv):
 def _infos(info: dict[str, Any]) -> list[dict[str, Any]]:
     keys = list(info_of(info, 0))
     return [dict(zip(keys, row, strict=True)) for row in zip(*map(info.get, keys), strict=True)]
-
-
-__all__ = ["EuchreVecEnv"]

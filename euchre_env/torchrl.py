@@ -17,15 +17,16 @@ from ._util.errors import ConfigError, IllegalActionError
 from ._util.seeds import seeds_for_games
 from .core.games import Games
 from .envs import episodes
-from .envs import options as given
 from .envs.batch import Batch, BatchStep
 from .envs.options import Options
 from .game.refusals import as_actions
 from .game.rules import MixLike, rules_of
 
+__all__ = ["EuchreEnv"]
 
-class WaitingBatch(Batch):
-    """`Batch` deals again at once. This keeps each ending, and shows that until the game's reset.
+
+class _WaitingBatch(Batch):
+    """A `Batch` that shows each episode's ending until that game is reset, as TorchRL expects.
 
     An ending is seen by the seat that moved last, which is offered only `pass`.
     """
@@ -48,9 +49,9 @@ class WaitingBatch(Batch):
         return rules
 
     def reset_chosen(
-        self, chosen: Array, seeds: Sequence[int | None] | None, options: given.Options
+        self, chosen: Array, seeds: Sequence[int | None] | None, options: Options
     ) -> BatchStep:
-        """`seeds` has an entry for every game, chosen or not."""
+        """Reset the flagged games. `seeds` has an entry for every game, flagged or not."""
         to_deal = chosen.copy()
         if not options:  # then the deal that waits behind an ending will do, unless it has a seed
             to_deal[self._ended] = False
@@ -63,7 +64,7 @@ class WaitingBatch(Batch):
         return self._with_endings(step)
 
     def step_chosen(self, chosen: Array, actions: Any) -> BatchStep:
-        """The other games stay as they are, whatever their actions, and pay nothing."""
+        """Step the flagged games. The others stay as they are, and pay nothing."""
         if len(over := self._ended[chosen[self._ended]]):
             raise IllegalActionError(f"game {over[0]} has ended; reset it before its next step")
         self._seed_once()
@@ -118,9 +119,16 @@ _ENDINGS = ("done", "terminated", "truncated")
 
 
 class EuchreEnv(EnvBase):  # type: ignore[misc]  # TorchRL ships no types
-    """All four seats of many games. Each step is one decision by each game's seat to act.
+    """All four seats of many games, as a TorchRL environment.
 
-    `("agents", "reward")` has a row for each seat. Options are those of `Batch`.
+    Each step is one decision by each game's seat to act, and `("agents", "reward")` has a row for each
+    seat.
+
+    Args:
+        num_envs: The number of games.
+        rules: As for `Batch`.
+        device: Where the tensors are put. The games themselves run on the CPU.
+        **options: Those of `Batch`, apart from `show_endings`.
     """
 
     def __init__(
@@ -132,7 +140,7 @@ class EuchreEnv(EnvBase):  # type: ignore[misc]  # TorchRL ships no types
                 "show_endings, use Batch or PettingZooWrapper"
             )
         # TorchRL keeps each step's tensors, so their memory cannot be used again.
-        self._batch = WaitingBatch(num_envs, rules, **options | {"copy": True})
+        self._batch = _WaitingBatch(num_envs, rules, **options | {"copy": True})
         self._seeds: dict[int, int | None] = {}  # by game, for its next episode
         size, encoding = self._batch.size, self._batch.encoding
         super().__init__(device=device, batch_size=[size])
@@ -174,12 +182,14 @@ class EuchreEnv(EnvBase):  # type: ignore[misc]  # TorchRL ships no types
             seeds = [self._seeds.get(row) for row in range(size)]
         step = self._batch.reset_chosen(chosen, seeds, options)
         self._seeds = {row: waiting for row, waiting in self._seeds.items() if not chosen[row]}
-        return self._told(step)
+        return self._as_tensors(step)
 
     def _step(self, tensordict: TensorDict) -> TensorDict:
         actions = tensordict["action"].cpu().numpy()
         step = self._batch.step_chosen(self._chosen(tensordict, "_step"), actions)
-        return self._told(step).set(("agents", "reward"), torch.from_numpy(step.rewards[..., None]))
+        return self._as_tensors(step).set(
+            ("agents", "reward"), torch.from_numpy(step.rewards[..., None])
+        )
 
     def _chosen(self, tensordict: TensorDict | None, key: str) -> Array:
         """The games that `_step` or `_reset` flags; all of them if it is absent."""
@@ -188,7 +198,7 @@ class EuchreEnv(EnvBase):  # type: ignore[misc]  # TorchRL ships no types
             return np.ones(self._batch.size, bool)
         return np.asarray(flags.cpu().numpy(), bool).reshape(self._batch.size)
 
-    def _told(self, step: BatchStep) -> TensorDict:
+    def _as_tensors(self, step: BatchStep) -> TensorDict:
         endings = step.terminated | step.truncated, step.terminated, step.truncated
         arrays = {
             "observation": step.observation,
@@ -210,9 +220,9 @@ class _Actions(Categorical):  # type: ignore[misc]  # TorchRL ships no types
     the original would not reach.
     """
 
-    _batch: WaitingBatch | None = None
+    _batch: _WaitingBatch | None = None
 
-    def legal_in(self, batch: WaitingBatch | None) -> Self:
+    def legal_in(self, batch: _WaitingBatch | None) -> Self:
         self._batch = batch
         return self
 
@@ -231,6 +241,3 @@ class _Actions(Categorical):  # type: ignore[misc]  # TorchRL ships no types
 
 
 ACTION_SPACE_MAP[_Actions] = "categorical"  # QValueActor looks a spec up by its exact class
-
-
-__all__ = ["EuchreEnv"]

@@ -82,5 +82,5 @@ def test_a_command_says_once_that_it_compiles_and_a_later_start_does_not(cache, 
         compiling_is_news.set()
         for number in 21, 0.25:
             is_read_from_the_cache(number)
-        assert capsys.readouterr().err.count("Compiling for a first start") == lines
+        assert capsys.readouterr().err.count("on its first use") == lines
     compiling_is_news.clear()

@@ -38,6 +38,11 @@ def test_it_is_validated():
         Rules(dealer_leads="often")
 
 
+def test_prompts_tell_of_it_where_it_is_on():
+    assert "The dealer leads to the first trick." in Game(RULES).view().to_prompt()
+    assert "The dealer leads" not in Game().view().to_prompt()
+
+
 def test_commands_take_it(capsys):
     assert main(["eval", "random", "random", "--deals", "2", "--rules", RULES, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["rules"]["dealer_leads"] is True

@@ -60,7 +60,7 @@ def warn(message: str) -> None:
 def announce_compiling() -> None:
     if compiling_is_news.is_set():
         compiling_is_news.clear()
-        announce("Compiling for a first start, which can take half a minute. The result is kept.")
+        announce("Compiling a part on its first use, which can take half a minute. It is kept.")
 
 
 @contextmanager

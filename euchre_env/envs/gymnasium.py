@@ -13,70 +13,63 @@ from .._util.arguments import checked, converted
 from .._util.arrays import Array
 from .._util.errors import ConfigError, IllegalActionError, check_choice
 from .._util.seeds import seeds_for_games
-from ..game import Game, Hand, View, refusals
-from ..game.game import game_at
+from ..core.games import Games
+from ..game import Hand, View, refusals
 from ..game.refusals import as_actions, from_texts
-from ..loading import PoolLike
+from ..play.agent import AgentLike
 from . import options as given
 from . import spaces
 from .learning_seat import LearningSeat, one_of
-from .rendering import render
+from .one_table import OneTable
 
 
-class OneTable:
-    render_mode: str | None
-    _seat: LearningSeat
-    _row = 0
-    _finished: tuple[Hand, ...] | None = None
+class _LearnersTable(OneTable):
+    """One game of a `LearningSeat`: a single environment, or one of a vector's."""
+
+    def __init__(self, seat: LearningSeat, row: int, render_mode: str | None) -> None:
+        self._seat, self._row, self._encoding = seat, row, seat.encoding
+        self.render_mode = render_mode
+
+    def _dealt(self, call: str) -> Games:
+        return self._seat.games
 
     def action_masks(self) -> Array:
+        """Give the learner's legal actions as booleans, as MaskablePPO asks for them."""
         mask: Array = self._seat.masks(np.array([self._row]))[0]
         return mask
 
-    def state(self) -> Array:
-        """Every card, for a centralised critic."""
-        return self._seat.encoding.states(self._seat.games, np.array([self._row])).ravel()
-
-    def set_opponents(self, opponents: PoolLike) -> None:
-        """From the next episode on."""
+    def set_opponents(self, opponents: AgentLike) -> None:
+        """Seat another agent or pool as the opponents, from the next episode on."""
         self._seat.others.set_pool("opponents", opponents, self._row)
 
-    def set_partner(self, partner: PoolLike) -> None:
-        """From the next episode on."""
+    def set_partner(self, partner: AgentLike) -> None:
+        """Seat another agent or pool as the partner, from the next episode on."""
         self._seat.others.set_pool("partner", partner, self._row)
 
     def view(self) -> View:
-        game, finished = self._seat.games[self._row], self._finished
-        return View(game, self._seat.seat, self._seat.encoding.version, finished)
-
-    @property
-    def game(self) -> Game:
-        """A copy of this episode's game. Only a single environment keeps the finished hands."""
-        return game_at(
-            self._seat.games[self._row], self._finished or (), Game, self._seat.encoding.version
-        )
-
-    def action_to_text(self, action: int) -> str:
-        game = self._seat.games[self._row]
-        return refusals.action_to_text(self._seat.encoding, game, action)
-
-    def action_from_text(self, text: str) -> int:
-        game = self._seat.games[self._row]
-        return refusals.action_from_text(self._seat.encoding, game, text)
-
-    def render(self) -> Any:
-        return render(Hand(self._seat.games[self._row]), self.render_mode)
+        """Give all that the learner's seat has seen."""
+        return self._view_of(self._seat.seat)
 
 
-class EuchreEnv(OneTable, Env[Any, Any]):
-    """docs/environment.md explains the options."""
+class EuchreEnv(_LearnersTable, Env[Any, Any]):
+    """The Gymnasium environment: one learning seat, with agents in the other three.
+
+    It also takes `rules`, `episode`, `reward`, `flat`, `skip_forced`, `show_endings` and `on_illegal`,
+    as the PettingZoo environment does. An agent is a name, any object with `act(view)`, or a pool.
+
+    Args:
+        render_mode: `ansi`, `human` or `rgb_array`.
+        **options: `seat`, the learner's, which is `S` by default; `partner` and `opponents`, who are
+            `rules` by default; `task`, which is `full`, `calling` or `play`; `helper`, the agent that
+            does the other part of that task; and `encoding`, which a registered name sets.
+    """
 
     metadata = {"render_modes": given.RENDER_MODES, "render_fps": 1}  # noqa: RUF012
     _finished: tuple[Hand, ...] = ()
 
     def __init__(self, *, render_mode: str | None = None, **options: Any) -> None:
-        self.render_mode = given.checked_render_mode(render_mode)
-        self._seat = LearningSeat(1, **options)
+        render_mode = given.checked_render_mode(render_mode)
+        super().__init__(LearningSeat(1, **options), 0, render_mode)
         self._seat.on_hand_end = self._keep_hand
         self._is_under_way = False
         self.observation_space = spaces.observation_space(self._seat.encoding, self._seat.flat)
@@ -89,7 +82,7 @@ class EuchreEnv(OneTable, Env[Any, Any]):
 
     @np_random.setter
     def np_random(self, random: np.random.Generator) -> None:
-        """The next episode takes its seed from it."""
+        """The next episode takes its seed from this generator."""
         self._np_random, self._np_random_seed, self._seat.unseeded[:] = random, -1, True
 
     def _keep_hand(self, _: Array) -> None:
@@ -98,6 +91,14 @@ class EuchreEnv(OneTable, Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
+        """Start an episode, and play on to the learner's first turn.
+
+        Args:
+            seed: Decides the deals. Without one, they go on from those before.
+            options: Any of `score`, `dealer`, `actions` and, where the rules are drawn, `rules`; or a
+                whole deal as `hands`, `upcard`, `dealer` and perhaps `kitty`. `partner`, `opponents` and
+                `helper` name a member of that pool.
+        """
         super().reset(seed=None if seed is None else converted("seed", NonNegativeInt, seed))
         earlier = len(self._finished)
         self._seat.reset(np.arange(1), lambda: self.np_random, seeds_for_games([seed], 1), options)
@@ -106,6 +107,7 @@ class EuchreEnv(OneTable, Env[Any, Any]):
         return self._observe()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Take an index of `action_mask` as the learner's action, and play on to its next turn."""
         if not self._is_under_way:
             raise IllegalActionError("no episode is under way; call reset()")
         earlier = len(self._finished)
@@ -126,11 +128,22 @@ class EuchreEnv(OneTable, Env[Any, Any]):
         return one_of(observations, 0), one_of(infos, 0) | {"forfeit": bool(infos["forfeit"][0])}
 
     def close(self) -> None:
+        """Close the agents that this environment has loaded."""
         self._seat.close()
 
 
 class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
-    """Given a list of seeds, it has the same episodes as single environments with those seeds."""
+    """The Gymnasium vector environment: one learning seat in each of many games.
+
+    Given a list of seeds, it has the same episodes as single environments with those seeds.
+
+    Args:
+        num_envs: The number of games.
+        autoreset_mode: Any of Gymnasium's three modes.
+        render_mode: `ansi`, `human` or `rgb_array`.
+        max_episode_steps: The steps after which an episode is truncated.
+        **options: Those of the single environment.
+    """
 
     metadata = {"render_modes": given.RENDER_MODES, "render_fps": 1}  # noqa: RUF012
 
@@ -154,13 +167,12 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
         self._most_steps, self._steps = max_episode_steps or np.inf, np.zeros(num_envs, int)
         self._tables: dict[int, _SubEnvironment] = {}
         self._done: Array | None = None
-        self.single_observation_space = spaces.observation_space(
-            self._seat.encoding, self._seat.flat
-        )
-        self.single_action_space = spaces.action_space(self._seat.encoding, self._seat.lesson)
+        encoding = self._seat.encoding
+        self.single_observation_space = spaces.observation_space(encoding, self._seat.flat)
+        self.single_action_space = spaces.action_space(encoding, self._seat.lesson)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.single_state_space = spaces.state_space(self._seat.encoding)
+        self.single_state_space = spaces.state_space(encoding)
         self.state_space = batch_space(self.single_state_space, num_envs)
 
     @property
@@ -169,7 +181,7 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
 
     @np_random.setter
     def np_random(self, random: np.random.Generator) -> None:
-        """Each game's next episode takes its seed from it."""
+        """Each game's next episode takes its seed from this generator."""
         self._np_random, self._np_random_seed, self._seat.unseeded[:] = random, -1, True
 
     def reset(
@@ -178,7 +190,12 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: Any = None,
     ) -> tuple[Any, dict[str, Any]]:
-        """`options` may also be a list, with a set for each game."""
+        """Start an episode in every game, or in those that the option `reset_mask` flags.
+
+        Args:
+            seed: One seed, from which the other games' are drawn, or a list with one for each game.
+            options: Those of the single environment, or a list with a set for each game.
+        """
         chosen, options = given.reset_mask(self.num_envs, options)
         seeds = seeds_for_games(seed, self.num_envs)
         if seed is not None and not isinstance(seed, Sized):
@@ -201,6 +218,7 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
         return observations, _for_rows(info, chosen)
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+        """Take an action in every game, and play each on to the learner's next turn."""
         waiting, mode = self._done, self.autoreset_mode
         if waiting is None or (mode == AutoresetMode.DISABLED and waiting.any()):
             raise IllegalActionError("some games have no episode under way; call reset()")
@@ -227,46 +245,48 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
         for index, row in enumerate(rows):
             final_obs[row] = one_of(observations, index)
         for key, values in info.items():
-            info[key] = np.full(
-                (self.num_envs, *values.shape[1:]), _blank_for(values), values.dtype
-            )
+            shape = self.num_envs, *values.shape[1:]
+            info[key] = np.full(shape, _blank_for(values), values.dtype)
             info[key][rows] = values
         return _for_rows({"final_obs": final_obs, "final_info": _for_rows(info, done)}, done)
 
     def action_masks(self) -> Array:
+        """Give the learner's legal actions in every game, as booleans."""
         return self._seat.masks()
 
-    def set_opponents(self, opponents: PoolLike) -> None:
-        """From each game's next episode on."""
+    def set_opponents(self, opponents: AgentLike) -> None:
+        """Seat another agent or pool as the opponents, from each game's next episode on."""
         self._seat.others.set_pool("opponents", opponents)
 
-    def set_partner(self, partner: PoolLike) -> None:
-        """From each game's next episode on."""
+    def set_partner(self, partner: AgentLike) -> None:
+        """Seat another agent or pool as the partner, from each game's next episode on."""
         self._seat.others.set_pool("partner", partner)
 
     def state(self) -> Array:
-        """Every card of every game, for a centralised critic."""
+        """Give every card of every game, for a centralised critic."""
         return self._seat.encoding.states(self._seat.games, self._seat.games.rows)
 
     def action_to_text(self, actions: Any) -> list[str]:
+        """Say what an action for each game means."""
         pairs = zip(self.tables(), as_actions(actions, self.num_envs), strict=True)
         return [table.action_to_text(action) for table, action in pairs]
 
     def action_from_text(self, texts: Sequence[str]) -> Array:
+        """Find the index of a legal action, given as text, for each game."""
         return from_texts(self._seat.encoding, self._seat.games, texts)
 
     def render(self) -> tuple[Any, ...] | None:
         return self.call("render")
 
     def tables(self, rows: Iterable[int] | None = None) -> list["_SubEnvironment"]:
-        """Each game, with the attributes of a single environment."""
+        """List the games, or those in `rows`, each with the methods of a single environment."""
         rows = self._seat.games.rows[slice(None) if rows is None else list(rows)].tolist()
         for row in set(rows) - self._tables.keys():
             self._tables[row] = _SubEnvironment(self, self._seat, row)
         return [self._tables[row] for row in rows]
 
     def call(self, name: str, *arguments: Any, **options: Any) -> tuple[Any, ...]:
-        """A method's result, or an attribute, for each game."""
+        """Call a single environment's method, or read its attribute, for each game."""
         found = (getattr(table, name) for table in self.tables())
         return tuple(each(*arguments, **options) if callable(each) else each for each in found)
 
@@ -285,14 +305,12 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
             self._seat.close()
 
 
-class _SubEnvironment(OneTable):
+class _SubEnvironment(_LearnersTable):
+    """One game of a vector, for `call`, `get_attr` and Stable-Baselines3's `env_method`."""
+
     def __init__(self, vector: EuchreVectorEnv, seat: LearningSeat, row: int) -> None:
-        self._vector, self._seat, self._row = vector, seat, row
-        self.render_mode, self.metadata, self.spec = (
-            vector.render_mode,
-            vector.metadata,
-            vector.spec,
-        )
+        super().__init__(seat, row, vector.render_mode)
+        self._vector, self.metadata, self.spec = vector, vector.metadata, vector.spec
         self.observation_space = vector.single_observation_space
         self.action_space, self.state_space = vector.single_action_space, vector.single_state_space
 

@@ -65,7 +65,7 @@ def checked_count(count: int, encoding: Encoding) -> int:
 
 
 def new_games(rules: Sequence[Rules | RuleMix], count: int) -> Games:
-    """With one of `rules` for all, or for each. Their deals stand in until the first reset."""
+    """Make games with one of `rules` for all, or one for each. Their deals stand in until a reset."""
     blanks = (OneGame.blank(each if isinstance(each, Rules) else Rules()) for each in rules)
     games = Games.of(blanks).take(np.arange(count) % len(rules))
     games.start(games.rows)
@@ -76,15 +76,17 @@ def reset_mask(count: int, options: Options) -> tuple[Array, Options]:
     """Which games to reset, and the other options."""
     chosen = np.ones(count, bool)
     if isinstance(options, Mapping):
-        chosen = np.asarray((options := dict(options)).pop("reset_mask", chosen))
+        options = dict(options)
+        chosen = np.asarray(options.pop("reset_mask", chosen))
     if chosen.shape != (count,) or chosen.dtype != bool:
         raise ConfigError(f"reset_mask must be {count} booleans")
     return chosen, options
 
 
 def rules_and_encoding(rules: MixLike, version: int | None) -> tuple[Rules | RuleMix, Encoding]:
-    """Under `any`, the settings are drawn that this encoding expresses."""
-    if isinstance(mix := as_mix(rules), Rules):
+    """Read an environment's rules, and choose its encoding. `any` draws only what that expresses."""
+    mix = as_mix(rules)
+    if isinstance(mix, Rules):
         return mix, encoding_for([mix], version)
     mix = mix.within(version)
     return mix, mix.encoding
@@ -93,16 +95,16 @@ def rules_and_encoding(rules: MixLike, version: int | None) -> tuple[Rules | Rul
 def start_games(
     games: Games, rows: Array, options: Options, rules: object = None, roles: Sequence[str] = ()
 ) -> list[dict[str, Any]]:
-    """Start them afresh, with one set of reset options for all or a list with one for each.
+    """Start games afresh, with one set of reset options for all or a list with one for each.
 
-    They draw their rules if `rules` is a mix. Gives each game's options, if there are any, in which
-    the caller finds its `roles`.
+    They draw their rules if `rules` is a mix. The result is each game's options, if there are any, in
+    which the caller finds its `roles`.
     """
     if not isinstance(options, list | tuple):
-        each: Sequence[Any] = [options] * len(rows) if options else ()
-    elif len(each := options) != len(rows):
+        options = [options] * len(rows) if options else []  # type: ignore[list-item]
+    elif len(options) != len(rows):
         raise ConfigError(f"give one set of reset options or {len(rows)}, not {len(options)}")
-    each = [converted("options", dict[str, Any] | None, chosen) or {} for chosen in each]
+    each = [converted("options", dict[str, Any] | None, chosen) or {} for chosen in options]
     if isinstance(rules, RuleMix):
         rules.draw(games, rows)
     for row, chosen in zip(rows, each, strict=False):
@@ -122,7 +124,8 @@ def _chosen_settings(chosen: RulesLike, mix: object) -> Array:
             'a reset can choose "rules" only where they are drawn; make the environment with '
             'rules="any" or a list'
         )
-    encoding_for([rules := as_rules(chosen)], mix.encoding.version)
+    rules = as_rules(chosen)
+    encoding_for([rules], mix.encoding.version)  # raises if it cannot express them
     return np.array(stored_settings(rules))
 
 
@@ -135,8 +138,8 @@ def _apply_options(game: OneGame, chosen: dict[str, Any]) -> None:
             raise ImpossiblePositionError(
                 f"a chosen deal also needs {' and '.join(sorted(missing))}"
             )
-        parts = {key: chosen.get(key) for key in ("dealer", *_DEAL)}
-        deal = state_of(Game.from_deal(**parts, rules=rules_of(game), seed=0))  # type: ignore[arg-type]
+        parts: dict[str, Any] = {key: chosen.get(key) for key in ("dealer", *_DEAL)}
+        deal = state_of(Game.from_deal(**parts, rules=rules_of(game), seed=0))
         game.set_deal(upcard=deal.upcard, dealt=deal.dealt, kitty=deal.kitty)
         if parts["kitty"] is None:
             game.stack_kitty()

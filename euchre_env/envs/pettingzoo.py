@@ -1,8 +1,12 @@
-"""The PettingZoo environments, with the AEC and the Parallel API."""
+"""The PettingZoo environments, with the AEC and the Parallel API.
+
+They refuse calls out of order as PettingZoo's `OrderEnforcingWrapper` does, but by themselves, since
+every call and attribute would otherwise pass through that wrapper.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import Space
@@ -18,28 +22,23 @@ from ..core.games import Games
 from ..core.one_game import OneGame
 from ..encoding.base import FIRST
 from ..game import Game, Hand, View, refusals
-from ..game.game import game_at
 from ..game.rules import MixLike, RuleMix, rule_names
 from . import episodes, spaces
 from . import options as given
 from .episodes import Forfeits, OnIllegal
-from .rendering import render
+from .one_table import OneTable
 from .spaces import new_lesson
-
-# The order of calls to which PettingZoo's `OrderEnforcingWrapper` holds its own environments.
-#
-# Ours checks it by itself, since every call and attribute would otherwise pass through that wrapper.
 
 
 class OutOfOrderError(IllegalActionError, AssertionError):
     """PettingZoo raises an `AssertionError`, so a caller may catch either."""
 
 
-def before_reset(call: str) -> OutOfOrderError:
+def _before_reset(call: str) -> OutOfOrderError:
     return OutOfOrderError(f"reset() needs to be called before {call}.")
 
 
-class SetByReset:
+class _SetByReset:
     """Stands in for an attribute until `reset` gives the instance its own."""
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -51,17 +50,11 @@ class SetByReset:
         raise AttributeError(f"{self._name} cannot be accessed before reset")
 
 
-class _TakingTurns(Protocol):
-    agents: list[str]
-    agent_selection: str
-    has_moved_on: bool
-
-
 @dataclass
-class AgentsInTurn:
+class _AgentsInTurn:
     """What `agent_iter` gives. Without its check, a loop that forgets to step would never end."""
 
-    env: _TakingTurns
+    env: "EuchreAEC"
     max_iter: int
 
     def __iter__(self) -> Iterator[str]:
@@ -76,14 +69,26 @@ class AgentsInTurn:
 AGENTS = ("player_0", "player_1", "player_2", "player_3")
 _SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
 _NO_REWARDS = dict.fromkeys(AGENTS, 0.0)
-_WHERE_THE_MASK_IS = (
-    'With flat=True the mask is info["action_mask"]. Tianshou\'s PettingZooEnv does not look there, '
-    "so give it flat=False: its networks get the same flat vector."
-)
 
 
-class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
-    """Four seats taking turns; docs/environment.md explains the arguments."""
+class EuchreAEC(OneTable, AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
+    """The PettingZoo environment in which the four seats take turns.
+
+    The agents `player_0` to `player_3` sit North, East, South and West.
+
+    Args:
+        rules: A preset's name, `Rules`, a dict of settings or text. With `any`, a list, or sets with
+            weights, each episode draws its rules.
+        episode: `game` or `hand`.
+        reward: `win` pays 1 or -1 when a game ends, and `points` pays after each hand. The default
+            is `win` for a game.
+        flat: Makes the observation a Box, with the mask in `info["action_mask"]`.
+        skip_forced: Makes each move that has no alternative without asking.
+        show_endings: Skips forced moves, and shows each seat every finished hand in a step of its own.
+        on_illegal: `raise`; `forfeit`, which loses the episode; or `tolerate`, which forfeits until
+            most episodes end that way, and then raises.
+        render_mode: `ansi`, `human` or `rgb_array`.
+    """
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "euchre_v0",
@@ -92,14 +97,15 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         "is_parallelizable": False,
     }
 
-    _version = 1
+    _version = 1  # of the encoding
+    _finished: tuple[Hand, ...] = ()
 
-    agents: Any = SetByReset()
-    agent_selection: Any = SetByReset()
-    rewards: Any = SetByReset()
-    terminations: Any = SetByReset()
-    truncations: Any = SetByReset()
-    infos: Any = SetByReset()
+    agents: Any = _SetByReset()
+    agent_selection: Any = _SetByReset()
+    rewards: Any = _SetByReset()
+    terminations: Any = _SetByReset()
+    truncations: Any = _SetByReset()
+    infos: Any = _SetByReset()
 
     @checked
     def __init__(
@@ -120,7 +126,7 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         self._flat, self._skip_forced = flat, skip_forced or show_endings
         self._show_endings = show_endings
         self._shown_to = NONE  # the seat that is looking at a finished hand
-        self._drawn: dict[str, str] = {}  # for the infos
+        self._rules_info: dict[str, str] = {}  # where the rules are drawn
         self.possible_agents = list(AGENTS)
         self.observation_spaces = {
             agent: spaces.observation_space(encoding, flat) for agent in AGENTS
@@ -135,7 +141,6 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         # slowly from an object that has 30 or more.
         self._action_and_code = np.zeros(1, np.int64), np.zeros(1, np.int64)
         self._rows_and_masks = encoding.observations(self._games)
-        self._finished: tuple[Hand, ...] = ()
 
     def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]
@@ -144,13 +149,20 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start an episode.
+
+        Args:
+            seed: Decides the deals. Without one, they go on from those before.
+            options: Any of `score`, `dealer`, `actions` and, where the rules are drawn, `rules`; or a
+                whole deal as `hands`, `upcard`, `dealer` and perhaps `kitty`.
+        """
         games = self._games.copy()
         if seed is not None or not self._was_reset:
             games.seed(games.rows, np.array([as_seed(seed)]))
         if given.start_games(games, games.rows, options, self.rules) and games.score.any():
             vars(self.action_spaces[AGENTS[0]])["lesson"]["shows_scores"] = True
         if isinstance(self.rules, RuleMix):
-            self._drawn = {"rules": rule_names(games, games.rows)[0]}
+            self._rules_info = {"rules": rule_names(games, games.rows)[0]}
         self._games, self._finished, self._was_reset = games, (), True
         self._shown_to, self.has_moved_on = NONE, True
         self.agents = list(AGENTS)
@@ -158,14 +170,14 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
         self.terminations = dict.fromkeys(AGENTS, False)
         self.truncations = dict.fromkeys(AGENTS, False)
-        self._show(self._first_to_act())
+        self._select(self._open_hand())
 
-    def _first_to_act(self, is_forfeit: bool = False) -> int:
-        """It also makes the infos, which stay the same through a hand."""
+    def _open_hand(self, is_forfeit: bool = False) -> int:
+        """Make the infos, which stay the same through a hand, and give the first seat to act."""
         if self._skip_forced:
             episodes.skip_to_choices(self._games.records)
         north_south, east_west = self._games.score[0].tolist()
-        shared = {"forfeit": is_forfeit, **self._drawn}
+        shared = {"forfeit": is_forfeit, **self._rules_info}
         north = {"our_score": north_south, "their_score": east_west, **shared}
         east = {"our_score": east_west, "their_score": north_south, **shared}
         self.infos = dict(zip(AGENTS, (north, east, north.copy(), east.copy()), strict=True))
@@ -173,12 +185,17 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
         if not self._was_reset:
-            raise before_reset("agent_iter()")
-        return AgentsInTurn(self, max_iter)
+            raise _before_reset("agent_iter()")
+        return _AgentsInTurn(self, max_iter)
 
     def step(self, action: Any) -> None:
+        """Take an action for the selected agent.
+
+        Args:
+            action: An index of `action_mask`, or None once the agent's episode has ended.
+        """
         if not self._was_reset:
-            raise before_reset("step")
+            raise _before_reset("step")
         self.has_moved_on = True
         if not self.agents:
             EnvLogger.warn_step_after_terminated_truncated()
@@ -196,35 +213,25 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
                 raise refusals.illegal_action(encoding, self._games[0], action, f"{agent}: ")
         if self._shown_to != NONE:
             self._cumulative_rewards[agent], self._shown_to = 0.0, self._shown_to + 1
-            self._show(self._shown_to if self._shown_to < len(AGENTS) else self._settle())
+            self._select(self._shown_to if self._shown_to < len(AGENTS) else self._settle())
             return
         actions, codes = self._action_and_code
         actions[0] = action
         encoding.decode(records, FIRST, actions, codes)
         seat = episodes.step_first(records, codes.item(), self._skip_forced)
         if seat == episodes.ILLEGAL:
-            self._check_forfeit(agent, action)
+            if not self._forfeits.are_allowed:
+                raise refusals.illegal_action(encoding, self._games[0], action, f"{agent}: ")
+            self._forfeits.check_one_more()
         self._cumulative_rewards[agent] = 0.0
         if seat >= 0:
             self.rewards = _NO_REWARDS.copy()
         else:
             seat = self._end_hand(forfeited=seat == episodes.ILLEGAL)
-        self._show(seat)
-
-    def _check_forfeit(self, agent: str, action: int) -> None:
-        """Raises, unless this illegal action may forfeit the episode."""
-        try:
-            if not self._forfeits.are_allowed:
-                game = self._games[0]
-                raise refusals.illegal_action(self._encoding, game, action, f"{agent}: ")
-            self._forfeits.check_one_more()
-        except IllegalActionError as error:
-            if self._flat:
-                raise IllegalActionError(f"{error}. {_WHERE_THE_MASK_IS}") from None
-            raise
+        self._select(seat)
 
     def _end_hand(self, forfeited: bool) -> int:
-        """Gives the seat that is asked next, as `_settle` and `_pay` do."""
+        """End a hand, and give the seat that is asked next, as `_settle` and `_pay` do."""
         game = self._games.records[0]
         if forfeited:
             self._forfeits.count(forfeited=1, played_out=0)
@@ -247,9 +254,9 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
         self._accumulate_rewards()
         self.terminations = dict.fromkeys(AGENTS, status == episodes.TERMINATED)
         self.truncations = dict.fromkeys(AGENTS, status == episodes.TRUNCATED)
-        return max(self._first_to_act(is_forfeit), 0)
+        return max(self._open_hand(is_forfeit), 0)
 
-    def _show(self, seat: int) -> None:
+    def _select(self, seat: int) -> None:
         self.agent_selection = AGENTS[seat]
         if self._flat:
             self.infos = {
@@ -260,8 +267,9 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
             self.render()
 
     def observe(self, agent: str) -> Any:
+        """Give what an agent sees. Its mask is all zeros unless it is to act."""
         if not self._was_reset:
-            raise before_reset("observe")
+            raise _before_reset("observe")
         seat, (rows, masks) = _SEATS[agent], self._rows_and_masks
         self._encoding.observe(self._games.records, FIRST, seat, rows, masks)
         if seat == self._shown_to:
@@ -273,48 +281,32 @@ class EuchreAEC(AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
     def _mask_of(self, agent: str) -> Array:
         seat = _SEATS[agent]
         mask: Array = self._encoding.observations(self._games, FIRST, seat)[1][0]
-        mask[self._encoding.pass_action] |= seat == self._shown_to
+        if seat == self._shown_to:
+            mask[self._encoding.pass_action] = 1
         return mask
 
     def _dealt(self, call: str) -> Games:
         """Until the first reset, the game holds a deal that nobody will play."""
-        if not self._was_reset:
-            raise before_reset(call)
-        return self._games
-
-    def state(self) -> Array:
-        """Every card, for a centralised critic."""
-        return self._encoding.states(self._dealt("state")).ravel()
+        if self._was_reset:
+            return self._games
+        if call == "game":
+            raise AttributeError("game cannot be accessed before reset")
+        raise _before_reset(call)
 
     def view(self, agent: str | None = None) -> View:
-        """What an `Agent` needs in order to act for that seat; by default the one selected."""
-        game = self._dealt("view")[0]
-        return View(game, _SEATS[agent or self.agent_selection], self._version, self._finished)
+        """Give all that one seat has seen, which is what an `Agent` needs in order to act.
 
-    @property
-    def game(self) -> Game:
-        """A copy of this episode's game, with its finished hands."""
-        if not self._was_reset:
-            raise AttributeError("game cannot be accessed before reset")
-        return game_at(self._games[0], self._finished, Game, self._version)
-
-    def action_to_text(self, action: int) -> str:
-        game = self._dealt("action_to_text")[0]
-        return refusals.action_to_text(self._encoding, game, action)
-
-    def action_from_text(self, text: str) -> int:
-        game = self._dealt("action_from_text")[0]
-        return refusals.action_from_text(self._encoding, game, text)
-
-    def render(self) -> Any:
-        return render(Hand(self._dealt("render")[0]), self.render_mode)
+        Args:
+            agent: `player_0` to `player_3`; by default the one that is selected.
+        """
+        return self._view_of(_SEATS[agent or self.agent_selection])
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Do nothing, as there is nothing to release."""
 
 
 class EuchreAECv1(EuchreAEC):
-    """With encoding 2, for every setting."""
+    """The AEC environment with encoding 2, which expresses every setting."""
 
     metadata: ClassVar[dict[str, Any]] = EuchreAEC.metadata | {"name": "euchre_v1"}
     _version = 2
@@ -323,14 +315,21 @@ class EuchreAECv1(EuchreAEC):
 PerAgent = dict[str, Any]
 
 
-class EuchreParallel(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no types
-    """Takes the arguments of the AEC environment. Waiting seats are offered only `pass`."""
+class EuchreParallel(OneTable, ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no types
+    """The PettingZoo environment in which all four seats step at once.
+
+    Seats that are waiting are offered only `pass`, and their actions are ignored.
+
+    Args:
+        rules: As for the AEC environment.
+        **options: The other arguments of the AEC environment.
+    """
 
     metadata, _turn_by_turn = EuchreAEC.metadata, EuchreAEC
 
     def __init__(self, rules: MixLike = None, **options: Any) -> None:
         turns = self._turns = self._turn_by_turn(rules, **options)
-        self._pass = turns._encoding.pass_action  # noqa: SLF001
+        self._encoding = turns._encoding  # noqa: SLF001
         self.possible_agents, self.agents = list(AGENTS), list[str]()
         self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
         self.state_space, self.render_mode = turns.state_space, turns.render_mode
@@ -344,6 +343,7 @@ class EuchreParallel(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[PerAgent, PerAgent]:
+        """Start an episode, with the arguments of the AEC environment's `reset`."""
         self._turns.reset(seed, options)
         self.agents = list(AGENTS)
         return self._observe()
@@ -351,6 +351,7 @@ class EuchreParallel(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no 
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[PerAgent, PerAgent, PerAgent, PerAgent, PerAgent]:
+        """Take the action of the seat to act, from a mapping of agents to actions."""
         turns = self._turns
         if not self.agents:
             raise OutOfOrderError("no episode is under way; call reset()")
@@ -368,31 +369,24 @@ class EuchreParallel(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no 
         for agent, info in infos.items():
             mask = (info if "action_mask" in info else observations[agent])["action_mask"]
             info["is_to_act"] = int(mask.any())
-            mask[self._pass] |= not info["is_to_act"]
+            if not info["is_to_act"]:
+                mask[self._encoding.pass_action] = 1
         return observations, infos
+
+    def _dealt(self, call: str) -> Games:
+        return self._turns._dealt(call)  # noqa: SLF001
 
     @property
     def game(self) -> Game:
+        """A copy of this episode's game, with its finished hands."""
         return self._turns.game
 
     def view(self, agent: str | None = None) -> View:
+        """Give all that one seat has seen; by default the seat to act."""
         return self._turns.view(agent)
-
-    def action_to_text(self, action: int) -> str:
-        """For the seat to act."""
-        return self._turns.action_to_text(action)
-
-    def action_from_text(self, text: str) -> int:
-        return self._turns.action_from_text(text)
-
-    def state(self) -> Array:
-        return self._turns.state()
-
-    def render(self) -> Any:
-        return self._turns.render()
 
 
 class EuchreParallelv1(EuchreParallel):
-    """With encoding 2, for every setting."""
+    """The Parallel environment with encoding 2, which expresses every setting."""
 
     metadata, _turn_by_turn = EuchreAECv1.metadata, EuchreAECv1

@@ -14,16 +14,16 @@ from ..game import Rules
 from ..game.rules import RuleMix
 from ..players.spec import is_built_in
 
-# What an environment teaches, which an export must know and weights do not show.
-#
-# Each environment keeps its `Lesson` on its action space. Libraries hand that space on through
-# wrappers and processes, and Stable-Baselines3 saves it with a model, so a lesson is plain data whose
-# keys must stay readable.
-
 Task = Literal["full", "calling", "play"]
 
 
 class Lesson(TypedDict):
+    """What an environment teaches, which an export must know and weights do not show.
+
+    Each environment keeps it on its action space. Libraries hand that space on through wrappers and
+    processes, and Stable-Baselines3 saves it with a model, so it is plain data whose keys must stay.
+    """
+
     task: Task
     helper: str  # who did the other part, if that was one built-in agent
     rules: list[str]  # the commonest first; "any" may be among them
@@ -43,7 +43,7 @@ def new_lesson(
     task: Task = "full",
     helper: object = None,
 ) -> Lesson:
-    """`rules` has one entry for all games, or one for each."""
+    """Describe an environment. `rules` has one entry for all its games, or one for each."""
     if isinstance(rules[0], RuleMix):
         shares = rules[0].to_dict()
         names = sorted(shares, key=shares.__getitem__, reverse=True)
@@ -81,7 +81,11 @@ def state_space(encoding: Encoding) -> spaces.Box:
 
 
 def describe(observation: Array | Mapping[str, Array]) -> dict[str, dict[str, float]]:
-    """One observation's non-zero entries, by block and label."""
+    """List an observation's non-zero entries, by block and label.
+
+    Args:
+        observation: One observation of either encoding, as an array or as a dict with its mask.
+    """
     parts = observation if isinstance(observation, Mapping) else {"observation": observation}
     by_shape = {(encoding.size,): encoding for encoding in ENCODINGS.values()}
     if (shape := np.shape(parts["observation"])) not in by_shape:
