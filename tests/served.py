@@ -8,8 +8,7 @@ from helpers import EUCHRE, INTERRUPTIBLE, press_ctrl_c
 
 from euchre_env import Game, Hand
 from euchre_env.game.position import state_of
-from euchre_env.table.session.game import TableGame
-from euchre_env.table.session.people import HOST, Person
+from euchre_env.table.game import HOST, Person, TableGame
 from euchre_env.table.store.store import Store
 
 

@@ -37,7 +37,7 @@ def check_marks_and_scores(page, hand):
     expected = [[hand.dealer, "dealer", "D"]]
     if hand.maker:
         roles = {hand.maker: ["caller", "M"], PARTNER[hand.maker]: ["maker", "M"]}
-        expected += [[seat, *roles.get(seat, ["defender", "D"])] for seat in "NESW"]
+        expected += [[seat, *roles.get(seat, ["defender", "Def"])] for seat in "NESW"]
         assert page.locator(".trump.made").is_visible()
     assert sorted(marks) == sorted(expected)
     assert page.locator(".points").all_text_contents() == list(map(str, hand.score.values()))
@@ -237,3 +237,16 @@ def test_four_computers_can_be_watched_to_the_end(page, table):
     page.get_by_role("button", name="New game").click()
     page.get_by_role("button", name="Watch four computers").click()
     expect(page.locator(".result h2")).to_contain_text(" win, ")
+
+
+def test_a_screen_reader_is_told_who_deals(page, table):
+    state = table.until(
+        table.new_game({"target": 100}),
+        lambda state: in_phase("over")(state) and state["scene"]["dealer"] == "E",
+    )
+    show(page, table, state)
+    page.evaluate("""window.said = [];
+        new MutationObserver((changes) => said.push(...changes.map((one) => one.addedNodes[0]?.data)))
+          .observe(document.getElementById("announcer"), { childList: true })""")
+    click(page, "next")
+    assert page.evaluate("said")[0].startswith("You deal. The upcard is the ")

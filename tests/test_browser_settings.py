@@ -11,7 +11,7 @@ from served import Served
 
 from euchre_env import Game, Rules
 from euchre_env.core.settings import SETTINGS
-from euchre_env.table.api.tables import NEEDS
+from euchre_env.table.session.tables import NEEDS
 
 
 @pytest.fixture(scope="module")

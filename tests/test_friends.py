@@ -11,8 +11,6 @@ from served import Browser, cards_in, deadline, seen_by
 
 from euchre_env import Rules
 from euchre_env.records.files import parse_record
-from euchre_env.table.session.people import everyone
-from euchre_env.table.store.store import Store
 
 NAMES = {"N": "Ann", "E": "Bob", "W": "Zoë"}
 
@@ -222,7 +220,6 @@ def test_each_move_stays_with_whoever_made_it(table):
     key, check_time = table.ask("POST", f"{route}/reviews")["key"], deadline()
     while len((review := table.ask("GET", f"reviews/{key}"))["deals"]) < 3:
         check_time()
-        time.sleep(0.1)
     east = [{m["player"] for m in deal["moves"] if m["seat"] == "E"} for deal in review["deals"]]
     assert east[0] | east[1] == {"Bob"}
     assert east[2] <= {"Club player"}
@@ -288,9 +285,8 @@ def test_a_removed_person_cannot_come_back_to_see_another_seat(table, is_shut_ou
     bob, ann = table.friend(old, "Bob", "E"), table.friend(old, "Ann", "N")
     bob.ask("GET", route)
     if is_shut_out:
-        with Store(table.data).reading() as sql:
-            *_, person = (each for each in everyone(sql) if each.name == "Bob")
-        table.ask("DELETE", f"people/{person.id}/devices")
+        *_, person = (one for one in table.ask("GET", "people")["people"] if one["name"] == "Bob")
+        table.ask("DELETE", f"people/{person['id']}/devices")
     else:
         table.ask("POST", f"{route}/seats/E/computer")
     assert set(ann.ask("GET", route)["people"]) == {"N", "S"}

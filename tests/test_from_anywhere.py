@@ -23,7 +23,7 @@ from served import Browser, deadline
 from euchre_env import EuchreError
 from euchre_env.table.api import addresses as adapters
 from euchre_env.table.api.addresses import Site, friends_address, greet, listen, public_origin
-from euchre_env.table.api.seats import qr_routes
+from euchre_env.table.api.routes import qr_code
 from euchre_env.table.api.visitors import Guard
 
 PUBLIC = "https://euchre.example.org"
@@ -37,7 +37,7 @@ def guarded(site, url="http://127.0.0.1:8000"):
     app = FastAPI()
     app.add_middleware(Guard, site=site)
     app.add_exception_handler(EuchreError, lambda _, error: JSONResponse(str(error), 400))
-    app.include_router(qr_routes())
+    app.get("/qr")(qr_code)
 
     @app.get("/facts")
     def facts(request: Request):

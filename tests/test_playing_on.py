@@ -10,7 +10,6 @@ from test_records import HANDS, PLAY, egn_of, parts, read, with_hidden_cards
 
 from euchre_env.game.position import state_of
 from euchre_env.records import write_record
-from euchre_env.records.record import contents_of
 from euchre_env.table.session.reviews import cards_to_draw, position_to_play
 
 # East goes alone in round two and takes five tricks. West never shows a card.
@@ -26,7 +25,7 @@ def only_the_play(game):
 
 
 def drawn_for(file, move):
-    (deal,) = contents_of(read(file)).deals
+    (deal,) = read(file).deals
     return cards_to_draw(deal, list(deal.positions())[move])
 
 
@@ -38,7 +37,8 @@ def loner():
 
 
 def test_only_the_hand_that_sat_out_is_drawn():
-    (deal,) = contents_of(read(file := only_the_play(loner()))).deals
+    file = only_the_play(loner())
+    (deal,) = read(file).deals
     hands = [position_to_play(deal, 5, seed).dealt for seed in range(3)]
     for seat, cards in LONE_HANDS.items():
         assert all(set(dealt[seat[0].upper()]) == set(cards.split()) for dealt in hands)
@@ -70,7 +70,7 @@ def test_playing_on_keeps_every_known_card_and_the_recorded_moves_stay_legal(rul
     file = with_hidden_cards(rules, seed)[1]
     if len(phases := file["deals"][0]["phases"]) == 2:
         del phases[1]["tricks"][1 + seed % 5 :]
-    deal = contents_of(read(file)).deals[0]
+    deal = read(file).deals[0]
     for move, view in list(deal.decisions())[-1:]:
         game = state_of(position_to_play(deal, move, seed))
         assert not any(deal.start.dealt[seat] & ~game.dealt[seat] for seat in range(4))
@@ -83,7 +83,7 @@ def test_cards_that_are_played_after_an_unknown_one_are_kept():
     file = only_the_play(position(PLAY, **HANDS))
     parts(file)[0]["playerCards"] = [HANDS["north"].split()]
     parts(file)[2][1][1] = "Xx"  # East's, which cannot win the trick
-    dealt = position_to_play(contents_of(read(file)).deals[0], 0, seed=0).dealt
+    dealt = position_to_play(read(file).deals[0], 0, seed=0).dealt
     assert set(dealt["S"]) == set(HANDS["south"].split())
     assert set(dealt["E"]) > {"AS", "KS", "9C", "QD"}
 

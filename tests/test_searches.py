@@ -7,6 +7,7 @@ import select
 import socket
 import threading
 
+import httpx
 import pytest
 from browsing import my_turn, open_menu, show
 from helpers import ROOT, bot
@@ -14,24 +15,21 @@ from playwright.sync_api import expect
 from served import Served, new_table_game
 
 from euchre_env import Rules
-from euchre_env.table.api.visitors import new_cookie
 from euchre_env.table.session import reviews
-from euchre_env.table.session.levels import Players
-from euchre_env.table.session.people import HOST
-from euchre_env.table.session.presence import Computers
+from euchre_env.table.session.levels import MOST_THINKING_GAMES, Computers, Players
+from euchre_env.table.session.presence import MOST_WAITS
 from euchre_env.table.session.searches import (
     MOST_SEARCHES,
-    MOST_THINKING_GAMES,
-    MOST_WAITS,
     SEARCHES_PER_PERSON,
     BusyError,
-    Kind,
+    Priority,
     Search,
     Searches,
 )
 from euchre_env.table.store.store import Store
 
 BUSY = 429
+PATIENCE = 60  # seconds
 
 
 class HeldQueue(Searches):
@@ -43,10 +41,10 @@ class HeldQueue(Searches):
 
         def hold():
             started.set()
-            yield self._is_free.wait()
+            yield self._is_free.wait(PATIENCE)
 
-        self.add(holder := Search("someone", Kind.HINT, {"hold": hold()}))
-        started.wait()
+        self.add(holder := Search("someone", Priority.HINT, {"hold": hold()}))
+        assert started.wait(PATIENCE)
         self.drop(holder)
 
     def job(self, name, steps):
@@ -54,13 +52,13 @@ class HeldQueue(Searches):
             self.steps.append(name)
             yield name if step == steps else None
 
-    def ask(self, person, kind, name, steps=1):
-        self.add(search := Search(person, kind, {name: self.job(name, steps)}))
+    def ask(self, person, priority, name, steps=1):
+        self.add(search := Search(person, priority, {name: self.job(name, steps)}))
         return search
 
     def release(self, *searches):
         self._is_free.set()
-        return [search.outcome.result(30) for search in searches]
+        return [search.outcome.result(PATIENCE) for search in searches]
 
 
 @pytest.fixture
@@ -71,21 +69,21 @@ def queue():
 
 
 def test_people_take_turns_by_the_step_and_each_ones_shortest_search_is_first(queue):
-    hint = queue.ask("ann", Kind.HINT, "hint")
-    review = queue.ask("ann", Kind.REVIEW, "review", steps=3)
-    par = queue.ask("bob", Kind.PAR, "par", steps=2)
+    hint = queue.ask("ann", Priority.HINT, "hint")
+    review = queue.ask("ann", Priority.REVIEW, "review", steps=3)
+    par = queue.ask("bob", Priority.PAR, "par", steps=2)
     assert queue.release(hint, review, par) == ["hint", "review", "par"]
     assert queue.steps == ["hint", "par", "review", "par", "review", "review"]
 
 
 def test_the_review_that_was_opened_last_is_graded_first(queue):
-    queue.release(*(queue.ask("ann", Kind.REVIEW, name, steps=2) for name in ("old", "new")))
+    queue.release(*(queue.ask("ann", Priority.REVIEW, name, steps=2) for name in ("old", "new")))
     assert queue.steps == ["new", "new", "old", "old"]
 
 
 def test_a_job_is_done_once_for_all_who_wait_and_not_at_all_for_nobody(queue):
-    queue.drop(queue.ask("ann", Kind.HINT, "closed"))
-    both = [queue.ask(person, Kind.REVIEW, "shared", steps=2) for person in ("ann", "bob")]
+    queue.drop(queue.ask("ann", Priority.HINT, "closed"))
+    both = [queue.ask(person, Priority.REVIEW, "shared", steps=2) for person in ("ann", "bob")]
     assert queue.release(*both) == queue.steps == ["shared", "shared"]
 
 
@@ -95,25 +93,25 @@ def test_a_dropped_job_goes_on_from_where_it_was_when_it_is_asked_for_again(queu
         yield None
         yield "the rest"
 
-    queue.add(first := Search("ann", Kind.REVIEW, {"deal": interrupted()}))
-    queue.release(queue.ask("ann", Kind.PAR, "later"))
+    queue.add(first := Search("ann", Priority.REVIEW, {"deal": interrupted()}))
+    queue.release(queue.ask("ann", Priority.PAR, "later"))
     assert not first.outcome.done()
-    assert queue.release(queue.ask("ann", Kind.REVIEW, "deal")) == ["the rest"]
+    assert queue.release(queue.ask("ann", Priority.REVIEW, "deal")) == ["the rest"]
 
 
 def test_a_failure_goes_to_whoever_waits_and_the_queue_goes_on(queue):
-    queue.add(failing := Search("ann", Kind.HINT, {"bad": map(int, ["nine"])}))
-    assert queue.release(queue.ask("ann", Kind.PAR, "next")) == ["next"]
+    queue.add(failing := Search("ann", Priority.HINT, {"bad": map(int, ["nine"])}))
+    assert queue.release(queue.ask("ann", Priority.PAR, "next")) == ["next"]
     assert "nine" in str(failing.outcome.exception(0))
 
 
 def test_past_the_limits_a_search_is_told_that_the_table_is_busy(queue):
-    old, new = (queue.ask("ann", Kind.REVIEW, name) for name in ("old", "new"))
-    hint = queue.ask("ann", Kind.HINT, "hint")
+    old, new = (queue.ask("ann", Priority.REVIEW, name) for name in ("old", "new"))
+    hint = queue.ask("ann", Priority.HINT, "hint")
     assert isinstance(old.outcome.exception(0), BusyError)
-    others = [queue.ask(f"person {n}", Kind.HINT, str(n)) for n in range(MOST_SEARCHES - 2)]
+    others = [queue.ask(f"person {n}", Priority.HINT, str(n)) for n in range(MOST_SEARCHES - 2)]
     with pytest.raises(BusyError, match="too many searches"):
-        queue.ask("bob", Kind.HINT, "one too many")
+        queue.ask("bob", Priority.HINT, "one too many")
     queue.release(new, hint, *others)
     assert "old" not in queue.steps
 
@@ -123,15 +121,17 @@ def test_a_review_parses_its_record_once(tmp_path, monkeypatch):
     game = new_table_game(Rules())
     while game.hand.to_act:
         game.apply(game.view().legal[0])
-    first = shelf.open(key := shelf.add(game.record().encode())).report()
+    first = shelf.open(key := shelf.add(game.record(str).encode())).report()
     monkeypatch.delattr(reviews, "parse_record")
     assert shelf.open(key).report() == first
 
 
 def test_a_game_past_the_limit_of_thinking_games_waits_for_a_thread(tmp_path, monkeypatch):
-    monkeypatch.setattr("euchre_env.table.session.presence.MOST_THINKING_GAMES", 1)
+    monkeypatch.setattr("euchre_env.table.session.levels.MOST_THINKING_GAMES", 1)
     store, players, may_act = Store(tmp_path), Players([], 0), threading.Event()
-    monkeypatch.setattr(players, "act", lambda _, view, __: may_act.wait() and view.legal[0])
+    monkeypatch.setattr(
+        players, "act", lambda _, view, __: may_act.wait(PATIENCE) and view.legal[0]
+    )
     computers, games = (
         Computers(store, players),
         (new_table_game(Rules(), seed=n) for n in range(9)),
@@ -143,11 +143,11 @@ def test_a_game_past_the_limit_of_thinking_games_waits_for_a_thread(tmp_path, mo
     assert list(map(computers.is_kept_waiting, [first, second])) == [False, True]
     (thread,) = computers.threads
     may_act.set()
-    thread.join()
+    thread.join(PATIENCE)
     assert store.load(second.id).version == 0
     computers.play_on(second)
     for thread in computers.threads:
-        thread.join()
+        thread.join(PATIENCE)
     assert store.load(second.id).version > 0
 
 
@@ -155,8 +155,9 @@ def test_a_game_past_the_limit_of_thinking_games_waits_for_a_thread(tmp_path, mo
 def unanswered(table, paths):
     """Requests on connections that stay open, as a page's do. Each is from another browser of the host's."""
     (name,) = table.client.cookies
-    with contextlib.closing(Store(table.data)) as store, store.transaction() as sql:
-        cookies = [new_cookie(sql, HOST, is_host=True) for _ in paths]
+    with httpx.Client(trust_env=False) as client:
+        key_request = client.build_request("GET", table.hosts_url)  # sent with no cookie each time
+        cookies = [client.send(key_request).cookies[name] for _ in paths]
     with contextlib.ExitStack() as stack:
         connections = []
         for path, cookie in zip(paths, cookies, strict=True):
@@ -199,7 +200,7 @@ def test_pages_past_the_limit_are_refused_and_ctrl_c_is_quiet(tmp_path, capfd):
     try:
         state, review = review_of(table, hands=3)
         table.save_settings({"partner": thinker, "opponents": thinker})
-        table.ask("POST", "games", {"kind": "watch"})
+        table.ask("POST", "games", {"priority": "watch"})
         state = table.ask("GET", f"games/{state['id']}")
         with unanswered(table, [next_of(state)] * (MOST_WAITS + 1)) as pages:
             (refused,), _, _ = select.select(pages, [], [], 60)

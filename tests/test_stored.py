@@ -13,8 +13,7 @@ from served import Browser, Served
 from euchre_env import evaluate
 from euchre_env.records import read_record
 from euchre_env.records.formats.egn import record_text
-from euchre_env.table.session.people import HOST
-from euchre_env.table.session.reviews import Reviews
+from euchre_env.table.game import HOST
 from euchre_env.table.session.statistics import past_games
 from euchre_env.table.store.store import Store
 
@@ -96,7 +95,7 @@ def test_a_database_of_format_2_and_a_record_with_house_rules_hold_their_game(tm
         "N": "Zoë",
     }
     assert table.players_name("N", str) == "Zoë"
-    with store.reading() as sql:
+    with closing(sqlite3.connect(store.path)) as sql:
         assert not sql.execute("PRAGMA foreign_key_check").fetchall()
 
 
@@ -135,7 +134,7 @@ def test_the_uploads_of_a_database_of_format_2_are_listed_and_its_own_games_are_
         for key, date in ("own", started), ("uploaded", "2020-01-01"):
             record = record_text(game.finished_hands, list("nesw"), date).encode()
             sql.execute("INSERT INTO reviews VALUES (?, ?)", (key, record))
-    uploads = Reviews(Store(tmp_path), "secret").uploads(HOST)
+    uploads = Store(tmp_path).uploads(HOST)
     assert [upload["key"] for upload in uploads] == ["uploaded"]
 
 

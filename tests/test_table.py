@@ -196,12 +196,12 @@ def test_format_3s_key_makes_no_host_and_its_friends_stay_signed_in(tmp_path):
 def test_a_database_of_format_4_keeps_its_seats(tmp_path):
     shutil.copy(ROOT / "tests/stored/table-4.sqlite3", tmp_path / "euchre.sqlite3")
     with closing(Store(tmp_path)) as store:
-        with store.reading() as sql:
-            (game,) = sql.execute("SELECT id FROM games").fetchone()
-        table = store.load(game)
+        (game_id,) = store.games_with_a_finished_hand()
+        table = store.load(game_id)
     statuses = {one.person.label: one.status for one in table.sitters.values()}
     assert statuses == {"Hal": "seated", "Ann": "removed", "Bob": "away"}
-    assert (table.expected, table.linked, len(table.finished_hands)) == (["W"], ["W"], 1)
+    assert (table.expected, len(table.finished_hands)) == (["W"], 1)
+    assert set(table.invitations) - {"any"} == {"W"}
 
 
 HANGS_UP_IN_A_REQUEST = """
@@ -232,11 +232,12 @@ def test_a_hangup_during_a_request_answers_it_and_stops_the_server(tmp_path, mon
     assert "Traceback" not in capfd.readouterr().err
 
 
-def test_a_refused_write_is_not_called_damage(tmp_path):
+def test_a_refused_write_is_not_called_damage_and_undoes_its_whole_change(tmp_path):
     store = Store(tmp_path)
-    with pytest.raises(StorageError, match=r"cannot use .*FOREIGN KEY"), store.transaction() as sql:
-        sql.execute("INSERT INTO devices VALUES ('digest', 'nobody', 1)")
-    assert store.preference("key") is None
+    with pytest.raises(StorageError, match=r"cannot use .*FOREIGN KEY"), store.transaction():
+        store.replace_hosts_key("new")
+        store.sign_in("nobody", "cookie")
+    assert not store.preference("key")
 
 
 def test_a_port_in_use_is_named(refused):

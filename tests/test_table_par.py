@@ -13,19 +13,11 @@ from served import new_table_game
 from euchre_env import Rules, load_agent, par
 from euchre_env.arena.par import Measurement
 from euchre_env.search.twins import Effort
+from euchre_env.table.game import HOST, Person, Sitter
 from euchre_env.table.session import par as par_hands
-from euchre_env.table.session.game import Sitter
 from euchre_env.table.session.levels import LEVELS, load_level
-from euchre_env.table.session.par import (
-    PARTS,
-    SeatsHand,
-    counted_hands,
-    in_words,
-    measure,
-    par_report,
-)
-from euchre_env.table.session.people import HOST, Person, new_person
-from euchre_env.table.store.store import Store
+from euchre_env.table.session.par import PARTS, in_words, measuring, par_report
+from euchre_env.table.store.store import Par, Store
 
 SHORT, LONG = Rules(target=2), Rules(target=14)
 
@@ -36,8 +28,7 @@ def play(store, player, level="rules", seed=0, rules=SHORT, seat="S", really=Non
     game = new_table_game(rules, level, seed)
     game.sitters = {HOST: Sitter(Person(HOST, None), seat)}
     if friend:
-        with store.transaction() as sql:
-            person = new_person(sql, "Ann")
+        person = store.add_person("Ann")
         game.sitters[person.id] = Sitter(person, friend)
     store.add(game, in_browser=False)
     while not game.is_won:
@@ -51,9 +42,8 @@ def play(store, player, level="rules", seed=0, rules=SHORT, seat="S", really=Non
 
 
 def measured(store, served=()):
-    for hand in (hands := counted_hands(store, HOST)):
-        measure(store, hand, {name: load_agent(name) for name in served})
-    return par_report(store, hands)
+    list(measuring(store, store.played_hands(HOST), {name: load_agent(name) for name in served}))
+    return par_report(store.played_hands(HOST))
 
 
 def means(report):
@@ -150,12 +140,11 @@ def test_a_hand_is_measured_once_and_a_reset_starts_from_nothing(euchre, store, 
 
 
 def test_the_course_follows_a_player_who_improves(store):
-    game = play(store, "rules")
-    hands = [SeatsHand(game.id, number, "S") for number in range(400)]
-    with store.transaction() as sql:
-        rows = [(*hand, -0.2 if hand.number < 300 else 0) for hand in hands]
-        sql.executemany("INSERT INTO par_hands VALUES (?, ?, ?, 0, ?, NULL)", rows)
-    report = par_report(store, hands)
+    play(store, "rules")
+    hand, *_ = store.played_hands(HOST)
+    report = par_report(
+        [hand._replace(par=Par(0, -0.2))] * 300 + [hand._replace(par=Par(0, 0))] * 100
+    )
     course = [point["play"]["points_per_hand"] for point in report["course"]]
     assert [course[0], course[-1], *means(report)] == pytest.approx([-0.2, 0, -0.15, 0, -0.15])
     assert (

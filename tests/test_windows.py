@@ -128,7 +128,7 @@ def test_the_table_plays_a_hand_stops_on_ctrl_c_and_keeps_the_game(tmp_path):
     table = Served(tmp_path / AWKWARD)
     try:
         state = table.until(table.new_game(level="champion"), lambda at: not at["scene"]["to_act"])
-        script = table.client.get(f"{table.url}game.js")
+        script = table.client.get(f"{table.url}main.js")
         assert script.headers["content-type"].startswith("text/javascript")
         assert table.interrupt() == 130
         table.kill()

@@ -1,7 +1,6 @@
 """The web table: the application, and serving it."""
 
 import mimetypes
-import secrets
 import signal
 import socket
 from collections.abc import Generator, Sequence
@@ -20,14 +19,13 @@ from .._util.signals import stop_signals
 from ..game import Game
 from ..game.drawing import in_symbols
 from .api.addresses import Site, greet, has_desktop, listen, opened_browser, public_origin
-from .api.history import history_routes, par_routes
-from .api.play import chart_routes, hint_routes, playing_routes
-from .api.seats import door_routes, qr_routes, seating_routes
-from .api.tables import Tables, saved_settings, settings_routes
-from .api.visitors import HOST_ONLY, Cookies, Guard, StrangerError, hosts_key
+from .api.routes import router
+from .api.visitors import Guard, sign_in_by_key
+from .game import new_token
 from .session.levels import LEVELS, Players
-from .session.reviews import Reviews
 from .session.searches import BusyError
+from .session.seating import StrangerError
+from .session.tables import Tables
 from .store.store import StaleError, Store, UnknownGameError
 
 _STATIC = Path(__file__).with_name("static")
@@ -59,24 +57,17 @@ def _front_page(request: Request, key: str | None = None) -> Response:
     if key is None:
         return FileResponse(_STATIC / "index.html")
     welcome = RedirectResponse("/", 303)  # which takes the key out of the address bar
-    request.app.state.cookies.swap_key(request, welcome, key)
+    sign_in_by_key(request, welcome, key)
     return welcome
 
 
-def create_app(tables: Tables, site: Site, secret: str) -> FastAPI:
-    app, store = FastAPI(openapi_url=None), tables.store
+def create_app(tables: Tables, site: Site) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    app.state.tables = tables
     app.add_middleware(Guard, site=site)
     for kind in EuchreError, RequestValidationError:
         app.add_exception_handler(kind, _refuse)
-    app.state.cookies = Cookies(store, secret)
-    app.include_router(door_routes(tables, app.state.cookies), prefix="/api")
-    searching = hint_routes, chart_routes, par_routes
-    for routes in playing_routes, seating_routes, history_routes, *searching:
-        app.include_router(routes(tables), prefix="/api")
-    app.include_router(qr_routes(), prefix="/api")
-    app.include_router(
-        settings_routes(store, tables.players), prefix="/api", dependencies=HOST_ONLY
-    )
+    app.include_router(router)
     for suffix, media_type in _TYPES.items():  # the Windows registry may say otherwise
         mimetypes.add_type(media_type, suffix)
     app.get("/")(_front_page)
@@ -84,15 +75,15 @@ def create_app(tables: Tables, site: Site, secret: str) -> FastAPI:
     return app
 
 
-def _warm_up(players: Players, store: Store) -> None:
+def _warm_up(tables: Tables) -> None:
     """Compile what the next game's players need. Other levels and hints wait for their first use."""
-    chosen = saved_settings(store, players)
+    chosen = tables.settings.in_force()
     game = Game(seed=0)
     with progress_bar("starting", 2) as show:
         for done, key in enumerate([chosen.partner, chosen.opponents]):
             show(done, "the first start compiles the rules")
             if key in LEVELS:  # an agent of the user's is not asked about a game that is not played
-                game.apply(players.act(key, game.view()))
+                game.apply(tables.players.act(key, game.view()))
 
 
 class _Server(uvicorn.Server):
@@ -125,18 +116,22 @@ def serve(
 ) -> None:
     public = None if public_url is None else public_origin(public_url)
     store = Store(data)
-    with listen(host, port) as listener, closing(Players(models, seed)) as players:
-        _warm_up(players, store)
-        secret = store.preference("secret") or secrets.token_urlsafe(18)
-        store.set_preference("secret", secret)
-        key = hosts_key(store, replace=new_key)
-        tables = Tables(store, players, Reviews(store, secret), seed)
+    with (
+        closing(store),
+        listen(host, port) as listener,
+        closing(Players(models, seed)) as players,
+        closing(Tables(store, players, seed)) as tables,
+        ExitStack() as browser,
+    ):
+        _warm_up(tables)
+        if new_key or not store.preference("key"):
+            store.replace_hosts_key(new_token())
+        key = store.preference("key")
         bound, port = listener.getsockname()[:2]
         site = Site(host, bound, port, public)
-        app = create_app(tables, site, secret)
+        app = create_app(tables, site)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
-        with closing(store), closing(tables), ExitStack() as browser:
-            greet(site, key)
-            if open_browser and has_desktop():
-                browser.enter_context(opened_browser(site, key, store.path.parent))
-            _Server(config, tables).run([listener])
+        greet(site, key)
+        if open_browser and has_desktop():
+            browser.enter_context(opened_browser(site, key, store.path.parent))
+        _Server(config, tables).run([listener])

@@ -1,23 +1,33 @@
-"""The game in a terminal, with the player in the South seat."""
+"""The table in a terminal: a game with the player in the South seat, and their statistics."""
 
+import math
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
+from datetime import datetime
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
 from .._util.errors import EuchreError
-from .._util.progress import printable
+from .._util.files import check_output, save_output, suggested_command
+from .._util.progress import printable, progress_bar
+from ..arena.entrants import rules_for
 from ..coach.advice import hint_from, options_for
-from ..game import Hand, View
+from ..game import Hand
 from ..game.drawing import SEAT_NAME, SUIT_NAME, contract, encodable, in_symbols, outcome, pretty
 from ..game.notation import SEATS, VERBS, sorted_for_display
 from ..game.position import state_of
 from ..play.agent import Agent
 from ..play.model import shipped
-from .session.game import FIRST_SEAT, TableGame
-from .session.people import HOST
+from ..players.spec import files_named, public_names
+from ..report.blocks import Blocks, Cell, ReportDict, Table
+from .game import FIRST_SEAT, HOST, TableGame
+from .session.levels import LEVELS, load_level
+from .session.par import PARTS, in_hundredths, in_words, measuring, par_report
+from .session.statistics import LABELS, statistics
 from .store.store import Store
 
 _PAUSE = 0.5  # seconds before a computer's move
@@ -30,13 +40,51 @@ _QUESTIONS = {
     "give": "Give your partner a card",
     "play": "Your card",
 }
+_SHORT_FOR = {
+    "p": "pass",
+    "no": "pass",
+    "n": "pass",
+    "order": "call",
+    "yes": "defend",
+    "under": "go",
+}
+_COURSE_ROWS, _BAR_WIDTH = 8, 24
 
 
-class Terminal:
-    def __init__(
-        self, table: TableGame, agents: Mapping[str, Agent], store: Store, console: Console
-    ) -> None:
-        self._table, self._agents, self._store, self._console = table, agents, store, console
+def play_game(
+    opponents: str,
+    partner: str,
+    rules: str | None,
+    seed: int | None,
+    record: Path | None,
+    overwrite: bool,
+    data: Path | None,
+) -> None:
+    """Play a game on stdin and stdout, and save its finished hands as a `record` however it ends."""
+    with closing(Store(data)) as store, ExitStack() as stack:
+        agents = {
+            name: stack.enter_context(load_level(name, seed)) for name in {partner, opponents}
+        }
+        if record:
+            models = (model for agent in agents.values() for model in agent.traits.models)
+            read = [store.path, *files_named(partner), *files_named(opponents)]
+            check_output(record, overwrite, read + [file for one in models for file in one.sources])
+        chosen = rules_for(agents.values(), rules)
+        table = TableGame.new("play", chosen, partner, opponents, seed, store.person(HOST))
+        try:
+            _Game(table, agents, store).play()
+        finally:
+            if record and table.finished_hands:
+                labels = public_names([partner, opponents])
+                labels |= {key: level.label for key, level in LEVELS.items()}
+                save_output(record, table.record(labels.__getitem__), overwrite)
+                print(f"Saved {record}; go over it with: {suggested_command('review', record)}")
+
+
+class _Game:
+    def __init__(self, table: TableGame, agents: Mapping[str, Agent], store: Store) -> None:
+        self._table, self._agents, self._store = table, agents, store
+        self._console = Console(highlight=False, markup=False, emoji=False)
 
     def _say(self, line: str = "", style: str = "") -> None:
         text = Text(encodable(line), style)
@@ -69,7 +117,7 @@ class Terminal:
             if table.computer_to_act is None:
                 self._ask()
             else:
-                time.sleep(_PAUSE * self._console.is_terminal)
+                time.sleep(_PAUSE if self._console.is_terminal else 0)
                 table.apply(self._agents[table.computer_to_act].act(table.view()))
             self._store.save(table)
             self._narrate(hand, seat, phase)
@@ -85,22 +133,21 @@ class Terminal:
         return not table.is_won
 
     def _narrate(self, hand: Hand, seat: str, phase: str) -> None:
-        view = View(state_of(hand), SEATS.index(FIRST_SEAT))
-        if (action := view.actions[-1]) in _FACE_DOWN:
+        view = self._table.view(FIRST_SEAT)
+        action = view.actions[-1]
+        if action in _FACE_DOWN:
             action = _FACE_DOWN[action]
         elif phase == "lone defence" and action == "pass":
             action = "not alone"
         self._say(f"  {_NAMES[seat] + ':':9}{pretty(action)}")
         if phase == "round one" and hand.phase == "round two":
             self._say(f"{pretty(hand.upcard)} is turned down.")
-        elif phase == "show" != hand.phase:
+        elif phase == "show" and hand.phase != "show":
             taken = " ".join(map(pretty, view.kitty or ())) if seat == FIRST_SEAT else "three cards"
             self._say(f"{_NAMES[seat]} took {taken} from the kitty.")
         elif phase != "play" and hand.phase == "play":
-            self._say(
-                contract(hand, _NAMES) + "." + " You sit out." * (FIRST_SEAT in hand.sitting_out),
-                "bold",
-            )
+            sitting_out = " You sit out." if FIRST_SEAT in hand.sitting_out else ""
+            self._say(f"{contract(hand, _NAMES)}.{sitting_out}", "bold")
         elif phase == "play" and sum(hand.tricks_won.values()) == len(hand.tricks):
             ours, theirs = hand.tricks_won.values()
             winner = _NAMES[hand.tricks[-1].winner]
@@ -140,16 +187,60 @@ def _action_from(answer: str, choices: list[str]) -> str:
         return choices[int(word) - 1]
     if not word and len(choices) == 1:
         return choices[0]
-    first_word = {
-        "p": "pass",
-        "no": "pass",
-        "n": "pass",
-        "order": "call",
-        "yes": "defend",
-        "under": "go",
-    }
-    fitting = [choice for choice in choices if choice.split()[0] == first_word.get(word, word)]
+    fitting = [choice for choice in choices if choice.split()[0] == _SHORT_FOR.get(word, word)]
     if len(fitting) == 1:
         return fitting[0]
     verb = choices[0].split()[0]
     return f"{verb} {answer}" if verb in VERBS.values() and not word.startswith(verb) else answer
+
+
+def _bars(values: list[float]) -> list[str]:
+    """Draw a bar from zero to each value, all on one scale."""
+    low, high = min(0, *values), max(0, *values)
+    scale = _BAR_WIDTH / (high - low or 1)
+    return [
+        " " * round((min(each, 0) - low) * scale) + "█" * round(abs(each) * scale)
+        for each in values
+    ]
+
+
+class _Statistics(ReportDict):
+    def blocks(self) -> Blocks:
+        columns = [self["total"], *self["by_opponent"].values()]
+        rows = []
+        for key, label in LABELS.items():
+            unit = "%" if key.startswith("percent") else ""
+            rows.append([label, *("-" if c[key] is None else f"{c[key]}{unit}" for c in columns)])
+        yield Table(["against", "all", *self["by_opponent"]], rows, align="right")
+
+        words = in_words(self["par"])
+        levels = [[Cell(text, is_bold=row[0] == "You") for text in row] for row in words["rows"]]
+        yield words["headline"]
+        yield Table(["Against par", *PARTS.values()], levels, align="right")
+        if self["par"]["course"]:
+            yield self._course(words["course"])
+        yield from (words["meaning"], "", words["reading"], "", words["left_out"])
+
+    def _course(self, title: str) -> Table:
+        course = self["par"]["course"]
+        shown = course[:: -math.ceil(len(course) / _COURSE_ROWS)][::-1]
+        bars = _bars([point["total"]["points_per_hand"] for point in shown])
+        rows = []
+        for point, bar in zip(shown, bars, strict=True):
+            day = datetime.fromisoformat(point["date"]).astimezone().date()
+            rows.append([f"{point['hand']:,}", str(day), in_hundredths(point["total"]), bar])
+        return Table(["Up to hand", "Day", PARTS["total"], "Distance from par"], rows, title)
+
+
+def statistics_report(data: Path | None, confirm_reset: Callable[[], bool]) -> ReportDict:
+    """Give the host's statistics and their result against par, after a reset if that is confirmed."""
+    with closing(Store(data)) as store:
+        if confirm_reset():
+            store.reset_statistics(HOST)
+        waiting = [hand for hand in store.played_hands(HOST) if hand.is_waiting]
+        steps = measuring(store, waiting, served={})  # each is kept, so an interrupt loses nothing
+        with progress_bar("against par", len(waiting), visible=bool(waiting)) as show:
+            for done in range(len(waiting)):
+                show(done, f"{done:,} of {len(waiting):,} hands")
+                next(steps)
+        return _Statistics(statistics(store, HOST), par=par_report(store.played_hands(HOST)))

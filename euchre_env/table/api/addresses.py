@@ -33,7 +33,7 @@ _VIRTUAL = (
 
 
 def _default_route_metrics() -> dict[str, int]:
-    """The adapters that have a default route. The system uses the one with the lowest metric."""
+    """Find the adapters that have a default route. The system uses that with the lowest metric."""
     try:
         rows = [line.split() for line in _ROUTES.read_text().splitlines()[1:]]
     except OSError:
@@ -46,7 +46,7 @@ def _default_route_metrics() -> dict[str, int]:
 
 
 def best_own_address(with_ipv6: bool) -> str | None:
-    """None if the machine is on no network. Only the system's own tables are read."""
+    """Guess this machine's address on its network, if it has one, from the system's own tables."""
     families = (socket.AF_INET, socket.AF_INET6) if with_ipv6 else (socket.AF_INET,)
     running = {adapter for adapter, state in psutil.net_if_stats().items() if state.isup}
     metrics = _default_route_metrics()
@@ -84,7 +84,7 @@ def _url(name: str, port: int) -> str:
 
 
 def public_origin(url: str) -> str:
-    """The address as browsers write it: in lower-case ASCII, with no default port and no slash."""
+    """Write an address as browsers do: in lower-case ASCII, with no default port and no slash."""
     try:
         parsed = TypeAdapter(HttpUrl).validate_python(url)
     except ValidationError:
@@ -102,7 +102,7 @@ def public_origin(url: str) -> str:
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """On `::` it takes IPv4 connections too."""
+    """Open the table's socket, which on `::` takes IPv4 connections too."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     is_dual = family == socket.AF_INET6 and _is_wildcard(host)
     try:
@@ -134,7 +134,7 @@ class Site:
         return _url("127.0.0.1" if _is_wildcard(self.bound) else self.bound, self.port)
 
     def shared_url(self) -> str | None:
-        """The address for other machines, if they can reach the table."""
+        """Give the address for other machines, if they can reach the table."""
         if self.public:
             return f"{self.public}/"
         if not self.is_shared:
@@ -145,7 +145,7 @@ class Site:
         return _url(self.bound if _numeric(self.host) else self.host, self.port)
 
     def answers_to(self, host_header: str) -> bool:
-        """DNS rebinding needs a name of the attacker's, so bare addresses are safe."""
+        """Say whether a Host header names this table. DNS rebinding cannot use a bare address."""
         try:
             name = urlsplit(f"//{host_header}").hostname or ""
         except ValueError:
@@ -159,7 +159,7 @@ class Site:
 
 
 def friends_address(request: Request) -> str | None:
-    """The base of friends' links. None if only this machine can reach the table."""
+    """Give the base of friends' links, or None if only this machine can reach the table."""
     site: Site = request.state.site
     name = request.url.hostname or ""
     # A machine's name for itself often stands for loopback, and then others may not know it.
@@ -171,10 +171,11 @@ def friends_address(request: Request) -> str | None:
 
 
 def _print_qr_code(link: str) -> None:
-    """Only on a terminal that can draw it. The colours are set, as cameras need dark on light."""
+    """Draw the link, if the terminal can. The colours are set, as cameras need dark on light."""
     console = Console(highlight=False, markup=False)
     if console.is_terminal and not console.options.ascii_only:
-        segno.make_qr(link).terminal(blocks := io.StringIO(), compact=True)
+        blocks = io.StringIO()
+        segno.make_qr(link).terminal(blocks, compact=True)
         console.print(blocks.getvalue().rstrip("\n"), style="bright_white on black", soft_wrap=True)
 
 
@@ -194,7 +195,7 @@ def greet(site: Site, key: str) -> None:
 
 
 def has_desktop() -> bool:
-    """Whether a person started this at a screen. With none, a text browser would take the terminal."""
+    """Say whether a person is at a screen. With none, a text browser would take the terminal."""
     has_screen = sys.platform in ("win32", "darwin") or any(
         os.getenv(name) for name in ("DISPLAY", "WAYLAND_DISPLAY")
     )

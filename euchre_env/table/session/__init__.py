@@ -1,1 +1,1 @@
-"""A game at the table, and what each person is shown of it."""
+"""What happens at the table, apart from how it is asked for and how it is stored."""

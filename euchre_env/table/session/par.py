@@ -1,4 +1,4 @@
-"""Stored hands against par."""
+"""A person's hands against par: measuring them, the figures, and what is said of those."""
 
 import contextlib
 import functools
@@ -6,21 +6,20 @@ import json
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..._util.arrays import Array
 from ..._util.errors import AgentError
 from ..._util.intervals import Estimate, estimate
-from ...arena.par import PAR, gains_in, would_repeat
-from ...arena.par_result import UNSEEN_MISTAKE
+from ...arena.par import PAR, UNSEEN_MISTAKE, gains_in, would_repeat
+from ...coach.facts import listed
 from ...game.notation import SEATS
 from ...game.position import state_of
 from ...play.agent import BatchAgent
 from ...play.model import SHIPPED
-from ..store.store import Store
-from .game import TableGame
+from ..game import TableGame
+from ..store.store import Par, PlayedHand, Store
 from .levels import LEVELS, LEVELS_PAR, load_level
 
 # Why a hand is left out. Par has to ask the other three what they would do with other cards.
@@ -30,99 +29,6 @@ LEFT_OUT = {
     "own": "with a computer player that par cannot ask",
     "changed": "with a computer player that has changed since",
 }
-
-
-class SeatsHand(NamedTuple):
-    game: str
-    number: int
-    seat: str
-
-
-class _LeftOutError(Exception):
-    """Holds a key of LEFT_OUT."""
-
-
-def counted_hands(store: Store, person_id: str) -> list[SeatsHand]:
-    """Those in a person's statistics, oldest first."""
-    query = """SELECT game, number, seat FROM credits JOIN games ON id = game
-        WHERE person = ? AND counted ORDER BY coalesce(ended, started), games.rowid, number"""
-    with store.reading() as sql:
-        return [SeatsHand(*row) for row in sql.execute(query, (person_id,))]
-
-
-@functools.cache
-def _built_in(key: str) -> BatchAgent:
-    return load_level(key, seed=0)
-
-
-def _candidates(key: str, served: Mapping[str, BatchAgent]) -> list[BatchAgent]:
-    """Nothing is loaded by a stored name, which may be a command, or a file that has changed."""
-    if key == "master":  # it is slow, and remembers the game
-        raise _LeftOutError("master")
-    if key in (*LEVELS, *SHIPPED):  # each shipped model was once called the champion
-        return [_built_in(name) for name in (SHIPPED if key == "champion" else [key])]
-    traits = served[key].traits if key in served else None
-    if traits and traits.repeats and traits.thread_safe and not traits.remembers:
-        return [served[key]]
-    raise _LeftOutError("own")
-
-
-def _player_at(
-    seat: str, table: TableGame, last: int, served: Mapping[str, BatchAgent]
-) -> BatchAgent:
-    if any(table.movers_at(seat, last)):
-        raise _LeftOutError("friends")
-    own = [state_of(table.hands[n]) for n in range(last + 1) if not any(table.movers_at(seat, n))]
-    for player in _candidates(table.computer_for(seat), served):
-        with contextlib.suppress(AgentError):  # an old model does not know every rule
-            if not player.traits.repeats or would_repeat(player, SEATS.index(seat), own):
-                return player
-    raise _LeftOutError("changed")
-
-
-def measure(store: Store, hand: SeatsHand, served: Mapping[str, BatchAgent]) -> None:
-    """Keep the hand's result, or the reason why it has none. `served` are the table's agents."""
-    table = store.load(hand.game)
-    played, seats = state_of(table.hands[hand.number]), [s for s in SEATS if s != hand.seat]
-    try:
-        others = {SEATS.index(seat): _player_at(seat, table, hand.number, served) for seat in seats}
-        seed = zlib.crc32(f"{table.seed} {hand.number}".encode())
-        gains = gains_in(played, SEATS.index(hand.seat), _built_in(PAR), others, seed)
-        result: list[float | str | None] = [*gains, None]
-    except _LeftOutError as reason:
-        result = [None, None, str(reason)]
-    except AgentError:  # a player did not make its moves again
-        result = [None, None, "changed"]
-    with store.transaction() as sql:
-        sql.execute("INSERT OR IGNORE INTO par_hands VALUES (?, ?, ?, ?, ?, ?)", (*hand, *result))
-
-
-def unmeasured(store: Store, hands: Sequence[SeatsHand]) -> list[SeatsHand]:
-    with store.reading() as sql:
-        done = set(map(tuple, sql.execute("SELECT game, number, seat FROM par_hands")))
-    return [hand for hand in hands if hand not in done]
-
-
-def measuring(
-    store: Store, hands: Sequence[SeatsHand], served: Mapping[str, BatchAgent]
-) -> Iterator[bool | None]:
-    """A job for the queue of searches, with a step for each hand that still has no result."""
-    query = "SELECT 1 FROM par_hands WHERE game = ? AND number = ? AND seat = ?"
-    for hand in hands:
-        with store.reading() as sql:
-            is_measured = sql.execute(query, hand).fetchone()
-        if not is_measured:
-            measure(store, hand, served)
-            yield None
-    yield True
-
-
-def reconsider_own_players(store: Store) -> None:
-    """Hands were left out for want of models that may be served this time."""
-    with store.transaction() as sql:
-        sql.execute("DELETE FROM par_hands WHERE left_out = 'own'")
-
-
 PARTS = {"total": "Overall", "calling": "Calling", "play": "Play"}
 RECENT = 100  # hands behind each point of the course
 FEWEST_HANDS = 10  # hands for a figure: the interval of fewer would take in every level
@@ -147,45 +53,96 @@ _LEAVES_OUT = (
 )
 
 
-def _figures(gains: Array) -> dict[str, Any]:
-    """From `gains[hand, task]`."""
-    columns = zip(PARTS, [gains.sum(1), *gains.T], strict=True)
-    return {part: estimate(each, UNSEEN_MISTAKE).as_points_per_hand() for part, each in columns}
+class _LeftOutError(Exception):
+    """A hand cannot be measured, for the reason that is its message: a key of LEFT_OUT."""
 
 
-def _course(gains: Array, days: Sequence[str]) -> list[dict[str, Any]]:
-    """The figures of the RECENT hands up to each of some evenly spaced hands."""
-    ends = np.unique(
-        np.linspace(FEWEST_HANDS, len(gains), _MOST_POINTS).round().astype(int)
-    ).tolist()
+@functools.cache
+def _built_in(key: str) -> BatchAgent:
+    return load_level(key, seed=0)
+
+
+def _candidates(key: str, served: Mapping[str, BatchAgent]) -> list[BatchAgent]:
+    """List the agents that a stored name may stand for. It may be a command, so it is never loaded."""
+    if key == "master":  # it is slow, and remembers the game
+        raise _LeftOutError("master")
+    if key in (*LEVELS, *SHIPPED):  # each shipped model was once called the champion
+        return [_built_in(name) for name in (SHIPPED if key == "champion" else [key])]
+    traits = served[key].traits if key in served else None
+    if traits and traits.repeats and traits.thread_safe and not traits.remembers:
+        return [served[key]]
+    raise _LeftOutError("own")
+
+
+def _player_at(
+    seat: str, table: TableGame, last: int, served: Mapping[str, BatchAgent]
+) -> BatchAgent:
+    if any(table.movers_at(seat, last)):
+        raise _LeftOutError("friends")
+    own = [state_of(table.hands[n]) for n in range(last + 1) if not any(table.movers_at(seat, n))]
+    for player in _candidates(table.computer_for(seat), served):
+        with contextlib.suppress(AgentError):  # an old model does not know every rule
+            if not player.traits.repeats or would_repeat(player, SEATS.index(seat), own):
+                return player
+    raise _LeftOutError("changed")
+
+
+def _measure(table: TableGame, hand: PlayedHand, served: Mapping[str, BatchAgent]) -> Par:
+    played, seats = state_of(table.hands[hand.number]), [s for s in SEATS if s != hand.seat]
+    seed = zlib.crc32(f"{table.seed} {hand.number}".encode())
+    try:
+        others = {SEATS.index(seat): _player_at(seat, table, hand.number, served) for seat in seats}
+        calling, play = gains_in(played, SEATS.index(hand.seat), _built_in(PAR), others, seed)
+    except _LeftOutError as reason:
+        return Par(left_out=str(reason))
+    except AgentError:  # a player did not make its moves again
+        return Par(left_out="changed")
+    return Par(calling, play)
+
+
+def measuring(
+    store: Store, hands: Sequence[PlayedHand], served: Mapping[str, BatchAgent]
+) -> Iterator[bool | None]:
+    """Measure and keep a hand at each step, and then give True. `served` are the table's agents."""
+    for hand in hands:
+        if not store.has_par(hand):  # another job may have got there first
+            store.add_par(hand, _measure(store.load(hand.game), hand, served))
+        yield None
+    yield True
+
+
+def measured(hands: Sequence[PlayedHand]) -> list[PlayedHand]:
+    return [hand for hand in hands if not (hand.is_waiting or hand.par.left_out)]
+
+
+def par_figures(hands: Sequence[PlayedHand]) -> dict[str, Any]:
+    """Estimate each of PARTS from measured hands."""
+    calling, play = np.array([(hand.par.calling, hand.par.play) for hand in hands]).T
+    gains = zip(PARTS, [calling + play, calling, play], strict=True)
+    return {part: estimate(each, UNSEEN_MISTAKE).as_points_per_hand() for part, each in gains}
+
+
+def _course(hands: Sequence[PlayedHand]) -> list[dict[str, Any]]:
+    """Give the figures of the RECENT hands up to each of some evenly spaced hands."""
+    ends = np.linspace(FEWEST_HANDS, len(hands), _MOST_POINTS).round().astype(int)
     return [
-        {"hand": end, "date": days[end - 1], **_figures(gains[max(0, end - RECENT) : end])}
-        for end in ends
+        {"hand": end, "date": hands[end - 1].date, **par_figures(hands[:end][-RECENT:])}
+        for end in np.unique(ends).tolist()
     ]
 
 
-def _levels() -> dict[str, Any]:
-    measured = json.loads(LEVELS_PAR.read_text(encoding="utf-8"))["levels"]
-    return {key: {"label": level.label, **measured[key]} for key, level in LEVELS.items()}
-
-
-def par_report(store: Store, hands: Sequence[SeatsHand]) -> dict[str, Any]:
-    """Of these hands, oldest first, as far as they have been measured. `result` may be None."""
-    query = """SELECT game, number, seat, calling, play, left_out, coalesce(ended, started) AS date
-        FROM par_hands JOIN games ON id = game"""
-    with store.reading() as sql:
-        kept = {tuple(row)[:3]: row for row in sql.execute(query)}
-    rows = [kept[hand] for hand in hands if hand in kept]
-    measured = [row for row in rows if not row["left_out"]]
-    gains = np.array([[row["calling"], row["play"]] for row in measured])
-    is_enough = len(measured) >= FEWEST_HANDS
+def par_report(hands: Sequence[PlayedHand]) -> dict[str, Any]:
+    """Sum up these hands, oldest first, as far as they have been measured. `result` may be None."""
+    counted = measured(hands)
+    is_enough = len(counted) >= FEWEST_HANDS
+    levels = json.loads(LEVELS_PAR.read_text(encoding="utf-8"))["levels"]
     return {
-        "hands": len(measured),
-        "waiting": len(hands) - len(rows),
-        "left_out": dict(Counter(row["left_out"] for row in rows if row["left_out"])),
-        "result": _figures(gains) if is_enough else None,
-        "course": _course(gains, [row["date"] for row in measured]) if is_enough else [],
-        "levels": _levels(),
+        "hands": len(counted),
+        "waiting": sum(hand.is_waiting for hand in hands),
+        "left_out": dict(Counter(hand.par.left_out for hand in hands if hand.par.left_out)),
+        "result": par_figures(counted) if is_enough else None,
+        "course": _course(counted) if is_enough else [],
+        "levels": {key: {"label": level.label, **levels[key]} for key, level in LEVELS.items()},
     }
 
 
@@ -203,7 +160,7 @@ def _hands(count: int) -> str:
 
 
 def _standing(result: dict[str, Any], levels: dict[str, Any]) -> str:
-    """A level is called better or worse only where the two intervals show it."""
+    """Place a result among the levels, as better or worse only where the intervals show it."""
     own, below, level_with, above = _as_estimate(result["total"]), [], [], []
     for level in sorted(levels.values(), key=lambda level: _as_estimate(level["total"])):
         theirs = _as_estimate(level["total"])
@@ -217,14 +174,13 @@ def _standing(result: dict[str, Any], levels: dict[str, Any]) -> str:
     places += [f"behind the {label}" for label in above[:1]]
     sentences = [f"You are {' and '.join(places)}."] if places else []
     if level_with:
-        *others, last = level_with
-        names = f"{', '.join(others)} or {last}" if others else last
+        names = listed(level_with, "or")
         sentences.append(f"So far your result cannot be told from that of {names}.")
     return " ".join(sentences)
 
 
 def in_words(report: dict[str, Any]) -> dict[str, Any]:
-    """What the page and the terminal say of a report. `rows` is a table of PARTS, best first."""
+    """Put a report in words for the page and the terminal. `rows` is a table of PARTS, best first."""
     result, hands = report["result"], report["hands"]
     players = list(report["levels"].values())
     headline = f"Your figure appears after {FEWEST_HANDS} hands that count. You have {hands}."
@@ -236,6 +192,7 @@ def in_words(report: dict[str, Any]) -> dict[str, Any]:
         )
     players.sort(key=lambda player: _as_estimate(player["total"]), reverse=True)
     counts = [f"{_hands(count)} {LEFT_OUT[why]}" for why, count in report["left_out"].items()]
+    so_far = f" Left out so far: {'; '.join(counts)}." if counts else ""
     return {
         "headline": headline,
         "parts": PARTS,
@@ -243,7 +200,5 @@ def in_words(report: dict[str, Any]) -> dict[str, Any]:
         "course": f"Over time, averaging up to {RECENT} hands",
         "meaning": _MEANING,
         "reading": _READING,
-        "left_out": f"{_LEAVES_OUT} Left out so far: {'; '.join(counts)}."
-        if counts
-        else _LEAVES_OUT,
+        "left_out": _LEAVES_OUT + so_far,
     }

@@ -22,14 +22,16 @@ from ...records.checking.piles import Piles
 from ...records.deal import Deal, completed
 from ...records.files import parse_record, parse_records
 from ...records.grading import DEFAULT_DEALS, graded_moves, report_of, review_in_steps, tally
-from ...records.record import NO_DEALS, Record, contents_of
+from ...records.record import NO_DEALS, Record
 from ...records.reviews import comment_on, luck_and_skill
 from ...search.rollouts import model_guide
+from ..game import Labels, TableGame
 from ..store.store import Store, UnknownGameError
-from .game import now
 from .scenes import Json, recorded_frames
 from .searches import MOST_SEARCHES, Job
 
+_AHEAD = 8  # deals that may be graded side by side
+_NAME_LENGTH = 80  # of an upload
 # Clockwise from the player, as the table is turned and the record's compass no longer holds.
 _HANDS = (
     "your hand",
@@ -49,7 +51,7 @@ def position_to_play(deal: Deal, move: int, seed: int) -> Hand:
 
 
 def cards_to_draw(deal: Deal, position: OneGame) -> list[str]:
-    """What the record leaves out, in words for the player who is to act there."""
+    """List what the record leaves out, in words for the player who is to act there."""
     parts = _unknown_piles(deal.piles, position.to_act) if deal.piles else []
     may_go_under = position.allows_going_under and position.phase == ROUND_ONE
     if may_go_under and GO_UNDER not in deal.codes and NONE in position.kitty:
@@ -73,9 +75,6 @@ def _unknown_piles(piles: Piles, seat: int) -> list[str]:
     return parts + [words for words, pile in steps.items() if not pile.is_known]
 
 
-_AHEAD = 8  # deals that may be graded side by side
-
-
 def _put_in_words(moves: list[Json], deal: Deal) -> None:
     for move, game in zip(moves, deal.positions(), strict=False):
         position, better = Hand(game), move.get("better")
@@ -86,7 +85,7 @@ def _put_in_words(moves: list[Json], deal: Deal) -> None:
 
 
 def _by_mover(players: list[Json], deals: list[Json], movers: list[list[str]]) -> list[Json]:
-    """Each move gets its `player`. A seat that changed hands has a row for each who held it."""
+    """Give each move its `player`, and tally the moves of each who held a seat."""
     seats_name = {player["seat"]: player["name"] for player in players}
     for number, deal in enumerate(deals):
         for index, move in enumerate(deal["moves"]):
@@ -101,6 +100,8 @@ def _by_mover(players: list[Json], deals: list[Json], movers: list[list[str]]) -
 
 
 class TableReview:
+    """A game's review, which fills in as its deals are graded."""
+
     def __init__(
         self, store: Store, record: Record, movers: list[list[str]], grader: tuple[str, str]
     ) -> None:
@@ -109,61 +110,54 @@ class TableReview:
         self._reports: dict[int, Json] = {}  # by deal, as far as they have been read
 
     def _key_of(self, number: int, grader: tuple[str, str]) -> str:
-        """Reports are kept by the deal's content, so they are reused when the game has gone on."""
-        _, fixed_deals, deals = contents_of(self.record)
-        start = deals[number].start
-        deal = start and bytes(start.data), replace(deals[number], start=None)
-        return hashlib.sha256(ascii((grader, number, fixed_deals, *deal)).encode()).hexdigest()
+        """Name a deal by its content, so that its grades are reused when the game has gone on."""
+        deal = self.record.deals[number]
+        content = deal.start and bytes(deal.start.data), replace(deal, start=None)
+        named = grader, number, self.record.fixed_deals, *content
+        return hashlib.sha256(ascii(named).encode()).hexdigest()
 
     def _graded(self, number: int) -> Json | None:
         if number not in self._reports:
-            query = "SELECT report FROM reviewed_deals WHERE key = ?"
-            with self._store.reading() as sql:
-                if row := sql.execute(query, (self._keys[number],)).fetchone():
-                    self._reports[number] = json.loads(row["report"])
-        return self._reports.get(number)
+            report = self._store.graded_deal(self._keys[number])
+            if report is None:
+                return None
+            self._reports[number] = report
+        return self._reports[number]
 
     def _grading(self, number: int) -> Job[Json]:
         for report in review_in_steps(self.record, number, shipped(), DEFAULT_DEALS, 0):
             if report:
-                row = self._keys[number], json.dumps(report)
-                with self._store.transaction() as sql:
-                    sql.execute("INSERT OR IGNORE INTO reviewed_deals VALUES (?, ?)", row)
+                self._store.add_graded_deal(self._keys[number], report)
             yield report
 
     def jobs(self) -> dict[Hashable, Job[Json]]:
-        """For the next few deals that have no grades."""
+        """Give jobs for the next few deals that have no grades."""
         ungraded = (number for number in range(len(self._keys)) if not self._graded(number))
         return {self._keys[number]: self._grading(number) for number in islice(ungraded, _AHEAD)}
 
     def report(self, have: int = 0) -> Json:
-        """As far as it has got. The first `have` deals are left out of `deals`."""
+        """Give the review as far as it has got, with the first `have` deals left out of `deals`."""
         record, deals = self.record, list[Json]()
         while len(deals) < len(self._keys) and (deal := self._graded(len(deals))):
             deals.append(deal | {"moves": list(map(dict, deal["moves"]))})  # a copy to add to
         report, score = report_of(record, deals), record.initial_score
-        _, fixed_deals, read = contents_of(record)
+        target = None if record.fixed_deals else record.rules.target
         report["players"] = _by_mover(report["players"], deals, self._movers)
-        for number, (deal, written) in enumerate(zip(deals, read, strict=False)):
+        for number, (deal, written) in enumerate(zip(deals, record.deals, strict=False)):
             if number >= have:
-                deal["frames"] = recorded_frames(
-                    written, score, None if fixed_deals else record.rules.target
-                )
+                deal["frames"] = recorded_frames(written, score, target)
                 deal["problems"] = [in_symbols(str(problem)) for problem in written.problems]
                 _put_in_words(deal["moves"], written)
             score = [a + b for a, b in zip(score, written.points or (0, 0), strict=True)]
         return report | {
             "deals": deals[have:],
             "done": len(deals),
-            "of": len(read),
+            "of": len(record.deals),
             "summaries": {
                 "NS": luck_and_skill(report, "North and South"),
                 "EW": luck_and_skill(report, "East and West", for_east_west=True),
             },
         }
-
-
-_LISTED_UPLOADS, _NAME_LENGTH = 200, 80
 
 
 def _about(record: Record) -> str:
@@ -174,24 +168,34 @@ def _about(record: Record) -> str:
 
 
 class Reviews:
+    """The stored reviews, under keys that nobody can guess without the `secret`."""
+
     def __init__(self, store: Store, secret: str) -> None:
-        """The `secret` makes a review's key one that nobody can guess."""
         self._store, self._secret = store, secret
         self._grader = shipped().digest(), source_digest()  # a change to either grades afresh
         self.open = functools.lru_cache(MOST_SEARCHES)(self._read)  # a page asks again and again
 
     def add(self, content: bytes, movers: list[list[str]] | None = None) -> str:
-        """The key of a file that can be read. `movers` names who made each move of each deal."""
+        """Keep a record file, and give its key. `movers` names who made each move of each deal."""
         names = json.dumps(movers) if movers else ""
         key = hashlib.sha256(self._secret.encode() + content + names.encode()).hexdigest()[:32]
-        with self._store.transaction() as sql:
-            sql.execute("INSERT OR IGNORE INTO reviews VALUES (?, ?, ?)", (key, content, names))
+        self._store.add_record(key, content, names)
         return key
+
+    def add_game(self, table: TableGame, label_of: Labels) -> str:
+        movers = [
+            [
+                table.name_of(seat, [mover], label_of)
+                for (seat, _), mover in zip(hand.history, made, strict=True)
+            ]
+            for hand, made in zip(table.finished_hands, table.movers, strict=False)
+        ]
+        return self.add(table.record(label_of).encode(), movers)
 
     def upload(self, content: bytes, name: str, person_id: str) -> list[str]:
         """List each of the file's games for that person, and give their keys."""
         records = parse_records(content)
-        deals = [deal for record in records for deal in contents_of(record).deals]
+        deals = [deal for record in records for deal in record.deals]
         if all(deal.start is None for deal in deals):  # a review would have nothing to show
             raise StorageError(str(deals[0].problems[0]) if deals else NO_DEALS)
         file, name, rows = self.add(content), printable(name)[-_NAME_LENGTH:], []
@@ -199,33 +203,20 @@ class Reviews:
             key = file if number == 1 else f"{file}-{number}"
             title = name if len(records) == 1 else f"{name}, game {number} of {len(records)}"
             if record.points:
-                rows.append((key, title, _about(record), now(), person_id))
-        with self._store.transaction() as sql:
-            sql.executemany("INSERT OR REPLACE INTO uploads VALUES (?, ?, ?, ?, ?)", reversed(rows))
+                rows.append((key, title, _about(record)))
+        self._store.add_uploads(person_id, rows)
         return [key for key, *_ in rows]
 
-    def uploads(self, person_id: str, skip: int = 0) -> list[Json]:
-        """Newest first."""
-        query = """SELECT key, name, about, added FROM uploads WHERE person = ?
-            ORDER BY rowid DESC LIMIT ? OFFSET ?"""
-        with self._store.reading() as sql:
-            return [dict(row) for row in sql.execute(query, (person_id, _LISTED_UPLOADS, skip))]
-
     def _read(self, key: str) -> TableReview:
-        """A file's later games have their numbers after its key, as in `KEY-2`."""
+        """Open a review. A file's later games have their numbers after its key, as in `KEY-2`."""
         file, _, number = key.partition("-")
-        query = """SELECT record, movers FROM reviews
-        WHERE key = :file AND (:key = :file OR :key IN (SELECT key FROM uploads))"""
-        with self._store.reading() as sql:
-            row = sql.execute(query, {"file": file, "key": key}).fetchone()
-        if not row:
-            raise UnknownGameError("there is no such review")
-        record = parse_record(row["record"], int(number or 1) - 1)
-        return TableReview(self._store, record, json.loads(row["movers"] or "[]"), self._grader)
+        content, movers = self._store.record(file, key)
+        record = parse_record(content, int(number or 1) - 1)
+        return TableReview(self._store, record, json.loads(movers or "[]"), self._grader)
 
     def position(self, key: str, number: int, move: int) -> Hand:
-        """A decision to play on from. The same cards are drawn each time for the same deal."""
-        deals = contents_of(self.open(key).record).deals
+        """Give a decision to play on from. The same cards are drawn each time for the same deal."""
+        deals = self.open(key).record.deals
         if not 0 <= number < len(deals):
             raise UnknownGameError("the review has no such deal")
         return position_to_play(deals[number], move, seed=number)

@@ -1,9 +1,14 @@
-"""What the page draws. A card goes into a scene only if its seat is among those shown."""
+"""What the page draws, and a game as one person may see it.
 
+A card goes into a scene only if its seat is among those shown.
+"""
+
+import hashlib
 from collections.abc import Iterable, Mapping
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
+from ..._util.errors import IllegalActionError
 from ...core.bits import members
 from ...core.cards import NONE
 from ...core.one_game import OneGame
@@ -14,12 +19,19 @@ from ...game.notation import ACTION_TEXT, CARD_TEXT, CODE_OF, SEATS, SUITS, sort
 from ...game.position import PHASES, state_of
 from ...game.refusals import why_illegal
 from ...records.deal import Deal
+from ..game import FIRST_SEAT, Caller, Labels, Note, TableGame
+from ..store.store import StaleError, UnknownGameError
+from .presence import Whereabouts
 
 Json = dict[str, Any]
 
+_MOST_MISSED = 40  # positions: a page that is further behind jumps ahead
+_NO_CHOICES: Json = {"legal": [], "refusals": {}, "farmers_sets": [], "missing": None}
+_ABSENCES = {"behind": "Coming", "practising": "Practising", "elsewhere": "Away", "lost": "Offline"}
+
 
 def _bids(game: OneGame) -> dict[str, str]:
-    """Each seat's last word, in the round that is being bid or that made trump."""
+    """Give each seat's last word, in the round that is being bid or that made trump."""
     said, last_round = {}, ROUND_TWO if game.passes >= 4 else ROUND_ONE
     if game.phase == ROUND_TWO:  # the dealer's pass ended round one, and would never be seen
         said[SEATS[game.dealer]] = "turned down"
@@ -39,7 +51,7 @@ def _role(hand: Hand, seat: str) -> str | None:
 
 
 def _gained(hand: Hand, seat: str) -> list[str]:
-    """The cards that the seat holds and was not dealt, until it has played one."""
+    """List the cards that the seat holds and was not dealt, until it has played one."""
     held, dealt = hand.hands[seat], hand.dealt[seat]
     return [card for card in held if card not in dealt] if len(held) >= len(dealt) else []
 
@@ -51,14 +63,17 @@ def scene(
     is_open: bool = False,
     is_blind: bool = False,
 ) -> Json:
-    """For a seat, or with every card showing for nobody or if `is_open`.
+    """Describe a position for a seat. With no viewer, or if `is_open`, every card shows.
 
     A viewer who `is_blind` has left the seat, and sees only what all four can.
     """
-    game, seats, is_open = state_of(hand), {}, is_open or viewer is None
-    seen, bids = game, _bids(game)
-    for witness in () if is_open else SEATS if is_blind else [viewer]:
-        seen = seen.seen_by(SEATS.index(witness or ""))
+    game = seen = state_of(hand)
+    if viewer is None:
+        is_open = True
+    elif not is_open:
+        for witness in SEATS if is_blind else viewer:
+            seen = seen.seen_by(SEATS.index(witness))
+    seats, bids = {}, _bids(game)
     for index, seat in enumerate(SEATS):
         is_shown = is_open or (seat == viewer and not is_blind)
         seats[seat] = {
@@ -105,17 +120,17 @@ def _can_go_under(game: OneGame, cards: Iterable[int]) -> bool:
 
 
 def _farmers_sets(game: OneGame) -> list[list[str]]:
-    """Each three cards that the seat to act could lay out, so that it can choose before it commits."""
+    """List each three cards that could be laid out, so that a player can choose before going under."""
     threes = combinations(members(game.hands[game.to_act]), 3)
     return [[CARD_TEXT[card] for card in three] for three in threes if _can_go_under(game, three)]
 
 
 def choices_for(view: View) -> Json:
-    """The legal actions, why each dimmed card cannot be chosen, and why a usual bid is missing."""
+    """Give the legal actions, why each dimmed card cannot be chosen, and why a usual bid is missing."""
     game = state_of(view)
     has_cards = view.legal and (game.phase == SHOWING or game.phase >= DISCARDING)
     dimmed = members(game.hands[game.to_act] & ~game.legal) if has_cards else []
-    usual = {ROUND_ONE: [f"call {SUITS[game.upcard_suit]}", "pass"]}.get(game.phase, [])
+    usual = [f"call {SUITS[game.upcard_suit]}", "pass"] if game.phase == ROUND_ONE else []
     if game.phase == ROUND_TWO and game.natural_trump:
         usual = [f"call {suit}" for suit in SUITS if suit != SUITS[game.upcard_suit]]
     missing = [CODE_OF[bid] for bid in usual if view.legal and bid not in view.legal]
@@ -127,10 +142,10 @@ def choices_for(view: View) -> Json:
     }
 
 
-def replay(
+def _frames(
     positions: Iterable[OneGame], viewer: str | None = None, names: Mapping[str, str] = SEAT_NAME
 ) -> list[Json]:
-    """A frame per position with every hand open, each with the move that led to it."""
+    """Give a frame per position with every hand open, each with the move that led to it."""
     return [
         scene(hand, viewer, names, is_open=True) | {"move": next(iter(hand.history[-1:]), None)}
         for hand in map(Hand, positions)
@@ -138,8 +153,8 @@ def replay(
 
 
 def recorded_frames(deal: Deal, score: list[int], target: int | None) -> list[Json]:
-    """As `replay`, at the record's own score, and with only the cards that the record gives."""
-    frames = replay(deal.positions())
+    """Replay a deal at the record's own score, and with only the cards that the record gives."""
+    frames = _frames(deal.positions())
     for frame in frames:
         gained = deal.points if deal.points and frame["phase"] == "over" else [0, 0]
         frame |= {
@@ -150,3 +165,166 @@ def recorded_frames(deal: Deal, score: list[int], target: int | None) -> list[Js
         # The page names every card that was shown, so those that are unknown are left out.
         frame["before_play"] = [move for move in frame["before_play"] if move["action"] != "show"]
     return frames
+
+
+class Surroundings(NamedTuple):
+    """What a page is told that the database does not hold."""
+
+    whereabouts: Mapping[str, Whereabouts]  # of the people in the other seats
+    trouble: str | None
+    pace: str
+    waiting_game: str | None  # one at which it is this person's turn, and others are waiting
+
+
+class Place:
+    """One person's place at a game, which decides what they may see and do there."""
+
+    def __init__(self, table: TableGame, caller: Caller, label_of: Labels) -> None:
+        self.table, self.caller, self.person, self.label_of = table, caller, caller.person, label_of
+        sitter = table.sitters.get(self.person.id)
+        if sitter is None and table.owner != self.person.id:
+            raise UnknownGameError("there is no such game of yours")
+        self.seat = sitter.seat if sitter else FIRST_SEAT
+        self.is_seated = table.seat_of(self.person.id) is not None
+        self.viewer = None if table.kind == "watch" else self.seat
+        self.has_left = self.viewer is not None and not self.is_seated
+
+    def check_version(self, version: int) -> None:
+        if version != self.table.version:
+            raise StaleError("the game has moved on")
+
+    def check_turn(self, version: int) -> None:
+        self.check_version(version)
+        if not self.is_seated or self.table.hand.to_act != self.seat:
+            raise IllegalActionError("it is not your turn")
+
+    def finished_hand(self, number: int) -> Hand:
+        if not 0 <= number < len(self.table.finished_hands):
+            raise UnknownGameError("only a finished hand can be shown or replayed")
+        return self.table.hands[number]
+
+    def replay(self, number: int) -> Json:
+        positions, names = state_of(self.finished_hand(number)).replay(), self._names_in(number)
+        return {"frames": _frames(positions, self.viewer, names), "names": names}
+
+    @property
+    def is_due_back(self) -> bool:
+        """Whether a computer only stands in for this person until they come."""
+        person_id = self.person.id
+        return self.table.may_return(person_id) and self.table.sitters[person_id].status == "away"
+
+    @property
+    def names(self) -> dict[str, str]:
+        people = {seat: person.label for seat, person in self.table.seated.items()}
+        return SEAT_NAME | people | ({self.seat: "You"} if self.is_seated else {})
+
+    def _names_in(self, number: int) -> dict[str, str]:
+        """Name those who played a finished hand, who need not be those who sit there now."""
+        names = dict(SEAT_NAME)
+        for seat in SEATS:
+            movers = self.table.movers_at(seat, number)
+            if movers == [self.person.id] or (not movers and self.names[seat] == "You"):
+                names[seat] = "You"
+            elif any(movers):
+                names[seat] = self.table.name_of(seat, movers, self.label_of)
+        return names
+
+    def _detail(self, seat: str, around: Surroundings) -> str:
+        if computer := self.table.computer_at(seat):
+            return self.label_of(computer)
+        if seat in self.table.awaited:
+            return "Invited"
+        return _ABSENCES.get(around.whereabouts.get(seat, "here"), SEAT_NAME[seat])
+
+    def _told(self, note: Note) -> str:
+        seat, computer = SEAT_NAME[note.seat], self.label_of(self.table.computer_for(note.seat))
+        name = self.table.sitters[note.person].person.label if note.person else ""
+        return {
+            "sat": f"{name} sat down at {seat}.",
+            "left": f"{name} left, and {computer} plays on at {seat}.",
+            "replaced": f"{computer} took over from {name} at {seat}.",
+            "removed": f"The host removed {name} from {seat}.",
+            "moved": f"{name}'s seat was opened on another device.",
+            "redealt": f"The cards were dealt again, as a computer had already bid at {seat}.",
+        }[note.kind]
+
+    def _company(self, around: Surroundings) -> Json:
+        """Give all that can change while the cards stay as they are."""
+        table, names = self.table, self.names
+        trouble = around.trouble if self.caller.is_host else "a computer player failed to move"
+        return {
+            "names": {seat: [names[seat], self._detail(seat, around)] for seat in SEATS},
+            "people": {
+                seat: {"name": person.label, "whereabouts": around.whereabouts.get(seat, "here")}
+                for seat, person in table.seated.items()
+            },
+            "awaited": table.awaited,
+            "expected": table.expected,
+            "is_seated": self.is_seated,
+            "may_return": not table.is_won and table.may_return(self.person.id),
+            "is_shared": bool(table.awaited) or len(table.sitters) > 1,
+            "notes": [
+                {
+                    "id": note.id,
+                    "text": self._told(note),
+                    "is_own": note.person == self.person.id and note.kind == "sat",
+                }
+                for note in table.notes
+            ],
+            "next": table.next,
+            "waiting_game": None if around.waiting_game == table.id else around.waiting_game,
+            "trouble": around.trouble and trouble,
+            "pace": around.pace,
+        }
+
+    def stamp(self, around: Surroundings) -> str:
+        """Give a digest that changes whenever anything that this person sees does."""
+        return self._stamp_of(self._company(around))
+
+    def _stamp_of(self, company: Json) -> str:
+        seen = ascii([self.table.version, company])
+        return hashlib.sha256(seen.encode()).hexdigest()[:12]
+
+    def states(self, around: Surroundings, after: int | None = None) -> list[Json]:
+        """Give the game as it stands, and before that each position since the version `after`."""
+        table, company = self.table, self._company(around)
+        common = company | {
+            "id": table.id,
+            "kind": table.kind,
+            "origin": table.origin,
+            "stamp": self._stamp_of(company),
+            "seat": self.seat,
+            "rules": vars(table.hand.rules),
+        }
+        positions = self._since(table.version - 1 if after is None else after)
+        first = table.version + 1 - len(positions)
+        states = [
+            common | self._position(number, hand) | {"version": version}
+            for version, (number, hand) in enumerate(positions, first)
+        ]
+        if self.is_seated:
+            states[-1] |= choices_for(View(state_of(table.hand), SEATS.index(self.seat)))
+        return states
+
+    def _since(self, version: int) -> list[tuple[int, Hand]]:
+        """List the later positions, each with its hand's number. Each move or deal is a version."""
+        hands = list(enumerate(self.table.hands))
+        missed = self.table.version - version
+        if not 1 < missed <= _MOST_MISSED:
+            return hands[-1:]
+        recent = hands[-1:] if missed <= len(self.table.movers[-1]) else hands[-2:]
+        return [(n, Hand(game)) for n, hand in recent for game in state_of(hand).replay()][-missed:]
+
+    def _position(self, number: int, hand: Hand) -> Json:
+        table, names = self.table, self.names
+        made, last_outcome = len(hand.history), None
+        if number > 0:
+            last_outcome = outcome(table.hands[number - 1], self.viewer, self._names_in(number - 1))
+        return _NO_CHOICES | {
+            "hand_number": number,
+            "is_won": table.kind != "practice" and state_of(hand).is_won,
+            "is_computers_move": made > 0 and table.movers[number][made - 1] is None,
+            "is_computers_turn": bool(hand.to_act and table.computer_at(hand.to_act)),
+            "last_outcome": last_outcome,
+            "scene": scene(hand, self.viewer, names, is_blind=not self.is_seated),
+        }

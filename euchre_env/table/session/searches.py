@@ -1,26 +1,30 @@
-"""How much the table takes on at once, and the one queue for hints, charts, reviews and par."""
+"""The one queue for hints, charts, reviews and par. It works only on what a request waits for.
 
-import asyncio
+A job is an iterator that takes one short step at a time, and gives None until it gives its result.
+People take turns by the step, so a long review keeps nobody's hint waiting.
+"""
+
+import functools
 import threading
 import time
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from enum import IntEnum
 from typing import Any, TypeVar
 
-from fastapi import Request
-
 from ..._util.errors import EuchreError
 from ..._util.threads import all_cores
+from ...arena.chart import Question, calling_charts, position_of
+from ...coach.advice import options_for
+from ...game import Rules, View
+from ...play.model import shipped
 
-# A browser has six connections for all its tabs, and these two limits leave one for moves.
-WAITS_PER_BROWSER = 3
+MOST_SEARCHES = 100
 SEARCHES_PER_PERSON = 2
 
-MOST_WAITS = 400
-MOST_SEARCHES = 100
-MOST_THINKING_GAMES = 64
+Result = TypeVar("Result")
+Job = Iterator[Result | None]
 
 
 class BusyError(EuchreError):
@@ -30,17 +34,8 @@ class BusyError(EuchreError):
         super().__init__(f"the table is busy: {cause}")
 
 
-# The one queue for hints, charts, reviews and par. It works only on what a request is waiting for.
-#
-# A job is an iterator that takes one short step at a time. It gives None until it gives its result.
-# People take turns by the step, so a long review keeps nobody's hint waiting.
-
-Result = TypeVar("Result")
-Job = Iterator[Result | None]
-
-
-class Kind(IntEnum):
-    """In the order in which one person's searches are served: the shortest first."""
+class Priority(IntEnum):
+    """The order in which one person's searches are served: the shortest first."""
 
     HINT = 0
     CHART = 1
@@ -50,66 +45,38 @@ class Kind(IntEnum):
 
 @dataclass(eq=False)
 class Search:
-    """Its outcome is that of its first job. Spare threads work ahead on the others.
+    """What a request waits for: the result of its first job. Spare threads work ahead on the rest.
 
     Jobs with the same key are one job, whoever asks.
     """
 
     person: str
-    kind: Kind
+    priority: Priority
     jobs: dict[Hashable, Job[Any]]
     outcome: Future[Any] = field(default_factory=Future)
 
 
-async def _disconnection(request: Request) -> None:
-    while (await request.receive())["type"] != "http.disconnect":
-        pass
-
-
 class Searches:
     def __init__(self, threads: int | None = None) -> None:
-        """By default, one core is left for the tables."""
+        threads = threads or max(1, all_cores() - 1)  # one core is left for the games
         self._changed = threading.Condition()
         self._waiting: list[Search] = []  # newest first
         self._served_at: dict[str, float] = {}  # by person
         self._running: set[Hashable] = set()
         self._half_done: dict[Hashable, Job[Any]] = {}  # to go on with if anyone asks again
         self._is_closed = False
-        self.threads = [
-            threading.Thread(target=self._work, daemon=True)
-            for _ in range(threads or max(1, all_cores() - 1))
-        ]
+        self.threads = [threading.Thread(target=self._work, daemon=True) for _ in range(threads)]
         for thread in self.threads:
             thread.start()
 
-    async def result(
-        self,
-        request: Request,
-        person: str,
-        kind: Kind,
-        jobs: Mapping[Hashable, Job[Result]],
-        patience: float | None = None,
-    ) -> Result | None:
-        """That of the first job, or None after `patience` seconds or once the page has gone."""
-        self.add(search := Search(person, kind, dict(jobs)))
-        outcome = asyncio.wrap_future(search.outcome)
-        gone = asyncio.create_task(_disconnection(request))
-        try:
-            await asyncio.wait([outcome, gone], timeout=patience, return_when="FIRST_COMPLETED")
-            return outcome.result() if outcome.done() else None
-        finally:
-            self.drop(search)
-            outcome.cancel()
-            gone.cancel()
-
     def add(self, search: Search) -> None:
-        """Past a person's limit, the one of theirs that would be served last is turned away."""
+        """Queue a search. Past a person's limit, the one of theirs that is last is turned away."""
         with self._changed:
             if self._is_closed or len(self._waiting) >= MOST_SEARCHES:
                 raise BusyError("too many searches are waiting")
             self._waiting.insert(0, search)
             own = [other for other in self._waiting if other.person == search.person]
-            for extra in sorted(own, key=lambda other: other.kind)[SEARCHES_PER_PERSON:]:
+            for extra in sorted(own, key=lambda other: other.priority)[SEARCHES_PER_PERSON:]:
                 self._fail(extra, BusyError("your other searches come first"))
             self._changed.notify_all()
 
@@ -119,7 +86,7 @@ class Searches:
                 self._waiting.remove(search)
 
     def close(self) -> None:
-        """The threads end once they have finished their steps."""
+        """Let the threads end once they have finished their steps."""
         with self._changed:
             self._is_closed = True
             for search in list(self._waiting):
@@ -141,10 +108,10 @@ class Searches:
                 self._after_step(key, job, result)
 
     def _take(self) -> tuple[Hashable, Job[Any]] | None:
-        """The next job of whoever was served longest ago, or None once the queue is closed."""
+        """Take the next job of whoever was served longest ago, or None once the queue is closed."""
 
-        def turn(search: Search) -> tuple[float, Kind]:
-            return self._served_at.get(search.person, 0), search.kind
+        def turn(search: Search) -> tuple[float, Priority]:
+            return self._served_at.get(search.person, 0), search.priority
 
         with self._changed:
             while not self._is_closed:
@@ -180,3 +147,26 @@ class Searches:
                     self._waiting.remove(search)
                     search.outcome.set_result(result)
                 del search.jobs[key]
+
+
+def hint_for(view: View) -> Job[list[dict[str, Any]]]:
+    yield list(map(asdict, options_for(shipped(), view)))
+
+
+class FillingChart:
+    """A calling chart that is worked on only while someone asks, and kept for whoever asks next."""
+
+    def __init__(self, question: Question) -> None:
+        self._charts = calling_charts(shipped(), question)
+        self.finished: dict[str, Any] | None = None
+
+    def improve(self) -> Job[dict[str, Any]]:
+        chart = self.finished or next(self._charts)
+        if chart["is_done"]:
+            self.finished = chart
+        yield chart
+
+
+@functools.lru_cache(MOST_SEARCHES)
+def chart_for(rules: Rules, seat: str, upcard: str, score: str, trump: str) -> FillingChart:
+    return FillingChart(Question(position_of(seat, ""), upcard, score, rules, trump))

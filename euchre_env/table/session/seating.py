@@ -1,286 +1,239 @@
-"""Who takes and leaves which seat, and a game as one person may see it."""
+"""Bringing people to the table: their names, invitations, and who may hand over which seat."""
 
-import hashlib
-import sqlite3
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Callable
 from typing import NamedTuple
 
-from ..._util.errors import IllegalActionError
-from ...game import Hand, View
-from ...game.drawing import SEAT_NAME, outcome
+from ..._util.errors import ConfigError, EuchreError, IllegalActionError
+from ..._util.progress import printable
 from ...game.notation import SEATS
-from ...game.position import state_of
-from ..api.visitors import Caller
-from ..store.links import drop_links, replace_group_link
-from ..store.store import UnknownGameError, note_latest, save_change
-from .game import FIRST_SEAT, Note, Status, TableGame
-from .levels import LEVELS, Players
-from .presence import Whereabouts
-from .scenes import Json, choices_for, scene
+from ..game import FIRST_SEAT, HOST, Caller, Kind, Link, Person, TableGame
+from ..store.store import Store
+from .levels import LEVELS, public_label
+from .scenes import Json
+from .tables import Tables
+
+_LONGEST_NAME = 24
+_BLANK_LETTERS = "\u115f\u1160\u2800\u3164\uffa0"  # Hangul fillers and the empty Braille cell
 
 
-def add_note(
-    sql: sqlite3.Connection, game_id: str, kind: str, seat: str, person_id: str | None
+class StrangerError(EuchreError):
+    """The browser belongs to nobody, or not to someone who may do this."""
+
+
+class Device(NamedTuple):
+    """A browser that may be new. One that was signed out has still seen its last user's cards."""
+
+    caller: Caller | None
+    last_user: Person | None
+
+
+def _as_read(name: str) -> str:
+    """Give a form that is the same for names that differ only in case, width or unseen characters."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(char for char in folded if unicodedata.category(char) != "Cf").strip()
+
+
+def rename(store: Store, person_id: str, typed: str) -> str:
+    """Give a person the name that they typed, and return it as it is kept."""
+    name = " ".join(printable(typed).split())
+    plain = _as_read(name)
+    if not any(unicodedata.category(c)[0] in "LNS" and c not in _BLANK_LETTERS for c in plain):
+        raise ConfigError("give a name, so that the others know who you are")
+    if plain.strip(".!") == "you":
+        raise ConfigError("“You” is what the table calls everyone; give a name of your own")
+    if plain in (level.label.casefold() for level in LEVELS.values()):
+        raise ConfigError(f"{name} is one of the computer players; choose another name")
+    if len(name) > _LONGEST_NAME:
+        raise ConfigError(f"a name has at most {_LONGEST_NAME} characters")
+    with store.transaction():
+        if plain in map(_as_read, store.names_beside(person_id)):
+            raise ConfigError(f"someone at your table is already called {name}; add an initial")
+        store.rename(person_id, name)
+    return name
+
+
+def start_game(tables: Tables, caller: Caller, kind: Kind, with_friends: bool) -> str:
+    if with_friends and (not caller.is_host or kind != "play"):
+        raise StrangerError("only the host can invite friends, to a game that the host plays in")
+    table = tables.new_game(kind, caller.person)
+    if with_friends:
+        table.awaited = [seat for seat in SEATS if seat != FIRST_SEAT]
+        table.token_for(Link(seat=None))
+    tables.store.add(table)
+    return table.id
+
+
+def play_again(tables: Tables, game_id: str, caller: Caller) -> str:
+    """Give the id of the next game in the same seats, which whoever asks first starts."""
+    with tables.changing(game_id, caller) as place:
+        table = place.table
+        may_restart = caller.is_host and table.kind == "play"
+        if place.has_left or not (table.is_won or may_restart):
+            raise IllegalActionError(
+                "a game is played again once it is over, by those who sit at it"
+            )
+        if table.next is None:
+            following = tables.new_game(table.kind, caller.person)
+            # Those who stepped away keep their claim to their seats, and a link lasts the evening.
+            following.sitters = {
+                person_id: one
+                for person_id, one in table.sitters.items()
+                if one.status != "removed"
+            }
+            following.awaited, following.expected = table.awaited, table.expected
+            following.links, table.links = table.links, {}
+            tables.store.add(following)
+            table.next = following.id
+    tables.presence.go_on(table.id, table.next)
+    return table.next
+
+
+def invite(table: TableGame, seat: str | None) -> None:
+    """Make a link to that seat, or with None one for the group to all that computers hold."""
+    if seat:
+        table.keep_for_friend(seat)
+    elif not table.awaited:
+        for computers_seat in filter(table.computer_at, SEATS):
+            table.keep_for_friend(computers_seat)
+    table.token_for(Link(seat))
+
+
+def link_for_another_device(table: TableGame, caller: Caller, seat: str) -> str:
+    """Give a token for one's own seat, or from the host for a friend whose device has failed."""
+    person = table.seated.get(seat)
+    if person is None or not (person.id == caller.person.id or caller.is_host):
+        raise StrangerError("only your own seat can be moved to another device")
+    return table.token_for(Link(seat, person.id, makes_host=person.id == HOST and caller.is_host))
+
+
+def invitation(store: Store, token: str, device: Device) -> Json:
+    """Describe what a link offers to this browser, without any cards."""
+    with store.transaction():
+        table = store.load(store.game_of_link(token))
+    link, person = table.links[token], device.caller and device.caller.person
+    on_offer = table.seats_on_offer(device.last_user, link)
+    own = person and table.sitters.get(person.id)
+    is_theirs = own and link.seat in (None, own.seat) and link.person in (None, own.person.id)
+    needs_link = own and on_offer and not table.may_return(own.person.id)
+    moving = table.sitters.get(link.person or "")
+    computers = {seat: public_label(table.computer_for(seat)) for seat in SEATS}
+    people = {seat: sitter.label for seat, sitter in table.seated.items()}
+    return {
+        "game": table.id if is_theirs and not needs_link else None,
+        "own_game": table.id if own else None,
+        "name": person and person.name,
+        "host": store.person(HOST).name,
+        "seat": link.seat,
+        "moves": moving and moving.person.label,
+        "is_over": table.is_won,
+        "on_offer": on_offer,
+        "seats": computers | dict.fromkeys(table.open_seats) | people,
+    }
+
+
+def follow_link(
+    tables: Tables,
+    token: str,
+    device: Device,
+    name: str,
+    seat: str | None,
+    sign_in: Callable[[str, bool], None],
+) -> str:
+    """Seat a browser by a link, and give the game's id.
+
+    `sign_in` makes the browser that of a person, and of the host if its second argument is true.
+    """
+    store = tables.store
+    with store.transaction():
+        game_id = store.game_of_link(token)
+        link = store.load(game_id).links[token]
+        if link.person:
+            person_id = link.person
+            _move_to_device(store, game_id, person_id, device)
+        else:
+            person = device.caller.person if device.caller else store.add_person()
+            person_id = person.id
+            _take_seat(tables, game_id, link, person, device, name, link.seat or seat)
+        if link.person or not device.caller:
+            sign_in(person_id, link.makes_host)
+        tables.presence.see(person_id, game_id)
+    return game_id
+
+
+def _move_to_device(store: Store, game_id: str, person_id: str, device: Device) -> None:
+    """Sign a friend's earlier browser out. The host may use several."""
+    if device.caller and device.caller.is_host and person_id != HOST:
+        raise StrangerError("this is the host's browser; open that link on the friend's device")
+    if person_id == HOST or store.sign_out(person_id):
+        store.note_new_device(person_id, game_id)
+    store.spend_links(person_id)
+    store.on_change(None)
+
+
+def _take_seat(
+    tables: Tables,
+    game_id: str,
+    link: Link,
+    person: Person,
+    device: Device,
+    name: str,
+    seat: str | None,
 ) -> None:
-    query = "INSERT INTO notes (game, kind, seat, person) VALUES (?, ?, ?, ?)"
-    sql.execute(query, (game_id, kind, seat, person_id))
+    if seat is None:
+        raise IllegalActionError("choose a seat")
+    with tables.store.changing(game_id) as table:
+        if table.seat_of(person.id) == seat:  # the same request, sent again
+            return
+        table.check_on_offer(device.last_user, link, seat)
+        tables.sit_down(table, person, seat)
+    rename(tables.store, person.id, name)
 
 
-def _check_is_open(table: TableGame) -> None:
-    if table.kind != "play":  # its owner has seen the other cards
-        raise IllegalActionError("friends can join only a game of your own; start a new one")
-    if table.is_won:
-        raise IllegalActionError("that game is over; a seat can be taken in the next one")
-
-
-def keep_for_friend(sql: sqlite3.Connection, table: TableGame, seat: str) -> None:
-    """Nobody moves in that seat until someone takes it."""
-    _check_is_open(table)
-    if seat in table.seated:
-        raise IllegalActionError(f"{table.seated[seat].label} has that seat")
-    if seat in table.awaited:
-        return
-    if seat not in table.expected:
-        drop_links(sql, table.id, seat)  # which were for someone who sat there before
-    _release(sql, table, seat)
-    sql.execute("INSERT INTO seats VALUES (?, ?, NULL, 'awaited')", (table.id, seat))
-    has_begun = len(table.hands) > 1 or any(table.movers[0]) or len(table.sitters) > 1
-    if not has_begun and table.movers_at(seat, 0):  # the friend is owed their first bid
-        table.deal_afresh()
-        save_change(sql, table)
-        add_note(sql, table.id, "redealt", seat, None)
-
-
-def seats_on_offer(table: TableGame, person_id: str | None, link_seat: str | None) -> list[str]:
-    """The seats that this person could take, with a link to that seat or else with the group's."""
-    if table.is_won:
-        return []
-    if link_seat:
-        seats = [seat for seat in table.open_seats if seat == link_seat]
-    else:
-        seats = [seat for seat in table.open_seats if seat not in table.linked]
-    sitter = table.sitters.get(person_id or "")
-    return [seat for seat in seats if sitter is None or seat == sitter.seat]
-
-
-def check_on_offer(
-    table: TableGame, person_id: str | None, link_seat: str | None, seat: str
+def hand_to_computer(
+    tables: Tables, game_id: str, caller: Caller, seat: str, for_now: bool
 ) -> None:
-    _check_is_open(table)
-    if seat in seats_on_offer(table, person_id, link_seat):
-        return
-    if seat in table.seated:
-        raise IllegalActionError(f"{table.seated[seat].label} has taken that seat")
-    if person_id in table.sitters and (own := table.sitters[person_id].seat) != seat:
-        raise IllegalActionError(
-            f"you have seen {SEAT_NAME[own]}'s cards, so only that seat can be yours"
-        )
-    if seat in table.open_seats:
-        raise IllegalActionError("that seat is kept for someone who has a link to it")
-    raise IllegalActionError("a computer has that seat; ask the host to invite you to it")
+    """Hand over one's own seat, or that of someone who is not here. The host may hand over any.
+
+    Only the host takes a seat away for good, and not when asking `for_now`.
+    """
+    is_for_good = caller.is_host and not for_now
+    with tables.changing(game_id, caller) as place:
+        table, person = place.table, place.table.seated.get(seat)
+        if table.kind != "play":
+            raise IllegalActionError("this game has no seats to hand over")
+        if not (place.is_seated or caller.is_host):
+            raise StrangerError("only the host, or someone who has a seat, can hand one over")
+        if person is None and is_for_good and seat in table.open_seats:
+            table.withdraw_seat(seat)
+        elif person is None:
+            table.stop_waiting(seat)
+        elif person.id == caller.person.id:
+            table.unseat(person.id, "left")
+        elif tables.presence.whereabouts(person.id, game_id) != "here":
+            table.unseat(person.id, "away")
+        elif is_for_good:
+            table.unseat(person.id, "removed")
+        elif not for_now:  # or else they have just come back, and keep the seat
+            raise StrangerError("only the host can take the seat of someone who is here")
 
 
-def may_return(table: TableGame, person_id: str) -> bool:
-    """Whether this person can have their old seat again without a link."""
-    sitter = table.sitters.get(person_id)
-    if sitter is None or sitter.status not in ("away", "left"):
-        return False
-    is_promised = sitter.seat in table.open_seats and sitter.seat in table.linked
-    return sitter.seat not in table.seated and not is_promised
+def sit_down_again(tables: Tables, game_id: str, caller: Caller) -> None:
+    with tables.changing(game_id, caller) as place:
+        if place.table.may_return(place.person.id):
+            tables.sit_down(place.table, place.person, place.seat)
+        elif not place.is_seated:
+            raise IllegalActionError("that seat is no longer yours; ask the host for a link")
 
 
-def sit_down(sql: sqlite3.Connection, table: TableGame, person_id: str, seat: str) -> None:
-    _release(sql, table, seat)
-    sql.execute(
-        """INSERT INTO seats VALUES (?, ?, ?, 'seated')
-        ON CONFLICT (game, person) DO UPDATE SET status = 'seated'""",
-        (table.id, seat, person_id),
-    )
-    if table.next is None:
-        note_latest(sql, person_id, table.id)
-    add_note(sql, table.id, "sat", seat, person_id)
-
-
-def _release(sql: sqlite3.Connection, table: TableGame, seat: str) -> None:
-    query = "DELETE FROM seats WHERE game = ? AND seat = ? AND person IS NULL"
-    sql.execute(query, (table.id, seat))
-
-
-def stop_waiting(sql: sqlite3.Connection, table: TableGame, seat: str) -> None:
-    """Let a computer play an open seat until its friend comes. The links still lead to it."""
-    query = "UPDATE seats SET status = 'expected' WHERE game = ? AND seat = ? AND person IS NULL"
-    sql.execute(query, (table.id, seat))
-
-
-def withdraw_seat(sql: sqlite3.Connection, table: TableGame, seat: str) -> None:
-    """Give an open seat to a computer for good."""
-    _release(sql, table, seat)
-    drop_links(sql, table.id, seat)
-
-
-def unseat(sql: sqlite3.Connection, table: TableGame, person_id: str, status: Status) -> None:
-    """A computer plays on. Whoever is removed could pose as a newcomer, so their links must go."""
-    seat = table.sitters[person_id].seat
-    is_seated = table.seat_of(person_id) is not None
-    query = "UPDATE seats SET status = ? WHERE game = ? AND person = ?"
-    sql.execute(query, (status, table.id, person_id))
-    if status == "removed":
-        replace_group_link(sql, table.id)
-        if is_seated:
-            drop_links(sql, table.id, seat)
-    add_note(sql, table.id, "replaced" if status == "away" else status, seat, person_id)
-
-
-_MOST_MISSED = 40  # positions: a page that is further behind jumps ahead
-_NO_CHOICES: Json = {"legal": [], "refusals": {}, "missing": None}
-_ABSENCES = {"behind": "Coming", "practising": "Practising", "elsewhere": "Away", "lost": "Offline"}
-
-
-def public_label(key: str) -> str:
-    """Friends are not told the host's paths and commands."""
-    return LEVELS[key].label if key in LEVELS else "Computer"
-
-
-class Surroundings(NamedTuple):
-    """What a page is told that the database does not hold."""
-
-    whereabouts: Mapping[str, Whereabouts]  # of the people in the other seats
-    trouble: str | None
-    pace: str
-    waiting_game: str | None  # one at which it is this person's turn, and others are waiting
-
-
-class Place:
-    def __init__(self, table: TableGame, caller: Caller, players: Players) -> None:
-        self.table, self.caller, self.person = table, caller, caller.person
-        sitter = table.sitters.get(self.person.id)
-        if sitter is None and table.owner != self.person.id:
-            raise UnknownGameError("there is no such game of yours")
-        self.seat = sitter.seat if sitter else FIRST_SEAT
-        self.is_seated = table.seat_of(self.person.id) is not None
-        self.viewer = None if table.kind == "watch" else self.seat
-        self.label_of = players.label if caller.is_host else public_label
-
-    @property
-    def is_turn(self) -> bool:
-        return self.is_seated and self.table.hand.to_act == self.seat
-
-    @property
-    def is_due_back(self) -> bool:
-        """Whether a computer only stands in for this person until they come."""
-        person_id = self.person.id
-        return may_return(self.table, person_id) and self.table.sitters[person_id].status == "away"
-
-    @property
-    def names(self) -> dict[str, str]:
-        people = {seat: person.label for seat, person in self.table.seated.items()}
-        return SEAT_NAME | people | ({self.seat: "You"} if self.is_seated else {})
-
-    def names_in(self, number: int) -> dict[str, str]:
-        """Of those who played a finished hand, who need not be those who sit there now."""
-        names = dict(SEAT_NAME)
-        for seat in SEATS:
-            movers = self.table.movers_at(seat, number)
-            if movers == [self.person.id] or (not movers and self.names[seat] == "You"):
-                names[seat] = "You"
-            elif any(movers):
-                parts = (self.table.mover_name(seat, mover, self.label_of) for mover in movers)
-                names[seat] = ", then ".join(parts)
-        return names
-
-    def _detail(self, seat: str, around: Surroundings) -> str:
-        if computer := self.table.computer_at(seat):
-            return self.label_of(computer)
-        if seat in self.table.awaited:
-            return "Invited"
-        return _ABSENCES.get(around.whereabouts.get(seat, "here"), SEAT_NAME[seat])
-
-    def _told(self, note: Note) -> str:
-        seat, computer = SEAT_NAME[note.seat], self.label_of(self.table.computer_for(note.seat))
-        name = self.table.sitters[note.person].person.label if note.person else ""
-        return {
-            "sat": f"{name} sat down at {seat}.",
-            "left": f"{name} left, and {computer} plays on at {seat}.",
-            "replaced": f"{computer} took over from {name} at {seat}.",
-            "removed": f"The host removed {name} from {seat}.",
-            "moved": f"{name}'s seat was opened on another device.",
-            "redealt": f"The cards were dealt again, as a computer had already bid at {seat}.",
-        }[note.kind]
-
-    def company(self, around: Surroundings) -> Json:
-        """All that can change while the cards stay as they are."""
-        table, names = self.table, self.names
-        trouble = around.trouble if self.caller.is_host else "a computer player failed to move"
-        return {
-            "names": {seat: [names[seat], self._detail(seat, around)] for seat in SEATS},
-            "people": {
-                seat: {"name": person.label, "whereabouts": around.whereabouts.get(seat, "here")}
-                for seat, person in table.seated.items()
-            },
-            "awaited": table.awaited,
-            "expected": table.expected,
-            "is_seated": self.is_seated,
-            "may_return": not table.is_won and may_return(table, self.person.id),
-            "is_shared": bool(table.awaited) or len(table.sitters) > 1,
-            "notes": [
-                {
-                    "id": note.id,
-                    "text": self._told(note),
-                    "is_own": note.person == self.person.id and note.kind == "sat",
-                }
-                for note in table.notes
-            ],
-            "next": table.next,
-            "waiting_game": None if around.waiting_game == table.id else around.waiting_game,
-            "trouble": around.trouble and trouble,
-            "pace": around.pace,
-        }
-
-    def stamp(self, around: Surroundings) -> str:
-        """A digest that changes whenever anything that this person sees does."""
-        return self._stamp_of(self.company(around))
-
-    def _stamp_of(self, company: Json) -> str:
-        seen = ascii([self.table.version, company])
-        return hashlib.sha256(seen.encode()).hexdigest()[:12]
-
-    def states(self, around: Surroundings, after: int | None = None) -> list[Json]:
-        """The game as it stands, and before that each position since the version `after`."""
-        table, company = self.table, self.company(around)
-        common = company | {
-            **{name: getattr(table, name) for name in ("id", "kind", "origin")},
-            "stamp": self._stamp_of(company),
-            "seat": self.seat,
-            "rules": vars(table.hand.rules),
-        }
-        positions = self._since(table.version - 1 if after is None else after)
-        first = table.version + 1 - len(positions)
-        states = [
-            common | self._position(number, hand) | {"version": version}
-            for version, (number, hand) in enumerate(positions, first)
-        ]
-        if self.is_seated:
-            states[-1] |= choices_for(View(state_of(table.hand), SEATS.index(self.seat)))
-        return states
-
-    def _since(self, version: int) -> list[tuple[int, Hand]]:
-        """Each with its hand's number. Every move and every deal made one version."""
-        hands = list(enumerate(self.table.hands))
-        missed = self.table.version - version
-        if not 1 < missed <= _MOST_MISSED:
-            return hands[-1:]
-        recent = hands[-1:] if missed <= len(self.table.movers[-1]) else hands[-2:]
-        return [(n, Hand(game)) for n, hand in recent for game in state_of(hand).replay()][-missed:]
-
-    def _position(self, number: int, hand: Hand) -> Json:
-        table, names = self.table, self.names
-        before = number and outcome(table.hands[number - 1], self.viewer, self.names_in(number - 1))
-        made = len(hand.history)
-        return _NO_CHOICES | {
-            "hand_number": number,
-            "is_won": table.kind != "practice" and state_of(hand).is_won,
-            "is_computers_move": made > 0 and table.movers[number][made - 1] is None,
-            "is_computers_turn": bool(hand.to_act and table.computer_at(hand.to_act)),
-            "last_outcome": before or None,
-            "scene": scene(hand, self.viewer, names, is_blind=not self.is_seated),
-        }
+def shut_out(store: Store, person_id: str) -> None:
+    """Sign a friend out, and give their seats to computers. Their games and results stay."""
+    if person_id == HOST:
+        raise ConfigError("the host's browsers are signed out by euchre serve --new-key")
+    with store.transaction():
+        store.sign_out(person_id)
+        store.spend_links(person_id)
+        for game_id in store.shared_games(person_id):
+            with store.changing(game_id) as table:
+                table.unseat(person_id, "removed")
+    store.on_change(None)

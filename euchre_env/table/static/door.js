@@ -1,9 +1,9 @@
 // What a link opens: an invitation that shows no cards until its browser has sat down.
 
-import { visit } from "./address.js";
-import { api, insist } from "./api.js";
-import { button, html, redraw } from "./dom.js";
-import { SEATS } from "./words.js";
+import { visit } from "./lib/address.js";
+import { api, insist } from "./lib/api.js";
+import { button, html, redraw } from "./lib/dom.js";
+import { SEATS } from "./lib/words.js";
 
 const PARTNERS = { N: "S", E: "W", S: "N", W: "E" };
 const REFRESH = 2000;

@@ -1,22 +1,22 @@
 // Start the page: the menu, the keyboard, and the game that the address names.
 
-import { readAddress, rewrite, tokenIn } from "./address.js";
-import { RequestError, api, insist } from "./api.js";
-import { openChart } from "./calling.js";
-import { summonTo } from "./company.js";
-import { toast } from "./dialogs.js";
-import { html, redraw } from "./dom.js";
+import { openChart } from "./dialogs/calling.js";
+import { openFriends } from "./dialogs/friends.js";
+import { openNewGame, openPastGames } from "./dialogs/games.js";
+import { openReview } from "./dialogs/review.js";
+import { openRules } from "./dialogs/rules.js";
+import { openSettings, standIn } from "./dialogs/settings.js";
+import { openStatistics } from "./dialogs/statistics.js";
 import { passDoor } from "./door.js";
-import { openFriends } from "./friends.js";
-import { LiveGame, openingState } from "./game.js";
-import { openNewGame, openPastGames } from "./games.js";
-import { guardGestures, shieldTable } from "./gestures.js";
-import { openReview } from "./review.js";
-import { openRules } from "./rules.js";
-import { openSettings, standIn } from "./settings.js";
-import { openStatistics } from "./statistics.js";
-import { drawTable, news, restFocus } from "./table.js";
-import { capital } from "./words.js";
+import { summonTo } from "./felt/company.js";
+import { LiveGame, openingState } from "./felt/game.js";
+import { drawTable, news, restFocus } from "./felt/table.js";
+import { readAddress, rewrite, tokenIn } from "./lib/address.js";
+import { RequestError, api, insist } from "./lib/api.js";
+import { toast } from "./lib/dialogs.js";
+import { html, redraw } from "./lib/dom.js";
+import { guardGestures, shieldTable } from "./lib/gestures.js";
+import { capital } from "./lib/words.js";
 
 const STEPS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 const SHORTCUTS = { h: "hint", l: "last" };

@@ -1,10 +1,10 @@
 // The calling chart: which hands to call with, and which of those to play alone.
 
-import { THINKING, insist } from "./api.js";
-import { openDialog } from "./dialogs.js";
-import { button, html, redraw } from "./dom.js";
+import { THINKING, insist } from "../lib/api.js";
+import { openDialog } from "../lib/dialogs.js";
+import { button, html, redraw } from "../lib/dom.js";
+import { JOKER, RANKS, SEATS, SUITS, capital, cardMark, printedSuit } from "../lib/words.js";
 import { menu } from "./settings.js";
-import { JOKER, RANKS, SEATS, SUITS, capital, cardMark, printedSuit } from "./words.js";
 
 const POSITIONS = { first: "First", second: "Second", third: "Third", dealer: "Dealer" };
 const [QUESTION, FIGURES] = ["chart question", "chart figures"]; // in the browser's storage

@@ -1,14 +1,14 @@
 // What the player is asked at the table: bids, cards to part with, and the end of a hand.
 
-import { visit } from "./address.js";
+import { visit } from "../lib/address.js";
+import { button, html } from "../lib/dom.js";
+import { choice } from "../lib/gestures.js";
+import { SUITS, TRUMPS, capital, cardMark, cardOf, printedSuit } from "../lib/words.js";
 import { suitIcon } from "./cards.js";
 import { waitingForPerson } from "./company.js";
-import { button, html } from "./dom.js";
 import { startGame } from "./game.js";
-import { choice } from "./gestures.js";
 import { layoutPrompt, startLayout } from "./going-under.js";
 import { showHand } from "./replay.js";
-import { SUITS, TRUMPS, capital, cardMark, cardOf, printedSuit } from "./words.js";
 
 const TASKS = { show: "lay out cards", "lone defence": "answer", discard: "discard", give: "give a card", play: "play" };
 

@@ -1,10 +1,10 @@
 // Go over a hand: in words while it is being played, and frame by frame once it is over.
 
-import { insist } from "./api.js";
-import { openDialog } from "./dialogs.js";
-import { button, html, redraw } from "./dom.js";
+import { insist } from "../lib/api.js";
+import { openDialog } from "../lib/dialogs.js";
+import { button, html, redraw } from "../lib/dom.js";
+import { SEATS, actionText, cardMark } from "../lib/words.js";
 import { felt, scoreboard } from "./scene.js";
-import { SEATS, actionText, cardMark } from "./words.js";
 
 const KEYS = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
 const STAGES = { "round one": "Round one", show: "Round one", "round two": "Round two", "lone defence": "Defenders" };

@@ -1,8 +1,8 @@
 // A hint: the move and the reason, with the figures behind a control.
 
-import { openDialog } from "./dialogs.js";
-import { button, dataTable, html, redraw } from "./dom.js";
-import { percent, signed } from "./words.js";
+import { openDialog } from "../lib/dialogs.js";
+import { button, dataTable, html, redraw } from "../lib/dom.js";
+import { percent, signed } from "../lib/words.js";
 
 const MEANINGS = {
   Points: "What your side gains in this hand on average, less what the other side gains. The ± is how far off that may be.",

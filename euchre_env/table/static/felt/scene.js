@@ -1,14 +1,14 @@
 // Draw a scene from the server: the score, the four seats and the middle of the table.
 // The viewer sits at the bottom. Seats keep their names, and `data-at` says where each is drawn.
 
+import { html } from "../lib/dom.js";
+import { SEATS, SUITS, TRUMPS, actionText, capital, cardMark, cardOf, counted } from "../lib/words.js";
 import { cardBack, cardFace, suitIcon } from "./cards.js";
-import { html } from "./dom.js";
-import { SEATS, SUITS, TRUMPS, actionText, capital, cardMark, cardOf, counted } from "./words.js";
 
 const ROLES = {
   caller: ["M", "Called trump"],
   maker: ["M", "Maker"],
-  defender: ["D", "Defender"],
+  defender: ["Def", "Defender"],
 };
 const ORDER = Object.keys(SEATS);
 const PLACES = ["bottom", "left", "top", "right"];

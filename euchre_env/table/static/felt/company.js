@@ -1,9 +1,9 @@
 // What the table says of the other people: who has come, who has gone, and who is being waited for.
 
-import { visit } from "./address.js";
-import { confirmed, toast } from "./dialogs.js";
-import { button, redraw } from "./dom.js";
-import { SEATS } from "./words.js";
+import { visit } from "../lib/address.js";
+import { confirmed, toast } from "../lib/dialogs.js";
+import { button, redraw } from "../lib/dom.js";
+import { SEATS } from "../lib/words.js";
 
 export const ABSENCES = {
   behind: "is still looking at the last game",

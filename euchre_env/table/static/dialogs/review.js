@@ -1,13 +1,13 @@
 // A reviewed game. It opens on one player's costliest decisions, each as that player faced it.
 
-import { readAddress, rewrite, visit } from "./address.js";
-import { THINKING, insist } from "./api.js";
-import { cardFace } from "./cards.js";
-import { shareChart } from "./chart.js";
-import { openDialog } from "./dialogs.js";
-import { button, dataTable, html, redraw } from "./dom.js";
-import { caption, stepByKeys, stepper, within } from "./replay.js";
-import { SEATS, cardOf, counted, fixed } from "./words.js";
+import { cardFace } from "../felt/cards.js";
+import { caption, stepByKeys, stepper, within } from "../felt/replay.js";
+import { readAddress, rewrite, visit } from "../lib/address.js";
+import { THINKING, insist } from "../lib/api.js";
+import { shareChart } from "../lib/chart.js";
+import { openDialog } from "../lib/dialogs.js";
+import { button, dataTable, html, redraw } from "../lib/dom.js";
+import { SEATS, cardOf, counted, fixed } from "../lib/words.js";
 
 const GRADES = { best: "Best.", good: "Good.", mistake: "Mistake.", blunder: "Blunder." };
 const SIDES = { NS: "North and South", EW: "East and West" };

@@ -1,9 +1,9 @@
 // The Statistics dialog.
 
-import { api, insist } from "./api.js";
-import { shareChart } from "./chart.js";
-import { confirmed, openDialog } from "./dialogs.js";
-import { button, dataTable, html, redraw } from "./dom.js";
+import { api, insist } from "../lib/api.js";
+import { shareChart } from "../lib/chart.js";
+import { confirmed, openDialog } from "../lib/dialogs.js";
+import { button, dataTable, html, redraw } from "../lib/dom.js";
 import { againstPar } from "./par.js";
 
 const HEADLINES = ["games", "percent_won", "rounds", "euchres_made"];

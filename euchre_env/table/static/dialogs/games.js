@@ -1,12 +1,12 @@
 // The New game and Past games dialogs.
 
-import { visit } from "./address.js";
-import { api, insist } from "./api.js";
-import { openDialog, toast } from "./dialogs.js";
-import { button, html, redraw } from "./dom.js";
+import { startGame } from "../felt/game.js";
+import { visit } from "../lib/address.js";
+import { api, insist } from "../lib/api.js";
+import { openDialog, toast } from "../lib/dialogs.js";
+import { button, html, redraw } from "../lib/dom.js";
+import { choice } from "../lib/gestures.js";
 import { openFriends } from "./friends.js";
-import { startGame } from "./game.js";
-import { choice } from "./gestures.js";
 import { notServed } from "./settings.js";
 
 const WHEN = { dateStyle: "short", timeStyle: "short" };

@@ -1,12 +1,12 @@
 // The Friends dialog: your name, who sits where, and the links that bring people to the table.
 
-import { insist } from "./api.js";
-import { ABSENCES, handToComputer } from "./company.js";
-import { openDialog, toast } from "./dialogs.js";
-import { button, html, redraw } from "./dom.js";
-import { nameField } from "./door.js";
+import { nameField } from "../door.js";
+import { ABSENCES, handToComputer } from "../felt/company.js";
+import { insist } from "../lib/api.js";
+import { openDialog, toast } from "../lib/dialogs.js";
+import { button, html, redraw } from "../lib/dom.js";
+import { SEATS } from "../lib/words.js";
 import { openResults } from "./results.js";
-import { SEATS } from "./words.js";
 
 const ORDER = Object.keys(SEATS);
 

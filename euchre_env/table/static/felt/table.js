@@ -1,15 +1,15 @@
 // Draw the live game: the score, the felt, and what the player can do.
 
+import { toast } from "../lib/dialogs.js";
+import { button, html, redraw } from "../lib/dom.js";
+import { choice } from "../lib/gestures.js";
+import { actionText, cardName, cardOf, printedSuit } from "../lib/words.js";
 import { cardFace } from "./cards.js";
-import { toast } from "./dialogs.js";
-import { button, html, redraw } from "./dom.js";
-import { choice } from "./gestures.js";
 import { layoutCard } from "./going-under.js";
 import { hintButton, hintText } from "./hints.js";
 import { prompt, result } from "./prompts.js";
 import { openHandSoFar } from "./replay.js";
 import { felt, scoreboard, trickCards } from "./scene.js";
-import { actionText, cardName, cardOf, printedSuit } from "./words.js";
 
 function ownCard(game, card) {
   if (game.layout) return layoutCard(game, card);
@@ -106,7 +106,8 @@ export function news(game, before) {
   const bid = scene.before_play.at(-1);
   const lines = [];
   if (before?.hand_number !== number) {
-    lines.push(`The dealer is ${names[scene.dealer][0]}. The upcard is the ${cardName(scene.upcard)}.`);
+    const [dealer] = names[scene.dealer];
+    lines.push(`${dealer === "You" ? "You deal" : `${dealer} deals`}. The upcard is the ${cardName(scene.upcard)}.`);
   } else if (trick) {
     const [seat, card] = trick.plays.at(-1);
     lines.push(`${names[seat][0]}: ${cardName(card)}.`, trick.complete && `${names[trick.winner][0]} took the trick.`);

@@ -1,10 +1,10 @@
 // The rules page, which teaches the game as it is set at this table.
 
-import { api } from "./api.js";
-import { cardFace } from "./cards.js";
-import { openDialog } from "./dialogs.js";
-import { dataTable, html, redraw } from "./dom.js";
-import { JOKER, RANKS, counted } from "./words.js";
+import { cardFace } from "../felt/cards.js";
+import { api } from "../lib/api.js";
+import { openDialog } from "../lib/dialogs.js";
+import { dataTable, html, redraw } from "../lib/dom.js";
+import { JOKER, RANKS, counted } from "../lib/words.js";
 
 const section = (title, ...sentences) =>
   [html("h3", {}, title), html("p", {}, sentences.filter(Boolean).join(" "))];
@@ -81,6 +81,6 @@ export async function openRules({ game, me }) {
       "The highest trump takes the trick, or else the highest card of the suit led. The winner leads next."),
     html("h3", {}, "The score"), dataTable(["Result", "Points"], scoring),
     section("At this table",
-      "A D in a circle marks the dealer. Once trump is made, M marks the makers, a bold M the caller, and D the defenders.",
+      "A D in a circle marks the dealer. Once trump is made, M marks the makers, a bold M the caller, and Def the defenders.",
       "On a keyboard, the arrow keys move between your choices and Enter takes one; H asks for a hint and L shows the last trick."));
 }

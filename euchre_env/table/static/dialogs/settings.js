@@ -1,9 +1,9 @@
 // The Rule Settings dialog.
 
-import { api, insist } from "./api.js";
-import { openDialog, toast } from "./dialogs.js";
-import { button, html, redraw } from "./dom.js";
-import { startGame } from "./game.js";
+import { startGame } from "../felt/game.js";
+import { api, insist } from "../lib/api.js";
+import { openDialog, toast } from "../lib/dialogs.js";
+import { button, html, redraw } from "../lib/dom.js";
 
 const PRESETS = {
   standard: ["Standard", "The dealer must name trump if all pass."],

@@ -1,7 +1,7 @@
 // "How good am I?": the player's result against par, beside the levels', and its course.
 
-import { THINKING, insist } from "./api.js";
-import { button, dataTable, html, svg } from "./dom.js";
+import { THINKING, insist } from "../lib/api.js";
+import { button, dataTable, html, svg } from "../lib/dom.js";
 
 const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM, LINE] = [210, 40, 88, 10, 24, 13];
 

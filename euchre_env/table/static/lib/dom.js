@@ -1,7 +1,7 @@
 // Describe elements, and let Preact bring the page up to date. Children that are strings become text
 // nodes, so no name is ever parsed as markup.
 
-import { Fragment, h, render } from "./vendor/preact-11.3.0.js";
+import { Fragment, h, render } from "../vendor/preact-11.3.0.js";
 
 /**
  * `class` may be a list, a name that starts with `--` is a style, and an attribute that is false is left out.

@@ -1,8 +1,8 @@
 // For the host: each person's results against each computer player.
 
-import { THINKING, insist } from "./api.js";
-import { confirmed, openDialog } from "./dialogs.js";
-import { button, dataTable, html, redraw } from "./dom.js";
+import { THINKING, insist } from "../lib/api.js";
+import { confirmed, openDialog } from "../lib/dialogs.js";
+import { button, dataTable, html, redraw } from "../lib/dom.js";
 
 const HEADINGS = ["Against", "Games won", "Hands", "Points a hand", "Against par"];
 

@@ -1,10 +1,10 @@
 // The live game. The server holds it and moves the computers; this shows each position in turn, at the player's pace.
 
-import { routeOf, visit } from "./address.js";
-import { THINKING, api, insist } from "./api.js";
+import { routeOf, visit } from "../lib/address.js";
+import { THINKING, api, insist } from "../lib/api.js";
+import { toast } from "../lib/dialogs.js";
+import { sleep } from "../lib/dom.js";
 import { tellOfCompany } from "./company.js";
-import { toast } from "./dialogs.js";
-import { sleep } from "./dom.js";
 
 // Milliseconds before a computer's move, and for which a finished trick stays.
 const PACES = { slow: [1300, 2400], normal: [700, 1500], fast: [300, 800], instant: [0, 0] };

@@ -1,7 +1,7 @@
 // The cards, drawn as SVG on a 100 by 140 face.
 
-import { svg } from "./dom.js";
-import { JOKER, SUITS, cardName, rankMark } from "./words.js";
+import { svg } from "../lib/dom.js";
+import { JOKER, SUITS, cardName, rankMark } from "../lib/words.js";
 
 const SUIT_PATHS = {
   S: "M50 2C62 24 94 40 94 62c0 22-28 27-40 8 1 13 5 21 13 28H33c8-7 12-15 13-28C34 89 6 84 6 62 6 40 38 24 50 2z",

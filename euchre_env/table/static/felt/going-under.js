@@ -1,9 +1,9 @@
 // Going under. The three cards are picked on the page, so nothing is done until the player confirms them.
 
+import { button } from "../lib/dom.js";
+import { choice } from "../lib/gestures.js";
+import { cardName } from "../lib/words.js";
 import { cardFace } from "./cards.js";
-import { button } from "./dom.js";
-import { choice } from "./gestures.js";
-import { cardName } from "./words.js";
 
 const fits = ({ state }, cards) => state.farmers_sets.some((set) => cards.every((card) => set.includes(card)));
 
