@@ -5,9 +5,10 @@ import threading
 import pytest
 from helpers import TINY, last_state, same_tensors
 
+from euchre_env._util.threads import Threads
 from euchre_training import train
 from euchre_training.methods import ppo
-from euchre_training.setup import hardware as workers
+from euchre_training.setup import hardware
 
 
 @pytest.mark.slow
@@ -24,7 +25,7 @@ def test_a_run_resumed_on_other_cores_equals_one_on_a_single_core(tmp_path, monk
     settings = [*TINY, "updates=3", f"optimizer={optimizer}", 'opponents=["self", "past", "rules"]']
     train("quick", tmp_path / "one", overrides=[*settings, "threads=1"])
     assert len(players) == 1
-    monkeypatch.setattr(workers, "all_cores", lambda: 3)
+    monkeypatch.setattr(hardware, "all_cores", lambda: 3)
     train("quick", tmp_path / "more", overrides=settings, callback=lambda row: row["updates"] < 2)
     assert len(players) > 1
     train("quick", tmp_path / "more", overrides=["threads=2"], resume=True)
@@ -32,7 +33,7 @@ def test_a_run_resumed_on_other_cores_equals_one_on_a_single_core(tmp_path, monk
 
 
 def test_workers_run_side_by_side_and_pass_on_an_error_from_any_thread():
-    team, meeting = workers.Workers(), threading.Barrier(3, timeout=30)
+    team, meeting = Threads(3), threading.Barrier(3, timeout=30)
 
     def meet(number):
         meeting.wait()
@@ -43,7 +44,6 @@ def test_workers_run_side_by_side_and_pass_on_an_error_from_any_thread():
         if threading.current_thread() is not threading.main_thread():
             raise KeyError(number)
 
-    with team.started(3):
-        assert team.map(meet, range(6)) == list(range(6))
-        with pytest.raises(KeyError):
-            team.map(fail_elsewhere, range(3))
+    assert team.map(meet, range(6)) == list(range(6))
+    with pytest.raises(KeyError):
+        team.map(fail_elsewhere, range(3))

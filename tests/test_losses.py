@@ -15,7 +15,7 @@ from euchre_training.methods.critic import (
     likely_discards,
     targets_for,
 )
-from euchre_training.methods.ppo import Sample, Shaping, actor_loss, critic_loss
+from euchre_training.methods.ppo import Coefficients, Sample, actor_loss, critic_loss
 from euchre_training.methods.shaping import is_wasted
 from euchre_training.methods.two_networks import subsampling_weights
 from euchre_training.rollouts.hands import policy_of
@@ -77,9 +77,9 @@ def test_losses_clip_a_gain_but_not_a_loss(gains, loss):
     """The policy has moved to a half each, so the ratios are 2/3 and 2."""
     targets = Targets(*map(floats, ([2], [[0.4, -1.2]], [gains], [3])))
     samples = [Sample(Rollout(decision(), None, None), targets, np.array([0]))]
-    shaping = Shaping(clip=0.2, bonus=0.0, anchor=0.0, temperature=1.0)
+    coefficients = Coefficients(clip=0.2, bonus=0.0, anchor=0.0, temperature=1.0)
     terms = {
-        **actor_loss(torch.zeros(1, 2), samples, shaping, 3.0)[1],
+        **actor_loss(torch.zeros(1, 2), samples, coefficients, 3.0)[1],
         **critic_loss(torch.tensor([[1.0, -1.0]]), samples, 3.0)[1],
     }
     expected = {
@@ -109,7 +109,7 @@ def test_the_actors_gradient_is_the_one_that_autograd_finds():
     targets = Targets(floats([0] * 200), advantages.numpy(), gains.numpy(), weights.numpy())
     rows = np.random.default_rng(0).permutation(200)
     samples = [Sample(Rollout(made, None, None), targets, own) for own in np.split(rows, [80])]
-    loss, _ = actor_loss(logits[rows], samples, Shaping(0.2, 0.1, 0.3, 0.12), 50.0)
+    loss, _ = actor_loss(logits[rows], samples, Coefficients(0.2, 0.1, 0.3, 0.12), 50.0)
     torch.testing.assert_close(torch.autograd.grad(loss, logits)[0], expected, atol=1e-6, rtol=1e-4)
 
 

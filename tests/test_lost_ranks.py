@@ -14,9 +14,9 @@ SCRIPT = """
 import os, signal, sys, time
 from euchre_env.cli import main
 from euchre_training.run.learner import Learner
-from euchre_training.setup import roll_call
+from euchre_training.setup import ranks
 
-roll_call.BEAT, update = 0.1, Learner.update
+ranks.BEAT, update = 0.1, Learner.update
 
 def troubled(learner, *arguments):
     is_first_attempt = os.environ["TORCHELASTIC_RESTART_COUNT"] == "0"
@@ -93,3 +93,11 @@ def test_a_lost_rank_ends_the_run_with_one_line(tmp_path, trouble, reaction, rep
     assert not any("[rank0]" in line for line in said)  # which marks a traceback's lines
     assert launcher.returncode != 0
     assert (tmp_path / "run/checkpoints/0000002").exists()
+
+
+def test_the_others_wait_for_a_slow_evaluation_beyond_the_longest_wait(tmp_path):
+    slow_save = "from euchre_training.run.monitor import Monitor; save = Monitor.save; "
+    slow_save += "Monitor.save = lambda monitor: time.sleep(6) or save(monitor)"
+    settings = "--set", "longest_wait=4", "--set", "updates=3"
+    status, said = ending(launched(tmp_path, "pass", *settings, reaction=slow_save))
+    assert status == 0, said

@@ -3,13 +3,13 @@ from types import SimpleNamespace
 import pytest
 import torch
 
+from euchre_env._util.threads import Threads
 from euchre_training.methods.two_networks import Muon
-from euchre_training.setup.hardware import Workers
 
 
 def one_process(dtype):
     ranks = SimpleNamespace(rank=0, count=1)
-    return SimpleNamespace(dtype=dtype, ranks=ranks, workers=Workers(), sum_in_place=lambda _: None)
+    return SimpleNamespace(dtype=dtype, ranks=ranks, workers=Threads(), sum_in_place=lambda _: None)
 
 
 @pytest.mark.parametrize("shape", [(24, 40), (40, 24)])

@@ -13,7 +13,7 @@ from helpers import last_state, same_tensors, sets
 
 from euchre_env._util.checkpoints import checkpoints_of
 from euchre_training import train
-from euchre_training.run import loop
+from euchre_training.run import monitor
 from euchre_training.run import train as setting_up
 from euchre_training.run.learner import Learner
 from euchre_training.setup.hardware import placement
@@ -108,7 +108,7 @@ def test_an_extension_restarts_the_schedules_and_resumes_exactly(run, monkeypatc
 @pytest.mark.parametrize("during", ["an update", "an evaluation"])
 def test_a_signal_saves_and_stops_at_once(run, euchre, monkeypatch, number, during):
     signal.signal(number, signal.default_int_handler)  # the tests themselves may run under nohup
-    update, evaluate = Learner.update, loop.strength
+    update, evaluate = Learner.update, monitor.strength
 
     def signalled_update(learner, *arguments):
         metrics = update(learner, *arguments)
@@ -126,7 +126,7 @@ def test_a_signal_saves_and_stops_at_once(run, euchre, monkeypatch, number, duri
         if during == "an update":
             patch.setattr(Learner, "update", signalled_update)
         else:
-            patch.setattr(loop, "strength", signalled_evaluation)
+            patch.setattr(monitor, "strength", signalled_evaluation)
         patch.setattr("sys.stderr", ClosedTerminal())
         assert euchre(*RESUME, "--set", "updates=6")[0] == 130
     assert int(checkpoints_of(run)[-1].name) == 5

@@ -39,20 +39,18 @@ ENCODING = ENCODINGS[2]
 PLAYERS = ["champion-2", "rules", *strangers("train")]
 FAMILIES = ["club", "network"]  # each has a style that is the mean of its members'
 STYLES = [*PLAYERS, *(f"any {family} player" for family in FAMILIES)]
-_HANDS = Config(
-    updates=1,
-    hands_per_update=4096,
-    rules={
-        "standard": 0.7,
-        "maker-takes": 0.04,
-        "british": 0.04,
-        "anything-goes": 0.06,
-        "any": 0.16,
-    },
-)
+_RULES = {"standard": 0.7, "maker-takes": 0.04, "british": 0.04, "anything-goes": 0.06, "any": 0.16}
+_HANDS = Config(updates=1, hands_per_update=4096, rules=_RULES)
 _ASKED = 12  # players about each batch of hands, beside the champion
 _CHAMPIONS_SEATS, _CHAMPIONS_TEMPERATURE = 0.4, 0.7
 _MOST_BIDS, _MOST_CARDS = 11, 6
+_WIDTHS = {"calling": [ENCODING.calling_size, 128, 96, 96], "play": [ENCODING.size, 224, 128, 128]}
+_LEARNING_RATE, _WEIGHT_DECAY = 0.005, 0.03
+_REPLAYS, _BATCHES_BETWEEN, _STEPS_PER_BATCH = 3, 4, 24
+# The champion's style also plays the searching seat, so its errors matter most.
+_STYLE_WEIGHTS = torch.tensor(
+    [8.0] + [1.0] * (len(STYLES) - 1 - len(FAMILIES)) + [2.0] * len(FAMILIES)
+)
 
 
 class Examples(NamedTuple):
@@ -62,7 +60,7 @@ class Examples(NamedTuple):
 
 
 class _Panel(BatchAgent):
-    """Asks them all at every choice, and plays what the one in that seat would."""
+    """An agent that asks every teacher at each choice, and plays what the one in that seat would."""
 
     traits = FAST
 
@@ -118,15 +116,6 @@ class Teachers:
         return Examples(records, np.where(is_legal, actions, -1), targets)
 
 
-_WIDTHS = {"calling": [ENCODING.calling_size, 128, 96, 96], "play": [ENCODING.size, 224, 128, 128]}
-_LEARNING_RATE, _WEIGHT_DECAY = 0.005, 0.03
-_SHOWINGS, _BATCHES_BETWEEN, _STEPS_PER_BATCH = 3, 4, 24
-# The champion's style also plays the searching seat, so its errors matter most.
-_STYLE_WEIGHTS = torch.tensor(
-    [8.0] + [1.0] * (len(STYLES) - 1 - len(FAMILIES)) + [2.0] * len(FAMILIES)
-)
-
-
 class StyleNetwork(nn.Module):
     """One trunk, and a last layer for each style."""
 
@@ -166,8 +155,10 @@ class StyleNetwork(nn.Module):
 def _loss(network: StyleNetwork, examples: Examples, rows: Array) -> Tensor:
     observations, _ = ENCODING.observations(Games(examples.records), rows)
     logits = network(torch.from_numpy(observations), torch.from_numpy(examples.actions[rows]))
-    surprises = -(logits.log_softmax(1) * torch.from_numpy(examples.targets[rows])).sum((0, 1))
-    loss: Tensor = surprises @ _STYLE_WEIGHTS / (len(rows) * _STYLE_WEIGHTS.sum())
+    cross_entropies = -(logits.log_softmax(1) * torch.from_numpy(examples.targets[rows])).sum(
+        (0, 1)
+    )
+    loss: Tensor = cross_entropies @ _STYLE_WEIGHTS / (len(rows) * _STYLE_WEIGHTS.sum())
     return loss
 
 
@@ -183,12 +174,12 @@ def train_styles(batches: int, seed: int, hardware: Hardware) -> dict[str, Array
         torch.optim.Adam(rest, betas=(0.9, 0.99), fused=True),
     ]
     teachers = Teachers(random)
-    recent = deque[tuple[Examples, Examples]](maxlen=(_SHOWINGS - 1) * _BATCHES_BETWEEN + 1)
+    recent = deque[tuple[Examples, Examples]](maxlen=(_REPLAYS - 1) * _BATCHES_BETWEEN + 1)
     with progress_bar("imitating", batches) as show:
         for batch in range(batches):
             recent.appendleft(teachers.examples())
             shown, losses = list(recent)[::_BATCHES_BETWEEN], []
-            steps = _STEPS_PER_BATCH // _SHOWINGS
+            steps = _STEPS_PER_BATCH // _REPLAYS
             splits = [
                 [np.array_split(random.permutation(len(own.records)), steps) for own in parts]
                 for parts in shown

@@ -3,13 +3,16 @@
 What a module takes is found by calling it in each of the known forms.
 """
 
+import copy
 import functools
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.jit import ScriptModule
+from torch.overrides import TorchFunctionMode
 
 from euchre_env import AgentError
 from euchre_env.toolkit import (
@@ -22,9 +25,9 @@ from euchre_env.toolkit import (
 )
 
 from .lesson import AsTaught
-from .modules import has_script
 
 ILLEGAL = -1e9
+Module = TypeVar("Module", bound=nn.Module)
 Forward = Callable[..., Any] | None
 _PROBE = 37  # rows: a size that no layer is likely to have, so it shows which axis is the batch
 _WRONG_CALL = (
@@ -47,6 +50,8 @@ class MaskedPolicy(nn.Module):
 
 
 class Plain(MaskedPolicy):
+    """A module without a memory, which is called with its inputs in its own `form`."""
+
     def __init__(
         self,
         module: nn.Module,
@@ -118,6 +123,66 @@ class Recurrent(Plain):
         return self.mask(without_value(answer[0]), action_mask), after
 
 
+@torch.no_grad()
+def as_policy(
+    module: nn.Module,
+    encoding: Encoding,
+    forward: Forward = None,
+    initial_state: Any = None,
+    taught: AsTaught | None = None,
+) -> MaskedPolicy:
+    """Wrap a module so that it takes and gives what a model file does."""
+    if isinstance(module, MaskedPolicy) and not taught:
+        return module
+    observation = torch.rand(_PROBE, encoding.size, generator=torch.Generator().manual_seed(0))
+    mask, errors = torch.ones(_PROBE, encoding.actions, dtype=torch.int8), []
+    for form in input_forms(forward, 2) if forward else input_forms(module.forward):
+        plain = Plain(module, forward, form, encoding.actions, taught)
+        try:
+            return _in_form(plain, observation, mask, initial_state)
+        except AgentError:
+            raise
+        except _WRONG_CALL as error:
+            errors.append(error)
+    telling = next((error for error in errors if not isinstance(error, TypeError)), errors[0])
+    sizes = " or ".join(f"{each.size} for encoding {each.version}" for each in ENCODINGS.values())
+    raise UnreadableError(
+        f"the module must take observations [batch, {encoding.size}], alone, with their masks or in "
+        f"a dict ({' '.join(str(telling).split()):.160}); they have {sizes}. "
+        "Pass initial_state= if it has a memory, or forward="
+    ) from telling
+
+
+def _in_form(plain: Plain, observation: Tensor, mask: Tensor, initial_state: Any) -> Plain:
+    """With a memory if it has one. A module that takes another form raises its own error."""
+    ask = functools.partial(plain.ask, observation, mask)
+    starts: list[tuple[Any, ...]] = [()]  # with no state, the module makes its own
+    if not has_script(plain.module):  # TorchScript is broken for good by a None for a tensor
+        starts.append((None,))
+    starts += [(blank,) for blank in _blank_states(plain.module)]
+    for start in starts:
+        state = _state_given_back(ask, *start)
+        if state is not None:
+            break
+    if initial_state is not None:
+        state = _for_probe(initial_state, state)
+    elif state is not None:
+        state = _mapped(state, torch.zeros_like)
+        if not _are_close(ask(state)[0], ask(*start)[0], 1e-5):
+            raise _memory_lost()
+    elif plain.call and _state_given_back(functools.partial(plain.module, observation)) is not None:
+        raise _memory_lost()
+    else:
+        plain.gives_probabilities = bool(are_probabilities(plain(observation, mask)).all())
+        return plain
+    recurrent = Recurrent(plain, state)
+    outputs, _ = recurrent(observation, mask, recurrent.initial.repeat(_PROBE, 1))
+    recurrent.gives_probabilities = bool(are_probabilities(outputs).all())
+    if plain.taught:
+        plain.taught.check_memory()
+    return recurrent
+
+
 def _parts(state: Any) -> list[Any]:
     if hasattr(state, "keys"):  # a dict, or Tianshou's Batch
         return [state[key] for key in sorted(state.keys())]
@@ -159,7 +224,8 @@ def _blank_states(module: nn.Module) -> Iterator[Any]:
         if kind.removesuffix("Cell") in ("RNN", "GRU", "LSTM"):
             sizes: Any = layer
             for _ in range(2 if kind.startswith("LSTM") else 1):
-                flat.append(row := torch.zeros(_PROBE, sizes.hidden_size))
+                row = torch.zeros(_PROBE, sizes.hidden_size)
+                flat.append(row)
                 stacked.append(row if "Cell" in kind else row.repeat(sizes.num_layers, 1, 1))
     for parts in (stacked, flat) if flat else ():
         yield parts[0] if len(parts) == 1 else tuple(parts)
@@ -174,7 +240,8 @@ def _for_probe(initial_state: Any, given_back: Any) -> Any:
     shapes = iter(part.shape for part in _parts(given_back))
 
     def laid_out(part: Tensor) -> Tensor:
-        axis = (shape := next(shapes)).index(_PROBE)
+        shape = next(shapes)
+        axis = shape.index(_PROBE)
         return part.reshape(_PROBE, *shape[:axis], *shape[axis + 1 :]).movedim(0, axis)
 
     return _mapped(batch_first, laid_out)
@@ -187,59 +254,31 @@ def _memory_lost() -> AgentError:
     )
 
 
-def _in_form(plain: Plain, observation: Tensor, mask: Tensor, initial_state: Any) -> Plain:
-    """With a memory if it has one. A module that takes another form raises its own error."""
-    ask = functools.partial(plain.ask, observation, mask)
-    starts: list[tuple[Any, ...]] = [()]  # with no state, the module makes its own
-    if not has_script(plain.module):  # TorchScript is broken for good by a None for a tensor
-        starts.append((None,))
-    starts += [(blank,) for blank in _blank_states(plain.module)]
-    for start in starts:
-        if (state := _state_given_back(ask, *start)) is not None:
-            break
-    if initial_state is not None:
-        state = _for_probe(initial_state, state)
-    elif state is not None:
-        state = _mapped(state, torch.zeros_like)
-        if not _are_close(ask(state)[0], ask(*start)[0], 1e-5):
-            raise _memory_lost()
-    elif plain.call and _state_given_back(functools.partial(plain.module, observation)) is not None:
-        raise _memory_lost()
-    else:
-        plain.gives_probabilities = bool(are_probabilities(plain(observation, mask)).all())
-        return plain
-    recurrent = Recurrent(plain, state)
-    outputs, _ = recurrent(observation, mask, recurrent.initial.repeat(_PROBE, 1))
-    recurrent.gives_probabilities = bool(are_probabilities(outputs).all())
-    if plain.taught:
-        plain.taught.check_memory()
-    return recurrent
+class _DetachingCopies(TorchFunctionMode):
+    """Torch refuses to copy a computed tensor, which a module may keep from its last call."""
+
+    def __torch_function__(
+        self, function: Callable[..., Any], _: Any, arguments: Any = (), options: Any = None
+    ) -> Any:
+        if function is Tensor.__deepcopy__ and not arguments[0].is_leaf:
+            return arguments[0].detach().clone()
+        return function(*arguments, **(options or {}))
 
 
-@torch.no_grad()
-def as_policy(
-    module: nn.Module,
-    encoding: Encoding,
-    forward: Forward = None,
-    initial_state: Any = None,
-    taught: AsTaught | None = None,
-) -> MaskedPolicy:
-    if isinstance(module, MaskedPolicy) and not taught:
-        return module
-    observation = torch.rand(_PROBE, encoding.size, generator=torch.Generator().manual_seed(0))
-    mask, errors = torch.ones(_PROBE, encoding.actions, dtype=torch.int8), []
-    for form in input_forms(forward, 2) if forward else input_forms(module.forward):
-        plain = Plain(module, forward, form, encoding.actions, taught)
-        try:
-            return _in_form(plain, observation, mask, initial_state)
-        except AgentError:
-            raise
-        except _WRONG_CALL as error:
-            errors.append(error)
-    telling = next((error for error in errors if not isinstance(error, TypeError)), errors[0])
-    sizes = " or ".join(f"{each.size} for encoding {each.version}" for each in ENCODINGS.values())
-    raise UnreadableError(
-        f"the module must take observations [batch, {encoding.size}], alone, with their masks or in "
-        f"a dict ({' '.join(str(telling).split()):.160}); they have {sizes}. "
-        "Pass initial_state= if it has a memory, or forward="
-    ) from telling
+def copied(module: Module) -> Module:
+    """Return a deep copy of a module, even of one that is in the middle of training."""
+    with _DetachingCopies():
+        return copy.deepcopy(module)
+
+
+def uncompiled(module: nn.Module) -> nn.Module:
+    """Without the wrappers of `torch.compile`. It changes the module, so give it a copy."""
+    module = getattr(module, "_orig_mod", module)
+    for name, child in module.named_children():
+        if (inner := uncompiled(child)) is not child:
+            setattr(module, name, inner)
+    return module
+
+
+def has_script(module: nn.Module) -> bool:
+    return any(isinstance(layer, ScriptModule) for layer in module.modules())

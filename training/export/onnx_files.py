@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
+from onnx import numpy_helper
 from torch import Tensor, nn
 
 from euchre_env import AgentError, ConfigError, Rules, __version__, load_agent
@@ -34,13 +35,22 @@ from euchre_env.toolkit import (
     encoding_for,
 )
 
-from .actors import actor_of, policy_in
-from .as_policy import Forward, MaskedPolicy, Recurrent, UnreadableError, as_policy
+from .as_policy import (
+    Forward,
+    MaskedPolicy,
+    Recurrent,
+    UnreadableError,
+    as_policy,
+    copied,
+    has_script,
+    uncompiled,
+)
 from .lesson import AsTaught, as_taught, metadata_for
-from .modules import copied, has_script, uncompiled
+from .libraries import actor_of, policy_in
 from .pairs import weights_in_use
 
 _GRAPHS: dict[tuple[Any, ...], onnx.ModelProto] = {}  # traced, by the kind of policy
+_are_close = functools.partial(np.allclose, rtol=1e-3, atol=1e-3)
 _OPSET = 20  # so that a newer torch still writes what the oldest ONNX Runtime that we allow reads
 
 
@@ -60,14 +70,25 @@ def export_policy(
 ) -> Path:
     """Save any torch module as an opponent, after checking the file against the module.
 
-    `module(observation)` must give a logit or value for each integer action or, if it has a memory,
-    `module(observation, state)` must give those and the next state. It may also take the mask, or the
-    Dict observation, or be a policy of Stable-Baselines3, Tianshou or TorchRL. For a module with another
-    signature, pass `forward(module, ...)`. `initial_state` is one seat's; by default it is zeros.
-    `env` is the environment in which it learnt, with its wrappers. A module that learnt one `task`
-    plays with its `helper`; by default both are that environment's.
+    Args:
+        module: `module(observation)` must give a logit or a value for each integer action or, with a
+            memory, `module(observation, state)` must give those and the next state. It may also take
+            the mask or the Dict observation, or be a policy of Stable-Baselines3, Tianshou or TorchRL.
+        path: The `.onnx` file to write.
+        env: The environment in which the module learnt, with its wrappers.
+        forward: For a module with another signature, `forward(module, observation)` gives the logits.
+        metadata: Text of your own to keep in the file.
+        encoding: The encoding that the module reads; by default `env`'s, or the first that fits.
+        initial_state: One seat's first state, for a module with a memory; by default zeros.
+        task: "calling" or "play", if the module learnt only that; by default `env`'s task.
+        helper: The built-in agent that does the other task; by default `env`'s helper.
+        overwrite: Whether to replace a file that is already there.
+
+    Returns:
+        The path of the file.
     """
-    check_output(path := user_path(path), overwrite)
+    path = user_path(path)
+    check_output(path, overwrite)
     provenance = {"source": type(module).__name__, **(metadata or {})}
     network = policy_in(module) if forward else actor_of(policy_in(module))
     if not isinstance(network, nn.Module):
@@ -82,9 +103,42 @@ def export_policy(
         network = uncompiled(copied(network)).cpu().float().eval()
     policy, chosen = _fitted(network, encoding, forward, initial_state, taught)
     learnt = metadata_for(lesson, task, helper)
-    content = _sealed(_traced(policy, chosen), policy, chosen, provenance, **learnt)
+    content = _file_of(_traced(policy, chosen), policy, chosen, provenance, **learnt)
     save_output(path, content, overwrite)
     return path
+
+
+def policy_to_onnx(module: nn.Module, encoding: Encoding, provenance: Mapping[str, str]) -> bytes:
+    """Export a policy during training. Tracing takes seconds, so its graph is kept for next time."""
+    policy = as_policy(copied(module).cpu().eval(), encoding).eval()
+    kind = type(module), repr(module), encoding.version
+    if kind in _GRAPHS:
+        model, weights = copy.deepcopy(_GRAPHS[kind]), policy.state_dict()
+        for stored in model.graph.initializer:
+            if stored.name in weights:
+                stored.CopyFrom(numpy_helper.from_array(weights[stored.name].numpy(), stored.name))
+        with contextlib.suppress(AgentError):  # more than its weights has changed: trace it again
+            return _file_of(model, policy, encoding, provenance)
+    _GRAPHS[kind] = _traced(policy, encoding, optimize=False)  # which keeps each weight's name
+    return _file_of(copy.deepcopy(_GRAPHS[kind]), policy, encoding, provenance)
+
+
+def load_weights(module: nn.Module, model: Model) -> None:
+    """Take the weights from a file that `policy_to_onnx` made. It lacks those that go unused."""
+    stored = {  # some files have underscores for the dots
+        name.replace(".", "_"): torch.tensor(numpy_helper.to_array(tensor))
+        for name, tensor in weights_in_use(model).items()
+    }
+    prefix = "" if isinstance(module, MaskedPolicy) else "module_"
+    keys = {name: prefix + name.replace(".", "_") for name in module.state_dict()}
+    found = {name: stored[key] for name, key in keys.items() if key in stored}
+    misfit = AgentError(f"the weights of {model.name} do not fit this method's network")
+    if not found:
+        raise misfit
+    try:
+        module.load_state_dict(found, strict=False)
+    except RuntimeError:
+        raise misfit from None
 
 
 def _fitted(
@@ -196,7 +250,7 @@ def _graph(policy: nn.Module, example: tuple[Tensor, ...], optimize: bool) -> on
     return model
 
 
-def _sealed(
+def _file_of(
     model: onnx.ModelProto,
     policy: nn.Module,
     encoding: Encoding,
@@ -212,56 +266,22 @@ def _sealed(
     versions |= learnt
     onnx.helper.set_model_props(model, {**provenance, **versions, "euchre_env": __version__})
     content: bytes = model.SerializeToString()
-    example = _example(policy, encoding)
-    with torch.no_grad():
-        expected = policy(*example)
-    export = Model(content, "the export")
-    got = export.run(*(tensor.numpy() for tensor in example))
-    for ours, theirs in zip(got, expected, strict=True) if len(example) > 2 else [(got, expected)]:
-        if not np.allclose(ours, theirs.numpy(), rtol=1e-3, atol=1e-3):
-            raise AgentError("the export's logits differ from the module's; is its output random?")
-    few = export.run(*(tensor[:2].numpy() for tensor in example))
-    among_all, alone = (got[0], few[0]) if len(example) > 2 else (got, few)
-    if not np.allclose(among_all[:2], alone, rtol=1e-3, atol=1e-3):
+    _check_export(Model(content, "the export"), policy, _example(policy, encoding))
+    return content
+
+
+@torch.no_grad()
+def _check_export(export: Model, policy: nn.Module, example: tuple[Tensor, ...]) -> None:
+    def outputs(answer: Any) -> list[Array]:
+        return list(map(np.asarray, answer if isinstance(policy, Recurrent) else [answer]))
+
+    inputs = [tensor.numpy() for tensor in example]
+    got, expected = outputs(export.run(*inputs)), outputs(policy(*example))
+    if not all(map(_are_close, got, expected)):
+        raise AgentError("the export's logits differ from the module's; is its output random?")
+    two_alone = outputs(export.run(*(array[:2] for array in inputs)))
+    if not _are_close(got[0][:2], two_alone[0]):
         raise AgentError(
             "the module's logits depend on the rest of the batch, so no file can play as it did; "
             "give each BatchNorm track_running_stats=True, and each softmax the last dimension"
         )
-    return content
-
-
-def policy_to_onnx(module: nn.Module, encoding: Encoding, provenance: Mapping[str, str]) -> bytes:
-    """For a policy that is exported again and again: tracing takes seconds, so its graph is kept."""
-    policy = as_policy(copied(module).cpu().eval(), encoding).eval()
-    kind = type(module), repr(module), encoding.version
-    if kind in _GRAPHS:
-        model, weights = copy.deepcopy(_GRAPHS[kind]), policy.state_dict()
-        for stored in model.graph.initializer:
-            if stored.name in weights:
-                stored.CopyFrom(
-                    onnx.numpy_helper.from_array(weights[stored.name].numpy(), stored.name)
-                )
-        with contextlib.suppress(
-            AgentError
-        ):  # if more than its weights has changed, trace it again
-            return _sealed(model, policy, encoding, provenance)
-    _GRAPHS[kind] = _traced(policy, encoding, optimize=False)  # which keeps each weight's name
-    return _sealed(copy.deepcopy(_GRAPHS[kind]), policy, encoding, provenance)
-
-
-def load_weights(module: nn.Module, model: Model) -> None:
-    """From a file that `policy_to_onnx` made of such a module. It lacks those that go unused."""
-    stored = {  # some files have underscores for the dots
-        name.replace(".", "_"): torch.tensor(onnx.numpy_helper.to_array(tensor))
-        for name, tensor in weights_in_use(model).items()
-    }
-    prefix = "" if isinstance(module, MaskedPolicy) else "module_"
-    keys = {name: prefix + name.replace(".", "_") for name in module.state_dict()}
-    found = {name: stored[key] for name, key in keys.items() if key in stored}
-    misfit = AgentError(f"the weights of {model.name} do not fit this method's network")
-    if not found:
-        raise misfit
-    try:
-        module.load_state_dict(found, strict=False)
-    except RuntimeError:
-        raise misfit from None

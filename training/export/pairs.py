@@ -6,11 +6,12 @@ others. In every other case the file is one half, and names or holds the other a
 
 import base64
 import json
-from typing import Any
 
 import numpy as np
 import onnx
-from onnx import TensorProto, helper, numpy_helper, version_converter
+from onnx import TensorProto, helper
+from onnx.numpy_helper import from_array
+from onnx.version_converter import convert_version
 
 from euchre_env import AgentError, __version__, load_agent
 from euchre_env._util.progress import warn
@@ -24,25 +25,25 @@ from euchre_env.toolkit import (
     ModelAgent,
     is_built_in,
     met_test_strangers,
+    public_file,
+    public_metadata,
     public_name,
     trained_rules_of,
 )
-
-from ..setup.private import public
 
 _TASKS = "calling", "play"
 
 
 def pair_model(caller: str, player: str) -> Model:
-    """From the names of two models, or of a model and a built-in agent."""
+    """Join two named models, or a model and a built-in agent, into one."""
     name, halves = f"{caller}+{player}", (_half(caller, "calling"), _half(player, "play"))
     match halves:
         case Model() as calls, Model() as cards if not _obstacle(calls, cards):
             content = merged(calls, cards)
         case Model() as calls, cards:
-            content = for_one_task(calls.content, "calling", cards)
+            content = for_one_task(calls, "calling", cards)
         case calls, Model() as cards:
-            content = for_one_task(cards.content, "play", calls)
+            content = for_one_task(cards, "play", calls)
         case _:
             raise AgentError(f"neither {caller} nor {player} is a model, so {name} has no file")
     if len(content) > MOST_MODEL_BYTES:
@@ -68,20 +69,16 @@ def _half(name: str, task: str) -> Model | str:
     return model
 
 
-def for_one_task(content: bytes, task: str, other: Model | str) -> bytes:
-    """That file, marked as doing one task. The other is done by a model, or an agent by name."""
-    file = onnx.load_model_from_string(content)
-    metadata = {entry.key: entry.value for entry in file.metadata_props}
-    metadata.pop("helper_model", None)
+def for_one_task(model: Model, task: str, other: Model | str) -> bytes:
+    """Mark a model's file as doing one task. The other is done by a model, or an agent by name."""
+    metadata = {key: text for key, text in model.metadata.items() if key != "helper_model"}
     metadata |= {"task": task, "state": metadata.get("state", "")}
     if isinstance(other, Model):
         held = base64.b64encode(other.content).decode()
         metadata |= {"model_format": str(PAIR_FORMAT), "helper": "", "helper_model": held}
     else:
         metadata |= {"model_format": str(ONE_TASK_FORMAT), "helper": other}
-    helper.set_model_props(file, metadata)
-    marked: bytes = file.SerializeToString()
-    return marked
+    return public_file(model.content, dict(sorted(metadata.items())))
 
 
 def _obstacle(calls: Model, cards: Model) -> str:
@@ -103,26 +100,22 @@ def merged(calls: Model, cards: Model) -> bytes:
     files = [onnx.load_model_from_string(model.content) for model in (calls, cards)]
     opset = max(map(_opset_of, files))
     is_bid = np.arange(encoding.actions) >= encoding.pass_action
+
+    def batch_of(name: str, kind: int, width: int) -> onnx.ValueInfoProto:
+        return helper.make_tensor_value_info(name, kind, ["batch", width])
+
     graph = helper.make_graph(
         [helper.make_node("Cast", ["action_mask"], ["is_legal"], to=TensorProto.BOOL)],
         "pair",
-        [
-            helper.make_tensor_value_info(
-                "observation", TensorProto.FLOAT, ["batch", encoding.size]
-            ),
-            helper.make_tensor_value_info("action_mask", TensorProto.INT8, ["batch", len(is_bid)]),
+        inputs=[
+            batch_of("observation", TensorProto.FLOAT, encoding.size),
+            batch_of("action_mask", TensorProto.INT8, encoding.actions),
         ],
-        [helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["batch", len(is_bid)])],
-        [
-            numpy_helper.from_array(is_bid, "is_calling"),
-            numpy_helper.from_array(~is_bid, "is_play"),
-        ],
+        outputs=[batch_of("logits", TensorProto.FLOAT, encoding.actions)],
+        initializer=[from_array(is_bid, "is_calling"), from_array(~is_bid, "is_play")],
     )
     for task, file in zip(_TASKS, files, strict=True):
-        is_current = _opset_of(file) == opset
-        _add_half(
-            graph, task, file if is_current else version_converter.convert_version(file, opset)
-        )
+        _add_half(graph, task, file if _opset_of(file) == opset else convert_version(file, opset))
     graph.node.append(
         helper.make_node("Where", ["is_calling", "calling_logits", "play_logits"], ["logits"])
     )
@@ -184,18 +177,8 @@ def origin_of(model: Model, task: str) -> tuple[str, dict[str, str]]:
     name, metadata = model.name, model.metadata
     if f"{task}_origin" in metadata:
         name, metadata = json.loads(metadata[f"{task}_origin"])
-    return public_name(name), {
-        key: _public(x) for key, x in metadata.items() if key != "helper_model"
-    }
-
-
-def _public(text: str) -> str:
-    """Earlier releases left commands and paths in the JSON that a model's metadata holds."""
-    try:
-        value: Any = json.loads(text)
-    except ValueError:
-        return text
-    return text if (cleaned := public(value)) == value else json.dumps(cleaned)
+    own = {key: text for key, text in metadata.items() if key != "helper_model"}
+    return public_name(name), public_metadata(own)
 
 
 def weights_in_use(model: Model) -> dict[str, TensorProto]:

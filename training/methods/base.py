@@ -28,13 +28,27 @@ class DivergedError(EuchreError):
 
 
 class Setup(NamedTuple):
-    config: Any  # of the method's own `Config`
+    """What the trainer gives a method to make itself from.
+
+    Attributes:
+        config: The run's settings, as the method's own `Config`.
+        encoding: The encoding of observations and actions, with their `size` and `actions`.
+        hardware: The device, the precision, the threads and the ranks.
+    """
+
+    config: Any
     encoding: Encoding
     hardware: Hardware
 
 
 class Method:
-    """Define `update` and `policy`, and put the method's settings in a subclass of `Config`."""
+    """A way of learning from played hands, to subclass.
+
+    Define `update` and `policy`, and put the method's own settings in a subclass of `Config`.
+
+    Args:
+        setup: The config, encoding and hardware, which become attributes of those names.
+    """
 
     Config: ClassVar[type[config.Config]] = config.Config
     scratch: ClassVar[Sequence[str]] = ()  # the attributes that a checkpoint leaves out
@@ -44,25 +58,34 @@ class Method:
         self.device = setup.hardware.device
 
     def update(self, hands: Hands, progress: float) -> Mapping[str, float]:
-        """Play the hands, learn from them, and give any metrics. `progress` runs from 0 to 1."""
+        """Play the hands, learn from them, and give any metrics to log.
+
+        Args:
+            hands: This update's hands, which can be played once.
+            progress: The place in the schedules, from 0 to 1 over the budget.
+        """
         raise ConfigError(f"{type(self).__name__} must define update(hands, progress)")
 
     def policy(self) -> nn.Module:
-        """The module to export, from observations to a logit or a value for each action."""
+        """Give the module to export, from observations to a logit or a value for each action."""
         raise ConfigError(f"{type(self).__name__} must define policy()")
 
     @property
     def shares_work(self) -> bool:
-        """Among `hardware.workers`, which then get the cores in place of torch."""
+        """Whether the method shares jobs among `hardware.workers`, which then get the cores."""
         return False
 
     def set_gradients(
         self, jobs: Sequence[Callable[[], Loss]], *optimizers: Optimizer
     ) -> dict[str, float]:
-        """Those of the sum of the jobs' losses. Gives the sums of their metrics.
+        """Set the gradients of the sum of the jobs' losses, and give the sums of their metrics.
 
         The workers share the jobs. `backward` would add the gradients up in the order in which they
         finish, so that the rounding would differ from run to run.
+
+        Args:
+            jobs: Functions that each give a loss and its metrics.
+            *optimizers: Those whose weights get gradients.
         """
         weights = [weight for weight in weights_of(optimizers) if weight.requires_grad]
 
@@ -85,30 +108,36 @@ class Method:
         return dict(totals)
 
     def descend(self, *optimizers: Optimizer, rate: float | None = None, clip: float = 5) -> None:
-        """Step on the gradients so far, averaged over the ranks and clipped, and then clear them."""
-        groups = [group for optimizer in optimizers for group in optimizer.param_groups]
+        """Step on the gradients so far, averaged over the ranks and clipped, and then clear them.
+
+        Args:
+            *optimizers: Those that take the step.
+            rate: A learning rate to set first.
+            clip: The largest norm of all the gradients together.
+        """
         weights = weights_of(optimizers)
-        if all(weight.grad is None for weight in weights):
+        gradients = [weight.grad for weight in weights if weight.grad is not None]
+        if not gradients:
             raise ConfigError("descend found no gradients; call backward() on the loss before it")
-        self.hardware.average_gradients(weights)
+        self.hardware.sum_in_place(gradients, 1 / self.hardware.ranks.count)
         # After averaging, so that every rank stops at the same step.
         if not nn.utils.clip_grad_norm_(weights, clip).isfinite():
             raise DivergedError("the loss is not finite")
-        if rate is not None:
-            for group in groups:
-                group["lr"] = rate
         for optimizer in optimizers:
+            if rate is not None:
+                for group in optimizer.param_groups:
+                    group["lr"] = rate
             optimizer.step()
             optimizer.zero_grad()
 
     @classmethod
     def encodings(cls, settings: Any) -> tuple[int, ...]:
-        """Those that it can read. The first that expresses the run's rules is used."""
+        """List the encodings that the method reads. The first that fits the run's rules is used."""
         return tuple(ENCODINGS)
 
     @classmethod
     def shape_of(cls, model: Model, settings: Any) -> dict[str, Any]:
-        """The settings that an `init` model decides, in place of the config."""
+        """Give the settings that an `init` model decides, in place of the config's `settings`."""
         return {}
 
     def start_from(self, model: Model) -> None:
@@ -116,15 +145,15 @@ class Method:
         load_weights(self.policy(), model)
 
     def metadata(self) -> dict[str, str]:
-        """To keep in the exported file."""
+        """Give any text to keep in the exported file."""
         return {}
 
     def state(self) -> dict[str, Tensor]:
-        """Its attributes, for a checkpoint. Extend this and `restore` for one that is refused."""
+        """Give the attributes for a checkpoint. Extend this and `restore` for one that is refused."""
         return state_of(self, is_strict=type(self).state is Method.state)
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
-        """From what `state` gave."""
+        """Fill in a new instance from the `tensors` that `state` gave."""
         restore_into(self, tensors)
 
 
@@ -149,7 +178,7 @@ def taken(outputs: Tensor, actions: Tensor) -> Tensor:
 
 
 def mean(values: Tensor) -> Tensor:
-    """It is zero for an empty minibatch, on which a rank must still step with the others."""
+    """The mean, or zero for an empty minibatch, on which a rank must still step with the others."""
     return values.sum() / max(len(values), 1)
 
 

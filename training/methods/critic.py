@@ -1,4 +1,4 @@
-"""PPO's critic, which sees every card, and what each decision should teach by it."""
+"""PPO's settings, its centralised critic, which sees every card, and the targets that it gives."""
 
 import itertools
 import math
@@ -32,6 +32,9 @@ from ..setup.config import Share, Weight, Widths, setting
 from .two_networks import TwoNetworksConfig, subsampling_weights
 
 Schedule = Annotated[list[Weight], Field(min_length=2, max_length=2)]
+_LEAST_CHANCE = 0.15  # with which a decision is kept for learning
+_DOUBT = 0.1  # an unlikely action still matters to the anchor
+_CHUNK = 2048  # rows per call, so that the critic's activations stay in cache
 
 
 class PPOConfig(TwoNetworksConfig):
@@ -57,7 +60,7 @@ class PPOConfig(TwoNetworksConfig):
 
 
 class Layout(NamedTuple):
-    """Where each block starts. Before them comes the start of the observation, or all of it."""
+    """Where each block of a critic's input starts. Before them comes some of the observation."""
 
     hands: int  # of left, partner and right
     strengths: int  # while bidding: of each seat in each suit
@@ -139,7 +142,8 @@ def write_critic_inputs(
             best_reward, best_tricks = max(best_reward, reward), max(best_tricks, tricks[code])
             worst_reward, worst_tricks = min(worst_reward, reward), min(worst_tricks, tricks[code])
         codes = solvable(game)
-        out[at.best_reward], out[at.best_tricks + best_tricks] = best_reward * (codes != 0), 1
+        out[at.best_reward] = best_reward if codes else 0.0
+        out[at.best_tricks + best_tricks] = 1
         while codes:
             code = lowest_bit(codes)
             codes &= codes - 1
@@ -164,11 +168,6 @@ class Critic(nn.Module):
         base, trust, trick_worth = outputs[:, :3].split(1, 1)
         values: Tensor = base + (0.5 + trust) * rewards - trick_worth * tricks_lost + outputs[:, 3:]
         return values
-
-
-_LEAST_CHANCE = 0.15
-_DOUBT = 0.1  # an unlikely action still matters to the anchor
-_CHUNK = 2048  # rows per call, so that the critic's activations stay in cache
 
 
 class Choices(NamedTuple):

@@ -11,15 +11,6 @@ from ..rollouts.hands import Decisions, Events, Hands, play_games
 from ..setup.config import Share, Weight, Widths, setting
 from .base import Method, Setup, generalised_advantages, hidden_layers, legal_only, mean, taken
 
-# Proximal policy optimisation (Schulman and others, 2017, arXiv 1707.06347), with no solver.
-#
-# The loss is the clipped objective on generalised advantages, the squared error of a value head that
-# sees only the observation, and an entropy bonus.
-#
-# Departures: there is one pass over each batch by default, where the paper makes several, as new
-# hands are cheap and a pass is not. Hands are short and are played to their end, so nothing is
-# discounted or cut off. Advantages are standardised. All seats share the network.
-
 
 class ActorCritic(nn.Module):
     def __init__(self, encoding: Encoding, widths: list[int]) -> None:
@@ -42,6 +33,16 @@ class Targets(NamedTuple):
 
 
 class PlainPPO(Method):
+    """Proximal policy optimisation (Schulman and others, 2017, arXiv 1707.06347), with no solver.
+
+    The loss is the clipped objective on generalised advantages, the squared error of a value head
+    that sees only the observation, and an entropy bonus.
+
+    Departures: there is one pass over each batch by default, where the paper makes several, as new
+    hands are cheap and a pass is not. Hands are short and are played to their end, so nothing is
+    discounted or cut off. Advantages are standardised. All seats share the network.
+    """
+
     class Config(Method.Config):  # type: ignore[valid-type, misc]
         layers: Widths = setting([128, 64], "hidden widths of the network")
         learning_rate: Weight = setting(0.003, "at the start; it falls linearly to zero")
@@ -109,22 +110,23 @@ class PlainPPO(Method):
         return -self.config.entropy * entropy, {"entropy": entropy}
 
 
-# Magnetic mirror descent (Sokota and others, 2023, arXiv 2206.05825), in its deep form.
-#
-# Each update moves to the policy that maximises
-#
-#     E[advantage] - temperature * KL(policy, magnet) - proximity * KL(policy, policy that played)
-#
-# where `proximity` is one over the step size. The magnet is uniform over the legal actions, so the
-# divergence from it is minus the entropy, up to a constant. The first term is estimated as PPO does.
-#
-# Departures: the magnet and both weights stay fixed, where the authors' code lets them follow
-# schedules. That leaves less to tune: 0.05 for each is what the IIG-RL benchmark lists as best for
-# Phantom Tic-Tac-Toe. The guarantees are for two players, not two partnerships. The export plays the
-# likeliest action, as all our models do. Plain PPO's departures apply too.
-
-
 class MagneticMirrorDescent(PlainPPO):
+    """Magnetic mirror descent (Sokota and others, 2023, arXiv 2206.05825), in its deep form.
+
+    Each update moves to the policy that maximises
+
+        E[advantage] - temperature * KL(policy, magnet) - proximity * KL(policy, policy that played)
+
+    where `proximity` is one over the step size. The magnet is uniform over the legal actions, so
+    the divergence from it is minus the entropy, up to a constant. The first term is estimated as
+    PPO does.
+
+    Departures: the magnet and both weights stay fixed, where the authors' code lets them follow
+    schedules. That leaves less to tune: 0.05 for each is what the IIG-RL benchmark lists as best
+    for Phantom Tic-Tac-Toe. The guarantees are for two players, not two partnerships. The export
+    plays the likeliest action, as all our models do. Plain PPO's departures apply too.
+    """
+
     class Config(PlainPPO.Config):
         entropy: Weight = setting(0.05, "the temperature: the pull of the uniform magnet")
         proximity: Weight = setting(0.05, "weight of the reverse KL from the policy that played")
@@ -137,18 +139,8 @@ class MagneticMirrorDescent(PlainPPO):
         return penalty, {"entropy": entropy, "kl": reverse_kl}
 
 
-# Plain PPO with one GRU memory across calling, card play and all the hands of a game.
-#
-# The network is shown what a seated agent is: its real choices, and the end of each hand. Gradients
-# flow back through the whole game, so it can learn to keep what early hands tell of the other players.
-#
-# Departures from PPO (Schulman and others, 2017, arXiv 1707.06347), beside plain PPO's: a minibatch
-# is a set of whole games, each replayed from an empty memory, so that no state is stale. Advantages
-# stop at the end of a hand, since its reward already counts what it did to the chance of winning.
-
-
 class Network(nn.Module):
-    """The heads read the trunk beside the memory, so the memory need not carry the present."""
+    """A GRU actor-critic. Its heads also read the trunk, so the memory need not carry the present."""
 
     def __init__(self, encoding: Encoding, widths: list[int], size: int, remembers: bool) -> None:
         super().__init__()
@@ -186,6 +178,18 @@ class Network(nn.Module):
 
 
 class RecurrentPPO(PlainPPO):
+    """Plain PPO with one GRU memory across calling, card play and all the hands of a game.
+
+    The network is shown what a seated agent is: its real choices, and the end of each hand.
+    Gradients flow back through the whole game, so it can learn to keep what early hands tell of the
+    other players.
+
+    Departures from PPO (Schulman and others, 2017, arXiv 1707.06347), beside plain PPO's: a
+    minibatch is a set of whole games, each replayed from an empty memory, so that no state is
+    stale. Advantages stop at the end of a hand, since its reward already counts what it did to the
+    chance of winning.
+    """
+
     class Config(PlainPPO.Config):
         memory_size: int = setting(64, "width of the GRU", ge=1, le=4096)
         remember: bool = setting(True, "false wipes the memory at each step, as a control")

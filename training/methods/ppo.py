@@ -1,4 +1,13 @@
-"""PPO in self-play, with a critic that sees every card and values every legal action."""
+"""PPO in self-play, with a critic that sees every card and values every legal action.
+
+The actor's loss is, summed over a decision's legal actions, with `ratio = new chance / old chance`:
+
+    - min(ratio * gain, clip(ratio) * gain)             the policy's
+    + bonus * chance * log(chance)                      less its entropy
+    + anchor * (temperature * log(chance) - advantage)²
+
+Few actions are legal, so one kernel gives its gradient in a fraction of the time that autograd takes.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -19,22 +28,16 @@ from .critic import Choices, Critic, PPOConfig, Rollout, Targets, targets_for, w
 from .shaping import charges_for
 from .two_networks import TwoNetworks
 
-# PPO's losses, with a critic that values every legal action.
-#
-# The actor's loss is, summed over a decision's legal actions, with `ratio = new chance / old chance`:
-#
-#     - min(ratio * gain, clip(ratio) * gain)             the policy's
-#     + bonus * chance * log(chance)                      less its entropy
-#     + anchor * (temperature * log(chance) - advantage)²
-#
-# Few actions are legal, so one kernel gives its gradient in a fraction of the time that autograd takes.
-
 _TERMS = "policy_loss", "entropy", "anchor_loss", "kl"  # the last is from the policy that played
 _POLICY, _ENTROPY, _ANCHOR, _KL = range(len(_TERMS))
 _HIGHEST_LOG_RATIO = 10.0
+# One thread plays and values a shard. Its size follows from the config alone, so that a run is the same
+# on any number of cores. In a smaller one Python takes more of the time, and threads cannot share that.
+_LARGEST_SHARD, _SMALLEST_SHARD = 1024, 256  # hands
+_SHARDS_PER_JOB = 2  # in a gradient step, where each of the four networks has jobs of its own
 
 
-class Shaping(NamedTuple):
+class Coefficients(NamedTuple):
     clip: float
     bonus: float
     anchor: float
@@ -47,83 +50,6 @@ class Sample(NamedTuple):
     rollout: Rollout
     targets: Targets
     rows: Array
-
-
-def actor_loss(logits: Tensor, samples: Sequence[Sample], shaping: Shaping, count: float) -> Loss:
-    """These samples' share of a mean over `count` decisions. The tensor has the loss's gradient."""
-    now, terms = logits.detach().contiguous().cpu().numpy(), np.zeros(len(_TERMS))
-    slopes, log_policy, start = np.zeros_like(now), np.empty(now.shape[1], np.float32), 0
-    for rollout, targets, rows in samples:
-        own = slice(start, start + len(rows))
-        _write_slopes(
-            now[own], rollout.choices, targets, rows, shaping, count, log_policy, slopes[own], terms
-        )
-        start = own.stop
-    stand_in = logits.flatten() @ torch.from_numpy(slopes.ravel()).to(logits.device)
-    return stand_in, dict(zip(_TERMS, terms.tolist(), strict=True))
-
-
-def critic_loss(values: Tensor, samples: Sequence[Sample], count: float) -> Loss:
-    """The squared error for the action taken, as a share of a mean over `count` decisions."""
-    by_sample = [
-        (rollout.choices.actions[rows], targets.returns[rows], targets.weights[rows] / count)
-        for rollout, targets, rows in samples
-    ]
-    actions, returns, weights = (
-        torch.from_numpy(np.concatenate(column)).to(values.device)
-        for column in zip(*by_sample, strict=True)
-    )
-    errors = values.gather(1, actions[:, None])[:, 0] - returns
-    loss = errors.square() @ weights
-    return loss, {"value_loss": loss.item()}
-
-
-@kernel
-def _write_slopes(
-    logits: Array,
-    made: Choices,
-    targets: Targets,
-    rows: Array,
-    shaping: Shaping,
-    count: float,
-    log_policy: Array,
-    slopes: Array,
-    terms: Array,
-) -> None:
-    """The loss's derivative by each logit."""
-    for index, row in enumerate(rows):
-        legal, weight, total_slope = made.legal[row], targets.weights[row] / count, 0.0
-        write_log_policy(logits[index], legal, log_policy)
-        for action in range(len(legal)):
-            if not legal[action]:
-                continue
-            new, old = log_policy[action], made.log_policy[row, action]
-            chance, gain = math.exp(new), targets.gains[row, action]
-            ratio = math.exp(min(new - old, _HIGHEST_LOG_RATIO))
-            clipped = min(max(ratio, 1 - shaping.clip), 1 + shaping.clip)
-            # The policy gradient fades with an action's chance, so a rare bid would never come back.
-            # The anchor ties every log-probability loosely to its advantage, however small it is.
-            misfit = shaping.temperature * new - targets.advantages[row, action]
-            terms[_POLICY] -= weight * min(ratio * gain, clipped * gain)
-            terms[_ENTROPY] -= weight * chance * new
-            terms[_ANCHOR] += weight * misfit**2
-            terms[_KL] += weight * math.exp(old) * (old - new)
-
-            slope = shaping.bonus * chance * (new + 1)
-            slope += 2 * shaping.anchor * shaping.temperature * misfit
-            if ratio * gain <= clipped * gain and new - old < _HIGHEST_LOG_RATIO:
-                slope -= ratio * gain
-            slopes[index, action] = weight * slope
-            total_slope += weight * slope
-        for action in range(len(legal)):  # from slopes by log-probability, through the softmax
-            if legal[action]:
-                slopes[index, action] -= math.exp(log_policy[action]) * total_slope
-
-
-# One thread plays and values a shard. Its size follows from the config alone, so that a run is the same
-# on any number of cores. In a smaller one Python takes more of the time, and threads cannot share that.
-_LARGEST_SHARD, _SMALLEST_SHARD = 1024, 256  # hands
-_SHARDS_PER_JOB = 2  # in a gradient step, where each of the four networks has jobs of its own
 
 
 class PPO(TwoNetworks):
@@ -184,8 +110,10 @@ class PPO(TwoNetworks):
         bonus, anchor = (
             self._scheduled(f"{part.name}_{name}", progress) for name in ("entropy", "anchor")
         )
-        shaping = Shaping(float(config.clip), bonus, anchor, float(config.anchor_temperature))
-        return _of_part(part, actor_loss(logits, samples, shaping, count))
+        coefficients = Coefficients(
+            float(config.clip), bonus, anchor, float(config.anchor_temperature)
+        )
+        return _of_part(part, actor_loss(logits, samples, coefficients, count))
 
     def _critic_loss(self, part: Part, samples: list[Sample], count: float) -> Loss:
         inputs = _gathered([(each.rollout.critic_inputs, each.rows) for each in samples])
@@ -201,7 +129,7 @@ class PPO(TwoNetworks):
         return logits
 
     def _scheduled(self, key: str, progress: float) -> float:
-        """It falls along a parabola."""
+        """The value of a `[first, last]` setting, which falls along a parabola."""
         first, last = getattr(self.config, key)
         return float(last + (first - last) * (1 - progress) ** 2)
 
@@ -209,11 +137,10 @@ class PPO(TwoNetworks):
         faced, layout, dtype = played.games, self._critic_of(part).layout, self.hardware.dtype
         action_maps = self.encoding.action_maps(faced)
         inputs = np.zeros((len(faced), layout.size), np.float32)
+        by_hand = np.argsort(played.hands, kind="stable")  # so that the solver reuses positions
         write_critic_inputs(
             faced.records,
-            np.argsort(
-                played.hands, kind="stable"
-            ),  # so that the solver can reuse a hand's positions
+            by_hand,
             action_maps,
             part.first_action,
             hands.seating[played.hands],
@@ -237,6 +164,87 @@ class PPO(TwoNetworks):
             played.observations[:, : part.inputs].to(dtype),
             critic_inputs.to(dtype),
         )
+
+
+def actor_loss(
+    logits: Tensor, samples: Sequence[Sample], coefficients: Coefficients, count: float
+) -> Loss:
+    """These samples' share of a mean over `count` decisions. The tensor has the loss's gradient."""
+    now, terms = logits.detach().contiguous().cpu().numpy(), np.zeros(len(_TERMS))
+    slopes, log_policy, start = np.zeros_like(now), np.empty(now.shape[1], np.float32), 0
+    for rollout, targets, rows in samples:
+        own = slice(start, start + len(rows))
+        _write_gradients(
+            now[own],
+            rollout.choices,
+            targets,
+            rows,
+            coefficients,
+            count,
+            log_policy,
+            slopes[own],
+            terms,
+        )
+        start = own.stop
+    stand_in = logits.flatten() @ torch.from_numpy(slopes.ravel()).to(logits.device)
+    return stand_in, dict(zip(_TERMS, terms.tolist(), strict=True))
+
+
+def critic_loss(values: Tensor, samples: Sequence[Sample], count: float) -> Loss:
+    """The squared error for the action taken, as a share of a mean over `count` decisions."""
+    by_sample = [
+        (rollout.choices.actions[rows], targets.returns[rows], targets.weights[rows] / count)
+        for rollout, targets, rows in samples
+    ]
+    actions, returns, weights = (
+        torch.from_numpy(np.concatenate(column)).to(values.device)
+        for column in zip(*by_sample, strict=True)
+    )
+    errors = values.gather(1, actions[:, None])[:, 0] - returns
+    loss = errors.square() @ weights
+    return loss, {"value_loss": loss.item()}
+
+
+@kernel
+def _write_gradients(
+    logits: Array,
+    made: Choices,
+    targets: Targets,
+    rows: Array,
+    coefficients: Coefficients,
+    count: float,
+    log_policy: Array,
+    slopes: Array,
+    terms: Array,
+) -> None:
+    """The loss's derivative by each logit."""
+    for index, row in enumerate(rows):
+        legal, weight, total_slope = made.legal[row], targets.weights[row] / count, 0.0
+        write_log_policy(logits[index], legal, log_policy)
+        for action in range(len(legal)):
+            if not legal[action]:
+                continue
+            new, old = log_policy[action], made.log_policy[row, action]
+            chance, gain = math.exp(new), targets.gains[row, action]
+            ratio = math.exp(min(new - old, _HIGHEST_LOG_RATIO))
+            clipped = min(max(ratio, 1 - coefficients.clip), 1 + coefficients.clip)
+            # The policy gradient fades with an action's chance, so a rare bid would never come back.
+            # The anchor ties every log-probability loosely to its advantage, however small it is.
+            misfit = coefficients.temperature * new - targets.advantages[row, action]
+            terms[_POLICY] -= weight * min(ratio * gain, clipped * gain)
+            terms[_ENTROPY] -= weight * chance * new
+            terms[_ANCHOR] += weight * misfit**2
+            terms[_KL] += weight * math.exp(old) * (old - new)
+
+            slope = coefficients.bonus * chance * (new + 1)
+            slope += 2 * coefficients.anchor * coefficients.temperature * misfit
+            if ratio * gain <= clipped * gain and new - old < _HIGHEST_LOG_RATIO:
+                slope -= ratio * gain
+            slopes[index, action] = weight * slope
+            total_slope += weight * slope
+        for action in range(len(legal)):  # from slopes by log-probability, through the softmax
+            if legal[action]:
+                slopes[index, action] -= math.exp(log_policy[action]) * total_slope
 
 
 def _gathered(selections: Sequence[tuple[Tensor, Array]]) -> Tensor:

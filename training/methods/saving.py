@@ -1,4 +1,10 @@
-"""A method's attributes as the named tensors of a checkpoint, and back."""
+"""A method's attributes as the named tensors of a checkpoint, and back, without pickle.
+
+Weights and optimizers' moments are tensors of their own. All else is in an outline, which is JSON
+and one block of bytes. Restoring fills in a new instance of the method, and keeps that one's objects
+where it can, since optimizers and closures refer to them. What it could not rebuild is refused when
+it is outlined.
+"""
 
 import copyreg
 import functools
@@ -23,20 +29,15 @@ from torch.optim import Optimizer
 from torch.utils.tensorboard import SummaryWriter
 
 from euchre_env import Agent, ConfigError
-from euchre_env.toolkit import Encoding, Games, Model
+from euchre_env.toolkit import Encoding, Games, Model, public_label
 
-from ..export.modules import copied
+from ..export.as_policy import copied
 from ..setup.config import Config
 from ..setup.hardware import Hardware
-from ..setup.private import label_of
-
-# A method's attributes as JSON and one block of bytes, and back, without pickle.
-#
-# Restoring fills in a new instance of the method. It keeps that one's objects where it can, since
-# optimizers and closures refer to them. What it could not rebuild is refused when it is outlined.
 
 Outline = list[Any]  # a kind, and then what that kind needs
 Needs = dict[str, Any]  # an array's has the array itself
+Parts = Mapping[str, nn.Module | Optimizer]  # by their places among the attributes
 
 # These hold nothing that is learnt, so those of a new instance serve as well.
 _TOOLS = (
@@ -48,6 +49,137 @@ _COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, to
 _TABLES = {kind.__name__: kind for kind in (dict, Counter, OrderedDict, defaultdict)}
 _DEFAULTS = {kind.__name__: kind for kind in (int, float, list, set, dict, deque, Counter)}
 _LAZY = "a lazy layer"
+_MADE_IN_INIT, _LEFT_OUT = "_made_in_init", ["own"]
+
+
+def note_new_instance(method: Any) -> None:
+    """Note what `__init__` has made, which is all that resuming will have to start from."""
+    outliner = Outliner(method)
+    _outlined(method, outliner)
+    setattr(method, _MADE_IN_INIT, outliner.needs)
+
+
+def state_of(method: Any, is_strict: bool) -> dict[str, Tensor]:
+    """An attribute that could not be restored whole is refused if `is_strict`, and else left out."""
+    outliner = Outliner(method, getattr(method, _MADE_IN_INIT, None))
+    outlines = _outlined(method, outliner, is_strict=is_strict)
+    modules, optimizers = _modules_and_optimizers(outliner.parts)
+    names: dict[Tensor, str] = {weight: name for name, weight in modules.named_parameters()}
+    optimized = [[names.get(weight) for weight in weights_of([one])] for one in optimizers]
+    tensors = outline_tensors({"attributes": outlines, "optimized": optimized}, outliner)
+    tensors |= {f"modules/{name}": value for name, value in modules.state_dict().items()}
+    for number, optimizer in enumerate(optimizers):
+        for index, state in optimizer.state_dict()["state"].items():
+            moments = {key: value for key, value in state.items() if isinstance(value, Tensor)}
+            tensors |= {f"optimizer/{number}/{index}/{key}": x for key, x in moments.items()}
+    return tensors
+
+
+def outline_tensors(outline: Mapping[str, Any], outliner: "Outliner") -> dict[str, Tensor]:
+    blocks = {"outline": bytearray(json.dumps(outline).encode()), "arrays": outliner.arrays}
+    return {name: torch.from_numpy(np.frombuffer(x, np.uint8)) for name, x in blocks.items()}
+
+
+def weights_of(optimizers: Sequence[Optimizer]) -> list[Tensor]:
+    groups = (group for optimizer in optimizers for group in optimizer.param_groups)
+    return [weight for group in groups for weight in group["params"]]
+
+
+def restore_into(method: Any, tensors: Mapping[str, Tensor]) -> None:
+    """Fill in a new instance: first its attributes, and then the weights and moments among them."""
+    saved = json.loads(tensors["outline"].numpy().tobytes())
+    layers = _modules_and_optimizers(_parts_of(method))[0].modules()
+    rebuilder = Rebuilder(method, layers, tensors["arrays"])
+    left_out = {name for name, outline in saved["attributes"].items() if outline == _LEFT_OUT}
+    for name, outline in saved["attributes"].items():
+        if name not in left_out:
+            setattr(method, name, rebuilder.rebuilt(outline, getattr(method, name, None)))
+
+    parts = _parts_of(method, left_out)
+    if "optimized" not in saved:
+        parts = _outermost(method, parts)
+    modules, optimizers = _modules_and_optimizers(parts)
+    weights, states = {}, [optimizer.state_dict() for optimizer in optimizers]
+    for name, value in tensors.items():
+        match name.split("/", 3):
+            case ["modules", *_]:
+                weights[name.removeprefix("modules/")] = value
+            case ["optimizer", number, index, key]:
+                states[int(number)]["state"].setdefault(int(index), {})[key] = value
+            case ["rates", number]:  # before format 4
+                groups = states[int(number)]["param_groups"]
+                for group, rate in zip(groups, value.tolist(), strict=False):
+                    group["lr"] = rate
+    try:
+        modules.load_state_dict(weights)
+    except RuntimeError as error:
+        raise ConfigError(
+            f"the checkpoint does not fit the networks of {type(method).__name__} "
+            f"({' '.join(str(error).split()):.240}); resume with the code that it was trained with"
+        ) from None
+    for optimizer, names in zip(optimizers, saved.get("optimized", ()), strict=False):
+        _point_at(optimizer, [name and modules.get_parameter(name) for name in names])
+    for optimizer, state in zip(optimizers, states, strict=True):
+        optimizer.load_state_dict(state)
+        _lay_out_as_weights(optimizer)
+
+
+def _point_at(optimizer: Optimizer, weights: list[Tensor | None]) -> None:
+    """It may have been made anew since `__init__`, for another module. None keeps its own weight."""
+    remaining = iter(weights)
+    for group in optimizer.param_groups:
+        pairs = zip(group["params"], remaining, strict=False)
+        group["params"][:] = [own if weight is None else weight for own, weight in pairs]
+
+
+def _outermost(method: Any, parts: Parts) -> Parts:
+    """Before format 4, a checkpoint held only attributes, and the members of a list or a dict."""
+    near = list(vars(method).values())
+    for value in vars(method).values():
+        if isinstance(value, dict | list | tuple):
+            near += value.values() if isinstance(value, dict) else value
+    return {path: part for path, part in parts.items() if any(part is one for one in near)}
+
+
+def _outlined(
+    method: Any, outliner: "Outliner", left_out: Collection[str] = (), is_strict: bool = False
+) -> dict[str, Outline]:
+    outlines = dict.fromkeys(vars(method), _LEFT_OUT)
+    for name, value in vars(method).items():
+        if name in (_MADE_IN_INIT, *method.scratch, *left_out):
+            continue
+        try:
+            outlines[name] = outliner.attribute(name, value)
+        except UnsavableError as thing:
+            if is_strict and not name.startswith("_"):
+                raise ConfigError(
+                    f'a checkpoint cannot keep "{name}" of {type(method).__name__}, which holds '
+                    f'{thing}; write scratch = ["{name}"] in the class if resuming can do without '
+                    "it, or else keep it with state() and restore()"
+                ) from None
+    return outlines
+
+
+def _parts_of(method: Any, left_out: Collection[str] = ()) -> Parts:
+    outliner = Outliner(method)
+    _outlined(method, outliner, left_out)
+    return outliner.parts
+
+
+def _modules_and_optimizers(parts: Parts) -> tuple[nn.Module, list[Optimizer]]:
+    modules = nn.Module()
+    for path, part in parts.items():
+        if isinstance(part, nn.Module):
+            modules.add_module(path, part)
+    return modules, [part for part in parts.values() if isinstance(part, Optimizer)]
+
+
+def _lay_out_as_weights(optimizer: Optimizer) -> None:
+    """A file keeps no strides, and a fused optimizer takes its state's to be those of the weight."""
+    for weight, state in optimizer.state.items():
+        for key, value in state.items():
+            if getattr(value, "shape", None) == weight.shape and not weight.is_contiguous():
+                state[key] = torch.empty_like(weight, dtype=value.dtype).copy_(value)
 
 
 class UnsavableError(Exception):
@@ -67,7 +199,7 @@ class Outliner:
         self._seen = {id(method): (0, method)}  # each is held, so that no other takes its id
 
     def attribute(self, name: str, value: Any) -> Outline:
-        """One that is refused leaves no trace."""
+        """Outline one attribute. If it is refused, it leaves no trace."""
         before = dict(self._seen), dict(self.parts), len(self.arrays)
         try:
             return self._outline(value, name)
@@ -100,11 +232,11 @@ class Outliner:
         return self._contents(value, path) if is_immutable else self._once(value, path)
 
     def _text(self, value: str | PurePath, path: str) -> Outline:
-        """One that is private, and is as `__init__` set it, stays out of the checkpoint."""
+        """A text that is private, and is as `__init__` set it, stays out of the checkpoint."""
         need = f"{path} = {value}"
         if self._made is None:
             self.needs[need] = None
-        elif need in self._made and label_of(str(value), path) != str(value):
+        elif need in self._made and public_label(str(value), path) != str(value):
             return ["own"]
         return ["plain" if isinstance(value, str) else "path", str(value)]
 
@@ -112,7 +244,8 @@ class Outliner:
         """An object that several places share is outlined in the first."""
         if id(value) in self._seen:
             return ["same", self._seen[id(value)][0]]
-        self._seen[id(value)] = (number := len(self._seen)), value
+        number = len(self._seen)
+        self._seen[id(value)] = number, value
         return ["first", number, self._contents(value, path)]
 
     def _members(self, values: Iterable[Any], path: str) -> list[Outline]:
@@ -125,7 +258,8 @@ class Outliner:
         kind = type(value)
         if isinstance(value, Tensor | np.ndarray | Games | bytes):
             # One that `__init__` made is filled in where it lies, since others may be views of it.
-            self.needs[need := f"{path}: array"] = value
+            need = f"{path}: array"
+            self.needs[need] = value
             is_original = bool(self._made and self._made.get(need) is value)
             outline = self._array(value, path)
             return ["in place", outline] if is_original else outline
@@ -164,11 +298,8 @@ class Outliner:
             raise UnsavableError("an array of objects, or a sparse tensor")
         if value.requires_grad and value.is_leaf:
             self._need(f"{path}: weight {list(value.shape)}", "a weight")
-            return [
-                "weight",
-                self._array(value.detach(), path),
-                self._outline(value.grad, f"{path}_grad"),
-            ]
+            numbers = self._array(value.detach(), path)
+            return ["weight", numbers, self._outline(value.grad, f"{path}_grad")]
         flat = torch.empty(value.numel(), dtype=value.dtype).copy_(value.detach().reshape(-1))
         block = self._block(flat.view(torch.uint8).numpy().tobytes())
         dtype = str(value.dtype).removeprefix("torch.")
@@ -243,11 +374,9 @@ class Rebuilder:
                 return kind.__new__(kind)
             case ["table", name, *_, maker] if not isinstance(own, _TABLES[name]):
                 return defaultdict(_DEFAULTS[maker]) if maker else _TABLES[name]()
-            case ["deque", limit, _] if not isinstance(own, deque) or limit not in (
-                None,
-                own.maxlen,
-            ):
-                return deque(maxlen=limit)
+            case ["deque", limit, _]:
+                fits = isinstance(own, deque) and limit in (None, own.maxlen)
+                return own if fits else deque(maxlen=limit)
             case ["collection", "list", _] if not isinstance(own, list):
                 return []
             case ["module", layout, looks, *_]:
@@ -273,11 +402,9 @@ class Rebuilder:
                 own.clear()
                 own.extend(rebuilt)
             case ["table", _, keys, members, _]:
-                pairs = zip(
-                    self._members(keys, list(own)), self._members(members, own), strict=True
-                )
+                keys, members = self._members(keys, list(own)), self._members(members, own)
                 own.clear()
-                for key, member in pairs:
+                for key, member in zip(keys, members, strict=True):
                     own[key] = member
             case ["object", _, fields]:
                 for name, field in fields.items():
@@ -333,9 +460,8 @@ class Rebuilder:
         for kind in classes:
             children: list[type] = type.__subclasses__(kind)
             classes += [child for child in children if child.__base__ is kind]
-        alike = [
-            k for k in reversed(classes) if k.__qualname__ == name and _name_of(k)[2] == fields
-        ]
+        named = (kind for kind in reversed(classes) if kind.__qualname__ == name)
+        alike = [kind for kind in named if _name_of(kind)[2] == fields]
         homes = {type(self._method).__module__: 1, module: 2}
         return max(alike or _misfit(f"the class {name}"), key=lambda k: homes.get(k.__module__, 0))
 
@@ -427,133 +553,3 @@ def _looks_of(module: nn.Module) -> int:
 
 
 _EMPTY = {_layout_of(empty): empty for empty in (nn.ModuleList(), nn.ModuleDict(), nn.Sequential())}
-
-
-# A method's attributes as the named tensors of a checkpoint, and back.
-#
-# Weights and optimizers' moments are tensors of their own, and all else is in an outline.
-
-Parts = Mapping[str, nn.Module | Optimizer]  # by their places among the attributes
-_MADE_IN_INIT, _LEFT_OUT = "_made_in_init", ["own"]
-
-
-def note_new_instance(method: Any) -> None:
-    """Note what `__init__` has made, which is all that resuming will have to start from."""
-    _outlined(method, outliner := Outliner(method))
-    setattr(method, _MADE_IN_INIT, outliner.needs)
-
-
-def state_of(method: Any, is_strict: bool) -> dict[str, Tensor]:
-    """An attribute that could not be restored whole is refused if `is_strict`, and else left out."""
-    outliner = Outliner(method, getattr(method, _MADE_IN_INIT, None))
-    outlines = _outlined(method, outliner, is_strict=is_strict)
-    modules, optimizers = _modules_and_optimizers(outliner.parts)
-    names: dict[Tensor, str] = {weight: name for name, weight in modules.named_parameters()}
-    optimized = [[names.get(weight) for weight in weights_of([one])] for one in optimizers]
-    tensors = outline_tensors({"attributes": outlines, "optimized": optimized}, outliner)
-    tensors |= {f"modules/{name}": value for name, value in modules.state_dict().items()}
-    for number, optimizer in enumerate(optimizers):
-        for index, state in optimizer.state_dict()["state"].items():
-            moments = {key: value for key, value in state.items() if isinstance(value, Tensor)}
-            tensors |= {f"optimizer/{number}/{index}/{key}": x for key, x in moments.items()}
-    return tensors
-
-
-def outline_tensors(outline: Mapping[str, Any], outliner: Outliner) -> dict[str, Tensor]:
-    blocks = {"outline": bytearray(json.dumps(outline).encode()), "arrays": outliner.arrays}
-    return {name: torch.from_numpy(np.frombuffer(x, np.uint8)) for name, x in blocks.items()}
-
-
-def weights_of(optimizers: Sequence[Optimizer]) -> list[Tensor]:
-    groups = (group for optimizer in optimizers for group in optimizer.param_groups)
-    return [weight for group in groups for weight in group["params"]]
-
-
-def restore_into(method: Any, tensors: Mapping[str, Tensor]) -> None:
-    saved = json.loads(tensors["outline"].numpy().tobytes())
-    _outlined(method, new := Outliner(method))
-    layers = _modules_and_optimizers(new.parts)[0].modules()
-    rebuilder = Rebuilder(method, layers, tensors["arrays"])
-    left_out = {name for name, outline in saved["attributes"].items() if outline == _LEFT_OUT}
-    for name, outline in saved["attributes"].items():
-        if name not in left_out:
-            setattr(method, name, rebuilder.rebuilt(outline, getattr(method, name, None)))
-
-    _outlined(method, rebuilt := Outliner(method), left_out)
-    parts = rebuilt.parts if "optimized" in saved else _outermost(method, rebuilt.parts)
-    modules, optimizers = _modules_and_optimizers(parts)
-    weights, states = {}, [optimizer.state_dict() for optimizer in optimizers]
-    for name, value in tensors.items():
-        match name.split("/", 3):
-            case ["modules", *_]:
-                weights[name.removeprefix("modules/")] = value
-            case ["optimizer", number, index, key]:
-                states[int(number)]["state"].setdefault(int(index), {})[key] = value
-            case ["rates", number]:  # before format 4
-                groups = states[int(number)]["param_groups"]
-                for group, rate in zip(groups, value.tolist(), strict=False):
-                    group["lr"] = rate
-    try:
-        modules.load_state_dict(weights)
-    except RuntimeError as error:
-        raise ConfigError(
-            f"the checkpoint does not fit the networks of {type(method).__name__} "
-            f"({' '.join(str(error).split()):.240}); resume with the code that it was trained with"
-        ) from None
-    for optimizer, names in zip(optimizers, saved.get("optimized", ()), strict=False):
-        _point_at(optimizer, [name and modules.get_parameter(name) for name in names])
-    for optimizer, state in zip(optimizers, states, strict=True):
-        optimizer.load_state_dict(state)
-        _lay_out_as_weights(optimizer)
-
-
-def _point_at(optimizer: Optimizer, weights: list[Tensor | None]) -> None:
-    """It may have been made anew since `__init__`, for another module. None keeps its own weight."""
-    remaining = iter(weights)
-    for group in optimizer.param_groups:
-        pairs = zip(group["params"], remaining, strict=False)
-        group["params"][:] = [own if weight is None else weight for own, weight in pairs]
-
-
-def _outermost(method: Any, parts: Parts) -> Parts:
-    """Before format 4, a checkpoint held only attributes, and the members of a list or a dict."""
-    near = list(vars(method).values())
-    for value in vars(method).values():
-        if isinstance(value, dict | list | tuple):
-            near += value.values() if isinstance(value, dict) else value
-    return {path: part for path, part in parts.items() if any(part is one for one in near)}
-
-
-def _outlined(
-    method: Any, outliner: Outliner, left_out: Collection[str] = (), is_strict: bool = False
-) -> dict[str, Outline]:
-    outlines = dict.fromkeys(vars(method), _LEFT_OUT)
-    for name, value in vars(method).items():
-        if name in (_MADE_IN_INIT, *method.scratch, *left_out):
-            continue
-        try:
-            outlines[name] = outliner.attribute(name, value)
-        except UnsavableError as thing:
-            if is_strict and not name.startswith("_"):
-                raise ConfigError(
-                    f'a checkpoint cannot keep "{name}" of {type(method).__name__}, which holds '
-                    f'{thing}; write scratch = ["{name}"] in the class if resuming can do without '
-                    "it, or else keep it with state() and restore()"
-                ) from None
-    return outlines
-
-
-def _modules_and_optimizers(parts: Parts) -> tuple[nn.Module, list[Optimizer]]:
-    modules = nn.Module()
-    for path, part in parts.items():
-        if isinstance(part, nn.Module):
-            modules.add_module(path, part)
-    return modules, [part for part in parts.values() if isinstance(part, Optimizer)]
-
-
-def _lay_out_as_weights(optimizer: Optimizer) -> None:
-    """A file keeps no strides, and a fused optimizer takes its state's to be those of the weight."""
-    for weight, state in optimizer.state.items():
-        for key, value in state.items():
-            if getattr(value, "shape", None) == weight.shape and not weight.is_contiguous():
-                state[key] = torch.empty_like(weight, dtype=value.dtype).copy_(value)

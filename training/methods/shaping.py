@@ -1,4 +1,4 @@
-"""Small charges that break ties as a person would: keep the high card, and take partner along."""
+"""Reward shaping that breaks ties as a person would: keep the high card, and take partner along."""
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def upcard_stops_march(game: State, seat: int) -> bool:
 
 
 def charges_for(part: Part, faced: Games, action_maps: Array, score_matters: bool) -> Array:
-    """`[decision, action of this part]`."""
+    """The charge for each `[decision, action of this part]`, in units of `thrift`."""
     charges = np.empty((len(faced), part.actions), np.float32)
     write_charges(faced.records, action_maps, part.first_action, score_matters, charges)
     return charges
@@ -74,11 +74,7 @@ def charges_for(part: Part, faced: Games, action_maps: Array, score_matters: boo
 
 @kernel
 def write_charges(
-    games: States,
-    action_maps: Array,
-    first_action: int,
-    score_matters: bool,
-    out: Array,
+    games: States, action_maps: Array, first_action: int, score_matters: bool, out: Array
 ) -> None:
     for row in range(len(games)):
         game = games[row]
@@ -92,9 +88,9 @@ def write_charges(
             codes &= codes - 1
             place = action_maps[row, code] - first_action
             if game.phase in (state.DISCARDING, state.PLAYING):
-                charge = cards.WORTH[game.trump, code] / _DEAREST + _WASTED_CARD * is_wasted(
-                    game, code
-                )
+                charge = cards.WORTH[game.trump, code] / _DEAREST
+                if is_wasted(game, code):
+                    charge += _WASTED_CARD
                 charges[place] = charge * (_SETTLED_FACTOR if is_settled(game) else 1)
             elif code == cards.DEFEND_ALONE:
                 charges[place] = _POINTLESS_LONER if needs_little else _LONER

@@ -1,5 +1,6 @@
 """What PPO and the roll-outs share: a network for calling, one for card play, and their optimizer."""
 
+import functools
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -10,74 +11,27 @@ import torch
 from pydantic import model_validator
 from torch import Tensor, nn
 
-from euchre_env import AgentError
-from euchre_env._util.user_code import PREFIX
-from euchre_env.toolkit import Model
+from euchre_env import AgentError, ConfigError
+from euchre_env._util.user_code import PREFIX, python_object
+from euchre_env.toolkit import ENCODINGS, Encoding, Model
 
-from ..export.modules import copied
+from ..export.as_policy import ILLEGAL, MaskedPolicy, copied
 from ..export.onnx_files import load_weights
 from ..export.pairs import origin_of
 from ..networks import network_class
-from ..networks.pieces import Part, hidden_weights
+from ..networks.pieces import Part, hidden_weights, parts_of, run
 from ..setup.config import Config, Share, Weight, Widths, setting
 from ..setup.hardware import Hardware
 from ..setup.private import public
-from .actor import Actor, network_maker
 from .base import Method, Setup
 
-# The Muon optimizer, in the hardware's precision and shared among processes.
-#
-# Torch's own always works in bfloat16, which is several times slower on a CPU that must emulate it.
+Maker = Callable[[int, int], nn.Module]  # from the numbers of inputs and actions
 
-_MOMENTUM = 0.9
+_MOMENTUM = 0.9  # this and the rest are Muon's
 _NEWTON_SCHULZ_STEPS = 5
 _LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.775, 2.0315  # Jordan et al., 2024
 _NEGLIGIBLE = 1e-9
 _ADAM_STEP_SIZE = 0.2  # matching it lets both optimizers share a learning rate
-
-
-def _orthogonalized(matrix: Tensor) -> Tensor:
-    """The same singular vectors, with every singular value near 1."""
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonalized(matrix.T).T
-    # An idle unit's momentum decays into subnormal numbers, which some CPUs multiply very slowly.
-    matrix = (matrix / matrix.norm().clamp(min=1e-7)).hardshrink(_NEGLIGIBLE)
-    for _ in range(_NEWTON_SCHULZ_STEPS):
-        square = matrix @ matrix.T
-        higher_terms = square.addmm(square, square, beta=_CUBIC, alpha=_QUINTIC)
-        matrix = matrix.addmm(higher_terms, matrix, beta=_LINEAR)
-    return matrix
-
-
-class Muon(torch.optim.Optimizer):
-    def __init__(self, groups: list[dict[str, Any]], hardware: Hardware) -> None:
-        super().__init__(groups, {})
-        self._hardware = hardware
-
-    @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
-        hardware = self._hardware
-        pairs = [(weight, group) for group in self.param_groups for weight in group["params"]]
-        pairs = [pair for pair in pairs if pair[0].grad is not None]
-        pairs.sort(key=lambda pair: -pair[0].numel())  # so that ranks and threads get like shares
-        for weight, _ in pairs:
-            if not self.state[weight]:
-                self.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
-
-        def direction_of(number: int) -> Tensor:
-            weight = pairs[number][0]
-            momentum = self.state[weight]["momentum_buffer"].lerp_(weight.grad, 1 - _MOMENTUM)
-            # Every process has the same gradients, so each need work out only its share.
-            if number % hardware.ranks.count != hardware.ranks.rank:
-                return torch.zeros_like(weight)
-            ahead = weight.grad.lerp(momentum, _MOMENTUM)
-            return _orthogonalized(ahead.to(hardware.dtype)).to(weight.dtype)
-
-        directions = hardware.workers.map(direction_of, range(len(pairs)))
-        hardware.sum_in_place(directions)
-        for (weight, group), direction in zip(pairs, directions, strict=True):
-            size = group["lr"] * _ADAM_STEP_SIZE * max(weight.shape) ** 0.5
-            weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(direction, alpha=size)
 
 
 class TwoNetworksConfig(Config):
@@ -93,10 +47,15 @@ class TwoNetworksConfig(Config):
     warm_up: Share = setting(0, "share of the run over which the policy's rate rises from zero")
     weight_decay: Weight = setting(0.01, "decoupled, on hidden layers")
     focus: Weight = setting(
-        0, "decisions that can change the result by less are subsampled, without bias; 0 keeps all"
+        0,
+        "importance sampling: decisions that can change the result by less are subsampled; 0 keeps all",
     )
-    thrift: Weight = setting(0.01, "scale, in points, of the charges for high cards and loners")
-    averaging: Share = setting(0.9, "decay per update of the average of weights that is exported")
+    thrift: Weight = setting(
+        0.01, "reward shaping: scale, in points, of the charges for high cards and loners"
+    )
+    averaging: Share = setting(
+        0.9, "decay per update of the moving average of weights that is exported"
+    )
 
     @model_validator(mode="after")
     def _check_networks(self) -> Self:
@@ -108,21 +67,86 @@ class TwoNetworksConfig(Config):
         return self
 
 
+class Actor(MaskedPolicy):
+    """The policy, which sees one seat's observation: a network for each part, ours or a user's."""
+
+    def __init__(self, config: TwoNetworksConfig, encoding: Encoding) -> None:
+        super().__init__()
+        self.encoding, network = encoding, config.network
+        self.shape = config.model_dump(include={"calling_layers", "play_layers", "network"})
+        self.shape["encoding"] = encoding.version
+        if config.calling_network:
+            self.shape["calling_network"] = config.calling_network
+        self._is_own = network.startswith(PREFIX)
+        self.is_thread_safe: bool = getattr(_network_maker(network), "thread_safe", True)
+        self.parts = parts_of(self.encoding, self._is_own)
+        for part in self.parts:
+            make = _network_maker(self.shape.get(f"{part.name}_network", network))
+            self.add_module(part.name, make(part, self.shape[f"{part.name}_layers"]))
+
+    def part_logits(self, part: Part, observations: Tensor, dtype: torch.dtype) -> Tensor:
+        """For every action, with zeros for those of the other part."""
+        logits = run(self.get_submodule(part.name), observations[:, : part.inputs].to(dtype))
+        padding = part.first_action, self.encoding.actions - part.columns.stop
+        return nn.functional.pad(logits, padding)
+
+    def forward(self, observation: Tensor, action_mask: Tensor) -> Tensor:
+        """Masked logits. Each network runs on its own rows alone, which pays for the gathering."""
+        mask, logits = action_mask.float(), []
+        if self._is_own:  # not every module can be exported for a number of rows that may be zero
+            logits = [self.get_submodule(part.name)(observation) for part in reversed(self.parts)]
+            return torch.where(mask > 0, torch.cat(logits, 1), ILLEGAL)
+        for part in reversed(self.parts):
+            blank = mask[:, part.columns]
+            rows = blank.sum(1).nonzero()[:, 0]
+            seen = observation.index_select(0, rows)[:, : part.inputs]
+            logits.append(blank.index_put((rows,), self.get_submodule(part.name)(seen)))
+        return torch.where(mask > 0, torch.cat(logits, 1), ILLEGAL)
+
+
+class _Own(nn.Module):
+    """A user's network, which has its own widths and gives logits for the actions of both parts."""
+
+    def __init__(self, name: str, make: Maker, part: Part, _widths: list[int]) -> None:
+        super().__init__()
+        sizes, self._columns = (part.encoding.size, part.encoding.actions), part.columns
+        try:
+            self.module = copied(make(*sizes))  # so that it shares no layer with another run
+            logits = self.module.eval()(torch.zeros(3, sizes[0]))
+        except Exception as error:
+            raise ConfigError(
+                f"{name} must be made from (inputs, actions), and take "
+                f"observations [batch, {sizes[0]}]: {error!r:.200}"
+            ) from error
+        gave = getattr(logits, "shape", type(logits).__name__)
+        if gave != (3, sizes[1]):
+            raise ConfigError(f"{name} must give logits [batch, {sizes[1]}], not {gave}")
+
+    def forward(self, observation: Tensor) -> Tensor:
+        logits: Tensor = self.module(observation)[:, self._columns]
+        return logits
+
+
+def _network_maker(name: str) -> Any:
+    """What makes the named network from a part and its widths, and says which encodings it reads."""
+    if not name.startswith(PREFIX):
+        return network_class(name)
+    make = python_object(name)
+    maker: Any = functools.partial(_Own, name, make)
+    maker.encodings = getattr(make, "encodings", tuple(ENCODINGS))
+    maker.thread_safe = getattr(make, "thread_safe", False)
+    return maker
+
+
 class TwoNetworks(Method):
+    """A method that trains an `Actor`, and exports a moving average of its weights."""
+
     scratch: ClassVar[Sequence[str]] = ("_parts",)
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        config = self.config
-        actor = Actor(
-            config.calling_layers,
-            config.play_layers,
-            config.network,
-            self.encoding.version,
-            config.calling_network,
-        )
         # Dropout stays off, or the policy that learns would differ from the one that played.
-        self.actor = actor.to(self.device).eval()
+        self.actor = Actor(self.config, self.encoding).to(self.device).eval()
         self.average = copied(self.actor).requires_grad_(False)
         self.updates = 0
 
@@ -132,8 +156,8 @@ class TwoNetworks(Method):
 
     @classmethod
     def encodings(cls, settings: Any) -> tuple[int, ...]:
-        calling = network_maker(settings.calling_network or settings.network).encodings
-        return tuple(each for each in network_maker(settings.network).encodings if each in calling)
+        calling = _network_maker(settings.calling_network or settings.network).encodings
+        return tuple(each for each in _network_maker(settings.network).encodings if each in calling)
 
     @classmethod
     def shape_of(cls, model: Model, settings: Any) -> dict[str, Any]:
@@ -155,10 +179,9 @@ class TwoNetworks(Method):
         return {"actor": json.dumps(public(self.actor.shape))}
 
     def make_optimizers(self, critics: Iterable[nn.Module] = ()) -> None:
-        config, parts = self.config, self.actor.parts
-        policies = [
-            self.actor.get_submodule(p.name) for p in parts if config.learn in ("both", p.name)
-        ]
+        config = self.config
+        learnt = [part for part in self.actor.parts if config.learn in ("both", part.name)]
+        policies = [self.actor.get_submodule(part.name) for part in learnt]
         hidden: list[dict[str, Any]] = []
         rest: list[dict[str, Any]] = []
         grouped: set[Tensor] = set()  # the networks may share a layer
@@ -184,7 +207,7 @@ class TwoNetworks(Method):
         seen_by: Callable[[Part], Tensor],
         progress: float,
     ) -> dict[str, float]:
-        """One for each minibatch. `add_gradients(step)` also gives metrics, which are averaged.
+        """Take a step for each minibatch. `add_gradients(step)` gives metrics, which are averaged.
 
         `seen_by(part)` gives some of this update's observations, for layers that normalise.
         """
@@ -202,7 +225,7 @@ class TwoNetworks(Method):
         for part in self.actor.parts:
             if config.learn in ("both", part.name):
                 self._refresh_normalisation(part, seen_by)
-        self._follow_actor()
+        self._update_average()
         return {name: total / config.minibatches for name, total in totals.items()}
 
     @torch.no_grad()
@@ -222,7 +245,7 @@ class TwoNetworks(Method):
         self.hardware.sum_in_place(_statistics_of(network), 1 / self.hardware.ranks.count)
 
     @torch.no_grad()
-    def _follow_actor(self) -> None:
+    def _update_average(self) -> None:
         pull = max(1 - self.config.averaging, 1 / self.updates)
         for mean, weight in zip(self.average.parameters(), self.actor.parameters(), strict=True):
             mean.lerp_(weight, pull)
@@ -261,3 +284,52 @@ def subsampling_weights(
     chances = (stakes / focus).clamp(least_chance, 1)
     is_kept = torch.from_numpy(random.random(len(stakes))).to(chances) < chances
     return torch.where(is_kept, 1 / chances, 0)
+
+
+class Muon(torch.optim.Optimizer):
+    """The Muon optimizer, in the hardware's precision and shared among threads and processes.
+
+    Torch's own always works in bfloat16, which is several times slower on a CPU that emulates it.
+    """
+
+    def __init__(self, groups: list[dict[str, Any]], hardware: Hardware) -> None:
+        super().__init__(groups, {})
+        self._hardware = hardware
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        hardware = self._hardware
+        pairs = [(weight, group) for group in self.param_groups for weight in group["params"]]
+        pairs = [pair for pair in pairs if pair[0].grad is not None]
+        pairs.sort(key=lambda pair: -pair[0].numel())  # so that ranks and threads get like shares
+        for weight, _ in pairs:
+            if not self.state[weight]:
+                self.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
+
+        def direction_of(number: int) -> Tensor:
+            weight = pairs[number][0]
+            momentum = self.state[weight]["momentum_buffer"].lerp_(weight.grad, 1 - _MOMENTUM)
+            # Every process has the same gradients, so each need work out only its share.
+            if number % hardware.ranks.count != hardware.ranks.rank:
+                return torch.zeros_like(weight)
+            ahead = weight.grad.lerp(momentum, _MOMENTUM)
+            return _orthogonalized(ahead.to(hardware.dtype)).to(weight.dtype)
+
+        directions = hardware.workers.map(direction_of, range(len(pairs)))
+        hardware.sum_in_place(directions)
+        for (weight, group), direction in zip(pairs, directions, strict=True):
+            size = group["lr"] * _ADAM_STEP_SIZE * max(weight.shape) ** 0.5
+            weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(direction, alpha=size)
+
+
+def _orthogonalized(matrix: Tensor) -> Tensor:
+    """The same singular vectors, with every singular value near 1."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalized(matrix.T).T
+    # An idle unit's momentum decays into subnormal numbers, which some CPUs multiply very slowly.
+    matrix = (matrix / matrix.norm().clamp(min=1e-7)).hardshrink(_NEGLIGIBLE)
+    for _ in range(_NEWTON_SCHULZ_STEPS):
+        square = matrix @ matrix.T
+        higher_terms = square.addmm(square, square, beta=_CUBIC, alpha=_QUINTIC)
+        matrix = matrix.addmm(higher_terms, matrix, beta=_LINEAR)
+    return matrix

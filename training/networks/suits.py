@@ -16,7 +16,7 @@ from euchre_env.toolkit import v2_layout
 
 from .pieces import Head, Part, Tower, initialise
 
-_TRUMP, _SIDES, _END = (int(v2_layout.SECTIONS[suit]) for suit in (0, 1, 4))
+_SIDES, _END = int(v2_layout.SECTIONS[1]), int(v2_layout.SECTIONS[4])
 _SIDE_SIZE = (_END - _SIDES) // 3
 _TO_FOLLOW = _SIDE_SIZE - len(v2_layout.FACT_LABELS) + v2_layout.FACT_LABELS.index("to follow")
 
@@ -28,21 +28,17 @@ class _Cards(nn.Module):
         sizes = pairwise([_SIDES - v2_layout.PUBLIC + 2 * units, *widths])
         self.trunk = nn.ModuleList(nn.Linear(*pair) for pair in sizes)
         self.summary, self.own = nn.Linear(widths[-1], units), nn.Linear(units, units)
-        self.trump_out, self.side_out = (
-            Head(widths[-1], v2_layout.PLACE_COUNTS[0]),
-            Head(units, v2_layout.PLACE_COUNTS[1]),
-        )
+        self.trump_out = Head(widths[-1], v2_layout.PLACE_COUNTS[0])
+        self.side_out = Head(units, v2_layout.PLACE_COUNTS[1])
         initialise(self)
 
     def forward(self, observation: Tensor) -> Tensor:
         sides = observation[:, _SIDES:_END].reshape(-1, 3, _SIDE_SIZE)
         suits = self.read(sides).relu_()
         led = (suits * sides[:, :, _TO_FOLLOW, None]).sum(1)
-        features = torch.cat(
-            [observation[:, v2_layout.PUBLIC : _SIDES], suits.sum(1) * 0.5, led], 1
-        )
-        features = self.trunk[0](features).relu_()
-        for layer in self.trunk[1:]:
+        public_and_trump = observation[:, v2_layout.PUBLIC : _SIDES]
+        features = torch.cat([public_and_trump, suits.sum(1) * 0.5, led], 1)
+        for layer in self.trunk:
             features = layer(features).relu_()
         scored = (self.own(suits) + self.summary(features)[:, None]).relu_()
         return torch.cat([self.trump_out(features), self.side_out(scored).flatten(1)], 1)

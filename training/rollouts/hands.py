@@ -33,66 +33,46 @@ from ..export.as_policy import ILLEGAL
 _LOWEST_LEGAL = ILLEGAL / 2
 
 
-def policy_of(logits: Array, masks: Array) -> tuple[Array, Array]:
-    """The log-probabilities, and the chances with which to draw."""
-    log_policy, chances = np.empty(masks.shape, np.float32), np.zeros(masks.shape, np.float32)
-    _write_policies(np.ascontiguousarray(logits), masks, log_policy, chances)
-    return log_policy, chances
-
-
-@kernel
-def write_log_policy(logits: Array, legal: Array, out: Array) -> None:
-    highest, total = _LOWEST_LEGAL, 0.0
-    for action in range(len(legal)):
-        out[action] = ILLEGAL
-        if legal[action]:
-            out[action] = _LOWEST_LEGAL if logits[action] < _LOWEST_LEGAL else logits[action]
-            highest = max(highest, out[action])
-    for action in range(len(legal)):
-        if legal[action]:
-            total += math.exp(out[action] - highest)
-    log_total = math.log(total)
-    for action in range(len(legal)):
-        if legal[action]:
-            out[action] = out[action] - highest - log_total
-
-
-@kernel
-def _write_policies(logits: Array, masks: Array, log_policy: Array, chances: Array) -> None:
-    for row in range(len(logits)):
-        write_log_policy(logits[row], masks[row], log_policy[row])
-        for action in range(masks.shape[1]):
-            if masks[row, action]:
-                chance = math.exp(log_policy[row, action])
-                # If the network has diverged, any legal action is played; the loss then stops the run.
-                chances[row, action] = 1 if math.isnan(chance) else chance
-
-
 Logits = Callable[[Tensor, Tensor], Tensor]  # from observations and masks
 Ask = Callable[[Seats, Tensor, Tensor], Tensor]  # the same, for logits that depend on who chooses
+Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]  # observations, states -> logits, states
 
 
 @dataclass
 class Decisions:
-    """The learner's real choices, a row for each. Those of one hand are in the order made."""
+    """The learner's real choices, a row for each. Those of one hand are in the order made.
+
+    Attributes:
+        observations: What the seat saw, in the run's encoding.
+        masks: True for each legal action.
+        log_policy: The log-probability of every action when the choice was drawn.
+        actions: The action that was taken.
+        returns: What the hand paid the seat that chose.
+        hands: The number of the hand.
+        games: The whole position, hidden cards included, for a critic.
+    """
 
     observations: Tensor
     masks: Tensor
-    log_policy: Tensor  # of every action, as it was when the choice was drawn
+    log_policy: Tensor
     actions: Tensor
-    returns: Tensor  # what the hand paid the seat that chose
-    hands: Array  # the number of the hand
-    games: Games  # the whole position, hidden cards included, for a critic
+    returns: Tensor
+    hands: Array
+    games: Games
 
     def __len__(self) -> int:
         return len(self.hands)
 
     def minibatches(self, count: int) -> tuple[Tensor, ...]:
-        """The rows, shuffled and split."""
+        """Shuffle the numbers of the rows, and split them into minibatches.
+
+        Args:
+            count: The number of minibatches.
+        """
         return torch.randperm(len(self)).to(self.actions.device).tensor_split(count)
 
     def following(self) -> Array:
-        """For each row, that of the same seat's next choice in the hand, or -1 after its last."""
+        """Give for each row that of its seat's next choice in the hand, or -1 after its last."""
         choosers = 4 * self.hands + self.games.to_act
         order = np.argsort(choosers, kind="stable")
         goes_on = np.diff(choosers[order]) == 0
@@ -102,7 +82,7 @@ class Decisions:
 
 
 class Host(Protocol):
-    """What the trainer does for whole games."""
+    """The trainer's seating and rewards, which whole games need more of as they go on."""
 
     def seat_games(self, count: int, players_per_seat: int, random: np.random.Generator) -> Array:
         """As `Hands.seating`."""
@@ -128,6 +108,8 @@ class Help(NamedTuple):
 
 @dataclass
 class Hands:
+    """One update's hands, dealt and seated, for a method to play once."""
+
     games: Games
     seating: Array  # [hand, seat]: an index into `others`, or CALLER for the learner
     others: list[BatchAgent]
@@ -142,12 +124,22 @@ class Hands:
     in_games: Played | None = None  # the hands that `play_games` has played in place of these
 
     def play(self, logits: Logits) -> Decisions:
-        """Finish every hand, drawing the learner's actions from the softmax of these logits."""
-        self.finish(recorder := self._recorder(logits))
+        """Finish every hand, drawing the learner's actions from the softmax of its logits.
+
+        Args:
+            logits: `logits(observations, masks)` gives a row of logits for each observation.
+        """
+        recorder = self._recorder(logits)
+        self.finish(recorder)
         return recorder.decisions(self.payoffs, self.games)
 
     def play_mixed(self, policies: Sequence[Logits], followed: Array) -> Decisions:
-        """As `play`, where each seat plays by the policy whose number is `followed[hand, seat]`."""
+        """Finish every hand, with each of the learner's seats following one of several policies.
+
+        Args:
+            policies: Functions such as `play` takes.
+            followed: `followed[hand, seat]` is the number of that seat's policy.
+        """
 
         def ask(seats: Seats, observations: Tensor, masks: Tensor) -> Tensor:
             numbers = followed[seats.tables, seats.seats]
@@ -157,27 +149,34 @@ class Hands:
                 logits[rows] = policy(observations.index_select(0, rows), masks[rows])
             return logits
 
-        self.finish(recorder := Recorder(self, ask))
+        recorder = Recorder(self, ask)
+        self.finish(recorder)
         return recorder.decisions(self.payoffs, self.games)
 
     def play_in_parts(self, calling: Logits, cards: Logits) -> tuple[Decisions, Decisions]:
-        """As `play`, with one network for the bids and another for discards and card play."""
+        """Finish every hand with a policy for each part, and give each part's decisions.
+
+        Args:
+            calling: The logits for bids, as `play` takes them.
+            cards: The logits for discards and card play.
+        """
         caller, player = self._recorder(calling), self._recorder(cards)
         self.finish(caller, player)
-        return caller.decisions(self.payoffs, self.games), player.decisions(
-            self.payoffs, self.games
-        )
+        bids = caller.decisions(self.payoffs, self.games)
+        return bids, player.decisions(self.payoffs, self.games)
 
     def split(self, size: int) -> list["Hands"]:
-        """Into shards of about this size, which threads can play side by side.
+        """Split the hands into shards, which threads can play side by side.
 
-        Players that threads may not share get all the hands at once.
+        Args:
+            size: About how many hands a shard has. Players that threads may not share get them all.
         """
         players = [*self.others, *([self.help.agent] if self.help else [])]
         count = max(round(len(self.games) / size), 1)
         if count == 1 or not all(player.traits.thread_safe for player in players):
             return [self]
         edges = np.linspace(0, len(self.games), count + 1).astype(int)
+        shards = starmap(slice, pairwise(edges))
         return [
             replace(
                 self,
@@ -187,48 +186,68 @@ class Hands:
                 random=random,
                 from_positions=len(range(self.from_positions)[rows]),
             )
-            for rows, random in zip(
-                starmap(slice, pairwise(edges)), self.random.spawn(count), strict=True
-            )
+            for rows, random in zip(shards, self.random.spawn(count), strict=True)
         ]
 
     def _recorder(self, logits: Logits) -> "Recorder":
         return Recorder(self, lambda _, observations, masks: logits(observations, masks))
 
     def count_played(self) -> int:
-        """The hands that have been played to their end."""
+        """Count the hands that have been played to their end."""
         games = self.in_games.finished if self.in_games else self.games
         return int((games.phase == state.HAND_OVER).sum())
 
     def check_unplayed(self) -> None:
+        """Refuse hands that have been played already."""
         if self.in_games or (self.games.phase == state.HAND_OVER).all():
             raise ConfigError("an update's hands can be played only once; keep what play gave")
 
     def finish(self, caller: BatchAgent, player: BatchAgent | None = None) -> None:
-        """Finish every hand with any agent, or one for each part, in the learner's seats."""
+        """Finish every hand with any agent in the learner's seats.
+
+        Args:
+            caller: The agent that bids.
+            player: The agent that discards and plays; by default the caller.
+        """
         self.check_unplayed()
         with self.tables(self.games, self.games.rows, caller, player or caller) as tables:
             self.run(tables)
 
-    def tables(self, games: Games, hands: Array, caller: BatchAgent, player: BatchAgent) -> Tables:
-        """For these games, seated as those of `hands` are. They may be branches of them."""
-        seating = np.repeat(self.seating[hands, :, None], 2, axis=2)
-        numbers = np.empty(2, int)
-        numbers[CALLING] = len(self.others)
-        numbers[CARD_PLAY] = len(self.others) if player is caller else len(self.others) + 1
-        players = [*self.others, *dict.fromkeys([caller, player])]
+    def lineup(self, hands: Array) -> tuple[list[BatchAgent], Array]:
+        """Give the other players, and their numbers by `[hand, seat, part]`; the learner's is CALLER.
+
+        Args:
+            hands: The numbers of the hands.
+        """
+        players, seating = list(self.others), np.repeat(self.seating[hands, :, None], 2, axis=2)
         if self.help:
             is_helped = np.isin(self.seating[hands], self.help.helped)
             seating[is_helped, self.help.part] = len(players)
             players.append(self.help.agent)
+        return players, seating
+
+    def tables(self, games: Games, hands: Array, caller: BatchAgent, player: BatchAgent) -> Tables:
+        """Seat the hands' players at other games, such as roll-outs that branch from them.
+
+        Args:
+            games: The games to play.
+            hands: For each game, the number of the hand whose seating it has.
+            caller: The agent that bids in the learner's seats.
+            player: The agent that discards and plays in them.
+        """
+        players, seating = self.lineup(hands)
+        numbers = np.empty(2, int)
+        players += dict.fromkeys([caller, player])
+        numbers[CALLING], numbers[CARD_PLAY] = players.index(caller), players.index(player)
         return Tables(games, players, np.where(seating == CALLER, numbers, seating))
 
     def tensor(self, array: Array) -> Tensor:
+        """Put an array on the run's device."""
         return torch.from_numpy(array).to(self.device)
 
 
 class Recorder(BatchAgent):
-    """It plays the learner's seats at the hands' tables, and keeps each choice."""
+    """The agent in the learner's seats, which draws its actions and records each decision."""
 
     name, traits = "the learner", FAST._replace(repeats=False, thread_safe=False)
 
@@ -255,7 +274,8 @@ class Recorder(BatchAgent):
         """Both arguments have a row for each hand."""
         hands = self._hands
         if not self._steps:  # the learner had no choice in any hand
-            self.choose(Seats(hands.games.views(none := np.zeros(0, int)), none, Memory(0)))
+            no_rows = np.zeros(0, int)
+            self.choose(Seats(hands.games.views(no_rows), no_rows, Memory(0)))
         columns = list(zip(*self._steps, strict=True))
         observations, masks = map(torch.cat, columns[:2])
         numbers, records, log_policy, actions = map(np.concatenate, columns[2:])
@@ -265,16 +285,19 @@ class Recorder(BatchAgent):
         return Decisions(observations, masks, logs, taken, paid, numbers, faced)
 
 
-Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]  # observations, states -> logits, states
-
-
 @dataclass
 class Events:
-    """All that the learner's seats were shown: their real choices, and the end of each hand."""
+    """All that the learner's seats were shown: their real choices, and the end of each hand.
 
-    decisions: Decisions  # its `hands` are numbered across all the games
-    observations: Tensor  # those of the decisions, row for row, and then those of the endings
-    sequences: Tensor  # [seat of a game, step]: rows of `observations` in order, padded with -1
+    Attributes:
+        decisions: The real choices. Their `hands` are numbered across all the games.
+        observations: Those of the decisions, row for row, and then those of the finished hands.
+        sequences: `[seat of a game, step]`: rows of `observations` in order, padded with -1.
+    """
+
+    decisions: Decisions
+    observations: Tensor
+    sequences: Tensor
 
 
 def play_games(
@@ -282,8 +305,13 @@ def play_games(
 ) -> Events:
     """Play games from 0-0 to their end, as many as make about `hands_per_update` hands.
 
-    Each of the learner's seats starts a game with `initial_state`. Each other seat is drawn on its
-    own for the whole game, from `players_per_seat` that this update draws from that seat's pool.
+    Args:
+        hands: The update's hands, in whose place the games are played.
+        step: `step(observations, states)` gives logits and the next states. It is called at each
+            real choice, and with each finished hand.
+        initial_state: The state with which each of the learner's seats starts a game.
+        players_per_seat: How many players this update draws from each other seat's pool. Each game
+            draws its own from those, and keeps them to its end.
     """
     hands.check_unplayed()
     if hands.from_positions or not hands.host:
@@ -294,7 +322,7 @@ def play_games(
     games.set_score(0)
     seating = hands.host.seat_games(count, players_per_seat, hands.random)
     whole = replace(hands, games=games, seating=seating)
-    learner = _Rememberer(whole, step, initial_state)
+    learner = _RecurrentRecorder(whole, step, initial_state)
 
     dealt, finished, payoffs = [], [], []
     rows, so_far = games.rows, 0
@@ -312,8 +340,8 @@ def play_games(
     return learner.events(learner.decisions(np.concatenate(payoffs), hands.in_games.finished))
 
 
-class _Rememberer(Recorder):
-    """It keeps a state for each table and seat, and notes the order of what each is shown."""
+class _RecurrentRecorder(Recorder):
+    """A recorder with a state for each table and seat, which notes the order of what each sees."""
 
     traits = Recorder.traits._replace(remembers=True)
 
@@ -350,3 +378,38 @@ class _Rememberer(Recorder):
         sequences[places, steps] = np.arange(len(places))
         observations = torch.cat([decisions.observations, *self._ending_observations])
         return Events(decisions, observations, self._hands.tensor(sequences[self._lengths > 0]))
+
+
+def policy_of(logits: Array, masks: Array) -> tuple[Array, Array]:
+    """The log-probabilities, and the chances with which to draw."""
+    log_policy, chances = np.empty(masks.shape, np.float32), np.zeros(masks.shape, np.float32)
+    _write_policies(np.ascontiguousarray(logits), masks, log_policy, chances)
+    return log_policy, chances
+
+
+@kernel
+def write_log_policy(logits: Array, legal: Array, out: Array) -> None:
+    highest, total = _LOWEST_LEGAL, 0.0
+    for action in range(len(legal)):
+        out[action] = ILLEGAL
+        if legal[action]:
+            out[action] = _LOWEST_LEGAL if logits[action] < _LOWEST_LEGAL else logits[action]
+            highest = max(highest, out[action])
+    for action in range(len(legal)):
+        if legal[action]:
+            total += math.exp(out[action] - highest)
+    log_total = math.log(total)
+    for action in range(len(legal)):
+        if legal[action]:
+            out[action] = out[action] - highest - log_total
+
+
+@kernel
+def _write_policies(logits: Array, masks: Array, log_policy: Array, chances: Array) -> None:
+    for row in range(len(logits)):
+        write_log_policy(logits[row], masks[row], log_policy[row])
+        for action in range(masks.shape[1]):
+            if masks[row, action]:
+                chance = math.exp(log_policy[row, action])
+                # If the network has diverged, any legal action is played; the loss then stops the run.
+                chances[row, action] = 1 if math.isnan(chance) else chance

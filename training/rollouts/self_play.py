@@ -33,11 +33,139 @@ from euchre_env.toolkit import (
     win_chances,
 )
 
-from ..export.as_policy import Recurrent, as_policy
-from ..export.modules import copied
+from ..export.as_policy import Recurrent, as_policy, copied
 from ..setup.config import ANY_RULES, Config
 from ..setup.hardware import Hardware
 from .hands import Hands, Help
+
+_PAST_POLICIES, _SOUTH = 4, 2
+_SELF, _PAST = BatchAgent(), BatchAgent()  # these keep places in the pools
+_STAND_INS = {"self": _SELF, "past": _PAST}
+_SEATS = {"partners": [0], "opponents": [1, 3]}  # South always learns, and the dealer is random
+_DEALS_EACH = 256  # determinizations of a saved position
+_FADE = 0.995  # of old outcomes, per update
+_PRIOR_HANDS = 300  # a score's own outcomes outweigh those of all scores after this many hands
+# A hand's rewards are fixed before it is known who will win it, and gradients cannot find an
+# infinitesimal. So a spare point pays as much as thrift charges for a card, and no more.
+_SPARE_POINT = 0.01
+
+
+class SelfPlay:
+    """The learner's world: its deals, the other players, its past selves and its rewards."""
+
+    def __init__(
+        self, config: Config, encoding: Encoding, hardware: Hardware, policy: nn.Module
+    ) -> None:
+        self._config, self._encoding, self._hardware = config, encoding, hardware
+        self._positions = Positions(config, encoding)
+        self._stack, self._pools = ExitStack(), {}
+        for role in _SEATS:
+            shares = getattr(config, role).items()
+            members = {_STAND_INS.get(name, name): share for name, share in shares}
+            self._pools[role] = self._stack.enter_context(Pool(members))
+        agents = dict.fromkeys(agent for pool in self._pools.values() for agent in pool.agents)
+        self.others = [agent for agent in agents if agent is not _SELF]
+        self.helper = self._help = None
+        if config.helper:
+            task, part = ("play", CARD_PLAY) if config.learn == "calling" else ("calling", CALLING)
+            self.helper = self._stack.enter_context(Roster()).load(config.helper, task)
+            past = [number for number, agent in enumerate(self.others) if agent is _PAST]
+            self._help = Help(self.helper, part, [CALLER, *past])
+        self.past = nn.ModuleList(copied(policy) for _ in range(_PAST_POLICIES) if _PAST in agents)
+        # Counts of hands by the dealing side's need, the other side's need, and its points.
+        needs = highest_target(config) + 1
+        self.outcomes = np.zeros((needs, needs, len(POINTS)))
+
+    def agents(self) -> dict[str, list[BatchAgent]]:
+        """The other players, by the setting that names them."""
+        pools = {role: pool.agents for role, pool in self._pools.items()}
+        return pools | {"helper": [self.helper] if self.helper else []}
+
+    def digests(self) -> dict[str, bytes]:
+        """Of what each setting's files hold, which can change while their names stay."""
+        models = {key: digest_of(agents) for key, agents in self.agents().items()}
+        return models | {"positions": self._positions.digest}
+
+    def deal(self, random: np.random.Generator, run: Callable[..., None] = Tables.play) -> Hands:
+        games = deal_hands(self._config, self._encoding, random)
+        started = self._positions.start_some(games, random)
+        self._fresh = slice(len(started), None)  # only these show how hands tend to end
+        self._dealt = games.take(self._fresh).copy()
+        payoffs = self.payoffs(games)
+        others = list(self.others)
+        if self.past:
+            snapshot = self.past[int(random.integers(_PAST_POLICIES))]
+            others[others.index(_PAST)] = self._as_agent(snapshot)
+        seating = np.full((len(games), 4), CALLER)
+        for role, pool in self._pools.items():
+            numbers = self._numbers(pool)
+            seating[:, _SEATS[role]] = random.choice(numbers, (len(games), 1), p=pool.shares)
+        for row in started:  # the learner takes the seat that is to act
+            seating[row] = np.roll(seating[row], games.to_act[row] - _SOUTH)
+        return Hands(
+            *(games, seating, others, payoffs, self._encoding, self._hardware.device, random, run),
+            help=self._help,
+            from_positions=len(started),
+            host=self,
+        )
+
+    def payoffs(self, games: Games) -> Array:
+        """`[game, points]`: the reward to N-S when the hand pays them those points."""
+        if self._config.reward == "points":
+            return np.tile(POINTS.astype(float), (len(games), 1))
+        overall = self.outcomes.sum((0, 1)) + np.isin(POINTS, win_chances.STANDARD_POINTS)
+        overall /= overall.sum()
+        table = win_chances.win_table(self.outcomes + _PRIOR_HANDS * overall)
+        chances = win_chances.chances_by_points(table, games)
+        payoffs: Array = win_chances.payoffs_from(chances, games, overall)
+        return payoffs + _SPARE_POINT * win_chances.spare_points(games)
+
+    def seat_games(self, count: int, players_per_seat: int, random: np.random.Generator) -> Array:
+        """Each seat is drawn on its own, by way of a short list, as each player costs calls.
+
+        Every seat has its own list, so any one table is an independent draw from the pools.
+        """
+        seating = np.full((count, 4), CALLER)
+        for role, pool in self._pools.items():
+            for seat in _SEATS[role]:
+                listed = random.choice(self._numbers(pool), players_per_seat, p=pool.shares)
+                seating[:, seat] = random.choice(listed, count)
+        return seating
+
+    def _numbers(self, pool: Pool) -> list[int]:
+        return [CALLER if agent is _SELF else self.others.index(agent) for agent in pool.agents]
+
+    def _as_agent(self, module: nn.Module) -> BatchAgent:
+        policy = as_policy(copied(module).cpu().eval(), self._encoding)
+
+        @torch.no_grad()
+        def call(*inputs: Array) -> Any:
+            answer = policy(*map(torch.from_numpy, inputs))
+            return (
+                answer.numpy() if isinstance(answer, Tensor) else tuple(map(Tensor.numpy, answer))
+            )
+
+        initial = policy.initial.numpy() if isinstance(policy, Recurrent) else None
+        agent = Policy(call, initial, encoding=self._encoding.version)
+        agent.traits = agent.traits._replace(thread_safe=True)  # wherever the learner's network is
+        return agent
+
+    def record(self, hands: Hands, policy: nn.Module, updates: int) -> dict[str, float]:
+        """Count how the hands ended, take a snapshot if one is due, and give the bids' metrics."""
+        dealt, finished = hands.in_games or (self._dealt, hands.games.take(self._fresh))
+        played = np.flatnonzero(finished.phase == state.HAND_OVER)
+        dealt, finished = dealt.take(played), finished.take(played)
+        counts = np.zeros_like(self.outcomes)
+        np.add.at(counts, (*win_chances.needs(dealt), finished.points * SIGNS[dealt.dealer]), 1)
+        self.outcomes *= _FADE
+        self.outcomes += self._hardware.ranks.total(torch.from_numpy(counts)).numpy()
+        snapshots, since = divmod(updates, self._config.past_every)
+        if self.past and not since:
+            self.past[snapshots % _PAST_POLICIES].load_state_dict(policy.state_dict())
+        return _bid_rates(finished) if len(finished) else {}
+
+    def close(self) -> None:
+        self._stack.close()
 
 
 def highest_target(config: Config) -> int:
@@ -49,25 +177,22 @@ def deal_hands(config: Config, encoding: Encoding, random: np.random.Generator) 
     count, names = config.hands_per_update, list(config.rules)
     shares = np.array(list(config.rules.values()))
     drawn = random.choice(len(names), count, p=shares / shares.sum())
-    one_of_each = (
-        Games.new(as_rules(None if n == ANY_RULES else n), np.zeros(1, int)) for n in names
-    )
-    games = Games.of(one[0] for one in one_of_each).take(drawn)
-    draw_settings(
-        games, np.flatnonzero(np.array(names)[drawn] == ANY_RULES), encoding.settings, random
-    )
+    rules = [as_rules(None if name == ANY_RULES else name) for name in names]
+    games = Games.of(Games.new(each, np.zeros(1, int))[0] for each in rules).take(drawn)
+    under_any = np.flatnonzero(np.array(names)[drawn] == ANY_RULES)
+    draw_settings(games, under_any, encoding.settings, random)
     games.seed(games.rows, random.integers(2**62, size=count))
     games.start(games.rows)
-    under_way = random.random((count, 1)) >= config.fresh_score_share
+    is_under_way = random.random((count, 1)) >= config.fresh_score_share
     # The square root leans towards the end of the game, where the score changes what is right.
-    games.set_score(under_way * np.sqrt(random.random((count, 2))) * games.target[:, None])
+    scores = np.sqrt(random.random((count, 2))) * games.target[:, None]
+    games.set_score(np.where(is_under_way, scores, 0))
     return games
 
 
-_DEALS_EACH = 256
-
-
 class Positions:
+    """The saved positions from which a share of the hands start."""
+
     def __init__(self, config: Config, encoding: Encoding) -> None:
         self._share = config.positions_share if config.positions else 0
         saved = read_positions(config.positions) if self._share else []
@@ -97,155 +222,6 @@ class Positions:
         if number not in self._deals:
             self._deals[number] = believed_games(self._views[number], _DEALS_EACH, seed=number)
         return self._deals[number]
-
-
-_FADE = 0.995  # of old outcomes, per update
-_PRIOR_HANDS = 300  # a score's own outcomes outweigh those of all scores after this many hands
-# A hand's rewards are fixed before it is known who will win it, and gradients cannot find an
-# infinitesimal. So a spare point pays as much as thrift charges for a card, and no more.
-_SPARE_POINT = 0.01
-
-
-def no_outcomes(config: Config) -> Array:
-    """Counts of hands by the dealing side's need, the other side's need, and its points."""
-    size = highest_target(config) + 1
-    return np.zeros((size, size, len(POINTS)))
-
-
-def count_outcomes(like: Array, started: Games, finished: Games) -> Array:
-    counts = np.zeros_like(like)
-    np.add.at(counts, (*win_chances.needs(started), finished.points * SIGNS[started.dealer]), 1)
-    return counts
-
-
-def remember(outcomes: Array, counts: Array) -> None:
-    outcomes *= _FADE
-    outcomes += counts
-
-
-def payoffs_of(config: Config, games: Games, outcomes: Array) -> Array:
-    """`[game, points]`: the reward to N-S when the hand pays them those points."""
-    if config.reward == "points":
-        return np.tile(POINTS.astype(float), (len(games), 1))
-    overall = outcomes.sum((0, 1)) + np.isin(POINTS, win_chances.STANDARD_POINTS)
-    overall /= overall.sum()
-    chances = win_chances.chances_by_points(
-        win_chances.win_table(outcomes + _PRIOR_HANDS * overall), games
-    )
-    payoffs: Array = win_chances.payoffs_from(chances, games, overall)
-    return payoffs + _SPARE_POINT * win_chances.spare_points(games)
-
-
-_PAST_POLICIES, _SOUTH = 4, 2
-_SELF, _PAST = BatchAgent(), BatchAgent()  # these keep places in the pools
-_SEATS = {"partners": [0], "opponents": [1, 3]}  # South always learns, and the dealer is random
-
-
-class SelfPlay:
-    def __init__(
-        self, config: Config, encoding: Encoding, hardware: Hardware, policy: nn.Module
-    ) -> None:
-        self._config, self._encoding, self._hardware = config, encoding, hardware
-        self._positions = Positions(config, encoding)
-        self._stack, self._pools = ExitStack(), {}
-        for role in _SEATS:
-            shares = getattr(config, role).items()
-            members = {
-                {"self": _SELF, "past": _PAST}.get(name, name): share for name, share in shares
-            }
-            self._pools[role] = self._stack.enter_context(Pool(members))
-        agents = dict.fromkeys(agent for pool in self._pools.values() for agent in pool.agents)
-        self.others = [agent for agent in agents if agent is not _SELF]
-        self.helper = self._help = None
-        if config.helper:
-            task, part = ("play", CARD_PLAY) if config.learn == "calling" else ("calling", CALLING)
-            self.helper = self._stack.enter_context(Roster()).load(config.helper, task)
-            past = [number for number, agent in enumerate(self.others) if agent is _PAST]
-            self._help = Help(self.helper, part, [CALLER, *past])
-        self.past = nn.ModuleList(copied(policy) for _ in range(_PAST_POLICIES) if _PAST in agents)
-        self.outcomes = no_outcomes(config)
-
-    def agents(self) -> dict[str, list[BatchAgent]]:
-        """The other players, by the setting that names them."""
-        pools = {role: pool.agents for role, pool in self._pools.items()}
-        return pools | {"helper": [self.helper] if self.helper else []}
-
-    def digests(self) -> dict[str, bytes]:
-        """Of what each setting's files hold, which can change while their names stay."""
-        models = {key: digest_of(agents) for key, agents in self.agents().items()}
-        return models | {"positions": self._positions.digest}
-
-    def deal(self, random: np.random.Generator, run: Callable[..., None] = Tables.play) -> Hands:
-        games = deal_hands(self._config, self._encoding, random)
-        started = self._positions.start_some(games, random)
-        self._fresh = slice(len(started), None)  # only these show how hands tend to end
-        self._dealt = games.take(self._fresh).copy()
-        payoffs = self.payoffs(games)
-        others = list(self.others)
-        if self.past:
-            others[others.index(_PAST)] = self._as_agent(
-                self.past[int(random.integers(_PAST_POLICIES))]
-            )
-        seating = np.full((len(games), 4), CALLER)
-        for role, pool in self._pools.items():
-            numbers = self._numbers(pool)
-            seating[:, _SEATS[role]] = random.choice(numbers, (len(games), 1), p=pool.shares)
-        for row in started:  # the learner takes the seat that is to act
-            seating[row] = np.roll(seating[row], games.to_act[row] - _SOUTH)
-        return Hands(
-            *(games, seating, others, payoffs, self._encoding, self._hardware.device, random, run),
-            help=self._help,
-            from_positions=len(started),
-            host=self,
-        )
-
-    def payoffs(self, games: Games) -> Array:
-        return payoffs_of(self._config, games, self.outcomes)
-
-    def seat_games(self, count: int, players_per_seat: int, random: np.random.Generator) -> Array:
-        """Each seat is drawn on its own, by way of a short list, as each player costs calls.
-
-        Every seat has its own list, so any one table is an independent draw from the pools.
-        """
-        seating = np.full((count, 4), CALLER)
-        for role, pool in self._pools.items():
-            for seat in _SEATS[role]:
-                listed = random.choice(self._numbers(pool), players_per_seat, p=pool.shares)
-                seating[:, seat] = random.choice(listed, count)
-        return seating
-
-    def _numbers(self, pool: Pool) -> list[int]:
-        return [CALLER if agent is _SELF else self.others.index(agent) for agent in pool.agents]
-
-    def _as_agent(self, module: nn.Module) -> BatchAgent:
-        policy = as_policy(copied(module).cpu().eval(), self._encoding)
-
-        @torch.no_grad()
-        def call(*inputs: Array) -> Any:
-            answer = policy(*map(torch.from_numpy, inputs))
-            return (
-                answer.numpy() if isinstance(answer, Tensor) else tuple(x.numpy() for x in answer)
-            )
-
-        initial = policy.initial.numpy() if isinstance(policy, Recurrent) else None
-        agent = Policy(call, initial, encoding=self._encoding.version)
-        agent.traits = agent.traits._replace(thread_safe=True)  # wherever the learner's network is
-        return agent
-
-    def take_note(self, hands: Hands, policy: nn.Module, updates: int) -> dict[str, float]:
-        """Of how the hands ended, and now and then of the policy. Gives the metrics of the bids."""
-        dealt, finished = hands.in_games or (self._dealt, hands.games.take(self._fresh))
-        played = np.flatnonzero(finished.phase == state.HAND_OVER)
-        dealt, finished = dealt.take(played), finished.take(played)
-        counts = torch.from_numpy(count_outcomes(self.outcomes, dealt, finished))
-        remember(self.outcomes, self._hardware.ranks.total(counts).numpy())
-        snapshots, since = divmod(updates, self._config.past_every)
-        if self.past and not since:
-            self.past[snapshots % _PAST_POLICIES].load_state_dict(policy.state_dict())
-        return _bid_rates(finished) if len(finished) else {}
-
-    def close(self) -> None:
-        self._stack.close()
 
 
 def digest_of(agents: list[BatchAgent]) -> bytes:

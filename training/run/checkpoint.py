@@ -31,15 +31,17 @@ from euchre_env.toolkit import POINTS, win_chances
 
 from ..methods.saving import Outliner, outline_tensors
 
+_CONTAINERS = {"list": list, "tuple": tuple, "deque": deque, "dict": dict}
+
 
 def packed(tensors: dict[str, Tensor]) -> bytes:
-    """Each is copied, as the format refuses tensors that share memory, which tied weights do."""
+    """The tensors as safetensors. Each is copied, as that format refuses tied weights."""
     copies = {name: value.detach().cpu().contiguous().clone() for name, value in tensors.items()}
     return safetensors.torch.save(copies)
 
 
 def save(run: Path, manifest: Manifest, tensors: dict[str, Tensor], policy: bytes) -> None:
-    """The folder takes its name only once it is whole."""
+    """Write a checkpoint, whose folder takes its name only once it is whole."""
     contents = {STATE: packed(tensors), POLICY: policy}
     manifest.sha256 = {name: sha256(content) for name, content in contents.items()}
     manifest.sha256[MANIFEST] = manifest.checksum()
@@ -66,7 +68,7 @@ def publish(run: Path, ranked: list[Path]) -> None:
 
 
 def note_stop(run: Path, reason: str) -> None:
-    """On the newest checkpoint, so that the run counts as finished with its budget unspent."""
+    """Mark the newest checkpoint, so that the run counts as finished with its budget unspent."""
     write_atomically(checkpoints_of(run)[-1] / STOPPED, reason + "\n")
 
 
@@ -123,10 +125,8 @@ def restore_policy(run: Path, policy: bytes) -> None:
     write_atomically(path, policy)
 
 
-_CONTAINERS = {"list": list, "tuple": tuple, "deque": deque, "dict": dict}
-
-
 def upgraded(tensors: dict[str, Tensor], saved: Manifest) -> dict[str, Tensor]:
+    """The tensors of a checkpoint of any format, as today's would hold them."""
     if saved.format < 2:  # it counted only the points that a hand can score under standard rules
         counted = tensors["outcomes"]
         tensors["outcomes"] = counted.new_zeros(*counted.shape[:-1], len(POINTS))
@@ -141,7 +141,7 @@ def upgraded(tensors: dict[str, Tensor], saved: Manifest) -> dict[str, Tensor]:
 
 
 def _outline_of_attributes(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Each attribute had tensors of its own, named for its kind."""
+    """Before format 4, each attribute had tensors of its own, named for its kind."""
 
     def value_of(name: str, kind: str, content: Any) -> Any:
         if kind in _CONTAINERS:
@@ -171,7 +171,7 @@ def _outline_of_attributes(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
 
 
 def _without_critics(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-    """They never learnt, so the optimizers hold nothing for them, but they did take up numbers."""
+    """Play-outs had critics that never learnt, but took up numbers among the optimizers' weights."""
     kept, numbers = {}, dict[str, list[int]]()
     places = [name.split("/") for name in tensors if name.startswith("optimizer/")]
     for _, optimizer, index, _ in places:

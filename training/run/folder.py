@@ -1,14 +1,13 @@
 """A run's config and its folder: reading the one, claiming the other, and resuming with both."""
 
 import ast
-import contextlib
 import json
 import os
 import re
 import shutil
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
@@ -28,39 +27,41 @@ from ..setup.private import check_unmasked, masked, unmasked
 from ..setup.ranks import this_launch
 from .metrics import has_evaluations
 
-MOST_CONFIG_BYTES = 2**20
+Settings = dict[str, Any]
+CONFIG, _SOURCE, _LOCK = "config.json", "source.json", "run.lock"
+_MOST_CONFIG_BYTES = 2**20
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")  # or a whole number, for those who write 50,000
 _BARE_POINT = re.compile(r"(?<![\w.])\.(?=\d)")
 
 
-def shipped_configs() -> list[str]:
+def _shipped_configs() -> list[str]:
     names = (entry.name for entry in files("euchre_configs").iterdir())
     return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml"))
 
 
 def load_config(source: str | PathLike[str], overrides: Iterable[str] = ()) -> Config:
     """A shipped config by name or a TOML file by path, with `key=value` overrides."""
-    return validated(
-        overridden(read_settings(source), parse_overrides(overrides)), Path(source).name
-    )
+    settings = _overridden(_read_settings(source), parse_overrides(overrides))
+    return validated(settings, Path(source).name)
 
 
-def overridden(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+def _overridden(settings: Settings, changes: Settings) -> Settings:
     """A budget among the changes takes the place of the whole budget, in whatever unit that was."""
     is_rebudgeted = any(changes.get(key) for key in BUDGETS)
     return settings | dict.fromkeys(BUDGETS if is_rebudgeted else (), 0) | changes
 
 
-def read_settings(source: str | PathLike[str]) -> dict[str, Any]:
+def _read_settings(source: str | PathLike[str]) -> Settings:
     path = user_path(source)
-    if str(source) in shipped_configs():
+    if str(source) in _shipped_configs():
         path = Path(str(files("euchre_configs") / f"{source}.toml"))
     elif not path.exists():
-        raise ConfigError(f"no such file, and {unknown('config', source, shipped_configs())}")
+        raise ConfigError(f"no such file, and {unknown('config', source, _shipped_configs())}")
     try:
-        if path.stat().st_size > MOST_CONFIG_BYTES:
+        if path.stat().st_size > _MOST_CONFIG_BYTES:
             raise ConfigError(f"{path.name} is over the limit of 1 MiB for a config")
-        return _read_toml(text := path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return _read_toml(text)
     except UnicodeDecodeError:
         raise ConfigError(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
@@ -70,7 +71,7 @@ def read_settings(source: str | PathLike[str]) -> dict[str, Any]:
         raise ConfigError(f"{path.name}: {error}") from None
 
 
-def _read_toml(text: str) -> dict[str, Any]:
+def _read_toml(text: str) -> Settings:
     """A number such as 50.000 stays text, until its setting is known."""
     return tomllib.loads(text, parse_float=lambda x: x if _THOUSANDS.fullmatch(x) else float(x))
 
@@ -86,7 +87,7 @@ def plain(value: Any) -> Any:
     return list(map(plain, value)) if isinstance(value, list | tuple) else value
 
 
-def parse_overrides(overrides: Iterable[str] | Mapping[str, Any]) -> dict[str, Any]:
+def parse_overrides(overrides: Iterable[str] | Mapping[str, Any]) -> Settings:
     if isinstance(overrides, Mapping):
         return dict(plain(overrides))
     return dict(map(_parse_override, [overrides] if isinstance(overrides, str) else overrides))
@@ -122,7 +123,8 @@ def _as_meant(key: str, value: Any, kind: Any) -> Any:
     return value
 
 
-def validated(settings: dict[str, Any], source: str) -> Config:
+def validated(settings: Settings, source: str) -> Config:
+    """The settings as their method's `Config`. An error names the `source` and the first fault."""
     method = str(settings.get("method", "ppo"))
     kind = method_class(method).Config
     types = {key: field.annotation for key, field in kind.model_fields.items()}
@@ -133,9 +135,8 @@ def validated(settings: dict[str, Any], source: str) -> Config:
         key = ".".join(map(str, problem["loc"]))
         if problem["type"] == "extra_forbidden":
             message = unknown("key", key, kind.model_fields)
-            message += (
-                "" if method == "ppo" else f" (the method is {method}, which has keys of its own)"
-            )
+            if method != "ppo":
+                message += f" (the method is {method}, which has keys of its own)"
         elif key:
             message = f'"{key}" is {problem["input"]!r:.60}: {problem["msg"].lower()}'
         else:
@@ -143,12 +144,13 @@ def validated(settings: dict[str, Any], source: str) -> Config:
         raise ConfigError(f"{source}: {message}") from None
 
 
-_LOCK, _SOURCE, CONFIG = "run.lock", "source.json", "config.json"
-Settings = dict[str, Any]
-
-
 def _check_resumable(out: Path) -> None:
     """A run with no checkpoint may start again only if it has nothing to lose."""
+    if not out.is_dir():
+        raise ConfigError(
+            f"there is no folder {out} to resume; check its name, or leave out --resume to start a "
+            "run, with --set init=MODEL to go on from a policy"
+        )
     if checkpoints_of(out):
         return
     if (out / POLICY).exists():
@@ -166,16 +168,9 @@ def _check_resumable(out: Path) -> None:
         raise ConfigError(f"{out} is not a run folder, so it cannot be resumed")
 
 
-def check_exists(out: Path) -> None:
-    if not out.is_dir():
-        raise ConfigError(
-            f"there is no folder {out} to resume; check its name, or leave out --resume to start a "
-            "run, with --set init=MODEL to go on from a policy"
-        )
-
-
-@contextlib.contextmanager
+@contextmanager
 def claimed(out: Path, resume: bool) -> Iterator[None]:
+    """Lock the folder for this process, and clear away what a kill left half written."""
     if not resume and out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise ConfigError(f"{out} is not empty; choose another folder, or continue with --resume")
     check_writable(out / CONFIG)
@@ -199,21 +194,21 @@ def is_restart(out: Path) -> bool:
 
 
 def default_folder(config: str) -> Path:
-    """A new one under `runs/`, unless torchrun has restarted the run."""
+    """A new folder under `runs/`, unless torchrun has restarted the run."""
     first = Path("runs") / Path(config).stem
     return next(filter(is_restart, first.parent.glob("*")), unused_path(first))
 
 
 def _read_json(path: Path) -> Settings:
-    with contextlib.suppress(OSError, ValueError, TypeError):
+    with suppress(OSError, ValueError, TypeError):
         return dict(json.loads(path.read_text("utf-8-sig")))
     return {}
 
 
 def own_settings(out: Path) -> Settings:
-    """Those of the run in this folder, which are none if it holds no run."""
+    """The settings of the run in this folder, which are none if it holds no run."""
     for folder in reversed(checkpoints_of(out)):
-        with contextlib.suppress(StorageError):
+        with suppress(StorageError):
             return dict(unmasked(read_manifest(folder).config))
     return dict(unmasked(_read_json(out / CONFIG)))
 
@@ -225,13 +220,11 @@ def config_for(
 
     A resumed run keeps its own settings, but for `changes` and what was edited in its file.
     """
-    settings, source = (
-        (plain(source), "the config")
-        if isinstance(source, dict)
-        else (read_settings(source), source)
-    )
+    if isinstance(source, dict):
+        settings, source = plain(source), "the config"
+    else:
+        settings = _read_settings(source)
     if resume:
-        check_exists(out)
         _check_resumable(out)
     note = {"version": 1, "name": str(source), "settings": settings}
     if launch := this_launch():
@@ -240,19 +233,18 @@ def config_for(
     if resume and (own := own_settings(out)):
         earlier = unmasked(_read_json(out / _SOURCE))
         # A shipped config may change with a release, which is no wish of the user's.
-        is_same = str(source) in shipped_configs() and earlier.get("name", source) == source
+        is_same = str(source) in _shipped_configs() and earlier.get("name", source) == source
         before = settings if is_same else earlier.get("settings", {})
         kept = {key: value for key, value in own.items() if key in settings or key not in before}
         edits = {key: value for key, value in settings.items() if before.get(key) != value}
         if edits.keys() & BUDGETS:
             edits |= {key: settings.get(key, 0) for key in BUDGETS}
         settings = kept | edits
-    settings = overridden(settings, changes)
+    settings = _overridden(settings, changes)
     check_unmasked(settings | {"init": ""})  # which a resumed run does not read
     return validated(settings, Path(source).name), note
 
 
-def note_source(out: Path, config: Config, source: Settings | None) -> None:
+def note_source(out: Path, config: Config, source: Settings) -> None:
     write_atomically(out / CONFIG, json.dumps(masked(config.model_dump(mode="json")), indent=2))
-    if source:
-        write_atomically(out / _SOURCE, json.dumps(masked(source), indent=2, default=str))
+    write_atomically(out / _SOURCE, json.dumps(masked(source), indent=2, default=str))

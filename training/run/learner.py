@@ -1,10 +1,14 @@
 """A method together with the hands that it plays, and what it starts from."""
 
-from collections.abc import Callable, Mapping
+import functools
+import threading
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
+import safetensors.torch
 import torch
 from torch import Tensor
 
@@ -45,106 +49,10 @@ _COUNTERS = {"version", "updates", "hands", "seconds", "hands_per_second", STREN
 _MOST_IDLE_UPDATES = 1000
 
 
-def encoding_for(config: Config, start: Model | None) -> Encoding:
-    """The first that the method, or the model that it starts from, reads and that fits the rules."""
-    versions = (start.encoding.version,) if start else method_class(config.method).encodings(config)
-    if config.encoding and config.encoding not in versions:
-        reader = config.init or getattr(config, "network", config.method)
-        known = " or ".join(map(str, versions))
-        raise ConfigError(f"encoding is {config.encoding}, but {reader} reads encoding {known}")
-    named = [as_rules(name) for name in config.rules if name != ANY_RULES]
-    for version in [config.encoding] if config.encoding else versions:
-        if not (lacking := [name for rules in named for name in ENCODINGS[version].lacks(rules)]):
-            return ENCODINGS[version]
-    raise ConfigError(
-        f"encoding {version} cannot express the setting {lacking[0]}; start from nothing with "
-        "encoding = 2, or from a model that reads it, such as champion"
-    )
+@dataclass(frozen=True)
+class Start:
+    """What a run starts from, as bytes that rank 0 reads and sends to the others."""
 
-
-class Learner:
-    def __init__(self, config: Config, hardware: Hardware, start: Model | None = None) -> None:
-        kind, self.encoding = method_class(config.method), encoding_for(config, start)
-        if start:
-            config = config.model_copy(update=kind.shape_of(start, config))
-        self.config, self._hardware, self.updates = config, hardware, 0
-        self.hands_played = 0  # in the last update, by all ranks
-        self._last_played_at = 0  # an update's number
-        hardware.seed(config.seed)
-        self.method = self.new_method()
-        if start:
-            self.method.start_from(start)
-        self.play = SelfPlay(config, self.encoding, hardware, self.method.policy())
-
-    def new_method(self) -> Method:
-        method = method_class(self.config.method)(Setup(self.config, self.encoding, self._hardware))
-        note_new_instance(method)
-        return method
-
-    def update(self, progress: float, run: Callable[..., None] = Tables.play) -> dict[str, float]:
-        """Deal a batch of hands and learn from it. `progress` runs from 0 to 1 over the run."""
-        # Seeding each update afresh leaves no random state for a checkpoint to hold.
-        key = [Purpose.TRAINING, self.config.seed, self._hardware.ranks.rank, self.updates]
-        random = np.random.default_rng(key)
-        self._hardware.seed(int(random.spawn(1)[0].integers(SEEDS)))
-        hands = self.play.deal(random, run)
-        try:
-            metrics = {
-                key: float(x) for key, x in (self.method.update(hands, progress) or {}).items()
-            }
-        except DivergedError as error:
-            raise DivergedError(f"{error} at update {self.updates + 1}") from None
-        if taken := sorted(metrics.keys() & _COUNTERS):
-            raise ConfigError(
-                f'the trainer logs "{taken[0]}" itself; give your metric another name'
-            )
-        self.updates += 1
-        self.hands_played = int(self._hardware.ranks.total(torch.tensor([hands.count_played()])))
-        self._check_progress()
-        return metrics | self.play.take_note(hands, self.method.policy(), self.updates)
-
-    def _check_progress(self) -> None:
-        """A method need not play its hands, but then a count of them would never be reached."""
-        config = self.config
-        if self.hands_played:
-            self._last_played_at = self.updates
-        is_idle = self.updates - self._last_played_at >= min(self.updates, _MOST_IDLE_UPDATES)
-        if is_idle and not (config.updates or config.seconds):
-            raise ConfigError(
-                f"{type(self.method).__name__} plays none of its hands, so it would never spend a "
-                'budget of them; call hands.play in update, or set "updates" or "seconds"'
-            )
-
-    def export(self, provenance: Mapping[str, str]) -> bytes:
-        metadata = {**provenance, **self.method.metadata()}
-        content = policy_to_onnx(self.method.policy(), self.encoding, metadata)
-        helper, name = self.play.helper, self.config.helper
-        if helper is None:
-            return content
-        if is_built_in(name):
-            return for_one_task(content, self.config.learn, name)
-        is_plain_model = isinstance(helper, ModelAgent) and not helper.temperature
-        can_be_held = is_plain_model and helper.traits.models[0].is_self_contained()
-        other = helper.traits.models[0] if can_be_held else ""
-        return for_one_task(content, self.config.learn, other)
-
-    def tensors(self) -> dict[str, Tensor]:
-        """All that resuming needs, besides the config and the number of updates."""
-        past = {_PAST + name: value for name, value in self.play.past.state_dict().items()}
-        return self.method.state() | past | {"outcomes": torch.from_numpy(self.play.outcomes)}
-
-    def restore(self, tensors: Mapping[str, Tensor], updates: int) -> None:
-        past = {name: value for name, value in tensors.items() if name.startswith(_PAST)}
-        self.play.past.load_state_dict({name.removeprefix(_PAST): x for name, x in past.items()})
-        self.method.restore({name: value for name, value in tensors.items() if name not in past})
-        self.play.outcomes[:], self.updates = tensors["outcomes"].numpy(), updates
-        self._last_played_at = updates
-
-    def close(self) -> None:
-        self.play.close()
-
-
-class Start(NamedTuple):
     config: bytes = b""
     policy: bytes = b""  # the last checkpoint's, or else the model that `init` names
     manifest: bytes = b""  # this and the state are the last checkpoint's
@@ -172,7 +80,22 @@ class Start(NamedTuple):
         return cls(config.model_copy(update=inherited).model_dump_json().encode(), model.content)
 
     def from_leader(self, ranks: Ranks) -> Self:
-        return type(self)(*map(ranks.broadcast, self))
+        return type(self)(*map(ranks.broadcast, astuple(self)))
+
+    @functools.cached_property
+    def saved(self) -> Manifest | None:
+        return Manifest.model_validate_json(self.manifest) if self.manifest else None
+
+    @functools.cached_property
+    def tensors(self) -> dict[str, Tensor]:
+        """Those of the checkpoint, in today's format."""
+        if not self.saved:
+            return {}
+        return checkpoint.upgraded(safetensors.torch.load(self.state), self.saved)
+
+    def has_changed(self, key: str, digest: bytes) -> bool:
+        """Whether the files that this setting names differ from those of the checkpoint."""
+        return bytes(self.tensors.get(f"digest/{key}", digest)) != digest
 
     def met_test_strangers(self) -> bool:
         return bool(self.policy) and met_test_strangers(Model(self.policy, "the first model"))
@@ -180,6 +103,133 @@ class Start(NamedTuple):
     def init(self, config: Config) -> Model | None:
         """A resumed run finds the shape of its `init` model in its checkpoint, and needs no file."""
         return Model(self.policy, config.init) if config.init else None
+
+
+class Learner:
+    """A method and the hands that it plays, which together make one update after another."""
+
+    def __init__(self, config: Config, hardware: Hardware, start: Model | None = None) -> None:
+        kind, self.encoding = method_class(config.method), _encoding_for(config, start)
+        if start:
+            config = config.model_copy(update=kind.shape_of(start, config))
+        self.config, self.hardware = config, hardware
+        self.updates = self.hands = 0  # so far, by all ranks
+        self.hands_played = 0  # in the last update
+        self._last_played_at = 0  # an update's number
+        hardware.seed(config.seed)
+        self.method = self.new_method()
+        if start:
+            self.method.start_from(start)
+        self.play = SelfPlay(config, self.encoding, hardware, self.method.policy())
+
+    def new_method(self) -> Method:
+        method = method_class(self.config.method)(Setup(self.config, self.encoding, self.hardware))
+        note_new_instance(method)
+        return method
+
+    def begin(self, start: Start) -> None:
+        """Take the state of the checkpoint if there is one, and else rank 0's first weights."""
+        if start.saved:
+            self.restore(start.tensors, start.saved.updates)
+            self.hands = start.saved.hands
+        elif self.hardware.ranks.count > 1:
+            first = self.hardware.ranks.broadcast(checkpoint.packed(self.tensors()))
+            self.restore(safetensors.torch.load(first), 0)
+
+    def update(self, progress: float) -> dict[str, float]:
+        """Deal a batch of hands and learn from it. `progress` runs from 0 to 1 over the run."""
+        # Seeding each update afresh leaves no random state for a checkpoint to hold.
+        key = [Purpose.TRAINING, self.config.seed, self.hardware.ranks.rank, self.updates]
+        random = np.random.default_rng(key)
+        self.hardware.seed(int(random.spawn(1)[0].integers(SEEDS)))
+        hands = self.play.deal(random, self._play)
+        try:
+            metrics = self.method.update(hands, progress) or {}
+        except DivergedError as error:
+            raise DivergedError(f"{error} at update {self.updates + 1}") from None
+        if taken := sorted(metrics.keys() & _COUNTERS):
+            raise ConfigError(
+                f'the trainer logs "{taken[0]}" itself; give your metric another name'
+            )
+        self.updates += 1
+        self.hands_played = int(self.hardware.ranks.total(torch.tensor([hands.count_played()])))
+        self.hands += self.hands_played
+        self._check_progress()
+        bids = self.play.record(hands, self.method.policy(), self.updates)
+        return {key: float(value) for key, value in metrics.items()} | bids
+
+    def _play(self, tables: Tables, **options: Any) -> None:
+        """A lone rank need not wait for slow opponents before it stops: nothing is learnt yet."""
+        stop = self.hardware.ranks.stop
+        if self.hardware.ranks.count > 1:
+            tables.play(**options)
+        elif threading.current_thread() is threading.main_thread():
+            with stop.abandoning():
+                tables.play(**options)
+        else:  # which no signal interrupts
+            options.setdefault("before_moves", lambda *_: stop.check())
+            tables.play(**options)
+
+    def _check_progress(self) -> None:
+        """A method need not play its hands, but then a count of them would never be reached."""
+        config = self.config
+        if self.hands_played:
+            self._last_played_at = self.updates
+        is_idle = self.updates - self._last_played_at >= min(self.updates, _MOST_IDLE_UPDATES)
+        if is_idle and not (config.updates or config.seconds):
+            raise ConfigError(
+                f"{type(self.method).__name__} plays none of its hands, so it would never spend a "
+                'budget of them; call hands.play in update, or set "updates" or "seconds"'
+            )
+
+    def export(self, provenance: Mapping[str, str]) -> bytes:
+        """The policy as an ONNX file."""
+        metadata = {**provenance, **self.method.metadata()}
+        content = policy_to_onnx(self.method.policy(), self.encoding, metadata)
+        helper, name = self.play.helper, self.config.helper
+        if helper is None:
+            return content
+        other: Model | str = ""  # for a helper that the file can neither name nor hold
+        if is_built_in(name):
+            other = name
+        elif isinstance(helper, ModelAgent) and not helper.temperature:
+            model = helper.traits.models[0]
+            other = model if model.is_self_contained() else ""
+        return for_one_task(Model(content, "the policy"), self.config.learn, other)
+
+    def tensors(self) -> dict[str, Tensor]:
+        """All that resuming needs, besides the config and the number of updates."""
+        past = {_PAST + name: value for name, value in self.play.past.state_dict().items()}
+        return self.method.state() | past | {"outcomes": torch.from_numpy(self.play.outcomes)}
+
+    def restore(self, tensors: Mapping[str, Tensor], updates: int) -> None:
+        past = {name: value for name, value in tensors.items() if name.startswith(_PAST)}
+        self.play.past.load_state_dict({name.removeprefix(_PAST): x for name, x in past.items()})
+        own = (name for name in tensors if not name.startswith((_PAST, "digest/")))
+        self.method.restore({name: tensors[name] for name in own})
+        self.play.outcomes[:], self.updates = tensors["outcomes"].numpy(), updates
+        self._last_played_at = updates
+
+    def close(self) -> None:
+        self.play.close()
+
+
+def _encoding_for(config: Config, start: Model | None) -> Encoding:
+    """The first that the method, or the model that it starts from, reads and that fits the rules."""
+    versions = (start.encoding.version,) if start else method_class(config.method).encodings(config)
+    if config.encoding and config.encoding not in versions:
+        reader = config.init or getattr(config, "network", config.method)
+        known = " or ".join(map(str, versions))
+        raise ConfigError(f"encoding is {config.encoding}, but {reader} reads encoding {known}")
+    named = [as_rules(name) for name in config.rules if name != ANY_RULES]
+    for version in [config.encoding] if config.encoding else versions:
+        lacking = [name for rules in named for name in ENCODINGS[version].lacks(rules)]
+        if not lacking:
+            return ENCODINGS[version]
+    raise ConfigError(
+        f"encoding {version} cannot express the setting {lacking[0]}; start from nothing with "
+        "encoding = 2, or from a model that reads it, such as champion"
+    )
 
 
 def _init_model(config: Config) -> Model:

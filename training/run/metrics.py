@@ -1,4 +1,8 @@
-"""A run's metrics, and the picture of its learning curves."""
+"""A run's metrics, and the picture of its learning curves.
+
+`metrics.jsonl` is the log. `metrics.csv` is a copy for people, who may have it open, so training
+never depends on it.
+"""
 
 import contextlib
 import csv
@@ -18,6 +22,7 @@ from euchre_env._util.progress import warn
 
 Row = dict[str, float]
 STRENGTH, INTERVAL = "eval/points_per_hand", "eval/ci95"
+_HEADING = '{"version": 1}\n'
 _PANELS = {
     "Share of hands with each contract": "bids/",
     "Entropy (nats)": "/entropy",
@@ -25,40 +30,8 @@ _PANELS = {
 }
 
 
-def learning_curves(rows: Collection[Row], opponent: str) -> Figure:
-    keys = dict.fromkeys([*(key for row in rows for key in row), "seconds", STRENGTH, INTERVAL])
-    columns = {key: np.array([row.get(key, np.nan) for row in rows]) for key in keys}
-    minutes, measured = columns["seconds"] / 60, ~np.isnan(columns[STRENGTH])
-    shown = {title: mark for title, mark in _PANELS.items() if any(mark in key for key in keys)}
-    height = len(shown) // 2 + 1  # play-outs have neither entropy nor a critic
-    figure = Figure(figsize=(11, 3.5 * height), layout="constrained")
-    strength, *panels = figure.subplots(height, 2, sharex=True).flat
-    points, half_widths = columns[STRENGTH][measured], columns[INTERVAL][measured]
-    strength.errorbar(minutes[measured], points, half_widths, fmt="o-", ms=3, elinewidth=0.6)
-    strength.set_title(f"Points a hand against {opponent}, with 95% intervals", parse_math=False)
-    for axes, (title, mark) in zip(panels, shown.items(), strict=False):
-        for key in (key for key in columns if mark in key and columns[key].any()):
-            label = key.replace(mark, "").replace("_", " ")
-            axes.plot(minutes, columns[key], label=label, linewidth=0.8)
-        axes.set_title(title)
-        if axes.lines:
-            axes.legend(fontsize="small")
-    for axes in figure.axes:
-        axes.grid(alpha=0.3)
-    figure.supxlabel("minutes of training")
-    return figure
-
-
-# A run's metrics.
-#
-# `metrics.jsonl` is the log. `metrics.csv` is a copy for people, who may have it open, so training
-# never depends on it.
-
-_HEADING = '{"version": 1}\n'
-
-
 def logged(run: Path) -> dict[int, Row]:
-    """By update. A run from before the log existed has only the CSV."""
+    """The rows of the log, by update. A run from before the log existed has only the CSV."""
     rows: dict[int, Row] = {}
     log, copy = run / "metrics.jsonl", run / "metrics.csv"
     path = log if log.exists() else copy
@@ -74,24 +47,8 @@ def logged(run: Path) -> dict[int, Row]:
 
 
 def has_evaluations(run: Path) -> bool:
-    """If so, the run has had a checkpoint."""
+    """Whether the log has an evaluation, which shows that the run has had a checkpoint."""
     return any(STRENGTH in key for row in logged(run).values() for key in row)
-
-
-def _as_log(rows: dict[int, Row]) -> str:
-    return _HEADING + "".join(json.dumps(row) + "\n" for row in rows.values())
-
-
-def _as_csv(rows: dict[int, Row]) -> str:
-    columns = dict.fromkeys(
-        key for row in rows.values() for key in row if key not in (STRENGTH, INTERVAL)
-    )
-    writer = csv.DictWriter(
-        text := io.StringIO(), [*columns, STRENGTH, INTERVAL], lineterminator="\n"
-    )
-    writer.writeheader()
-    writer.writerows(rows.values())
-    return text.getvalue()
 
 
 class Metrics:
@@ -121,19 +78,16 @@ class Metrics:
         self._pending.append(values)
 
     def write(self, clock: Row) -> None:
-        """One row: the mean of the updates since the last. `clock` starts with `updates`."""
+        """Log one row: the mean of the updates since the last. `clock` starts with `updates`."""
         pending, self._pending = self._pending, []
         keys = dict.fromkeys(key for row in pending for key in row)
-        self.extend(
-            clock,
-            {key: float(np.mean([row[key] for row in pending if key in row])) for key in keys},
-        )
+        means = {key: float(np.mean([row[key] for row in pending if key in row])) for key in keys}
+        self.extend(clock, means)
 
     def extend(self, clock: Row, values: Row) -> None:
-        row, step = (
-            clock | {key: float(f"{x:.5g}") for key, x in values.items()},
-            int(clock["updates"]),
-        )
+        """Add values to the row of the clock's update, in the log and for TensorBoard."""
+        step = int(clock["updates"])
+        row = clock | {key: float(f"{x:.5g}") for key, x in values.items()}
         self.rows.setdefault(step, {}).update(row)
         with (self._run / "metrics.jsonl").open("a", encoding="utf-8", newline="\n") as file:
             file.write(json.dumps(row) + "\n")
@@ -144,10 +98,10 @@ class Metrics:
 
     def publish(self, opponent: str) -> None:
         """Write the files that are for people."""
-        for name, content in (
-            ("metrics.csv", _as_csv(self.rows)),
-            ("curves.png", self._curves(opponent)),
-        ):
+        picture = io.BytesIO()
+        learning_curves(self.rows.values(), opponent).savefig(picture, format="png", dpi=100)
+        files = {"metrics.csv": _as_csv(self.rows).encode(), "curves.png": picture.getvalue()}
+        for name, content in files.items():
             try:
                 write_atomically(self._run / name, content)
             except StorageError as error:
@@ -155,7 +109,41 @@ class Metrics:
                     warn(f"{error}; training goes on, and metrics.jsonl has every row")
                 self._has_warned = True
 
-    def _curves(self, opponent: str) -> bytes:
-        picture = io.BytesIO()
-        learning_curves(self.rows.values(), opponent).savefig(picture, format="png", dpi=100)
-        return picture.getvalue()
+
+def _as_log(rows: dict[int, Row]) -> str:
+    return _HEADING + "".join(json.dumps(row) + "\n" for row in rows.values())
+
+
+def _as_csv(rows: dict[int, Row]) -> str:
+    columns = dict.fromkeys(
+        key for row in rows.values() for key in row if key not in (STRENGTH, INTERVAL)
+    )
+    text = io.StringIO()
+    writer = csv.DictWriter(text, [*columns, STRENGTH, INTERVAL], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows.values())
+    return text.getvalue()
+
+
+def learning_curves(rows: Collection[Row], opponent: str) -> Figure:
+    keys = dict.fromkeys([*(key for row in rows for key in row), "seconds", STRENGTH, INTERVAL])
+    columns = {key: np.array([row.get(key, np.nan) for row in rows]) for key in keys}
+    minutes, measured = columns["seconds"] / 60, ~np.isnan(columns[STRENGTH])
+    shown = {title: mark for title, mark in _PANELS.items() if any(mark in key for key in keys)}
+    height = len(shown) // 2 + 1  # play-outs have neither entropy nor a critic
+    figure = Figure(figsize=(11, 3.5 * height), layout="constrained")
+    strength, *panels = figure.subplots(height, 2, sharex=True).flat
+    points, half_widths = columns[STRENGTH][measured], columns[INTERVAL][measured]
+    strength.errorbar(minutes[measured], points, half_widths, fmt="o-", ms=3, elinewidth=0.6)
+    strength.set_title(f"Points a hand against {opponent}, with 95% intervals", parse_math=False)
+    for axes, (title, mark) in zip(panels, shown.items(), strict=False):
+        for key in (key for key in columns if mark in key and columns[key].any()):
+            label = key.replace(mark, "").replace("_", " ")
+            axes.plot(minutes, columns[key], label=label, linewidth=0.8)
+        axes.set_title(title)
+        if axes.lines:
+            axes.legend(fontsize="small")
+    for axes in figure.axes:
+        axes.grid(alpha=0.3)
+    figure.supxlabel("minutes of training")
+    return figure

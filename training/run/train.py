@@ -1,9 +1,10 @@
-"""Setting a run up, the same on every rank, so that every fault shows before training."""
+"""A training run from top to bottom: set it up on every rank, rehearse it, and loop."""
 
 import json
 import os
+import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,24 +13,22 @@ import safetensors.torch
 from pydantic import SkipValidation
 from torch import nn
 
-from euchre_env import StorageError, load_agent
+from euchre_env import ConfigError, StorageError, load_agent
 from euchre_env._util.arguments import Flag, checked
 from euchre_env._util.checkpoints import POLICY
-from euchre_env._util.errors import ConfigError
 from euchre_env._util.files import user_path
 from euchre_env._util.progress import progress_bar, warn
 from euchre_env._util.user_code import name_of
-from euchre_env.toolkit import Model
+from euchre_env.toolkit import BatchAgent
 
-from ..methods.actor import Maker
 from ..methods.base import Method
+from ..methods.two_networks import Maker
 from ..setup.hardware import Hardware
-from ..setup.ranks import LostRankError, Ranks
+from ..setup.ranks import Abandoned, LostRankError, Ranks
 from . import checkpoint
 from .folder import CONFIG, claimed, config_for, is_restart, note_source, parse_overrides, validated
 from .learner import Learner, Start
-from .loop import Run
-from .validation import Callback, Watcher
+from .monitor import Callback, Clock, Monitor, evaluate
 
 _NO_HOUSE_RULES = (
     "this run uses encoding 1, so its model cannot play house rules, nor the benchmark's "
@@ -48,22 +47,22 @@ def train(
     method: SkipValidation[str | type[Method] | None] = None,
     callback: Callback | None = None,
 ) -> Path:
-    """Train from a shipped config's name, a TOML file or a dict, and return the path of the policy.
+    """Train a player by self-play, and return the path of its policy.
 
-    `network(inputs, actions)` makes a module of your own, and `method` is a subclass of `Method`.
-    `callback(metrics)` is called after each update, on rank 0, and ends the run by returning False.
+    Args:
+        config: A shipped config's name, a TOML file, or a dict of settings.
+        out: The run's folder, which must be new or empty unless the run is resumed.
+        overrides: Settings that replace the config's, as a dict or a list of `key=value`.
+        resume: Whether to continue the run in `out` from its last sound checkpoint.
+        network: A network of your own: `network(inputs, actions)` makes a torch module.
+        method: A method's name, or a subclass of `Method`.
+        callback: It is called with the metrics of each update, on rank 0, and ends the run by
+            returning False.
     """
-    changes, folder = parse_overrides(overrides), user_path(out)
-    for key, own in {"network": network, "method": method}.items():
-        if isinstance(own, nn.Module) or not (own is None or isinstance(own, str) or callable(own)):
-            raise ConfigError(
-                f"{key} is a name, or a class or function that makes one, not {own!r:.60}"
-            )
-        if own is not None:
-            changes[key] = own if isinstance(own, str) else name_of(own)
-
+    changes = parse_overrides(overrides) | _named(network=network, method=method)
+    folder, ranks, start = user_path(out), Ranks(), Start()
     with ExitStack() as stack:
-        ranks, start = Ranks(), Start()
+        # Rank 0 reads the config and any checkpoint, and tells the others.
         with ranks.together():
             if ranks.leads:
                 resume = resume or is_restart(folder)
@@ -74,70 +73,139 @@ def train(
         start = start.from_leader(ranks)
         with ranks.together():
             settings = validated(json.loads(start.config), "rank 0's config")
+
+        # Every fault that can show before training does so here, before anything is written.
         hardware = Hardware(settings, ranks)
         stack.enter_context(hardware.in_use())
         with ranks.together():
             learner = stack.enter_context(
                 closing(Learner(settings, hardware, start.init(settings)))
             )
-            opponent = stack.enter_context(
-                load_agent(settings.eval_opponent if ranks.leads else "rules")
+            opponent = (
+                stack.enter_context(load_agent(settings.eval_opponent)) if ranks.leads else None
             )
-        stack.enter_context(hardware.using_cores(learner.method.shares_work))
-        _check_same_files(learner.play.digests(), ranks)
-        run = Run(learner, ranks, opponent, folder, watcher := Watcher(callback))
+        hardware.use_cores(learner.method.shares_work)
+        _check_files(learner.play.digests(), start, ranks, folder)
         with progress_bar("compiling", 1, ranks.leads):
-            _rehearse(learner, hardware, start.init(settings), run)
-        try:
-            run.begin(start)
-            with ranks.together():
-                if ranks.leads:
-                    if not resume:
-                        stack.enter_context(claimed(folder, resume))
-                    note_source(folder, learner.config, source)
-                    if learner.encoding.version == 1:
-                        warn(_NO_HOUSE_RULES)
-            run.finish()
-        except LostRankError as error:
-            raise LostRankError(f"{error}; continue {out} with --resume") from None
-        except OSError as error:
-            raise StorageError(
-                f"cannot write to {out}: {error.strerror}; earlier checkpoints are intact"
-            ) from None
-        with ranks.together():
-            if watcher.error:
-                raise watcher.error
+            _rehearse(learner, start, opponent)
+
+        stack.enter_context(_advising_on_failure(out))
+        learner.begin(start)
+        clock, monitor = Clock(learner, start), None
+        with ranks.together(is_slow=True):
+            if opponent is not None:
+                if not resume:
+                    stack.enter_context(claimed(folder, resume))
+                note_source(folder, learner.config, source)
+                if learner.encoding.version == 1:
+                    warn(_NO_HOUSE_RULES)
+                monitor = Monitor(folder, learner, start, clock, opponent, callback)
+                stack.callback(monitor.close)
+                if start.saved:
+                    monitor.catch_up(start.policy)
+
+        with ranks.stop.listening():
+            try:
+                _learn(learner, clock, monitor)
+            except Abandoned:
+                if monitor:
+                    monitor.save()
+                    warn(f"stopped and saved; continue {folder} with --resume")
+                raise KeyboardInterrupt from None
+    with ranks.together():
+        if monitor and monitor.callback_error:
+            raise monitor.callback_error
     return folder / POLICY
 
 
-def _check_same_files(digests: dict[str, bytes], ranks: Ranks) -> None:
-    """Each rank loads the other players and the positions itself, perhaps from a stale copy."""
+def _learn(learner: Learner, clock: Clock, monitor: Monitor | None) -> None:
+    """Update until the budget is spent or the run stops early. A signal raises `Abandoned`."""
+    ranks = learner.hardware.ranks
+    clock.start()
+    spent = clock.share_spent()
+    with progress_bar("training", 1, ranks.leads) as show:
+        while spent < 1 or not learner.updates:
+            with ranks.together(is_slow=True):
+                stops_early = monitor is not None and monitor.stops_early()
+            if ranks.any(stops_early):
+                return
+
+            began = time.perf_counter()
+            metrics = learner.update(clock.schedule.progress_at(spent))
+            speed = learner.hands_played / (time.perf_counter() - began)
+            spent = clock.share_spent()
+
+            with ranks.together(is_slow=True):
+                if monitor:
+                    monitor.after_update(metrics | {"hands_per_second": speed}, is_last=spent >= 1)
+                    show(spent, f"{learner.hands:,} hands, {speed:,.0f}/s{monitor.latest_strength}")
+            if ranks.any(ranks.stop.is_made):
+                raise Abandoned
+    if monitor and monitor.latest_strength:  # or else the run had finished before it was resumed
+        clock.warn_if_starved()
+
+
+def _named(**given: Any) -> dict[str, str]:
+    """The user's own network and method, by the names that a config would give them."""
+    names = {}
+    for key, own in given.items():
+        if isinstance(own, str):
+            names[key] = own
+        elif callable(own) and not isinstance(own, nn.Module):
+            names[key] = name_of(own)
+        elif own is not None:
+            raise ConfigError(
+                f"{key} is a name, or a class or function that makes one, not {own!r:.60}"
+            )
+    return names
+
+
+def _check_files(digests: dict[str, bytes], start: Start, ranks: Ranks, out: Path) -> None:
+    """Each rank loads the other players and the positions itself, perhaps from a changed copy."""
     for key, digest in digests.items():
         if ranks.any(ranks.broadcast(digest) != digest):
             raise ConfigError(f'"{key}" does not name the same file for every rank; copy rank 0\'s')
+        if start.has_changed(key, digest):
+            raise ConfigError(
+                f'what "{key}" names has changed since {out} was saved; put the earlier '
+                f"file back, or start a new run with --set init={out}"
+            )
 
 
-def _rehearse(learner: Learner, hardware: Hardware, init: Model | None, run: Run) -> None:
+def _rehearse(learner: Learner, start: Start, opponent: BatchAgent | None) -> None:
     """Take a stand-in through an update, a checkpoint and an evaluation, before the clock starts.
 
     That compiles every kernel, and meets any fault of the user's network or method in seconds.
     """
     table = {"self": 1.0, "rules": 1.0}
     small = {"hands_per_update": 32, "opponents": table, "partners": table}
-    with closing(Learner(learner.config.model_copy(update=small), hardware, init)) as stand_in:
+    config = learner.config.model_copy(update=small)
+    with closing(Learner(config, learner.hardware, start.init(config))) as stand_in:
         stand_in.update(0)
-        with hardware.ranks.together(), hardware.ranks.excused():
+        with learner.hardware.ranks.together(is_slow=True):
             saved = checkpoint.packed(stand_in.tensors())
             stand_in.method = stand_in.new_method()
             stand_in.restore(safetensors.torch.load(saved), 1)
-            if hardware.ranks.leads:
-                run.evaluate(stand_in.export({}), deals=2)
+            if opponent is not None:
+                evaluate(learner, stand_in.export({}), opponent, deals=2)
+
+
+@contextmanager
+def _advising_on_failure(out: str | PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except LostRankError as error:
+        raise LostRankError(f"{error}; continue {out} with --resume") from None
+    except OSError as error:
+        raise StorageError(
+            f"cannot write to {out}: {error.strerror}; earlier checkpoints are intact"
+        ) from None
 
 
 def train_seeds(
     config: str, out: Path, count: int, overrides: list[str], resume: bool
 ) -> Iterator[Path]:
-    """From the config's seed upwards. Each policy is given as its run ends."""
+    """Make `count` runs, from the config's seed upwards, and yield each policy as its run ends."""
     if int(os.getenv("WORLD_SIZE", "1")) > 1:
         raise ConfigError("--seeds does not run under torchrun; start a process for each seed")
     runs = sorted(out.glob("seed-*"), key=lambda run: (len(run.name), run.name))
@@ -149,8 +217,6 @@ def train_seeds(
     first = config_for(config, parse_overrides(overrides), (runs or [out])[0], resume)[0]
     out.mkdir(parents=True, exist_ok=True)  # so that a job killed from here on can be resumed
     for seed in range(first.seed, first.seed + count):
-        folder, settings = (
-            out / f"seed-{seed}",
-            first.model_dump(exclude_unset=True) | {"seed": seed},
-        )
+        folder = out / f"seed-{seed}"
+        settings = first.model_dump(exclude_unset=True) | {"seed": seed}
         yield train(config, folder, overrides=settings, resume=folder.exists())

@@ -1,9 +1,8 @@
-"""Following a run: evaluations, early stopping, and reading it back for study."""
+"""Judge a run: measure its policy, see when it has levelled off, and read it back for study."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from euchre_env._util.checkpoints import POLICY, STOPPED, checkpoints_of, is_che
 from euchre_env._util.files import user_path
 from euchre_env._util.intervals import Estimate, estimate
 from euchre_env._util.seeds import Purpose, spread_seeds
-from euchre_env.report.plots import as_svg
+from euchre_env.report.blocks import Blocks, Plot, Report, Text
 from euchre_env.toolkit import (
     BatchAgent,
     Games,
@@ -35,27 +34,10 @@ from euchre_env.toolkit import (
 
 from ..setup.config import ANY_RULES, Config
 from ..setup.private import public
-from .folder import own_settings
+from .folder import own_settings, plain
 from .metrics import INTERVAL, STRENGTH, Row, learning_curves, logged
 
-Callback = Callable[[dict[str, float]], object]
-
-
-class Watcher:
-    """An error of the callback stops the run too. It is kept, to be raised once the run is saved."""
-
-    def __init__(self, callback: Callback | None) -> None:
-        self._callback, self.wants_to_stop = callback, False
-        self.error: Exception | None = None
-
-    def show(self, metrics: Row) -> None:
-        if self._callback is None:
-            return
-        try:
-            answer = self._callback(metrics)
-        except Exception as error:
-            answer, self.error = False, error
-        self.wants_to_stop = answer is False or answer is np.False_
+FINAL_DEALS = 5000
 
 
 def is_evaluation_due(config: Config, before: float, now: float) -> bool:
@@ -91,9 +73,6 @@ def by_merit(checkpoints: list[Path], rows: Iterable[Row], patience: int) -> lis
     return sorted(checkpoints, key=merits.__getitem__, reverse=True)
 
 
-FINAL_DEALS = 5000
-
-
 def rules_by_share(shares: dict[str, float]) -> list[str]:
     """The names of those that are played, the commonest first."""
     return sorted((name for name in shares if shares[name]), key=lambda name: -shares[name])
@@ -110,7 +89,7 @@ def with_helper(model: Model, helper: BatchAgent | None) -> BatchAgent:
 
 
 def seated_name(policy: Path) -> str:
-    """Of a run's policy as an agent. A helper that the file could not keep has to be named."""
+    """The name that seats a run's policy, with any helper that its file could not keep."""
     model = load_model(policy)
     if model.task == "full" or model.helper or is_built_in(model.metadata["helper"]):
         return str(policy)
@@ -119,7 +98,7 @@ def seated_name(policy: Path) -> str:
 
 
 def strength(agent: BatchAgent, opponent: BatchAgent, rules: str, seeds: Array) -> Estimate:
-    """On duplicate deals. Under `any`, each has its own draw of the settings that both can play."""
+    """Points a hand on duplicate deals. Under `any`, each draws settings that both can play."""
     games = Games.new(as_rules(None if rules == ANY_RULES else rules), seeds)
     if rules == ANY_RULES:
         models = agent.traits.models + opponent.traits.models
@@ -134,7 +113,7 @@ def strength(agent: BatchAgent, opponent: BatchAgent, rules: str, seeds: Array) 
 
 
 def final_strengths(policy: Path, opponent: str) -> Iterator[tuple[str, Estimate]]:
-    """Under each of the run's sets of rules, on deals that it has not been evaluated on."""
+    """Measure a policy under each of its run's sets of rules, on deals that are new to it."""
     model = load_model(policy)
     config = own_settings(policy.parent)
     seeds = spread_seeds(FINAL_DEALS, Purpose.MATCH, 0)
@@ -145,22 +124,34 @@ def final_strengths(policy: Path, opponent: str) -> Iterator[tuple[str, Estimate
 
 
 @dataclass(frozen=True, repr=False)
-class SavedRun:
+class SavedRun(Report):
+    """A run as its folder holds it. In Jupyter it shows its learning curves.
+
+    Attributes:
+        folder: The run's folder.
+        config: Every setting.
+        checkpoints: Their folders, oldest first. Each names an agent.
+        metrics: The rows of the log, oldest first.
+    """
+
     folder: Path
     config: dict[str, Any]
-    checkpoints: list[Path]  # oldest first; each names an agent
-    metrics: list[Row]  # the rows of the log, oldest first
+    checkpoints: list[Path]
+    metrics: list[Row]
 
     @property
     def policy(self) -> Path:
+        """The path of the run's policy."""
         return self.folder / POLICY
 
-    @property
-    def _opponent(self) -> str:
-        rules = rules_by_share(self.config["rules"])[0]
-        return opponent_under(self.config["eval_opponent"], rules)
+    def to_dict(self) -> dict[str, Any]:
+        """Give the run as plain data, for JSON."""
+        return dict(plain(vars(self)))
 
-    def __repr__(self) -> str:
+    def blocks(self) -> Blocks:
+        """Give the run's summary and its learning curves."""
+        rules = rules_by_share(self.config["rules"])[0]
+        opponent = opponent_under(self.config["eval_opponent"], rules)
         method = self.config.get("method", "ppo")
         lines = [f"Run {self.folder}: {method}, seed {self.config['seed']}"]
         if self.metrics:
@@ -173,25 +164,28 @@ class SavedRun:
             by_update = {f"{row['updates']:07}": row for row in evaluations}
             row = by_update.get(ranked[0].name if ranked else "", evaluations[-1])
             points, ci95 = row[STRENGTH], row[INTERVAL]
-            lines.append(f"{points:+.3f} ± {ci95:.3f} points a hand against {self._opponent}")
+            lines.append(f"{points:+.3f} ± {ci95:.3f} points a hand against {opponent}")
         if self.checkpoints and (note := self.checkpoints[-1] / STOPPED).exists():
             lines.append(f"stopped by {note.read_text('utf-8').strip()}")
-        return "\n".join(lines)
-
-    def _repr_html_(self) -> str:
-        curves = as_svg(learning_curves(self.metrics, self._opponent)) if self.metrics else ""
-        return f"<div><pre>{escape(repr(self))}</pre>{curves}</div>"
+        yield Text(*lines)
+        if self.metrics:
+            yield Plot(lambda: learning_curves(self.metrics, opponent))
 
 
 @checked
 def load_run(folder: str | PathLike[str]) -> SavedRun:
-    """The settings, checkpoints and metrics of a run, which may still be training."""
+    """Read the settings, checkpoints and metrics of a run, which may still be training.
+
+    Args:
+        folder: The run's folder.
+    """
     run = user_path(folder)
     if not run.is_dir():
         raise StorageError(f"there is no run folder at {run}")
     if is_checkpoint(run):
         raise StorageError(f"{run} is a checkpoint; load its run, {run.absolute().parent.parent}")
-    if "hands_per_update" not in (config := own_settings(run)):
+    config = own_settings(run)
+    if "hands_per_update" not in config:
         inner = "".join(f"; load one of the runs in it, such as {one}" for one in runs_in(run)[:1])
         raise StorageError(f"{run} is not a run folder{inner}")
     rows = logged(run)

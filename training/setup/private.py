@@ -1,4 +1,4 @@
-"""Keeping commands, keys and absolute paths out of a run's files, which people share.
+"""Keep commands, keys and absolute paths out of a run's files, which people share.
 
 A model has only a label for each such text. The files that resuming reads add a tag to the label,
 and the text itself is kept under that tag in the user's own state folder.
@@ -7,52 +7,35 @@ and the text itself is kept under that tag in the user's own state folder.
 import functools
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_state_path
 
-from euchre_env import AgentError, ConfigError, StorageError
+from euchre_env import ConfigError, StorageError
 from euchre_env._util.files import write_atomically
-from euchre_env.toolkit import public_name
+from euchre_env.toolkit import public_label, relabelled
 
-_SECRET_SETTING = re.compile(r"(?:^|_)(?:(?:api)?key|token|secret|password)s?$", re.IGNORECASE)
 _MASKED = re.compile(r"(.*) \[private ([0-9a-f]{16})\]", re.DOTALL)
-_HIDDEN = "hidden"
 _HASH_ROUNDS = 100_000  # so that a tag is slow to test guesses against
 _TEXTS: dict[str, str] = {}  # by tag, which serves this process where the folder is read-only
 
 
-def label_of(text: str, key: str = "") -> str:
-    """What others may see of the text of this setting. It is the text, unless that is private."""
-    if not text or _MASKED.fullmatch(text):
-        return text
-    if _SECRET_SETTING.search(key):
-        return _HIDDEN
-    try:
-        label = public_name(text)
-    except AgentError:  # a method's own setting may be any text
-        label = text
-    if "://" in label or "exec:" in label:
-        return _HIDDEN
-    return text if label == text.strip() else label
-
-
 def public(settings: Any) -> Any:
     """The settings with a label in place of each private text, for a model's metadata."""
-    return _rewritten(settings, lambda text, key: _MASKED.sub(r"\1", label_of(text, key)))
+    return relabelled(settings, lambda text, key: public_label(_MASKED.sub(r"\1", text), key))
 
 
 def masked(settings: Any) -> Any:
     """The settings with a tagged label in place of each private text, which is kept for `unmasked`."""
-    return _rewritten(settings, _mask)
+    return relabelled(settings, _mask)
 
 
 def unmasked(settings: Any) -> Any:
     """The settings that were `masked`. A text that this user has never given stays masked."""
-    return _rewritten(settings, lambda text, _: _unmask(text))
+    return relabelled(settings, lambda text, _: _unmask(text))
 
 
 def check_unmasked(settings: dict[str, Any]) -> None:
@@ -72,21 +55,6 @@ def _texts_in(value: Any) -> Iterator[str]:
             yield from _texts_in(member)
 
 
-def _rewritten(value: Any, rewrite: Callable[[str, str], str], key: str = "") -> Any:
-    if isinstance(value, str):
-        return rewrite(value, key)
-    if isinstance(value, list):
-        return [_rewritten(member, rewrite, key) for member in value]
-    if not isinstance(value, dict):
-        return value
-    table: dict[Any, Any] = {}
-    for name, member in value.items():  # the agents of a pool are its keys
-        label = _rewritten(name, rewrite)
-        unique = f"{label} #{len(table) + 1}" if label in table else label
-        table[unique] = _rewritten(member, rewrite, str(name))
-    return table
-
-
 def _folder() -> Path:
     return user_state_path("euchre-env", appauthor=False) / "private-settings"
 
@@ -98,9 +66,11 @@ def _tag_of(text: str) -> str:
 
 
 def _mask(text: str, key: str) -> str:
-    if (label := label_of(text, key)) == text:
+    label = public_label(text, key)
+    if label == text or _MASKED.fullmatch(text):
         return text
-    _TEXTS[tag := _tag_of(text)] = text
+    tag = _tag_of(text)
+    _TEXTS[tag] = text
     with suppress(OSError, StorageError, UnicodeError):  # resuming will then ask for it
         if not (_folder() / tag).exists():
             _folder().mkdir(0o700, parents=True, exist_ok=True)

@@ -1,7 +1,12 @@
-"""The processes of one run under `torchrun`, and stopping them. Rank 0 alone reads and writes."""
+"""The processes of one run under `torchrun`, and stopping them. Rank 0 alone reads and writes.
+
+Torch has one time-out for an exchange, which cannot tell a frozen rank from a slow evaluation, names
+no rank, and lets no signal through. So each rank posts a heartbeat, and a wait is judged by those.
+"""
 
 import atexit
 import functools
+import math
 import os
 import secrets
 import signal
@@ -9,7 +14,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,7 +30,79 @@ from euchre_env._util.signals import stop_signals
 
 from .config import LONGEST_WAIT
 
+# Waits are counted in beats, not read from a clock, so that a job may be suspended as a whole.
+BEAT = 1.0  # seconds
+_FIRST_WARNING = 15  # beats; each later warning comes after twice as many
+_LONGEST_SILENCE = 60
+_LONGEST_WHEN_STOPPING = 15  # torchrun kills a rank 30 seconds after asking it to stop
+_TIME_TO_JOIN = timedelta(minutes=10)
+_NO_TIME_OUT = timedelta(days=7)  # the heartbeats decide when to give up
 _SAME_REQUEST_SECONDS = 5  # a launcher passes on a Ctrl-C that its ranks have already had
+
+
+class LostRankError(EuchreError):
+    """Another rank has died or hangs, so no exchange can finish."""
+
+
+class Ranks:
+    """Exchanges among the ranks. They use the CPU, as they begin before a device is chosen."""
+
+    def __init__(self) -> None:
+        self.rank, self.count = int(os.getenv("RANK", "0")), int(os.getenv("WORLD_SIZE", "1"))
+        self.leads = self.rank == 0
+        self.stop = StopRequest()
+        self.longest_wait = float(LONGEST_WAIT)
+        if self.count > 1:
+            self._link = _link(self.rank, self.count)
+
+    def total(self, values: Tensor, is_patient: bool = False) -> Tensor:
+        """Sum the values over all ranks, in place. A patient wait lasts while the others live."""
+        if self.count > 1:
+            longest = math.inf if is_patient else self.longest_wait
+            self._link.exchange(dist.all_reduce, values, longest, self.stop)
+        return values
+
+    def any(self, flag: bool) -> bool:
+        return bool(self.total(torch.tensor([int(flag)])).item())
+
+    def leaders_number(self, value: float) -> float:
+        return self.total(torch.tensor(value if self.leads else 0, dtype=torch.float64)).item()
+
+    def broadcast(self, content: bytes, source: int = 0) -> bytes:
+        """Return what the `source` rank gave. Torch's own call for this uses pickle."""
+        if self.count == 1:
+            return content
+        send, length = functools.partial(dist.broadcast, src=source), torch.tensor(len(content))
+        self._link.exchange(send, length, self.longest_wait, self.stop)
+        if not length:
+            return b""
+        shared = torch.zeros(int(length), dtype=torch.uint8)
+        if self.rank == source:
+            shared.numpy()[:] = memoryview(content)
+        self._link.exchange(send, shared, self.longest_wait, self.stop)
+        return shared.numpy().tobytes()
+
+    @contextmanager
+    def together(self, is_slow: bool = False) -> Iterator[None]:
+        """If one rank fails within this, all stop and say why. It must hold no other exchange.
+
+        For work that `is_slow`, such as an evaluation, the ranks wait beyond `longest_wait`.
+        """
+        try:
+            yield
+        except Exception as error:
+            self._first_complaint(str(error) or repr(error), is_slow)
+            raise
+        if complaint := self._first_complaint("", is_slow):
+            raise ConfigError(complaint)
+
+    def _first_complaint(self, own: str, is_patient: bool) -> str:
+        failed = torch.zeros(self.count)
+        failed[self.rank] = bool(own)
+        if not self.total(failed, is_patient).any():
+            return ""
+        first = int(failed.argmax())
+        return f"rank {first}: {self.broadcast(own.encode(errors='replace'), first).decode()}"
 
 
 class Abandoned(KeyboardInterrupt):
@@ -33,6 +110,8 @@ class Abandoned(KeyboardInterrupt):
 
 
 class StopRequest:
+    """Ctrl-C or a like signal, which is noted so that the run can save before it stops."""
+
     def __init__(self) -> None:
         self.is_made, self._may_abandon = False, False
         self._made_at = 0.0
@@ -69,93 +148,77 @@ class StopRequest:
             self._may_abandon = False
 
 
-# Waits are counted in beats, not read from a clock, so that a job may be suspended as a whole.
-BEAT = 1.0  # seconds
-_FIRST_WARNING = 15  # beats; each later warning comes after twice as many
-_LONGEST_SILENCE = 60
-_LONGEST_WHEN_STOPPING = 15  # torchrun kills a rank 30 seconds after asking it to stop
-
-
-class LostRankError(EuchreError):
-    """Another rank has died or hangs, so no exchange can finish."""
-
-
-class Sign(NamedTuple):
+class _Heartbeat(NamedTuple):
     beats: int = 0
     exchanges: int = 0  # that the rank has come to
-    is_excused: int = 0
 
 
-class RollCall:
-    """A thread posts this rank's sign in the launcher's store, and reads those of the others."""
+class _Link:
+    """The group of all ranks, and a thread that trades heartbeats through the launcher's store."""
 
-    def __init__(self, group: dist.ProcessGroup) -> None:
-        self._store, self._rank = group.get_group_store(), group.rank()
-        self._signs = [Sign()] * group.size()
-        self._exchanges, self._is_excused = 0, False
+    def __init__(self) -> None:
+        self._group = dist.new_group(backend="gloo", timeout=_NO_TIME_OUT)
+        self._rank, self._heard = self._group.rank(), [_Heartbeat()] * self._group.size()
+        self._exchanges = 0
+        self._is_broken = False  # an exchange was left unfinished, and no other can follow it
         self._has_ended = threading.Event()
-        self._thread = threading.Thread(target=self._beat, name="roll call", daemon=True)
-        self.is_broken = False  # an exchange was left unfinished, and no other can follow it
+        self._thread = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
         self._thread.start()
+        atexit.register(self._close)
 
     def _beat(self) -> None:
-        keys, beats = [f"sign/{rank}" for rank in range(len(self._signs))], 0
+        store, beats = self._group.get_group_store(), 0
+        keys = [f"heartbeat/{rank}" for rank in range(len(self._heard))]
         with suppress(dist.DistError):  # the store has gone with its machine, and all fall silent
             while not self._has_ended.is_set():
                 beats += 1
-                own = Sign(beats, self._exchanges, int(self._is_excused))
-                self._store.set(keys[self._rank], " ".join(map(str, own)))
-                if self._store.check(keys):
-                    posted = self._store.multi_get(keys)
-                    self._signs = [Sign(*map(int, sign.split())) for sign in posted]
+                store.set(keys[self._rank], f"{beats} {self._exchanges}")
+                if store.check(keys):
+                    posted = store.multi_get(keys)
+                    self._heard = [_Heartbeat(*map(int, text.split())) for text in posted]
                 self._has_ended.wait(BEAT)
 
-    def close(self) -> None:
+    def _close(self) -> None:
+        if self._is_broken:  # gloo would wait for the unfinished exchange, and cannot cancel it
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(2)
         self._has_ended.set()
         self._thread.join(BEAT)
 
-    @contextmanager
-    def excused(self) -> Iterator[None]:
-        """However long this takes, the others wait, as long as this rank shows signs of life."""
-        self._is_excused = True
-        try:
-            yield
-        finally:
-            self._is_excused = False
-
-    def attend(
-        self, begin: Callable[[], dist.Work], longest: float, is_stopping: Callable[[], bool]
+    def exchange(
+        self, collective: Callable[..., Any], values: Tensor, longest: float, stop: StopRequest
     ) -> None:
-        """Begin an exchange, and wait for it in short spells, between which signals are heard."""
-        if self.is_broken:
+        if self._is_broken:
             raise LostRankError(f"rank {self._rank} has lost the other ranks")
         self._exchanges += 1
-        self.is_broken = True
+        self._is_broken = True
         try:
-            self._wait(begin(), longest, is_stopping)
+            self._wait(collective(values, group=self._group, async_op=True), longest, stop)
         except RuntimeError as error:  # which is all that gloo raises
             raise LostRankError(f"rank {self._rank} lost a rank that has ended") from error
-        self.is_broken = False
+        self._is_broken = False
 
-    def _wait(self, work: dist.Work, longest: float, is_stopping: Callable[[], bool]) -> None:
-        before, silences = self._signs, [0] * len(self._signs)
-        overdue, warn_at = 0, _FIRST_WARNING
+    def _wait(self, work: dist.Work, longest: float, stop: StopRequest) -> None:
+        """Wait a beat at a time, so that signals are heard in between."""
+        before, silences = self._heard, [0] * len(self._heard)
+        beats, warn_at = 0, _FIRST_WARNING
         while not _finishes_in_a_beat(work):
-            signs = self._signs
-            for rank, sign in enumerate(signs):
-                is_silent = rank != self._rank and sign.beats == before[rank].beats
+            beats, heard = beats + 1, self._heard
+            for rank, heartbeat in enumerate(heard):
+                is_silent = rank != self._rank and heartbeat.beats == before[rank].beats
                 silences[rank] = silences[rank] + 1 if is_silent else 0
-            before, silence = signs, max(silences)
-            late = [rank for rank, sign in enumerate(signs) if sign.exchanges < self._exchanges]
-            is_excused = bool(late) and all(signs[rank].is_excused for rank in late)
-            overdue = 0 if is_excused else overdue + 1
+            before, silence = heard, max(silences)
+            late = [rank for rank, each in enumerate(heard) if each.exchanges < self._exchanges]
             if silence >= _FIRST_WARNING:
                 waited, limit = silence, _LONGEST_SILENCE * BEAT
                 whom = f"rank {silences.index(silence)}, which shows no sign of life"
+            elif longest == math.inf:
+                continue
             else:
-                waited, limit = overdue, longest
+                waited, limit = beats, longest
                 whom = f"rank {late[0]}, which is alive but busy" if late else "the network"
-            if is_stopping():
+            if stop.is_made:
                 limit = min(limit, _LONGEST_WHEN_STOPPING * BEAT)
             report = f"rank {self._rank} waited {waited * BEAT:g} seconds for {whom}"
             if waited * BEAT >= limit:
@@ -171,8 +234,16 @@ def _finishes_in_a_beat(work: dist.Work) -> bool:
     return work.is_completed() and work.wait()
 
 
-_TIME_TO_JOIN = timedelta(minutes=10)
-_NO_TIME_OUT = timedelta(days=7)  # the roll call decides when to give up
+@functools.cache
+def _link(rank: int, count: int) -> _Link:
+    """One for the process, which later runs use too."""
+    if not dist.is_initialized():
+        store = _store_of_this_attempt(rank, count)
+        dist.init_process_group(
+            "gloo", store=store, rank=rank, world_size=count, timeout=_TIME_TO_JOIN
+        )
+        atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
+    return _Link()
 
 
 def this_launch() -> str:
@@ -202,92 +273,3 @@ def _store_of_this_attempt(rank: int, count: int) -> Any:
                 store.set(f"answer/{store.get(f'asks/{other}').decode()}", name)
         time.sleep(0.05)
     return PrefixStore(name, store)
-
-
-@functools.cache
-def _connection(rank: int, count: int) -> tuple[dist.ProcessGroup, RollCall]:
-    """One for the process, which later runs use too."""
-    is_ours = not dist.is_initialized()
-    if is_ours:
-        store = _store_of_this_attempt(rank, count)
-        dist.init_process_group(
-            "gloo", store=store, rank=rank, world_size=count, timeout=_TIME_TO_JOIN
-        )
-    group = dist.new_group(backend="gloo", timeout=_NO_TIME_OUT)
-    roll_call = RollCall(group)
-
-    @atexit.register
-    def leave() -> None:
-        if roll_call.is_broken:  # gloo would wait for the unfinished exchange, and cannot cancel it
-            sys.stdout.flush()
-            sys.stderr.flush()
-            os._exit(2)
-        roll_call.close()
-        if is_ours and dist.is_initialized():
-            dist.destroy_process_group()
-
-    return group, roll_call
-
-
-class Ranks:
-    """These exchanges use the CPU, since they begin before the config has chosen a device."""
-
-    def __init__(self) -> None:
-        self.rank, self.count = int(os.getenv("RANK", "0")), int(os.getenv("WORLD_SIZE", "1"))
-        self.leads = self.rank == 0
-        self.stop = StopRequest()
-        self.longest_wait = float(LONGEST_WAIT)
-        if self.count > 1:
-            self._group, self._roll_call = _connection(self.rank, self.count)
-
-    def _exchange(self, begin: Callable[[], dist.Work]) -> None:
-        self._roll_call.attend(begin, self.longest_wait, lambda: self.stop.is_made)
-
-    def excused(self) -> AbstractContextManager[None]:
-        """For slow work that this rank does alone, for which the others wait without a limit."""
-        return self._roll_call.excused() if self.count > 1 else nullcontext()
-
-    def total(self, values: Tensor) -> Tensor:
-        """The sum over all ranks. The argument is overwritten."""
-        if self.count > 1:
-            self._exchange(lambda: dist.all_reduce(values, group=self._group, async_op=True))
-        return values
-
-    def any(self, flag: bool) -> bool:
-        return bool(self.total(torch.tensor([int(flag)])).item())
-
-    def leaders_number(self, value: float) -> float:
-        return self.total(torch.tensor(value if self.leads else 0, dtype=torch.float64)).item()
-
-    def broadcast(self, content: bytes, source: int = 0) -> bytes:
-        """What that rank gave. Torch's own call for this uses pickle."""
-        if self.count == 1:
-            return content
-        length = torch.tensor(len(content))
-        self._exchange(lambda: dist.broadcast(length, source, self._group, async_op=True))
-        if not length:
-            return b""
-        shared = torch.zeros(int(length), dtype=torch.uint8)
-        if self.rank == source:
-            shared.numpy()[:] = memoryview(content)
-        self._exchange(lambda: dist.broadcast(shared, source, self._group, async_op=True))
-        return shared.numpy().tobytes()
-
-    @contextmanager
-    def together(self) -> Iterator[None]:
-        """If one rank fails within this, all stop and say why. It must hold no other exchange."""
-        try:
-            yield
-        except Exception as error:
-            self._first_complaint(str(error) or repr(error))
-            raise
-        if complaint := self._first_complaint(""):
-            raise ConfigError(complaint)
-
-    def _first_complaint(self, own: str) -> str:
-        failed = torch.zeros(self.count)
-        failed[self.rank] = bool(own)
-        if not self.total(failed).any():
-            return ""
-        first = int(failed.argmax())
-        return f"rank {first}: {self.broadcast(own.encode(errors='replace'), first).decode()}"
