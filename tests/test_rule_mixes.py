@@ -28,7 +28,7 @@ def test_any_draws_every_setting_that_the_encoding_has():
 def test_sets_are_drawn_by_their_weights_and_named_as_they_are_written():
     games = seeded_games(as_mix({"redeal": 6, "british": 3, "any": 1}), np.arange(1000))
     names = rule_names(games, games.rows)
-    assert names == [str(rules_of(games[row])) for row in games.rows]
+    assert list(map(as_rules, names)) == [rules_of(games[row]) for row in games.rows]
     counts = Counter(names)
     assert [counts["redeal"], counts["british"]] == pytest.approx([600, 300], abs=50)
 

@@ -1,6 +1,7 @@
 import copy
 import pickle
 import random
+from dataclasses import replace
 
 import pytest
 from helpers import any_rules, position, seeds, somewhere, steered
@@ -213,6 +214,11 @@ def test_the_left_bower_is_sorted_among_the_trumps():
 @given(any_rules)
 def test_rules_come_back_from_their_text(rules):
     assert as_rules(str(rules)) == rules
+
+
+def test_rules_are_named_by_the_nearest_preset():
+    assert str(Rules(target=5, joker=True)) == "standard,target=5,joker=true"
+    assert str(replace(Rules.preset("british"), pick_up="maker")) == "british,pick_up=maker"
 
 
 def test_a_misspelt_setting_gets_a_suggestion():

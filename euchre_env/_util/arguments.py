@@ -38,6 +38,7 @@ def converted(name: str, kind: type[Kind], value: Any) -> Kind: ...
 @overload
 def converted(name: str, kind: Any, value: Any) -> Any: ...
 def converted(name: str, kind: Any, value: Any) -> Any:
+    """Convert a value to a type, or raise a `ConfigError` that names it."""
     try:
         return _adapter(kind).validate_python(value)
     except ValidationError as error:
@@ -70,8 +71,9 @@ def checked(function: Function) -> Function:
 
 
 def checked_index(name: str, index: int, count: int) -> int:
-    """From 0. A negative one counts from the end."""
-    if not -count <= (index := converted(name, int, index)) < count:
+    """Turn an index into one from 0, or raise. A negative one counts from the end."""
+    index = converted(name, int, index)
+    if not -count <= index < count:
         known = f"they are numbered from 0 to {count - 1}" if count else "there are none"
         raise ConfigError(f"there is no {name} {index}: {known}")
     return index % count

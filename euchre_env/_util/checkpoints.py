@@ -16,6 +16,8 @@ STOPPED = "stopped.txt"  # in a checkpoint on which its run chose to end: the re
 
 
 class Manifest(BaseModel):
+    """What `checkpoint.json` holds: how far the run had got, its config, and its files' digests."""
+
     format: int = CHECKPOINT_FORMAT
     updates: int
     hands: int
@@ -31,7 +33,7 @@ class Manifest(BaseModel):
         return any(0 < self.config.get(key, 0) <= done for key, done in spent.items())
 
     def checksum(self) -> str:
-        """Of the manifest itself, so that a changed digit in it is noticed too."""
+        """A digest of the manifest itself, so that a changed digit in it is noticed too."""
         fields = self.model_dump(exclude={"sha256": {MANIFEST}})
         return sha256(json.dumps(fields, sort_keys=True).encode())
 
@@ -41,7 +43,7 @@ def sha256(content: bytes) -> str:
 
 
 def checkpoints_of(run: Path, folder: str = CHECKPOINTS) -> list[Path]:
-    """Oldest first."""
+    """List a run's checkpoints, oldest first."""
     folders = [path for path in (run / folder).glob("*") if path.name.isdecimal()]
     return sorted(folders, key=lambda path: int(path.name))
 
@@ -92,11 +94,11 @@ def read_checkpoint(checkpoint: Path) -> tuple[Manifest, dict[str, bytes]]:
 
 
 def ends_a_run(checkpoint: Path) -> bool:
-    """By a spent budget, a plateau or a callback, though the run may have been resumed since."""
+    """Whether a run ended here, by its budget, a plateau or a callback, even if later resumed."""
     return read_manifest(checkpoint).ends_a_budget or (checkpoint / STOPPED).exists()
 
 
 def is_finished(run: Path) -> bool:
-    """A run whose checkpoints were deleted is taken to be, as long as it has its policy."""
+    """Whether a run has ended. One with a policy whose checkpoints were deleted is taken to have."""
     saved = checkpoints_of(run)
     return ends_a_run(saved[-1]) if saved else (run / POLICY).exists()

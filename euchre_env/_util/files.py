@@ -9,11 +9,11 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from .errors import StorageError
 
@@ -27,7 +27,7 @@ _RENAME_PAUSES = (0.01, 0.05, 0.2, 0.5, 1, 2)  # seconds
 
 
 def user_path(name: str | os.PathLike[str]) -> Path:
-    """With `~` expanded, which no shell does in `--out=~/runs`, in a config or in Python."""
+    """Make a path with `~` expanded, as no shell does in `--out=~/runs`, a config or Python."""
     path = Path(name)
     if not str(path).startswith("~"):
         return path
@@ -80,7 +80,7 @@ def _is_in_use(error: OSError) -> bool:
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
-    """What is written to it takes the path's place once the block has ended without an error."""
+    """Open a file that takes the path's place once the block has ended without an error."""
     check_writable(path)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     with writing_to(path):
@@ -111,7 +111,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """The mistakes that can be told before the work is done."""
+    """Raise for the mistakes in a path that can be told before the work is done."""
     if os.path.isdir(path) or path.name in ("", ".."):  # noqa: PTH112  never raises
         raise StorageError(f"cannot write {path}: it is a folder; give a file's name")
     for part in path.relative_to(path.anchor).parts:
@@ -130,23 +130,17 @@ def unused_path(path: Path) -> Path:
     return next(free for free in itertools.chain([path], candidates) if not os.path.lexists(free))
 
 
-# The one rule for the files that users ask for.
-#
-# A model, record or dataset is replaced only when the user says so, an input never, and a report only
-# by a report of its kind. Check before the work, so that a refusal costs nothing. Saving checks again.
-
-_SIGNATURE_BYTES = 2048
-PLOT_SIGNATURE = rb"\x89PNG.*Matplotlib"
-
-
 def _imported_files() -> list[Path]:
-    """Among them are a user's agent and its helpers, which no argument need name."""
+    """Every imported file. Among them are a user's agent and helpers, which no argument names."""
     modules = (module for module in list(sys.modules.values()) if isinstance(module, ModuleType))
     return [Path(file) for module in modules if (file := vars(module).get("__file__"))]
 
 
 def check_output(path: Path, overwrite: bool = False, inputs: Iterable[Path] = ()) -> None:
-    """For a model, a record or a dataset. `inputs` are the files that it is made from."""
+    """Refuse to write a model, record or dataset over one of its `inputs`, or over any file unasked.
+
+    Call it before the work, so that a refusal costs nothing. Saving checks again.
+    """
     check_writable(path)
     if not os.path.lexists(path):
         return
@@ -165,58 +159,3 @@ def save_output(
 ) -> None:
     check_output(path, overwrite, inputs)
     write_atomically(path, content)
-
-
-def _check_report(path: Path, kind: str, signature: bytes) -> None:
-    """A file is known as a report of this kind by a pattern that its first bytes match."""
-    check_writable(path)
-    if path.is_file():
-        with path.open("rb") as file:
-            if re.match(signature, file.read(_SIGNATURE_BYTES), re.DOTALL):
-                return
-    if os.path.lexists(path):
-        raise StorageError(f"{path} already exists and is not {kind}; choose another name")
-
-
-class ReportFile(NamedTuple):
-    """Without a path, it goes to `default`, or to the next name that is free when it is saved."""
-
-    kind: str
-    default: Path
-    signature: bytes
-
-    def check(self, path: Path | None) -> Path:
-        path = user_path(path) if path else unused_path(self.default)
-        _check_report(path, self.kind, self.signature)
-        return path
-
-    def save(self, path: Path | None, content: bytes | str) -> Path:
-        path = self.check(path)
-        write_atomically(path, content)
-        return path
-
-
-class ReportFolder(NamedTuple):
-    """A report of several files. Pictures look alike, so the first file vouches for the others."""
-
-    kind: str
-    default: Path
-    signatures: Mapping[str, bytes]
-
-    def check(self, folder: Path | None) -> Path:
-        folder = user_path(folder) if folder else unused_path(self.default)
-        for name, signature in self.signatures.items():
-            _check_report(folder / name, f"part of {self.kind}", signature)
-        first, *others = (folder / name for name in self.signatures)
-        strays = [path for path in others if path.exists()]
-        if strays and not first.exists():
-            raise StorageError(
-                f"{strays[0]} already exists and is not part of {self.kind}; choose another folder"
-            )
-        return folder
-
-    def save(self, folder: Path | None, contents: Mapping[str, bytes | str]) -> Path:
-        folder = self.check(folder)
-        for name in self.signatures:
-            write_atomically(folder / name, contents[name])
-        return folder

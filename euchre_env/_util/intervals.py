@@ -22,8 +22,10 @@ def places_for(ci95: float, least: int = 3) -> int:
 
 
 class Estimate(NamedTuple):
+    """A mean, with half the width of its 95% interval."""
+
     mean: float
-    ci95: float  # half the interval's width
+    ci95: float
 
     def __str__(self) -> str:
         places = places_for(self.ci95)
@@ -56,7 +58,8 @@ def estimate(samples: Array, swing: float = SWING, comparisons: int = 1) -> Esti
     unseen = -math.log(error_rate) * swing / count
     deviations = samples - mean
     squares = deviations**2
-    if not (sum_of_squares := float(squares.sum())):
+    sum_of_squares = float(squares.sum())
+    if not sum_of_squares:
         return Estimate(mean, unseen)
     critical = _student(count - 1, error_rate)
     standard_error = math.sqrt(sum_of_squares / (count - 1) / count)
@@ -66,7 +69,7 @@ def estimate(samples: Array, swing: float = SWING, comparisons: int = 1) -> Esti
 
 
 def share_estimate(samples: Array) -> Estimate:
-    """For samples from 0 to 1, such as flags or shares of games won."""
+    """Estimate the mean of samples from 0 to 1, such as flags or shares of games won."""
     mean = float(np.mean(samples))
     furthest = max(mean, 1 - mean)
     return Estimate(mean, min(estimate(samples, swing=furthest).ci95, furthest))
@@ -87,11 +90,10 @@ def anytime_half_width(
 
 
 def crossed_estimate(samples: Array, swing: float = SWING) -> Estimate:
-    """Where every axis is a sample of its own, as of seeds by seeds by deals. The deals come last.
+    """Estimate a mean where every axis is a sample, as of seeds by seeds by deals. Deals come last.
 
     The variance is that of a crossed random-effects model, and the critical value is Cochran and
-    Cox's, as Satterthwaite's runs narrow with few seeds.
-    An axis of length one is a fixed thing, and adds none.
+    Cox's, as Satterthwaite's runs narrow with few seeds. An axis of length one is fixed, and adds none.
     """
     over_deals = estimate(samples.reshape(-1, samples.shape[-1]).mean(0), swing)
     samples = samples.squeeze()
@@ -103,10 +105,12 @@ def crossed_estimate(samples: Array, swing: float = SWING) -> Estimate:
                 effects = effects - effects.mean(axis, keepdims=True)
             degrees = math.prod(length - 1 for length in effects.shape)
             terms[axes] = float((effects**2).mean() / degrees), degrees
-    total = sum(-((-1) ** len(axes)) * part for axes, (part, _) in terms.items())
+    # By inclusion and exclusion, as each main effect holds its interactions too.
+    total = sum(part if len(axes) % 2 else -part for axes, (part, _) in terms.items())
     mains = [term for axes, term in terms.items() if len(axes) == 1]
     variance = max(total, *(part for part, _ in mains))
-    if not (main_variance := sum(part for part, _ in mains)):
+    main_variance = sum(part for part, _ in mains)
+    if not main_variance:
         return over_deals
     critical = sum(part * _student(degrees) for part, degrees in mains) / main_variance
     return Estimate(over_deals.mean, max(critical * math.sqrt(variance), over_deals.ci95))

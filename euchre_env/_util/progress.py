@@ -65,7 +65,7 @@ def announce_compiling() -> None:
 
 @contextmanager
 def progress_bar(title: str, total: float, visible: bool = True) -> Iterator[Show]:
-    """Gives `show(done, note)`."""
+    """Show progress as a bar, or as a line now and then in a log. It gives `show(done, note)`."""
     columns = BarColumn(20), TaskProgressColumn(), TimeElapsedColumn()
     note_column = TextColumn("{task.description}", markup=False)
     bar = Progress(

@@ -58,7 +58,7 @@ def seeds_for_games(seed: int | Sequence[int | None] | None, count: int) -> list
 
 
 def scrambled(keys: Array, salts: Array | int) -> Array:
-    """32 bits for each key and salt, which broadcast. This is one step of SplitMix64."""
+    """Hash each key and salt, which broadcast, to 32 bits, by one step of SplitMix64."""
     steps = np.array(salts, np.uint64, ndmin=1) + np.uint64(1)
     bits = keys.astype(np.uint64) + steps * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
@@ -67,17 +67,17 @@ def scrambled(keys: Array, salts: Array | int) -> Array:
 
 
 def hash_uniform(keys: Array, salts: Array | int) -> Array:
-    """Uniform from 0 to 1. Different salts give unrelated tickets."""
+    """A number from 0 to 1 that each key decides. Different salts give unrelated numbers."""
     return scrambled(keys, salts) / 2**32
 
 
-def weighted_choice(shares: Array, tickets: Array) -> Array:
-    """A place in `shares`, which add up to 1, for each ticket."""
-    return np.searchsorted(np.cumsum(shares)[:-1], tickets, side="right")
+def weighted_choice(shares: Array, draws: Array) -> Array:
+    """Turn each uniform draw into an index of `shares`, which add up to 1."""
+    return np.searchsorted(np.cumsum(shares)[:-1], draws, side="right")
 
 
 def shares_of(weights: Iterable[Any], whole: str, member: str) -> Array:
-    """They add up to 1. `whole` and `member` are the words for a refusal."""
+    """Scale weights to add up to 1. `whole` and `member` are the words for a refusal."""
     given = np.array(converted(f"{whole}'s weights", list[float], list(weights)))
     if not 0 < given.sum() < np.inf or (given < 0).any():
         raise ConfigError(f"{whole} needs at least one {member}, and weights of 0 or more")

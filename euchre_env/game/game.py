@@ -300,9 +300,9 @@ class View(SeatPosition):
         if policy is None:
             deals = sampled(self._state, self._seat, count, seed)
         else:
-            from ..search.beliefs import equally_believed  # the one import against the layers
+            from ..search.beliefs import sample_by_policy  # the one import against the layers
 
-            deals = equally_believed(policy, self._state, self._seat, count, seed)
+            deals = sample_by_policy(policy, self._state, self._seat, count, seed)
         deals.seed(deals.rows, spread_seeds(count, seed))
         return [game_at(deals[row], (), Game, self._encoding) for row in range(count)]
 

@@ -25,7 +25,7 @@ _stored_settings = attrgetter(*SETTINGS)
 class Rules(Settings):
     """The settings of a game, each given by keyword. The defaults are the `standard` preset.
 
-    `docs/reference/settings.md` lists every setting with its values. `Rules(target=5, joker=True)` is an example.
+    `Rules(target=5, joker=True)` is an example, and docs/reference/settings.md lists them all.
     """
 
     def __post_init__(self) -> None:
