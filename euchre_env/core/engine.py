@@ -115,7 +115,11 @@ def _legal_bids(game: State, hand: int) -> int:
 
 @kernel
 def legal(game: State) -> int:
-    """A bit for each action code that the seat to act may choose."""
+    """The codes that the seat to act may choose, as a set with a bit for each.
+
+    Args:
+        game: One record, as a kernel gets it from `games.records[row]`.
+    """
     hand = game.hands[game.to_act & 3]
     if game.phase == PLAYING:
         return playable(hand, SUIT_CARDS[game.trump, game.led]) if game.table else hand
@@ -271,7 +275,12 @@ def _play(game: State, card: int) -> None:
 
 @kernel
 def apply(game: State, action: int) -> None:
-    """Take the legal action with this code. A finished hand stays on the table until `next_hand`."""
+    """Take an action for the seat to act. A finished hand stays on the table until `next_hand`.
+
+    Args:
+        game: One record, as a kernel gets it from `games.records[row]`.
+        action: Its code. It must be legal, and is not checked.
+    """
     game.history[game.moves] = action
     game.turns[game.moves] = 4 * game.phase + game.to_act
     game.moves += 1

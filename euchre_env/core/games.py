@@ -123,7 +123,11 @@ class Games:
         self.restart_hands()
 
     def take(self, rows: Array | slice) -> Self:
-        """Pick games: as copies for an array of rows, and sharing this memory for a slice."""
+        """Pick some of the games.
+
+        Args:
+            rows: An array, which gives copies and may repeat, or a slice, which shares this memory.
+        """
         return type(self)(self.data[rows])
 
     def copy(self) -> Self:
@@ -157,13 +161,21 @@ class Games:
         return flags
 
     def apply(self, rows: Array, codes: Array) -> None:
-        """Make the move `codes[i]` in game `rows[i]`. It must be legal, and is not checked."""
+        """Make one move in each of some games.
+
+        Args:
+            rows: The games.
+            codes: The move for each. It must be legal, and is not checked.
+        """
         bulk.apply_codes(self.records, rows, codes)
 
     def find_turns(self, rows: Array, seating: Array, stop_when_forced: bool = False) -> Array:
-        """Make the forced moves, and say who then acts, by `seating[game, seat, part]`.
+        """Make the forced moves, and give the player who then acts in each game, or `HAND_ENDED`.
 
-        With `stop_when_forced`, the CALLER is left to make its own forced moves.
+        Args:
+            rows: The games.
+            seating: The players' numbers, as `[game, seat, part]`.
+            stop_when_forced: Leaves the `CALLER` to make its own forced moves.
         """
         whose = np.empty(len(rows), np.int64)
         bulk.find_turns(self.records, rows, seating, stop_when_forced, whose)
@@ -201,7 +213,12 @@ class Games:
         return seats
 
     def views(self, rows: Array, seat: int = NONE) -> Self:
-        """What a seat, by default that to act, has seen. Each view has a random stream of its own."""
+        """Copy games with all that one seat has not seen erased. Each gets a random stream of its own.
+
+        Args:
+            rows: The games.
+            seat: The viewer, from 0 to 3; by default the seat to act in each.
+        """
         views = self.empty(len(rows))
         bulk.write_views(self.records, rows, seat, views.records)
         return views

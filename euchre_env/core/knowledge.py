@@ -67,7 +67,12 @@ def forget_voids(game: State) -> None:
 
 @kernel
 def unseen_cards(game: State, seat: int) -> int:
-    """The set of cards that another seat might hold, for all that `seat` knows."""
+    """The set of cards that another seat might hold, for all that one seat knows.
+
+    Args:
+        game: One record, as a kernel gets it from `games.records[row]`.
+        seat: Whose knowledge it is, from 0 to 3.
+    """
     seen = game.dealt[seat]
     if game.under != NONE:
         seen |= three_cards(game.shown) | (three_cards(game.kitty) if took_kitty(game, seat) else 0)

@@ -14,7 +14,12 @@ POINTS = np.r_[: MOST_POINTS + 1, -MOST_POINTS:0]
 
 @kernel
 def points_for(game: State, north_south_tricks: int) -> int:
-    """What the contract pays N-S if they end with this many tricks."""
+    """What the contract pays N-S for a number of tricks. It is negative where E-W score.
+
+    Args:
+        game: A record in which trump has been made.
+        north_south_tricks: The tricks that N-S end with.
+    """
     makers_are_north_south = game.maker & 1 == 0
     tricks = north_south_tricks if makers_are_north_south else 5 - north_south_tricks
     if tricks == 5:
@@ -58,7 +63,12 @@ def end_hand(game: State, points: int) -> None:
 
 @kernel
 def need_of(game: State, seat: int) -> int:
-    """The points that this seat's side lacks."""
+    """The points that a side still lacks to win the game.
+
+    Args:
+        game: One record, as a kernel gets it from `games.records[row]`.
+        seat: Either of that side's seats, from 0 to 3.
+    """
     return max(game.target - game.score[seat & 1], 0)
 
 
