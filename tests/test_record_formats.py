@@ -8,13 +8,25 @@ import re
 import pytest
 from helpers import position, seeds
 from hypothesis import given, settings, strategies
-from test_records import HANDS, PARSERS_WORDS, PLAY, egn_of, read, story, whole_game
+from test_records import (
+    HANDS,
+    PARSERS_WORDS,
+    PLAY,
+    egn_of,
+    read,
+    record_in,
+    records_in,
+    story,
+    whole_game,
+)
 
 from euchre_env import EuchreError
+from euchre_env.game.notation import parse_card
 from euchre_env.game.position import state_of
 from euchre_env.records import read_record, read_records, review, to_arrays
-from euchre_env.records.files import parse_record, parse_records
+from euchre_env.records.formats import FORMATS
 from euchre_env.records.reviews import annotated
+from euchre_env.records.written import WrittenCard, WrittenDeal, WrittenGame
 
 TRICKSTERS_RULES = "no_trump=true,partners_best=true,going_under=any-three,target=6"
 OPTIONS = dict.fromkeys(["stickTheDealer", "allowNotrump", "callForBest", "goUnder"], True)
@@ -94,11 +106,11 @@ def binary(file):
 )
 def test_an_expanded_binary_game_comes_back_equal(rules):
     game = whole_game(rules, 1)
-    record = parse_record(binary(egn_of(game)))
+    record = record_in(binary(egn_of(game)))
     assert (record.players, record.rules) == (["Zoë", "e", "s", "w"], game.rules)
     assert (record.problems, record.notes) == ([], [])
     assert story(record.to_game()) == story(game)
-    without_magic_byte = parse_record(binary(egn_of(game))[1:])
+    without_magic_byte = record_in(binary(egn_of(game))[1:])
     assert story(without_magic_byte.to_game()) == story(game)
 
 
@@ -108,7 +120,7 @@ def test_a_condensed_binary_game_holds_packed_deals():
     bits = "0001 11 00001 001 0 1 0 0 0 1010 0".replace(" ", "")
     alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
     file["deals"] = ["".join(alphabet[int(six, 2)] for six in re.findall("." * 6, bits))]
-    for record in parse_record(binary(file)), parse_record(binary(file)[1:]):
+    for record in record_in(binary(file)), record_in(binary(file)[1:]):
         assert record.problems[0].reason == "play stops after 0 of 20 cards"
         assert "North called hearts" in repr(record)
 
@@ -168,11 +180,11 @@ def test_a_lone_defender_against_partners_is_kept_where_packing_cannot_drop_it()
 def test_a_binary_field_that_is_absent_is_not_a_zero_and_one_that_is_unknown_is_named():
     file = egn_of(position(PLAY, **HANDS))
     del file["deals"][0]["initialState"]["dealer"]
-    record = parse_record(binary(file) + message({9: "new"}))
+    record = record_in(binary(file) + message({9: "new"}))
     assert record.problems[0].reason == "the dealer is missing"
     assert "later version" in record.notes[0]
     with pytest.raises(EuchreError, match="cut short"):
-        parse_record(binary(file)[:-3])
+        record_in(binary(file)[:-3])
 
 
 def match(*files):
@@ -272,7 +284,7 @@ def deal():
 @given(strategies.sampled_from([9, 7]), seeds)
 def test_a_game_in_ptn_comes_back_equal(lowest_rank, seed):
     game = whole_game(f"{TRICKSTERS_RULES},lowest_rank={lowest_rank}", seed)
-    (record,) = parse_records(ptn(*game.finished_hands, gameOverScore=6).encode())
+    (record,) = records_in(ptn(*game.finished_hands, gameOverScore=6).encode())
     assert (record.rules, record.problems, record.notes) == (game.rules, [], [])
     assert record.players == ["Ann", "Bo (Auto)", "South", "West"]
     again = record.to_game()
@@ -282,10 +294,10 @@ def test_a_game_in_ptn_comes_back_equal(lowest_rank, seed):
 
 def test_deals_that_do_not_follow_on_are_games_of_their_own_and_a_damaged_one_costs_only_itself():
     hands = whole_game(TRICKSTERS_RULES.replace("=6", "=10"), 3).finished_hands
-    first, second = parse_records(ptn(hands[0], hands[2], hands[3]).encode())
+    first, second = records_in(ptn(hands[0], hands[2], hands[3]).encode())
     assert (len(first.points), second.initial_score) == (1, list(hands[1].score.values()))
     damaged = ptn(hands[0]) + ptn(hands[1]).replace('[Dealer "', '[Dealer "?') + ptn(hands[2])
-    (record,) = parse_records(damaged.encode())
+    (record,) = records_in(damaged.encode())
     assert record.final_score == list(hands[2].score.values())
     assert set(to_arrays(record)["deal"]) == {0, 2}
 
@@ -294,10 +306,10 @@ def test_the_older_layout_of_ptn_and_one_unknown_hand_change_nothing(deal):
     older = deal.replace('\\"', '"').replace('Euchre"]', 'Euchre"').replace("% PTN", "% PBN")
     hidden = re.sub(r'(Deal "W:)\S+', r"\1-", deal)
     mailed = "Here is the deal:\r\n" + deal.replace("\n", " \r\n").replace("♥", "♥\ufe0f")
-    expected = story(parse_record(deal.encode()).to_game())
+    expected = story(record_in(deal.encode()).to_game())
     for text in older, hidden, mailed:
         for encoding in "utf-8-sig", "utf-16":
-            assert story(parse_record(text.encode(encoding)).to_game()) == expected
+            assert story(record_in(text.encode(encoding)).to_game()) == expected
 
 
 @pytest.mark.parametrize(
@@ -310,10 +322,10 @@ def test_the_older_layout_of_ptn_and_one_unknown_hand_change_nothing(deal):
 def test_a_remark_in_ptn_changes_nothing_wherever_it_stands(deal, remark):
     unfinished = position("call H, discard JS, JH, 9C", rules="going_under=any-three", **HANDS)
     for clean in deal, ptn(unfinished):
-        expected, lines = parse_record(clean.encode()).to_game(), clean.splitlines()
+        expected, lines = record_in(clean.encode()).to_game(), clean.splitlines()
         for place in range(len(lines) - 9, len(lines) + 1):
             text = "\n".join([*lines[:place], remark, *lines[place:]])
-            game = parse_record(text.encode()).to_game()
+            game = record_in(text.encode()).to_game()
             assert (story(game), game.actions) == (story(expected), expected.actions)
 
 
@@ -322,9 +334,9 @@ def test_ptn_is_read_from_a_quoted_mail_and_only_a_whole_sixth_trick_is_a_fault(
     curly = re.sub(r'(\[\w+ )"(.*)"', r"\1“\2”", deal)
     beside = deal.replace("HJ C9 HK H9", "HJ C9 HK H9 and what else could I do")
     for text in quoted, curly, beside, deal + "HA HA so funny", deal + "why SA":
-        record = parse_record(text.encode())
+        record = record_in(text.encode())
         assert (record.points, record.problems) == ([[1, 0]], [])
-    sixth = parse_record(f"{deal}HQ DT DK DA".encode())
+    sixth = record_in(f"{deal}HQ DT DK DA".encode())
     assert "after the hand has ended" in sixth.problems[0].reason
 
 
@@ -356,12 +368,12 @@ def copy_of(record):
 def test_an_annotated_copy_of_ptn_reads_as_the_original_did(old, new):
     hands = whole_game(TRICKSTERS_RULES.replace("=6", "=10"), 3).finished_hands[:5]
     assert any(hand.sitting_out for hand in hands)
-    for record in parse_records(re.sub(old, new, ptn(*hands)).encode()):
-        assert reading_of(parse_record(copy_of(record).encode())) == reading_of(record)
+    for record in records_in(re.sub(old, new, ptn(*hands)).encode()):
+        assert reading_of(record_in(copy_of(record).encode())) == reading_of(record)
 
 
 def test_an_annotated_copy_invents_no_score_and_keeps_a_later_versions_keys(deal):
-    metadata = json.loads(copy_of(parse_record(re.sub(".GameScores.*", "", deal).encode())))[
+    metadata = json.loads(copy_of(record_in(re.sub(".GameScores.*", "", deal).encode())))[
         "metadata"
     ]
     assert (metadata["initialScore"], "finalScore" in metadata) == ([], False)
@@ -373,7 +385,7 @@ def test_an_annotated_copy_invents_no_score_and_keeps_a_later_versions_keys(deal
 def test_a_deal_in_ptn_may_stop_in_mid_trick_and_give_no_score():
     game = position(PLAY.removesuffix(", AD, TS"), rules="going_under=any-three", **HANDS)
     text = re.sub(r".GameScores.*", "", ptn(game))
-    record = parse_record(text.encode())
+    record = record_in(text.encode())
     assert (record.problems[0].kind, record.points) == ("incomplete", [None])
     assert record.to_game().actions == game.actions
     assert "score is not given" in record.notes[0]
@@ -388,10 +400,10 @@ def test_a_loner_who_needs_all_five_costs_only_the_lone_deals(deal):
         if hand.sitting_out and state_of(hand).points == 1
     )
     text = re.sub(r".GameScores.*", '[GameScores "N:3 5 3 5"]', ptn(loner, aloneTake5=True))
-    record = parse_record(text.encode())
+    record = record_in(text.encode())
     assert (record.initial_score, record.points) == ([3, 3], [[0, 2]])
     assert [(p.kind, "aloneTake5" in p.reason) for p in record.problems] == [("unsupported", True)]
-    record = parse_record(deal.replace("{", '{"aloneTake5": true, "noWatching": true, ').encode())
+    record = record_in(deal.replace("{", '{"aloneTake5": true, "noWatching": true, ').encode())
     assert (record.problems, ["aloneTake5" in note for note in record.notes]) == ([], [True])
 
 
@@ -408,14 +420,32 @@ def test_a_loner_who_needs_all_five_costs_only_the_lone_deals(deal):
     ],
 )
 def test_a_fault_in_a_deal_of_ptn_is_named(deal, old, new, reason):
-    assert reason in parse_record(deal.replace(old, new).encode()).problems[0].reason
+    assert reason in record_in(deal.replace(old, new).encode()).problems[0].reason
 
 
 def test_another_game_in_ptn_is_refused_by_name(deal):
     with pytest.raises(EuchreError, match="Bid Euchre, which is not played here"):
-        parse_record(deal.replace("{", '{"variation": 1, ').encode())
+        record_in(deal.replace("{", '{"variation": 1, ').encode())
     with pytest.raises(EuchreError, match="Spades, which is not played here"):
-        parse_record(deal.replace('"Euchre"', '"Spades"').encode())
+        record_in(deal.replace('"Euchre"', '"Spades"').encode())
+
+
+def test_a_new_format_needs_only_a_reader(monkeypatch, tmp_path):
+    def games(file):
+        if file.text.startswith("TOY"):
+            upcard, *played = (WrittenCard.exactly(parse_card(w)) for w in file.text.split()[1:])
+            tricks = [played[start : start + 4] for start in range(0, 20, 4)]
+            deal = WrittenDeal(dealer=3, upcard=upcard, calls=["H"], tricks=tricks)
+            yield WrittenGame(players=list("nesw"), deals=[deal], initial_score=[0, 0])
+
+    monkeypatch.setitem(FORMATS, ".toy", games)
+    (tmp_path / "deal.toy").write_text(" ".join(["TOY", "9H", *PLAY.split(", ")[2:]]))
+    (record,) = read_records(tmp_path)
+    assert (record.points, record.problems) == ([[1, 0]], [])
+    assert set(to_arrays(record)["seat"]) == {0, 1, 2}
+    assert reading_of(record_in(copy_of(record).encode())) == reading_of(record)
+    with pytest.raises(EuchreError, match=r"\.ptn or \.toy"):
+        record_in(b"we won")
 
 
 @pytest.fixture(scope="module")
@@ -438,7 +468,7 @@ def test_a_damaged_file_of_any_format_is_read_in_part_or_refused_clearly(content
         at = chance.randrange(len(content))
         content[at : at + chance.choice([0, 1, 1, 9])] = chance.choices(content, k=1)
     try:
-        reasons = [p.reason for record in parse_records(bytes(content)) for p in record.problems]
+        reasons = [p.reason for record in records_in(bytes(content)) for p in record.problems]
     except EuchreError as error:
         reasons = [str(error)]
     assert not any(re.search(PARSERS_WORDS, reason) for reason in reasons)

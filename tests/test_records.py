@@ -1,9 +1,13 @@
 import base64
 import contextlib
 import copy
+import functools
 import json
+import pickle
 import random
 import re
+import tempfile
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -15,8 +19,7 @@ from euchre_env import EuchreError, Game, euchre_v0, euchre_v1, evaluate
 from euchre_env.core.cards import SUIT_OF
 from euchre_env.game.notation import CODE_OF
 from euchre_env.game.position import state_of
-from euchre_env.records import read_record, read_records, to_arrays, write_record
-from euchre_env.records.files import parse_record
+from euchre_env.records import read_record, read_records, review, to_arrays, write_record
 from euchre_env.records.formats.egn import record_text
 from euchre_env.table.session.scenes import recorded_frames
 
@@ -38,8 +41,20 @@ def egn_of(game):
     return json.loads(record_text(game.finished_hands, NAMES))
 
 
+def records_in(content):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "upload")
+        path.write_bytes(content)
+        return read_records(path)
+
+
+def record_in(content):
+    (record,) = records_in(content)
+    return record
+
+
 def read(file):
-    return parse_record(json.dumps(file).encode())
+    return record_in(json.dumps(file).encode())
 
 
 def whole_game(rules, seed):
@@ -241,6 +256,14 @@ def test_the_fourth_token_buys_a_point(file):
     record = read(file)
     assert [points[0] for points in record.points] == [1, 1, 1, 2, 1]
     assert [problem.deal for problem in record.problems] == [3]
+
+
+def test_a_record_with_house_rules_can_be_sent_to_another_process(file):
+    del file["metadata"]["description"]
+    file["metadata"]["ruleset"] |= {"fast_break": True, "loner_march_score": 77}
+    record = read(file)
+    assert len(record.notes) == 2
+    assert pickle.loads(pickle.dumps(record)).to_dict() == record.to_dict()
 
 
 def test_an_unknown_house_rule_is_named_and_may_excuse_a_deal(file):
@@ -499,7 +522,7 @@ def test_a_deal_that_stops_early_is_scored_once_its_points_are_certain(file, tri
 
 def test_a_hand_that_is_saved_in_mid_play_has_not_scored_yet():
     game = position(PLAY.removesuffix(", AD, TS"), **HANDS)
-    record = parse_record(record_text([game], NAMES).encode())
+    record = record_in(record_text([game], NAMES).encode())
     assert (record.points, record.final_score, record.notes) == ([None], [0, 0], [])
 
 
@@ -576,7 +599,7 @@ def test_a_packed_deal_equals_the_plain_one(file, code, ranks):
 
 def test_a_byte_order_mark_and_windows_line_ends_change_nothing(file):
     text = json.dumps(file, indent=2).replace("\n", "\r\n")
-    assert story(parse_record(text.encode("utf-8-sig")).to_game()) == story(read(file).to_game())
+    assert story(record_in(text.encode("utf-8-sig")).to_game()) == story(read(file).to_game())
 
 
 @pytest.mark.parametrize(
@@ -619,7 +642,7 @@ def test_a_record_with_no_deals_is_read_but_not_reviewed(file, refused, tmp_path
     assert read_record("new.egn").points == []
     assert "new.egn: it holds no deals" in refused("review", "new.egn")
     with pytest.raises(EuchreError, match="no deals"):
-        read(file | {"deals": []})
+        review(read(file | {"deals": []}))
 
 
 def places(value):
@@ -634,11 +657,16 @@ PARSERS_WORDS = r"\n|[Ii]nput|[Ff]ield|valid|JSON"
 JUNK = [None, -1, 2, 7, 10**30, 0.5, True, "", "Xx", "Jh", "R", "Pass", "Order", "s", [], {}, [[]]]
 
 
+@functools.cache
+def two_deals(rules, seed):
+    file = egn_of(whole_game(rules, seed))
+    return json.dumps(file | {"deals": file["deals"][:2]})
+
+
 @settings(max_examples=500)
 @given(strategies.sampled_from(PRESETS), seeds)
 def test_a_damaged_file_is_read_in_part_or_refused_clearly(rules, seed):
-    chance, file = random.Random(seed), egn_of(whole_game(rules, seed % 5))
-    file["deals"] = file["deals"][:2]
+    chance, file = random.Random(seed), json.loads(two_deals(rules, seed % 5))
     for _ in range(chance.randint(1, 4)):
         parent, key = chance.choice(list(places(file)))
         if chance.random() < 0.3:

@@ -15,7 +15,7 @@ from ..core.one_game import OneGame
 from ..core.state import DISCARDING, HAND_OVER, PLAYING
 from ..game import View
 from ..game.notation import parse_seat
-from ..search.opponents import Copies
+from ..search.beliefs import Copies
 from ..search.rollouts import RolloutPolicy
 from .checking.main_line import union
 from .checking.piles import Piles
@@ -193,10 +193,10 @@ def _candidates(start: OneGame, known: Piles, random: np.random.Generator) -> li
 
 
 def _sample_by_likelihood(
-    candidates: list[_FullDeal], guide: RolloutPolicy, random: np.random.Generator
+    candidates: list[_FullDeal], policy: RolloutPolicy, random: np.random.Generator
 ) -> _FullDeal:
     """Weigh each by the chance of its moves, so that a seat that passed seldom has both bowers."""
-    games, players = Games.of(whole.start for whole in candidates), Copies(guide)
+    games, players = Games.of(whole.start for whole in candidates), Copies(policy)
     weights = np.ones(len(candidates))
     for codes in np.array([whole.codes for whole in candidates]).T:
         weights *= players.chances(games, codes).mean(1)
@@ -204,7 +204,7 @@ def _sample_by_likelihood(
     return candidates[random.choice(len(candidates), p=weights / weights.sum())]
 
 
-def completed(deal: Deal, move: int, guide: RolloutPolicy, random: np.random.Generator) -> OneGame:
+def completed(deal: Deal, move: int, policy: RolloutPolicy, random: np.random.Generator) -> OneGame:
     """A legal deal before that move, with every card that the record gives or implies in its place.
 
     The others are drawn to fit all of the deal's moves, the later ones too.
@@ -213,7 +213,7 @@ def completed(deal: Deal, move: int, guide: RolloutPolicy, random: np.random.Gen
         raise StorageError("only a legal deal can be played on")
     whole = _FullDeal(deal.start.copy(), deal.codes)
     if deal.piles:
-        whole = _sample_by_likelihood(_candidates(deal.start, deal.piles, random), guide, random)
+        whole = _sample_by_likelihood(_candidates(deal.start, deal.piles, random), policy, random)
     if NONE in whole.start.kitty:
         whole.start.seed(int(random.integers(2**62)))
         whole.start.stack_kitty()

@@ -1,4 +1,4 @@
-"""Go over a record: grade each decision, sum up the players, and part luck from skill."""
+"""Grade each decision of a record, sum up the players, and separate luck from skill."""
 
 import math
 import threading
@@ -10,9 +10,9 @@ import numpy as np
 
 from .._util.arrays import Array
 from .._util.threads import Threads, all_cores
-from ..coach.facts import doing
-from ..coach.reasons import facts_against, in_words
-from ..coach.trial import HINT_DEALS, Trial
+from ..coach.analysis import HINT_DEALS, Analysis
+from ..coach.facts import doing, in_words
+from ..coach.reasons import facts_for_review
 from ..core.bits import members
 from ..core.cards import HIDDEN, NONE, bitboard
 from ..core.games import Games
@@ -25,14 +25,139 @@ from ..game.notation import ACTION_TEXT, SEATS
 from ..game.position import state_of
 from ..play.tables import Tables
 from ..players.spec import GuideModel, seated
+from ..search.beliefs import posterior_after
 from ..search.master import best_action
-from ..search.opponents import Reading, reading_after
-from ..search.rollouts import model_guide
+from ..search.rollouts import Belief, RolloutPolicy, model_policy
 from .deal import Deal, endings_seen
 from .record import Record
 from .written import Json
 
-_PLAY_OUTS = 48
+DEFAULT_DEALS = HINT_DEALS
+_SCREENING_SHARE = 0.5  # of the deals, for the quick search that clears most moves
+_MISTAKE, _BLUNDER = 0.08, 0.4  # in points at an even score
+_DEALS_RECALLED = 30  # in reading the players' styles; more than a game to ten points has
+_ROLLOUTS = 48  # from each position of a deal, for its par and the chances of winning
+
+
+def review_deals(record: Record, model: GuideModel, deals: int, seed: int) -> Iterator[Json]:
+    """Each deal's report in turn, worked out on all cores."""
+    stop = threading.Event()
+
+    def report_on(number: int) -> Json:
+        steps = review_in_steps(record, number, model, deals, seed)
+        return next(step for step in steps if step or stop.is_set()) or {}
+
+    return Threads(all_cores()).stream(report_on, range(len(record.deals)), on_end=stop.set)
+
+
+def review_in_steps(
+    record: Record, number: int, model: GuideModel, deals: int, seed: int
+) -> Iterator[Json | None]:
+    """Grade one deal, yielding None after each decision and at last the deal's report."""
+    deal = record.deals[number]
+    by_points = bool(record.fixed_deals) or not deal.knows_score
+    hands = list(map(Hand, deal.positions()))
+    history = hands[-1].history if hands else []
+    moves: list[Json] = [{"seat": seat, "action": text, "grade": None} for seat, text in history]
+    known, policy = dict(deal.decisions()), model_policy(model)
+    earlier = record.deals[:number][-_DEALS_RECALLED:]
+    beliefs = {seat: posterior_after(endings_seen(earlier, seat)) for seat in SEATS}
+    for move, view in deal.decisions_with_assumed():
+        grade = _grade(view, deal.codes[move], beliefs[view.seat], policy, deals, seed, by_points)
+        moves[move] |= asdict(grade) | {"assumed": move not in known}
+        if by_points:
+            moves[move] |= {"win_chance_cost": None, "win_chance_cost_ci95": None}
+        yield None
+    expected = _expectations(model, deal, np.random.default_rng([seed, number]))
+    yield {
+        "dealer": hands[0].dealer if hands else None,
+        "contract": contract(hands[-1]) if hands else None,
+        "points": deal.points,
+        "par": float(expected[0][0]) if expected else None,
+        "win_chances": expected[1].round(4).tolist() if expected and not by_points else None,
+        "assumed": bool(expected and deal.with_stand_in),  # those two rest on a stand-in discard
+        "moves": moves,
+    }
+
+
+@dataclass(frozen=True)
+class Grade:
+    """The verdict on one decision. Its fields are the keys of a move in a review."""
+
+    grade: Literal["best", "good", "mistake", "blunder"]
+    # The rest is only for a move that was shown to be worse, so that noise adds nothing to a total.
+    better: str | None = None
+    points_cost: float = 0
+    points_cost_ci95: float = 0
+    win_chance_cost: float = 0
+    win_chance_cost_ci95: float = 0
+    # The measure that grades, and that people are shown: points, weighed by the score.
+    cost: float = 0
+    cost_ci95: float = 0
+    # In a player's words: "the 9♣" or "passing", then "Play the 10♥", and why.
+    made: str | None = None
+    advice: str | None = None
+    reason: str | None = None
+
+
+def _grade(
+    view: View,
+    taken: int,
+    belief: Belief,
+    policy: RolloutPolicy,
+    deals: int,
+    seed: int,
+    by_points: bool,
+) -> Grade:
+    """A quick search clears most moves. The others get a hint's own search, so the two agree."""
+    state, screening = state_of(view), max(2, int(deals * _SCREENING_SHARE))
+    random = np.random.default_rng([seed, 1])
+    if best_action(state, belief, policy, screening, random, by_points) == taken:
+        return Grade("best")
+    analysis = Analysis(view, belief, policy, deals, seed, by_points)
+    made = ACTION_TEXT[state.phase][taken]
+    cost = analysis.cost(made, analysis.weighed)
+    if analysis.standing(made) != "worse" or cost.mean <= 0:
+        return Grade("best" if made == analysis.advised else "good")
+    points, chance = analysis.cost(made, analysis.points), analysis.cost(made, analysis.chances)
+    return Grade(
+        "blunder" if cost.mean >= _BLUNDER else "mistake" if cost.mean > _MISTAKE else "good",
+        better=analysis.advised,
+        points_cost=points.mean,
+        points_cost_ci95=points.ci95,
+        win_chance_cost=chance.mean,
+        win_chance_cost_ci95=chance.ci95,
+        cost=cost.mean,
+        cost_ci95=cost.ci95,
+        made=doing(view, made),
+        advice=move_words(view, analysis.advised),
+        reason=in_words(facts_for_review(analysis, made)),
+    )
+
+
+def _expectations(
+    model: GuideModel, deal: Deal, random: np.random.Generator
+) -> tuple[Array, Array] | None:
+    """N-S's expected points and chance of winning the game, before each move and after the last."""
+    if not deal.is_sound or not deal.is_certain:
+        return None
+    # Dealers discard cheap cards, so a discard drawn at random would overrate the dealer's hand.
+    deal = deal.with_stand_in or deal
+    if deal.start is None or not _can_be_replayed(deal):
+        return None
+    start = Games.of([deal.start])
+    games = start.take(np.zeros(_ROLLOUTS, int))
+    for row in games.rows:
+        _draw_unknown_cards(games[row], random)
+    stages = [games.data.copy()]
+    for code in deal.codes:
+        games.apply(games.rows, np.full(_ROLLOUTS, code))
+        stages.append(games.data.copy())
+    games = Games(np.concatenate(stages))
+    games.set_random_state(random.integers(2**62, size=len(games)))
+    Tables(games, [seated(model, temperature=1)]).play()
+    points = games.points.reshape(len(stages), -1)
+    return points.mean(1), chances_by_points(typical_table(), start)[0][points].mean(1)
 
 
 def _can_be_replayed(deal: Deal) -> bool:
@@ -52,132 +177,18 @@ def _draw_unknown_cards(game: OneGame, random: np.random.Generator) -> None:
     game.set_deal(dealt=dealt, kitty=spare if NONE in game.kitty else None)
 
 
-def expectations(
-    model: GuideModel, deal: Deal, random: np.random.Generator
-) -> tuple[Array, Array] | None:
-    """N-S's expected points and chance of winning the game, before each move and after the last."""
-    if not deal.is_sound or not deal.is_certain:
-        return None
-    # Dealers discard cheap cards, so a discard drawn at random would overrate the dealer's hand.
-    deal = deal.with_stand_in or deal
-    if deal.start is None or not _can_be_replayed(deal):
-        return None
-    start = Games.of([deal.start])
-    games = start.take(np.zeros(_PLAY_OUTS, int))
-    for row in games.rows:
-        _draw_unknown_cards(games[row], random)
-    stages = [games.data.copy()]
-    for code in deal.codes:
-        games.apply(games.rows, np.full(_PLAY_OUTS, code))
-        stages.append(games.data.copy())
-    games = Games(np.concatenate(stages))
-    games.set_random_state(random.integers(2**62, size=len(games)))
-    Tables(games, [seated(model, temperature=1)]).play()
-    points = games.points.reshape(len(stages), -1)
-    return points.mean(1), chances_by_points(typical_table(), start)[0][points].mean(1)
-
-
-_SCREENING_SHARE = 0.5  # of the deals, for the quick search that clears most moves
-_MISTAKE, _BLUNDER = 0.08, 0.4  # in points at an even score
-
-
-@dataclass(frozen=True)
-class Grade:
-    grade: Literal["best", "good", "mistake", "blunder"]
-    # The rest is only for a move that was shown to be worse, so that noise adds nothing to a total.
-    better: str | None = None
-    points_cost: float = 0
-    points_cost_ci95: float = 0
-    win_chance_cost: float | None = 0
-    win_chance_cost_ci95: float | None = 0
-    # The measure that grades, and that people are shown: points, weighed by the score.
-    cost: float = 0
-    cost_ci95: float = 0
-    # In a player's words: "the 9♣" or "passing", then "Play the 10♥", and why.
-    made: str | None = None
-    advice: str | None = None
-    reason: str | None = None
-
-
-def grade(
-    reading: Reading, view: View, taken: int, deals: int, seed: int, by_points: bool = False
-) -> Grade:
-    """A doubted move gets the very search that a hint makes, so the two agree."""
-    state, no_chances = state_of(view), (None, None) if by_points else (0, 0)
-    screening = max(2, int(deals * _SCREENING_SHARE))
-    if best_action(reading, state, screening, np.random.default_rng([seed, 1]), by_points) == taken:
-        return Grade("best", None, 0, 0, *no_chances)
-    trial, made = Trial(reading, view, deals, seed, by_points), ACTION_TEXT[state.phase][taken]
-    cost = trial.cost(made, trial.weighed)
-    if trial.standing(made) != "worse" or cost.mean <= 0:
-        return Grade("best" if made == trial.advised else "good", None, 0, 0, *no_chances)
-    points, chance = trial.cost(made, trial.points), trial.cost(made, trial.chances)
-    return Grade(
-        "blunder" if cost.mean >= _BLUNDER else "mistake" if cost.mean > _MISTAKE else "good",
-        trial.advised,
-        points.mean,
-        points.ci95,
-        None if by_points else chance.mean,
-        None if by_points else chance.ci95,
-        cost.mean,
-        cost.ci95,
-        made=doing(view, made),
-        advice=move_words(view, trial.advised),
-        reason=in_words(view, facts_against(trial, made)),
-    )
-
-
-DEFAULT_DEALS = HINT_DEALS
-_DEALS_RECALLED = 30  # in reading the players' styles; more than a game to ten points has
-
-
-def review_in_steps(
-    record: Record, number: int, model: GuideModel, deals: int, seed: int
-) -> Iterator[Json | None]:
-    """Grade one deal, yielding None after each decision and at last the deal's report."""
-    deal = record.deals[number]
-    by_points = bool(record.fixed_deals) or not deal.knows_score
-    random = np.random.default_rng([seed, number])
-    hands = list(map(Hand, deal.positions()))
-    history = hands[-1].history if hands else []
-    moves: list[Json] = [{"seat": seat, "action": text, "grade": None} for seat, text in history]
-    known, guide = dict(deal.decisions()), model_guide(model)
-    earlier = record.deals[:number][-_DEALS_RECALLED:]
-    readings = {seat: reading_after(guide, endings_seen(earlier, seat)) for seat in SEATS}
-    for move, view in deal.decisions_with_assumed():
-        moves[move] |= asdict(
-            grade(readings[view.seat], view, deal.codes[move], deals, seed, by_points)
-        )
-        moves[move]["assumed"] = move not in known
-        yield None
-    expected = expectations(model, deal, random)
-    yield {
-        "dealer": hands[0].dealer if hands else None,
-        "contract": contract(hands[-1]) if hands else None,
-        "points": deal.points,
-        "par": float(expected[0][0]) if expected else None,
-        "win_chances": expected[1].round(4).tolist() if expected and not by_points else None,
-        "assumed": bool(expected and deal.with_stand_in),  # those two rest on a stand-in discard
-        "moves": moves,
+def report_of(record: Record, deals: list[Json]) -> Json:
+    """The review of a game, from the reports on its deals."""
+    return {
+        "version": 1,
+        **record.to_dict(),
+        "players": [
+            {"name": name, "seat": seat, **tally(graded_moves(deals, seat))}
+            for name, seat in zip(record.players, SEATS, strict=True)
+        ],
+        "luck_and_skill": _luck_and_skill(deals),
+        "deals": deals,
     }
-
-
-def review_deals(record: Record, model: GuideModel, deals: int, seed: int) -> Iterator[Json]:
-    """Each deal's report in turn, worked out on all cores."""
-    stop = threading.Event()
-
-    def report_on(number: int) -> Json:
-        steps = review_in_steps(record, number, model, deals, seed)
-        return next(step for step in steps if step or stop.is_set()) or {}
-
-    return Threads(all_cores()).stream(report_on, range(len(record.deals)), on_end=stop.set)
-
-
-def _total(moves: Sequence[Json], key: str) -> Json:
-    if any(move[key] is None for move in moves):
-        return {key: None, f"{key}_ci95": None}
-    spread = math.hypot(*(move[f"{key}_ci95"] for move in moves))
-    return {key: sum(move[key] for move in moves), f"{key}_ci95": spread}
 
 
 def graded_moves(deals: Sequence[Json], seats: str) -> list[Json]:
@@ -198,6 +209,13 @@ def tally(moves: Sequence[Json]) -> Json:
     }
 
 
+def _total(moves: Sequence[Json], key: str) -> Json:
+    if any(move[key] is None for move in moves):
+        return {key: None, f"{key}_ci95": None}
+    spread = math.hypot(*(move[f"{key}_ci95"] for move in moves))
+    return {key: sum(move[key] for move in moves), f"{key}_ci95": spread}
+
+
 def _luck_and_skill(deals: Sequence[Json]) -> Json:
     """N-S's margin over the deals that have a par, as three parts that add up to it."""
     deals = [deal for deal in deals if deal["par"] is not None]
@@ -212,17 +230,4 @@ def _luck_and_skill(deals: Sequence[Json]) -> Json:
         "skill": skill,
         "skill_ci95": math.hypot(ours["points_cost_ci95"], theirs["points_cost_ci95"]),
         "luck_in_play": margin - cards - skill,
-    }
-
-
-def report_of(record: Record, deals: list[Json]) -> Json:
-    return {
-        "version": 1,
-        **record.to_dict(),
-        "players": [
-            {"name": name, "seat": seat, **tally(graded_moves(deals, seat))}
-            for name, seat in zip(record.players, SEATS, strict=True)
-        ],
-        "luck_and_skill": _luck_and_skill(deals),
-        "deals": deals,
     }

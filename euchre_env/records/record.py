@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
-from typing import NamedTuple
 
 from .._util.arguments import checked_index
 from .._util.errors import StorageError
@@ -241,18 +240,3 @@ def _excused(problem: Problem, rule: UnplayedRule) -> Problem:
         return problem
     reason = f"{problem.reason}, unless the house rule {rule.name} allows it"
     return replace(problem, kind="unsupported", reason=reason)
-
-
-# For the table, until it has moved.
-MOST_RECORD_BYTES = 4 * 2**20
-TOO_LARGE = "it is over 4 MB, which is too large to be the record of a game"
-
-
-class _Contents(NamedTuple):
-    file: object
-    fixed_deals: int
-    deals: list[Deal]
-
-
-def contents_of(record: Record) -> _Contents:
-    return _Contents(None, record.fixed_deals, record.deals)

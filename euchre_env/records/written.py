@@ -118,7 +118,7 @@ class WrittenDeal:
     upcard: WrittenCard
     hands: list[Cards] = field(default_factory=list)  # as dealt, from North
     kitty: Cards = field(default_factory=list)  # beneath the upcard, from the top
-    calls: list[str]  # from the dealer's left
+    calls: list[str]  # from the dealer's left, such as [PASSED, ORDERED_UP] or [PASSED, "H"]
     is_alone: bool = False
     lone_defender: int | None = None  # NONE if the file says that there is none
     discard: Cards = field(default_factory=list)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
 
 from ..._util.errors import EuchreError, StorageError
 from ...game.notation import SEAT_NAMES
@@ -21,13 +21,9 @@ class _Player(BaseModel, strict=True):
     name: str
 
 
-class _Metadata(BaseModel, strict=True):
-    players: list[_Player]
-
-
 class _Match(BaseModel, strict=True):
     version: str
-    metadata: _Metadata
+    players: list[_Player] = Field(validation_alias=AliasPath("metadata", "players"))
     games: Annotated[list[Any], Field(min_length=1, max_length=MOST_GAMES)]
 
 
@@ -79,7 +75,7 @@ def games(file: RecordFile) -> Iterator[WrittenGame]:
     except ValidationError as error:
         raise StorageError(_SHOULD_BE[str(error.errors()[0]["loc"][0])]) from None
     check_version("EMN", match.version)
-    names = _names_by_id(match.metadata.players)
+    names = _names_by_id(match.players)
     for listed in sorted(match.games, key=_place):
         try:
             yield _game(listed, names)
