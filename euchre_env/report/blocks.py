@@ -92,7 +92,7 @@ class Cell:
     share: float = 1
 
     def html(self, tag: str) -> str:
-        text = f"<b>{escape(self.text)}</b>" if self.is_bold else escape(self.text)
+        text = f"<strong>{escape(self.text)}</strong>" if self.is_bold else escape(self.text)
         if not self.colour:
             return f"<{tag}>{text}</{tag}>"
         fill = f"linear-gradient(90deg, {self.colour} {self.share:.1%}, transparent 0)"
