@@ -2,11 +2,14 @@ import os
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+if os.name == "nt":  # there the cache of kernels is among the user's folders, which are moved below
+    from platformdirs import user_cache_path
+
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(user_cache_path("euchre-env")))
 
 import shutil
 import signal
 import tempfile
-from pathlib import Path
 
 import pytest
 from helpers import TINY, bot
@@ -16,8 +19,10 @@ from served import Served
 from euchre_env._util.signals import stop_signals
 from euchre_env.cli import main
 
-# Runs keep their private settings in the user's state folder.
-os.environ["XDG_STATE_HOME"] = str(Path(tempfile.gettempdir()) / "euchre-env-tests")
+# Runs and the table write to the user's own folders, so the tests get new ones.
+USER_FOLDER = tempfile.TemporaryDirectory(prefix="euchre-tests-", ignore_cleanup_errors=True)
+for variable in "XDG_STATE_HOME", "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA":
+    os.environ[variable] = USER_FOLDER.name
 
 settings.register_profile(
     "seeded",
