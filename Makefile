@@ -14,7 +14,7 @@ HAS_BROWSER = command -v "$${CHROMIUM:-chromium}" > /dev/null
 # Little of the big libraries is ever imported, so they are compiled on first use, and that is kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run serve test release-test lowest windows-test quick lint bench browser other-browsers proxy system-tools kernels
+.PHONY: run serve test release-test lowest windows-test quick lint docs reference bench browser other-browsers proxy system-tools kernels
 
 run: $(VENV)/has-train
 	$(BIN)/euchre train quick
@@ -23,7 +23,7 @@ serve: $(VENV)/has-base
 	$(BIN)/euchre serve
 
 test:
-	$(MAKE) --jobs 3 system-tools kernels lint browser
+	$(MAKE) --jobs 3 system-tools kernels lint docs browser
 	$(PYTEST) -m "not release"
 
 release-test: test other-browsers proxy
@@ -50,12 +50,17 @@ lint: $(VENV)/has-test
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
+docs: $(VENV)/has-test
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
+
+reference: $(VENV)/has-train
+	$(BIN)/python docs/make_reference.py
+
 kernels: $(VENV)/has-base
 	$(BIN)/python tests/compile_kernels.py
 
 bench: $(VENV)/has-test
 	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/against_earlier.py
 	$(BIN)/python benchmarks/training_speed.py
 
 browser: $(VENV)/has-test system-tools

@@ -6,7 +6,6 @@ import numpy as np
 
 from euchre_env import load_agent, par
 from euchre_env.players.pair import DelegatingAgent
-from euchre_env.toolkit import FAST
 
 CHANGE_AT = 7  # points scored in all, which is about half of a game's
 
@@ -14,15 +13,12 @@ CHANGE_AT = 7  # points scored in all, which is about half of a game's
 class Changing(DelegatingAgent):
     """Plays as one stranger, and from the middle of the game as another."""
 
-    traits = FAST
-
     def __init__(self, first, then):
-        self.name, self._agents = f"{first}, then {then}", [load_agent(first), load_agent(then)]
+        super().__init__([load_agent(first), load_agent(then)], owned=[])
+        self.name = f"{first}, then {then}"
 
-    def _parts(self, seats):
-        is_late = seats.records.score.sum(1) >= CHANGE_AT
-        parts = zip(self._agents, map(np.flatnonzero, (~is_late, is_late)), strict=True)
-        return [(agent, rows) for agent, rows in parts if len(rows)]
+    def _whose(self, seats):
+        return np.where(seats.records.score.sum(1) >= CHANGE_AT, 1, 0)
 
 
 def changing_table():

@@ -1,11 +1,12 @@
 """What reviews make of each agent's play, and how long a review of ten hands takes."""
 
+import argparse
+import tempfile
 import time
+from pathlib import Path
 
 from euchre_env import Game, load_agent
-from euchre_env.records import review
-from euchre_env.records.files import parse_record
-from euchre_env.records.formats.egn import record_text
+from euchre_env.records import read_record, review, write_record
 
 GAMES, HANDS = 2, 10
 
@@ -15,10 +16,14 @@ def record_of(name, seed):
     game, agent = Game("target=100", seed), load_agent(name, seed)
     while len(game.finished_hands) < HANDS:
         game.apply(agent.act(game.view()))
-    return parse_record(record_text(game.finished_hands, list("NESW")).encode())
+    with tempfile.TemporaryDirectory() as folder:
+        write_record(game, Path(folder, "game.egn"))
+        return read_record(Path(folder, "game.egn"))
 
 
-for name in "random", "rules", "champion", "master":
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("agents", nargs="*", default=["random", "rules", "champion", "master"])
+for name in parser.parse_args().agents:
     records = [record_of(name, seed) for seed in range(GAMES)]
     started = time.perf_counter()
     players = [player for record in records for player in review(record)["players"]]

@@ -1,5 +1,6 @@
 """Speed as ratios: each pair is timed in turns within one run, and the best rounds are compared."""
 
+import argparse
 import random
 import subprocess
 import sys
@@ -11,12 +12,13 @@ import numpy as np
 import pyspiel
 from numba import njit
 from open_spiel.python import rl_environment
-from plain_solver import plain_tricks
 
-from euchre_env import Batch, Game, Policy, Rules, euchre_v0, evaluate, load_agent
+from euchre_env import Batch, Game, Policy, Rules, View, euchre_v0, evaluate, load_agent
 from euchre_env.arena.match import match_seeds
 from euchre_env.core import bulk
-from euchre_env.core.engine import apply
+from euchre_env.core.bits import lowest_bit
+from euchre_env.core.cards import BEATERS, SUIT_CARDS, SUIT_OF
+from euchre_env.core.engine import apply, next_active, playable
 from euchre_env.core.games import Games
 from euchre_env.core.solver import new_solver, solve
 from euchre_env.core.state import GAME, PLAYING
@@ -163,6 +165,43 @@ def vector_steps(mode):
     return step
 
 
+@njit("int64(int64[::1]" + ", int64" * 10 + ")", _nrt=False)
+def alpha_beta(hands, trump, out, seat, leader, led, best, best_seat, won, alpha, beta):
+    """A plain search on bitboards, as a yardstick for the open-hand solver."""
+    moves = hands[seat] if led < 0 else playable(hands[seat], SUIT_CARDS[trump, led])
+    if not moves:
+        return won
+    while moves and alpha < beta:
+        card = lowest_bit(moves)
+        moves &= moves - 1
+        suit = SUIT_OF[trump, card] if led < 0 else led
+        takes_over = led < 0 or BEATERS[trump, best] >> card & 1
+        top, top_seat = (card, seat) if takes_over else (best, best_seat)
+        after, first, tricks = next_active(out, seat), leader, won
+        if after == leader:
+            after, first, suit, tricks = top_seat, top_seat, -1, won + (~top_seat & 1)
+        hands[seat] ^= 1 << card
+        value = alpha_beta(
+            hands, trump, out, after, first, suit, top, top_seat, tricks, alpha, beta
+        )
+        hands[seat] ^= 1 << card
+        if seat & 1:
+            beta = min(beta, value)
+        else:
+            alpha = max(alpha, value)
+    return beta if seat & 1 else alpha
+
+
+@njit
+def plain_tricks(games, hands, tricks):
+    """What N-S take in each game, from the first lead."""
+    for row in range(len(games)):
+        game = games[row]
+        hands[:] = game.hands
+        seat = game.to_act
+        tricks[row] = alpha_beta(hands, game.trump, game.sitting_out, seat, seat, -1, 0, 0, 0, 0, 5)
+
+
 @njit
 def solved_tricks(games, solver, tricks):
     for row in range(len(games)):
@@ -234,7 +273,26 @@ def start_up():
     print(f"Import and first reset, compiled code cached: {min(times):.2f} s")
 
 
-def main(model="champion"):
+def search_moves(hands=8):
+    """The time that `master` takes for each real choice in some hands of self-play."""
+    player, master, views = load_agent("champion-2"), load_agent("master", 0), []
+    for seed in range(hands):
+        game = Game(seed=seed)
+        while not game.finished_hands:
+            if len(game.legal_actions()) > 1:
+                views.append(View.from_dict(game.view().to_dict()))
+            game.apply(player.act(game.view()))
+
+    def milliseconds(view):
+        started = time.process_time()
+        master.act(view)
+        return 1000 * (time.process_time() - started)
+
+    times = np.min([[milliseconds(view) for view in views] for _ in range(2)], axis=0)
+    print(f"A move of master: {np.median(times):.0f} ms, and at worst {times.max():.0f}")
+
+
+def main(model):
     compare("core / OpenSpiel's C++ loop", "hands", core_hands(), spiel_hands(), 12)
     compare("batch / OpenSpiel with its tensor", "steps", batch_steps(1024), spiel_steps, 100)
     compare("AEC / OpenSpiel's rl_environment", "steps", aec_steps(), rl_environment_steps(), 5)
@@ -275,9 +333,12 @@ def main(model="champion"):
         batched_match("champion-1", 1),
         0.5,
     )
+    search_moves()
     scaling()
     start_up()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", nargs="?", default="champion", help="for the matches")
+    main(parser.parse_args().model)

@@ -1,7 +1,4 @@
-"""How long the web table takes to answer a move, with and without other people's searches.
-
-With --inline the server runs each search on its request's thread, which is the fault that its queue prevents.
-"""
+"""How long the web table takes to answer a move, with and without other people's searches."""
 
 import argparse
 import itertools
@@ -21,17 +18,6 @@ TABLES = SEARCHES = 50
 TARGET = 3  # times the 95th percentile of the tables alone
 PAUSE = 4  # seconds between a person's moves, on average
 ROUNDS = 3  # quiet and busy spells take turns, so that other load falls on both alike
-INLINE_SERVER = """
-from fastapi.concurrency import run_in_threadpool
-from euchre_env.cli import main
-from euchre_env.table.session.searches import Searches
-
-async def inline(self, request, person, kind, jobs, patience=None):
-    return await run_in_threadpool(next, filter(None, next(iter(jobs.values()))))
-
-Searches.result = inline
-main()
-"""
 
 
 def people(table, count):
@@ -141,11 +127,8 @@ def measure(table, seconds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--inline", action="store_true")
     parser.add_argument("--seconds", type=float, default=10, help="of each spell")
     arguments = parser.parse_args()
-    if arguments.inline:
-        served.EUCHRE = [sys.executable, "-c", INLINE_SERVER]
     with tempfile.TemporaryDirectory() as data:
         table = served.Served(data, "--seed", 0)
         try:

@@ -1,7 +1,7 @@
-"""What a search reaches on the benchmark's tracks if it is told who sits in each seat."""
+"""What an oracle search, which is told who sits in each seat, reaches on the benchmark's tracks."""
 
 import argparse
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,49 +11,44 @@ from euchre_env.arena.benchmark import HOUSE_RULES, SEED, TABLE
 from euchre_env.arena.departures import SOUTH, play_games
 from euchre_env.arena.match import match_seeds
 from euchre_env.arena.par import PAR, Measurement, known_players
+from euchre_env.search.beliefs import OpponentModel
 from euchre_env.search.master import best_action
-from euchre_env.search.rollouts import Determinizations, RolloutPolicy
+from euchre_env.search.rollouts import POLICY, RolloutPolicy
 from euchre_env.toolkit import BatchAgent, Games, Pool, Traits, as_rules
 
-DEALS, NEVER = 250, 0.002
+DEALS = 250
+NEVER = 0.002  # the chance of a move that a player would not make, so that no deal is ruled out
 
 
-@dataclass
-class Told:
-    players: list[RolloutPolicy]  # by seat
-    odds = np.ones((4, 1, 1), np.float32)
+class KnownPlayers(OpponentModel):
+    """The opponent model that asks the very players at a table what they would do."""
 
-    @property
-    def guide(self):
-        return self.players[SOUTH]
+    probabilities = np.ones((4, 1, 1), np.float32)
+
+    def __init__(self, players):
+        self.players = [RolloutPolicy(player) for player in players]  # by seat
 
     def chances(self, games, codes):
         is_same = self.players[games.to_act[0]].codes_at(games, games.rows) == codes
         return np.where(is_same, 1, NEVER)[:, None]
 
-    def worlds(self, deals, styles, seat):
-        return Determinizations(deals, self.players, np.tile(np.arange(4), (len(deals), 1)))
+    def _with_players(self, deals, styles, policy):
+        seating = np.tile(POLICY + 1 + np.arange(4), (len(deals.games), 1))
+        return replace(deals, others=self.players, seating=seating)
 
 
 class ToldSearch(BatchAgent):
     traits = Traits(remembers=False)
 
     def __init__(self, known, seating):
-        self.tables = [Told([RolloutPolicy(known[number]) for number in row]) for row in seating]
+        self.beliefs = [KnownPlayers([known[number] for number in row]) for row in seating]
 
     def choose(self, seats):
-        views = seats.records
-        return np.array(
-            [
-                best_action(
-                    self.tables[table],
-                    views[row],
-                    DEALS,
-                    np.random.default_rng(views.random_state[row]),
-                )
-                for row, table in enumerate(seats.tables)
-            ]
-        )
+        views, codes = seats.records, []
+        for row, table in enumerate(seats.tables):
+            belief, random = self.beliefs[table], np.random.default_rng(views.random_state[row])
+            codes.append(best_action(views[row], belief, belief.players[SOUTH], DEALS, random))
+        return np.array(codes)
 
 
 def against_par(rules, count, seed):

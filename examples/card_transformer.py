@@ -8,7 +8,7 @@ from torch import nn
 from euchre_env import evaluate
 from euchre_training import train
 
-# From the table of encoding 1 in docs/environment.md: where each block of 24 cards starts.
+# From the table of encoding 1 in docs/reference/layouts.md: where each block of 24 cards starts.
 CARD_BLOCKS = [5, 29, 120, 144, 168, 192, 216, 240, 264, 288, 350, 378, 402]
 CARDS, HELD, WIDTH = 24, 6, 48
 

@@ -1,4 +1,4 @@
-// "Observation 1" and "Actions 1" in docs/encodings.md.
+// "Observation 1" and "Actions 1" in docs/reference/layouts.md, with the values of docs/encodings.md.
 
 import { beats, bowers, deckOf, printedCards, printedSuit, suitOf } from "./cards.js";
 import * as common from "./common.js";

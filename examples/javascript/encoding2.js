@@ -1,4 +1,4 @@
-// "Observation 2" and "Actions 2" in docs/encodings.md.
+// "Observation 2" and "Actions 2" in docs/reference/layouts.md, with the values of docs/encodings.md.
 
 import { JOKER, NO_TRUMP, beats, bowers, deckOf } from "./cards.js";
 import { isHigherInSuit, printedCards, printedSuit } from "./cards.js";

@@ -21,9 +21,9 @@ from euchre_env.core.sampling import sampled
 from euchre_env.core.win_chances import worth_to_actors
 from euchre_env.game.notation import ACTION_TEXT
 from euchre_env.game.rules import as_mix, seeded_games
-from euchre_env.search.beliefs import believed_deals
-from euchre_env.search.opponents import Reading
-from euchre_env.search.rollouts import Determinizations, RolloutPolicy
+from euchre_env.search.beliefs import TypePosterior
+from euchre_env.search.rollouts import POLICY, Determinizations, RolloutPolicy, action_values
+from euchre_env.search.styles import CHAMPION
 from euchre_env.toolkit import MAKER_TAKES, Games, Tables
 
 RULES = as_mix({"standard": 0.2, "anything-goes": 0.2, "any": 0.6})
@@ -58,19 +58,28 @@ def choices_among_strangers(hands):
     def note(rows, _):
         found.append(games.views(rows[seating[rows, games.to_act[rows]] == 0]).data)
 
-    Tables(games, [guide, strangers], seating).play(
+    Tables(games, [policy, strangers], seating).play(
         before_moves=note, is_decided=Games.score_settled
     )
     return Games(np.concatenate(found))
 
 
-def uniform_worlds(views, count):
-    """Stand-ins for the champion play them on."""
-    seeds = random.integers(SEEDS, size=len(views)).tolist()
-    deals = [sampled(views[row], views[row].to_act, count, seeds[row]).data for row in views.rows]
-    styles = np.zeros((count * len(views), 4, 2), np.int64)
-    owners = np.repeat(views.rows, count)
-    return Determinizations(Games(np.concatenate(deals)), [], styles[:, :, 0], styles, owners)
+class UniformDeals:
+    """The belief that all deals which fit are equally likely. Stand-ins for the champion play them."""
+
+    def determinize(self, views, policy, deals, random):
+        seeds = random.integers(SEEDS, size=len(views)).tolist()
+        drawn = [sampled(views[row], views[row].to_act, deals, seeds[row]) for row in views.rows]
+        games = Games(np.concatenate([each.data for each in drawn]))
+        stand_ins = np.full((len(games), 4), POLICY + 1)
+        styles = np.full((len(games), 4, 2), CHAMPION)
+        return Determinizations(games, views.rows.repeat(deals), seating=stand_ins, styles=styles)
+
+
+def gains_on_first(views, codes, belief, deals):
+    """What each later one of `codes[action, view]` gains on the first, in weighed points."""
+    values = action_values(views, belief, policy, deals, random, codes=codes)
+    return values.gains(worth_to_actors(views).weighed)
 
 
 def saved(view, codes, *cost):
@@ -80,22 +89,22 @@ def saved(view, codes, *cost):
 
 def searched(view, codes):
     """The better move is found on some deals, and its gain is measured on others."""
-    reading, worth = Reading(guide), worth_to_actors(Games.of([view])).weighed
-    gains = believed_deals(reading, view, 64, random).gains(codes, worth).value[:, 0]
+    views = Games.of([view])
+    gains = gains_on_first(views, codes, TypePosterior(), 64).value[:, 0]
     if gains.max() < COSTLY:
         return None
     pair = codes[[0, 1 + gains.argmax()]]
-    gain, error = (x.item() for x in believed_deals(reading, view, 256, random).gains(pair, worth))
+    gain, error = (x.item() for x in gains_on_first(views, pair, TypePosterior(), 256))
     return saved(view, pair, gain, Z95 * error) if gain > max(COSTLY, 3 * error) else None
 
 
 def costly_moves():
     views = choices_among_strangers(HANDS_AT_ONCE)
-    logits = guide.logits_at(views, views.rows)
+    logits = policy.logits_at(views, views.rows)
     codes = np.argsort(-logits, 1)[:, : 1 + ALTERNATIVES]
     codes = np.where(np.isfinite(np.take_along_axis(logits, codes, 1)), codes, codes[:, :1])
     for count in SIEVES:
-        gains = uniform_worlds(views, count).gains(codes.T, worth_to_actors(views).weighed).value
+        gains = gains_on_first(views, codes.T, UniformDeals(), count).value
         is_suspect = gains.max(0) >= COSTLY
         views, codes = views.take(is_suspect), codes[is_suspect]
     for row, stage in enumerate(stages_of(views, codes[:, 0], codes[:, 1])):
@@ -105,7 +114,7 @@ def costly_moves():
 
 def tempted(views, is_suspect):
     """The rows in which it nearly or really makes a move flagged in `[view, code]`, and those moves."""
-    logits = guide.logits_at(views, views.rows)
+    logits = policy.logits_at(views, views.rows)
     own = np.where(is_suspect, logits, -np.inf)
     rows = np.flatnonzero(own.max(1) > logits.max(1) - NEARLY)
     return rows, own[rows].argmax(1)
@@ -138,7 +147,9 @@ def hopeless_loners():
         views, codes = views.take(is_suspect), codes[is_suspect]
         if not len(views):
             return
-        ends = uniform_worlds(views, count).played_on(codes[None], whole=True)
+        ends = action_values(
+            views, UniformDeals(), policy, count, random, codes=codes[None], to_the_end=True
+        ).endings
         marches = ends.tricks[ends.rows, ends.maker & 1] == 5
         is_suspect = ~marches.reshape(-1, count).any(1)
     for row in np.flatnonzero(is_suspect):
@@ -151,7 +162,7 @@ parser.add_argument("--out", type=Path)
 parser.add_argument("--hands", type=int, default=4000)
 parser.add_argument("--seed", type=int, default=0)
 args = parser.parse_args()
-guide, strangers = RolloutPolicy(load_agent(args.model)), load_agent("strangers")
+policy, strangers = RolloutPolicy(load_agent(args.model)), load_agent("strangers")
 random, found = np.random.default_rng(args.seed), []
 with progress_bar("searching", args.hands) as show:
     for done in range(0, args.hands, HANDS_AT_ONCE):

@@ -11,14 +11,13 @@ import numpy as np
 from euchre_env import load_agent, strangers
 from euchre_env._util.intervals import ratio_estimate
 from euchre_env.game.notation import CODE_OF
-from euchre_env.records.grading import records_in
-from euchre_env.records.record import contents_of
+from euchre_env.records import read_records
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path, help="of records")
-records = records_in(parser.parse_args().folder).values()
+records = read_records(parser.parse_args().folder)
 # A game may be there twice, with and without notes.
-deals = {tuple(deal.codes): deal for record in records for deal in contents_of(record).deals}
+deals = {tuple(deal.codes): deal for record in records for deal in record.deals}
 choices = [[(view, deal.codes[move]) for move, view in deal.decisions()] for deal in deals.values()]
 choices = [own for own in choices if own]
 fitting, held_out = choices[::2], choices[1::2]
