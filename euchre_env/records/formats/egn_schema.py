@@ -305,7 +305,7 @@ def full_ruleset(given: Json) -> Json:
 
 def rules_in(ruleset: Json) -> tuple[Rules, list[UnplayedRule]]:
     """The rules that a full ruleset gives, and those of its keys that are not played here."""
-    settings = {name: ruleset[key] for key, name in _SAME.items()} | {
+    settings: Json = {name: ruleset[key] for key, name in _SAME.items()} | {
         "going_under": "any-three" if ruleset["go_under"] else "never",
         "defend_alone": "against-loner" if ruleset["defend_alone"] else "never",
         "lone_lead": _LEADS[ruleset["loner_lead"]],
