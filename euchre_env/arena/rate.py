@@ -451,7 +451,7 @@ def _curves(runs: dict[str, list[Rating]], levels: list[Rating], unit: str) -> F
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     row_of_axes[0].set_ylabel(unit, parse_math=False)
     _label_levels(row_of_axes[-1], levels, _LINE / (height - _MARGINS))
-    add_legend(figure, curves, list(runs), "lower", _LEGEND_COLUMNS)
+    add_legend(figure, curves, list(runs), "outside lower center", _LEGEND_COLUMNS)
     return figure
 
 

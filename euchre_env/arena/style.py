@@ -152,7 +152,8 @@ class StyleResult(SharedDealsResult):
             axes.grid(alpha=0.3)
         figure.supxlabel("hand strength: tricks expected by a club player's count", size="medium")
         figure.supylabel("calls in round one", size="medium")
-        add_legend(figure, axes.lines, [style.name for style in self.styles], "upper", columns=3)
+        names = [style.name for style in self.styles]
+        add_legend(figure, axes.lines, names, "outside upper center", columns=3)
         return figure
 
     @checked

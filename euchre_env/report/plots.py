@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from matplotlib.figure import Figure
 
@@ -33,11 +33,14 @@ def new_figure(width: float, height: float) -> Figure:
 
 
 def add_legend(
-    figure: Figure, curves: Sequence[Any], names: Sequence[str], side: str, columns: int
+    figure: Figure,
+    curves: Sequence[Any],
+    names: Sequence[str],
+    place: Literal["outside upper center", "outside lower center"],
+    columns: int,
 ) -> None:
-    """Name the curves outside the axes, on the "upper" or "lower" side."""
     # The names go in afterwards, since matplotlib leaves out a label that starts with "_".
     blanks = ["name"] * len(names)
-    legend = figure.legend(curves, blanks, loc=f"outside {side} center", ncols=columns)
+    legend = figure.legend(curves, blanks, loc=place, ncols=columns)
     for label, name in zip(legend.get_texts(), names, strict=True):
         label.set(text=short_label(name, 36), parse_math=False)
