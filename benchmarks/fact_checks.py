@@ -314,7 +314,9 @@ class Checker:
     def prospects(self, result, often):
         return self.happens(often, self.event_in(result))
 
-    @says("{moves} is a needless risk: now and then it costs you")
+    @says(
+        "{moves} is a needless risk: now and then it costs you, and it has next to nothing to gain"
+    )
     def can_only_lose(self, words):
         (move,) = self.moves_in(words)
         losses = self.open_losses(move, self.view.sample(2000, seed=2))
@@ -482,6 +484,13 @@ class Checker:
     def worth_defending_alone(self, points, result, ours, theirs, instead):
         paid = {end.points for end in self.endings("defend alone") if end.tricks >= 3}
         return paid == {NUMBERS[points]} and self.outcome(result, ours, theirs, instead)
+
+    @says("a lone defender's euchre scores {number} points, and {result} {often} either way")
+    def worth_defending_alone_either_way(self, points, result, often):
+        paid = {end.points for end in self.endings("defend alone") if end.tricks >= 3}
+        event = self.event_in(result)
+        is_alike = all(self.happens(often, event, move) for move in ("defend alone", "pass"))
+        return paid == {NUMBERS[points]} and is_alike
 
     @says("alone you would need three tricks, and you take them {often}")
     def few_lone_euchres(self, often):
@@ -675,9 +684,9 @@ class Checker:
         return self.differs(lambda end: end.is_trumped_by(self.opponents), ours, theirs, other)
 
 
-def checker_for(trial):
+def checker_for(analysis):
     def hands_after(move):
-        games = trial.outs[move].games
+        games = analysis.rollouts[move].games
         return [Hand(games[row]) for row in games.rows]
 
-    return Checker(trial.view, trial.advised, hands_after)
+    return Checker(analysis.view, analysis.advised, hands_after)

@@ -10,15 +10,13 @@ from fact_checks import checker_for
 
 from euchre_env import Game, load_agent, strangers
 from euchre_env._util.progress import progress_bar
-from euchre_env.coach import bids
-from euchre_env.coach import reasons as verdicts
-from euchre_env.coach.advice import hint_from, options_in, trial_for
+from euchre_env.coach.advice import analyse, hint_from, options_in
+from euchre_env.coach.analysis import HINT_DEALS, Analysis
 from euchre_env.coach.reasons import facts_for_hint
-from euchre_env.coach.trial import HINT_DEALS, Trial
 from euchre_env.game.rules import PRESETS
 from euchre_env.play.model import shipped
-from euchre_env.search.opponents import reading_for
-from euchre_env.search.rollouts import model_guide
+from euchre_env.search.beliefs import posterior_at
+from euchre_env.search.rollouts import model_policy
 
 BARE_FIGURES = {"Outcome", "Prospects", "Gain", "LikelierTrick", "ForTheGame"}
 CAVEATS = {"AsGood", "Touching", "CouldWait", "WinsAsOften", "Unsure"}
@@ -41,53 +39,55 @@ def some_view(rules, seed):
 
 def is_off(chance, reference):
     """By more than the two samples and rounding can explain: four standard errors and 1%."""
-    true = reference.outs[chance.move].chance(chance.event, chance.subject)
+    true = reference.rollouts[chance.move].chance(chance.event, chance.subject)
     return abs(chance.share - true.share) > 2 * np.hypot(chance.ci95, true.ci95) + 0.01
 
 
-def check_figures(trial, facts, reference, counts):
-    reference.advised = trial.advised
-    for move in trial.outs:
+def check_figures(analysis, facts, reference, counts):
+    reference.advised = analysis.advised
+    for move in analysis.rollouts:
         for scale in "points", "chances":
-            for measure in (Trial.value, Trial.cost) if move in trial.others else (Trial.value,):
-                found, true = (measure(t, move, getattr(t, scale)) for t in (trial, reference))
+            for measure in (
+                (Analysis.value, Analysis.cost) if move in analysis.others else (Analysis.value,)
+            ):
+                found, true = (measure(t, move, getattr(t, scale)) for t in (analysis, reference))
                 counts["intervals"] += 1
                 if abs(found.mean - true.mean) <= found.ci95 + 1e-9:
                     counts["covered"] += 1
     for fact in facts:
         if any(is_off(chance, reference) for chance in fact.chances):
-            yield f"a chance in {fact}"
-        if isinstance(fact, verdicts.AsGood | verdicts.Touching | bids.CouldWait):
-            for move in filter(trial.is_as_good, trial.others):
+            yield f"a chance in {fact.as_json()}"
+        if fact.kind in ("AsGood", "Touching", "CouldWait"):
+            for move in filter(analysis.is_as_good, analysis.others):
                 counts["just as good"] += 1
-                costs = (reference.cost(move, s).mean for s in (trial.points, trial.weighed))
+                costs = (reference.cost(move, s).mean for s in (analysis.points, analysis.weighed))
                 if max(map(abs, costs)) > COSTLY:
                     counts["costly"] += 1
-    for move in trial.moves_that_are("worse"):
+    for move in analysis.moves_that_are("worse"):
         counts["worse"] += 1
-        if reference.cost(move, trial.scale).mean <= 0:
+        if reference.cost(move, analysis.scale).mean <= 0:
             counts["not worse"] += 1
 
 
 def check(view, times, counts):
     """Gives the hint, and what is false in it."""
     started = time.process_time()
-    trial = trial_for(shipped(), view)
-    facts = facts_for_hint(trial)
-    options = options_in(trial, facts)
+    analysis = analyse(shipped(), view)
+    facts = facts_for_hint(analysis)
+    options = options_in(analysis, facts)
     counts["seconds"] += time.process_time() - started
-    counts["deals"] += len(trial.outs[trial.advised].games)
-    kinds = {type(fact).__name__ for fact in facts}
+    counts["deals"] += len(analysis.rollouts[analysis.advised].games)
+    kinds = {fact.kind for fact in facts}
     counts.update(kinds)
     if kinds & BARE_FIGURES and kinds <= BARE_FIGURES | CAVEATS:
         counts["bare"] += 1
     if kinds <= CAVEATS:
         counts["no reason"] += 1
-    false = checker_for(trial).false_in(options[0].reason)
+    false = checker_for(analysis).false_in(options[0].reason)
     if times:
-        reading = reading_for(model_guide(shipped()), view)
-        reference = Trial(reading, view, times * HINT_DEALS, seed=1, rounds=[1])
-        false += check_figures(trial, facts, reference, counts)
+        belief, policy = posterior_at(view), model_policy(shipped())
+        reference = Analysis(view, belief, policy, times * HINT_DEALS, seed=1, rounds=[1])
+        false += check_figures(analysis, facts, reference, counts)
     counts["facts"] += len(facts)
     counts["false"] += len(false)
     return hint_from(options), false
@@ -117,7 +117,7 @@ if __name__ == "__main__":
     parser.add_argument("--rules", nargs="+", default=list(PRESETS), help="taken in turn")
     parser.add_argument("--show", action="store_true", help="print each position and its hint")
     args, counts = parser.parse_args(), Counter()
-    trial_for(shipped(), Game(seed=0).view(), deals=2)  # compiles, so that the timing is fair
+    analyse(shipped(), Game(seed=0).view(), deals=2)  # compiles, so that the timing is fair
     with progress_bar("hints", args.positions, not args.show) as show:
         for done, seed in enumerate(range(args.first, args.first + args.positions), 1):
             view = some_view(args.rules[seed % len(args.rules)], seed)

@@ -14,7 +14,7 @@ from euchre_env.core.games import Games
 from euchre_env.core.win_chances import chances_by_points, payoffs_from, typical_table
 from euchre_env.game.protocol import dealt_game
 from euchre_env.play.model import shipped
-from euchre_env.search.rollouts import model_guide
+from euchre_env.search.rollouts import model_policy
 
 
 def payoffs_at(score, tricks=(0, 0)):
@@ -151,8 +151,8 @@ def test_every_hand_is_in_one_cell():
 
 
 def test_the_deals_kept_are_those_on_which_every_other_seat_passes():
-    question, guide = Question(2, "9H", "0-0", Rules(), "S"), model_guide(shipped())
-    deals = PassedDeals(question, guide, np.random.default_rng(0))
+    question, policy = Question(2, "9H", "0-0", Rules(), "S"), model_policy(shipped())
+    deals = PassedDeals(question, policy, np.random.default_rng(0))
     hands = question.hands[::5]
     for _ in range(2):  # the second time, many answers are remembered
         games, reached = deals.around(hands)
@@ -161,7 +161,7 @@ def test_the_deals_kept_are_those_on_which_every_other_seat_passes():
     assert (games.dealt[:, SOUTH] == hands[reached]).all()
     games.restart_hands()
     for _ in range(question.passes):
-        assert games.to_act[0] == SOUTH or (guide.codes_at(games, games.rows) == PASS).all()
+        assert games.to_act[0] == SOUTH or (policy.codes_at(games, games.rows) == PASS).all()
         games.apply(games.rows, np.full(len(games), PASS))
 
 

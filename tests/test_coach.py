@@ -7,8 +7,9 @@ import pytest
 from helpers import PRESETS, ROOT, position, somewhere
 
 from euchre_env import View, advise
-from euchre_env.coach.advice import hint_from, options_for, trial_for
-from euchre_env.coach.reasons import facts_against, facts_for_hint, in_words
+from euchre_env.coach.advice import analyse, hint_from, options_for
+from euchre_env.coach.facts import in_words
+from euchre_env.coach.reasons import facts_for_hint, facts_for_review
 from euchre_env.game import Hand
 from euchre_env.play.model import shipped
 from euchre_env.records import review
@@ -26,13 +27,14 @@ def south(hand, actions="", dealer="W", upcard="9H", score=(0, 0), rules="standa
 
 def true_reason(view, deals=60):
     """The advised move and its reason, once that and a review's reasons have been checked."""
-    trial = trial_for(shipped(), view, deals=deals)
-    reason = in_words(view, facts_for_hint(trial))
-    checker = checker_for(trial)
-    in_reviews = [in_words(view, facts_against(trial, m)) for m in trial.moves_that_are("worse")]
-    for text in reason, *in_reviews:
-        assert not checker.false_in(text), text
-    return trial.advised, reason
+    analysis = analyse(shipped(), view, deals=deals)
+    hint = facts_for_hint(analysis)
+    in_reviews = [facts_for_review(analysis, move) for move in analysis.moves_that_are("worse")]
+    checker = checker_for(analysis)
+    for facts in hint, *in_reviews:
+        assert not checker.false_in(in_words(facts)), in_words(facts)
+        assert all(fact.as_json()["kind"] for fact in facts)
+    return analysis.advised, in_words(hint)
 
 
 def kinds(report):
@@ -77,12 +79,12 @@ TACTICS = {
 @pytest.mark.parametrize("kind", TACTICS)
 def test_what_a_club_teaches_is_given_as_the_reason(kind):
     view, advised, rival = TACTICS[kind]
-    trial = trial_for(shipped(), view, deals=200)
-    assert trial.advised == (advised or trial.advised)
-    assert trial.standing(rival) == "worse"
-    facts = facts_against(trial, rival)
-    assert kind in [type(fact).__name__ for fact in facts]
-    assert not checker_for(trial).false_in(in_words(view, facts))
+    analysis = analyse(shipped(), view, deals=200)
+    assert analysis.advised == (advised or analysis.advised)
+    assert analysis.standing(rival) == "worse"
+    facts = facts_for_review(analysis, rival)
+    assert kind in [fact.kind for fact in facts]
+    assert not checker_for(analysis).false_in(in_words(facts))
 
 
 ODD_RULES = [
@@ -105,7 +107,7 @@ def test_a_hint_gives_a_short_and_true_reason_in_a_players_words(rules, seeds):
 
 def test_a_false_sentence_is_caught():
     view = south("AS 9S TC QD KD", f"{WEST_CALLS}, TS, KS")
-    checker = checker_for(trial_for(shipped(), view, deals=60))
+    checker = checker_for(analyse(shipped(), view, deals=60))
     assert not checker.false_in("It is your only way to beat East's K♠.")
     for slip in (
         "It is your only way to beat East's K♠, and they cannot beat it.",
@@ -125,7 +127,7 @@ HOUSE_HINTS = [
     (
         south(**SURE_EUCHRE, rules="maker-takes"),
         "defend alone",
-        "scores four points, and your side euchres them in every deal tried, against 100%",
+        "scores four points, and your side euchres them in every deal tried either way.",
     ),
     (
         south(**LONER_TO_EUCHRE | {"hand": "JH 9C TC 9S TS"}, rules="british,lone_euchre_points=4"),
@@ -156,22 +158,42 @@ def test_a_reason_follows_the_house_rules(view, advised, words):
 
 def test_a_call_in_round_two_is_counted_after_a_seat_has_gone_under():
     actions = "go under, show 9C, show TC, show 9S, pass, pass"
-    trial = trial_for(shipped(), south("JD AD KD QD QC", actions, rules="anything-goes"), deals=60)
-    called = trial.outs["pass"].chance("we call later", "D").share
+    analysis = analyse(shipped(), south("JD AD KD QD QC", actions, rules="anything-goes"), deals=60)
+    called = analysis.rollouts["pass"].chance("we call later", "D").share
     assert called > 0
     sentence = f"Wait for next: your side gets to call diamonds about {called:.0%} of the time."
-    assert not checker_for(trial).false_in(sentence)
+    assert not checker_for(analysis).false_in(sentence)
+
+
+# The ace stops the march only if the loner's last card is a club, which is unlikely.
+ACE_AGAINST_LONER = south(
+    "TC JC AC AD 9H",
+    "pass, pass, pass, alone D, discard, AH, 9H, 9D, JD, KD, AD, JH, 9C, TC, QS, QC",
+    upcard="TD",
+)
 
 
 def test_a_card_that_can_only_lose_is_never_just_as_good():
-    """The ace stops the march only if the loner's last card is a club, which is unlikely."""
-    actions = "pass, pass, alone D, discard, AH, 9H, 9D, JD, KD, AD, JH, 9C, TC, QS, QC"
-    view = south("TC JC AC AD 9H", f"pass, {actions}", "W", "TD")
-    trial = trial_for(shipped(), view, deals=200)
-    assert sum(trial.cost("AC", trial.points)) < 0.06
-    assert (trial.advised, trial.standing("AC")) == ("JC", "worse")
+    view = ACE_AGAINST_LONER
+    analysis = analyse(shipped(), view, deals=200)
+    assert sum(analysis.cost("AC", analysis.points)) < 0.06
+    assert (analysis.advised, analysis.standing("AC")) == ("JC", "worse")
     assert "as good" not in true_reason(view, deals=200)[1]
-    assert checker_for(trial).false_in("The A♣ is just as good.")
+    assert checker_for(analysis).false_in("The A♣ is just as good.")
+
+
+def test_a_review_says_that_a_card_can_only_lose_where_its_cost_is_no_proof():
+    analysis = analyse(shipped(), ACE_AGAINST_LONER, deals=200)
+    cost = analysis.cost("AC", analysis.weighed)
+    assert cost.mean < cost.ci95
+    tactic, proof = facts_for_review(analysis, "AC")
+    assert tactic.kind != proof.kind == "CanOnlyLose"
+
+
+def test_a_pass_is_explained_by_the_hope_that_brings_its_gain():
+    """South often calls hearts in round two too, but that pays less than calling now."""
+    report = advise(south("JH JD AH TC 9S", dealer="E", rules="maker-takes"), deals=100)
+    assert (report["best"], kinds(report)[0]) == ("pass", "WaitsToEuchre")
 
 
 def test_a_call_that_scores_more_often_than_a_pass_is_no_sacrifice():
@@ -197,24 +219,26 @@ def test_between_equal_cards_the_natural_one_is_advised():
 
 def test_a_search_that_cannot_tell_goes_on_and_then_says_so():
     view = south("JH TH AS 9C TD", "pass, pass")
-    trial = trial_for(shipped(), view, deals=4)
-    assert len(trial.outs[trial.advised].games) == 32
+    analysis = analyse(shipped(), view, deals=4)
+    assert len(analysis.rollouts[analysis.advised].games) == 32
     assert "Unsure" in kinds(report := advise(view, deals=4))
     assert "as good" not in report["advice"]
 
 
 def test_a_move_that_was_dropped_early_is_compared_on_the_deals_that_it_had():
-    trial = trial_for(shipped(), south("JH TH AS 9C TD", "pass, pass"), deals=60)
-    assert len({len(outs.games) for outs in trial.outs.values()}) > 1
-    for move in trial.others:
-        cost = trial.cost(move, trial.points).mean
-        assert trial.cost(trial.advised, trial.points, against=move).mean == pytest.approx(-cost)
+    analysis = analyse(shipped(), south("JH TH AS 9C TD", "pass, pass"), deals=60)
+    assert len({len(rollouts.games) for rollouts in analysis.rollouts.values()}) > 1
+    for move in analysis.others:
+        cost = analysis.cost(move, analysis.points).mean
+        assert analysis.cost(analysis.advised, analysis.points, against=move).mean == pytest.approx(
+            -cost
+        )
 
 
 def test_a_chance_counts_what_happened_in_the_hands_that_were_played_out():
-    trial = trial_for(shipped(), south("JH TH AS 9C TD", "call H, discard", "E"), deals=40)
-    outs = trial.outs["9C"]
-    hands = [Hand(outs.games[row]) for row in outs.games.rows]
+    analysis = analyse(shipped(), south("JH TH AS 9C TD", "call H, discard", "E"), deals=40)
+    rollouts = analysis.rollouts["9C"]
+    hands = [Hand(rollouts.games[row]) for row in rollouts.games.rows]
     winners = [[(t.winner, dict(t.plays)[t.winner]) for t in hand.tricks] for hand in hands]
     expected = {
         ("we take the trick", None): [won[0][0] in "NS" for won in winners],
@@ -225,7 +249,7 @@ def test_a_chance_counts_what_happened_in_the_hands_that_were_played_out():
         ("we net", 1): [hand.points["NS"] > 0 for hand in hands],
     }
     for event, flags in expected.items():
-        assert 0 < outs.chance(*event).share == pytest.approx(sum(flags) / len(flags))
+        assert 0 < rollouts.chance(*event).share == pytest.approx(sum(flags) / len(flags))
 
 
 def test_a_review_explains_each_mistake_and_agrees_with_the_hint():

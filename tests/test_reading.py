@@ -11,22 +11,14 @@ from euchre_env.core.sampling import sampled
 from euchre_env.game.notation import CODE_OF
 from euchre_env.game.position import state_of
 from euchre_env.play.agent import softmax
-from euchre_env.play.model import shipped
-from euchre_env.search.beliefs import _resampled, believed_deals
+from euchre_env.search.beliefs import TypePosterior, posterior_at, sample_deals, style_prior
 from euchre_env.search.master import distinct_actions
-from euchre_env.search.opponents import Reading, first_odds, reading_for
-from euchre_env.search.rollouts import model_guide
-from euchre_env.search.styles import (
-    CHAMPION,
-    StandIns,
-    chances_by_style,
-    shipped_styles,
-    stored_styles,
-)
+from euchre_env.search.rollouts import StandIns
+from euchre_env.search.styles import CHAMPION, chances_by_style, shipped_styles, stored_styles
 from euchre_env.toolkit import ENCODINGS, Games, Memory, Seats, Tables, as_rules
 
-GUIDE, STYLES = model_guide(shipped()), shipped_styles().names
-effective_deals = runpy.run_path(str(ROOT / "benchmarks/effective_deals.py"))["effective_deals"]
+STYLES, PRIOR = shipped_styles().names, TypePosterior()
+effective_deals = runpy.run_path(str(ROOT / "benchmarks/beliefs.py"))["effective_deals"]
 
 
 def champions_choices(rules):
@@ -79,16 +71,20 @@ def shares_of_cards(games, weights=None):
     return np.average(games.dealt[..., None] >> np.arange(33) & 1, 0, weights)
 
 
-def plain_weights(reading, view, deals):
+def believed(view, count, seed):
+    return sample_deals(PRIOR, view, view.to_act, count, np.random.default_rng(seed))[0]
+
+
+def plain_weights(view, deals):
     """By importance sampling of whole deals."""
     replays, fits = deals.copy(), np.ones((4, 2, len(deals), len(STYLES)))
     replays.restart_hands()
     for move, (phase, actor, _) in enumerate(view.moves_made()):
         codes = deals.history[:, move].astype(np.int64)
         if actor != view.to_act:
-            fits[actor, int(phase >= 4)] *= reading.chances(replays, codes)
+            fits[actor, int(phase >= 4)] *= PRIOR.chances(replays, codes)
         replays.apply(replays.rows, codes)
-    return ((fits[:, 0] @ reading.odds) * fits[:, 1]).sum(2).prod(0)
+    return ((fits[:, 0] @ PRIOR.probabilities) * fits[:, 1]).sum(2).prod(0)
 
 
 @pytest.mark.parametrize(
@@ -101,10 +97,10 @@ def plain_weights(reading, view, deals):
 def test_deals_made_from_hands_are_distributed_as_weighed_whole_deals(rules, dealer, actions):
     request = {"seat": "W", "upcard": "QH", "hand": "KC TS 9S KH AD"}
     request |= {"rules": rules, "dealer": dealer, "actions": actions}
-    view, reading = state_of(View.from_dict(request)), Reading(GUIDE)
+    view = state_of(View.from_dict(request))
     uniform = sampled(view, view.to_act, 30_000, 0)
-    expected = shares_of_cards(uniform, plain_weights(reading, view, uniform))
-    found = shares_of_cards(believed_deals(reading, view, 4000, np.random.default_rng(0)).games)
+    expected = shares_of_cards(uniform, plain_weights(view, uniform))
+    found = shares_of_cards(believed(view, 4000, 0))
     assert (
         abs(found - expected).max() < 0.06 < 0.15 < abs(shares_of_cards(uniform) - expected).max()
     )
@@ -113,18 +109,16 @@ def test_deals_made_from_hands_are_distributed_as_weighed_whole_deals(rules, dea
 def test_the_stuck_dealers_deals_nearly_all_count_where_weighed_whole_deals_do_not():
     request = {"seat": "S", "dealer": "S", "upcard": "TH", "hand": "KS QS AC 9C 9D"}
     view = state_of(View.from_dict(request | {"actions": ["pass"] * 7}))
-    reading = Reading(GUIDE)
 
-    def believed(seed):
-        return believed_deals(reading, view, 500, np.random.default_rng(seed)).games.dealt
+    def from_hands(seed):
+        return believed(view, 500, seed).dealt
 
     def weighed(seed):
         deals = sampled(view, view.to_act, 500, seed)
-        return deals.dealt[
-            _resampled(plain_weights(reading, view, deals), 500, np.random.default_rng(seed))
-        ]
+        weights = plain_weights(view, deals)
+        return np.random.default_rng(seed).choice(deals.dealt, 500, p=weights / weights.sum())
 
-    assert effective_deals(believed, 12) > 250 > 150 > effective_deals(weighed, 12)
+    assert effective_deals(from_hands, 12) > 250 > 150 > effective_deals(weighed, 12)
 
 
 def after_hands(players, hands, seed):
@@ -137,19 +131,19 @@ def after_hands(players, hands, seed):
 def test_it_learns_each_seats_style_from_the_hands_that_it_has_seen():
     players, hits = ["champion-2", "stranger-02", "rules", "stranger-10"], []
     for seed in range(4):
-        odds = reading_for(GUIDE, after_hands(players, 14, seed).view("S")).odds
+        odds = posterior_at(after_hands(players, 14, seed).view("S")).probabilities
         shares = (odds.sum(1) + odds.sum(2)) / 2
         hits.append([shares[seat, STYLES.index(players[seat])] for seat in (0, 1, 3)])
-    first = [first_odds()[0].sum(0)[STYLES.index(players[seat])] for seat in (0, 1, 3)]
+    first = [style_prior()[0].sum(0)[STYLES.index(players[seat])] for seat in (0, 1, 3)]
     assert (np.mean(hits, 0) > 2.5 * np.array(first)).all()
 
 
 def test_master_reads_the_same_when_it_is_never_shown_an_ending():
     game, master = after_hands(["stranger-02"] * 4, 3, 0), load_agent("master:deals=8")
     master.act(view := game.view())
-    (kept,) = master._own_table._seats[view.seat].memory.of(master)[:, "NESW".index(view.seat)]
-    assert np.allclose(kept, reading_for(GUIDE, view).odds)
-    assert not np.allclose(kept, first_odds(), atol=0.01)
+    (kept,) = master._own_table._seating.memory.of(master)[:, "NESW".index(view.seat)]
+    assert np.allclose(kept, posterior_at(view).probabilities)
+    assert not np.allclose(kept, style_prior(), atol=0.01)
     assert load_agent("master:deals=8").act(View.from_dict(view.to_dict())) in view.legal
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from helpers import position
 
-from euchre_env import Game, ImpossiblePositionError, advise, load_agent, solve
+from euchre_env import Game, ImpossiblePositionError, Rules, advise, load_agent, solve
 from euchre_env._util.intervals import estimate
 from euchre_env.arena import exploit
 from euchre_env.arena.exploit import _standing
@@ -14,8 +14,20 @@ from euchre_env.game.notation import CODE_OF
 from euchre_env.game.position import state_of
 from euchre_env.play.model import shipped
 from euchre_env.search import master as search
-from euchre_env.search.rollouts import RolloutPolicy
-from euchre_env.toolkit import ModelAgent
+from euchre_env.toolkit import (
+    FAST,
+    SIGNS,
+    BatchAgent,
+    Copies,
+    Games,
+    ModelAgent,
+    RolloutPolicy,
+    Tables,
+    TrueDeals,
+    TypePosterior,
+    action_values,
+    load_model,
+)
 
 
 def test_solve_counts_the_tricks_of_the_side_to_act():
@@ -48,6 +60,47 @@ def test_believed_deals_give_the_maker_the_trumps_that_it_really_has():
     truth, uniform, believed = np.mean(rows, 0)
     assert uniform < truth - 0.8
     assert believed == pytest.approx(truth, abs=0.1)
+
+
+class LastLegal(BatchAgent):
+    traits = FAST
+
+    def choose(self, seats):
+        return (seats.records.legal_flags() * np.arange(47)).argmax(1)
+
+
+def test_action_values_on_true_deals_are_what_playing_on_pays():
+    games, policy = Games.new(Rules(), np.arange(12)), load_agent("rules")
+    values, errors = action_values(games, TrueDeals(), policy).means()
+    assert np.array_equal(np.isfinite(values.T), games.legal_flags())
+    rows, codes = games.legal_flags().nonzero()
+    branches = games.take(rows)
+    branches.apply(branches.rows, codes.copy())
+    Tables(branches, [policy]).play()
+    assert np.array_equal(values[codes, rows], branches.points * SIGNS[games.to_act[rows]])
+    assert not errors[codes, rows].any()
+
+
+@pytest.mark.parametrize("policy", ["rules", LastLegal()])
+@pytest.mark.parametrize("belief", [TypePosterior(), Copies(RolloutPolicy(load_agent("rules")))])
+def test_action_values_serve_many_positions_and_never_see_the_hidden_cards(belief, policy):
+    def values_if(east, west):
+        games = [position(north=hand, east=east, west=west) for hand in (lock, weak)]
+        positions, random = Games.of(map(state_of, games)), np.random.default_rng(0)
+        return action_values(positions, belief, load_agent(policy), 40, random).means()
+
+    lock, weak, alone = "JH JD AH KH QH", "9C TC 9S TS 9D", CODE_OF["alone H"]
+    values, errors = values_if("AC KC QC JC AD", "AS KS QS JS KD")
+    assert (values[alone, 0], errors[alone, 0]) == (4, 0)
+    assert values[alone, 1] < -1
+    swapped, _ = values_if("AS KS QS JS KD", "AC KC QC JC AD")
+    assert np.array_equal(values, swapped, equal_nan=True)
+
+
+def test_advice_is_the_same_from_a_copy_of_the_champion(tmp_path):
+    (tmp_path / "mine.onnx").write_bytes(load_model("champion").content)
+    view = Game(seed=3).view()
+    assert advise(view, model=tmp_path / "mine.onnx", deals=8) == advise(view, deals=8)
 
 
 def test_advice_is_what_the_command_prints(euchre):

@@ -1,9 +1,12 @@
-"""The calling chart: what calling is worth for each kind of hand."""
+"""The calling chart: whether to pass, call or go alone with each kind of hand.
+
+A `Question` sorts the hands into cells. Each cell's bids are rolled out on deals where all earlier
+seats pass, a step at a time, until one bid is clearly the best or the best two are tied.
+"""
 
 import itertools
 import math
 from collections.abc import Iterator
-from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,10 +14,20 @@ import numpy as np
 
 from .._util.arrays import Array
 from .._util.errors import ConfigError
-from .._util.files import ReportFile
 from .._util.intervals import SWING, Estimate, estimate
 from ..core.bits import members
-from ..core.cards import ACE, ALONE, CALL, JOKER, OF_RANK, PASS, SAME_COLOUR, SUIT_CARDS, ranked
+from ..core.cards import (
+    ACE,
+    ALONE,
+    CALL,
+    JOKER,
+    NONE,
+    OF_RANK,
+    PASS,
+    SAME_COLOUR,
+    SUIT_CARDS,
+    ranked,
+)
 from ..core.games import Games
 from ..core.win_chances import worth_to_actors
 from ..game import Rules
@@ -23,17 +36,40 @@ from ..game.notation import CARD_TEXT, SEATS, SUIT_NAMES, parse_action, parse_sc
 from ..game.protocol import dealt_game
 from ..play.agent import check_deals
 from ..players.spec import GuideModel
-from ..search.rollouts import Determinizations, RolloutPolicy, model_guide
+from ..report.blocks import Blocks, Heading, Table
+from ..report.blocks import Cell as TableCell
+from ..report.files import ReportPage
+from ..search.rollouts import RolloutPolicy, TrueDeals, action_values, model_policy
 
 POSITIONS = ("first", "second", "third", "dealer")
 COLUMNS = ("No side ace", "One side ace", "Two or more")
 SOUTH = 2  # the seat that asks
 _OTHER_COLOUR = 1  # `suit ^ _OTHER_COLOUR` is one of the two suits of the other colour
 _HONOURS = ("Joker", "Right", "Left", "Ace")
+_UNKNOWN, _PASSES, _BIDS = range(3)  # what the policy does with a hand
+
+BIDS = ("pass", "call", "alone")
+PRECISION = 0.1  # points: the 95% interval at which two bids that are still level are tied
+_NEGLIGIBLE = 0.03  # points: a smaller lead is a tie, however many deals show it
+_LOOKS = 10  # about how often an answer is judged before it is settled; each look may mislead
+_WHETHER = {"pass": "Pass", "call": "Call", "alone": "Call", "either": "Call or pass"}
+_HOW = {"call": "with partner", "alone": "alone", "either": "alone or not"}
+_COLOURS = {"pass": "#e8e8e8", "either": "#d3e3f5", "call": "#bfe6c8", "alone": "#f8dc8c"}
+
+# Work is counted in roll-outs and not in seconds, so that a seed always gives the same chart.
+_STEP_WORK = 1500
+_SHUFFLES_PER_ROLLOUT = 150  # that take as long
+_FIRST_DEALS, _MOST_DEALS_AT_ONCE = 16, 200  # for a cell
+_DEALS_FOR_A_TIE = 1000  # about; for the progress bar
+_RAREST = 500  # a cell is given up if fewer than one deal in this many comes to its bid
+_PASS_RATE = 0.7  # a first guess, for one seat
+
+CHART_REPORT = ReportPage("calling chart", Path("chart.html"))
+Json = dict[str, Any]
 
 
 def position_of(seat: str, dealer: str) -> int:
-    """From the dealer's left; by default the first."""
+    """Read a seat as its place from the dealer's left, which by default is the first."""
     word = seat.lower().removesuffix("seat").strip()
     places = {w: n for n, name in enumerate(POSITIONS) for w in (name, str(n + 1))} | {"fourth": 3}
     if word in places or not (word or dealer):
@@ -49,7 +85,7 @@ def position_of(seat: str, dealer: str) -> int:
 
 
 def _hands_of(cards: Array) -> Array:
-    """Every five of them, in rising order."""
+    """Give every hand of five of these cards, in rising order."""
     hands = np.zeros((1, 1), np.int64)
     for _ in range(5):  # add each card that is above all those held
         hands = (hands | cards)[hands < cards][:, None]
@@ -65,7 +101,7 @@ class Holding(NamedTuple):
 
 
 class Question:
-    """`position` counts from the dealer's left. Naming a `trump` asks about round two.
+    """What a chart is about. `position` counts from the dealer's left; a `trump` asks of round two.
 
     The rules treat the suits alike, so `start` has a heart turned up whatever the upcard's suit, and
     `suit` stands to it as the trump does to the upcard. So like questions get the very same chart.
@@ -102,7 +138,7 @@ class Question:
         return f"{seat}, {pretty(self._upcard)} up, at {points}. {bid}."
 
     def holdings(self) -> list[Holding]:
-        """The most trumps first, and among those the highest."""
+        """List the rows: the most trumps first, and among those the highest."""
         hands = self.hands
         trumps, honours = int(SUIT_CARDS[self.suit, self.suit]), ranked(self.suit, self.suit)[:4]
         counts, held = np.bitwise_count(hands & trumps), hands[:, None] >> np.array(honours) & 1
@@ -118,16 +154,13 @@ class Question:
         return rows[::-1]
 
 
-_UNKNOWN, _PASSES, _BIDS = range(3)
-
-
 class PassedDeals:
     """Few deals reach round two. But a bid rests on one hand, so the model is asked about each once."""
 
     def __init__(
-        self, question: Question, guide: RolloutPolicy, random: np.random.Generator
+        self, question: Question, policy: RolloutPolicy, random: np.random.Generator
     ) -> None:
-        self._question, self._guide, self._random = question, guide, random
+        self._question, self._policy, self._random = question, policy, random
         self._answers = np.full((question.passes, len(question.hands)), _UNKNOWN, np.int8)
 
     def around(self, hands: Array) -> tuple[Games, Array]:
@@ -138,14 +171,16 @@ class PassedDeals:
         dealt = np.insert(shuffled[:, :15].reshape(-1, 3, 5).sum(2), SOUTH, hands, axis=1)
         rows = np.arange(len(hands))
         for turn, answers in enumerate(self._answers):
-            if (seat := (start.dealer + 1 + turn) & 3) == SOUTH:
+            seat = (start.dealer + 1 + turn) & 3
+            if seat == SOUTH:
                 continue
             held = np.searchsorted(self._question.hands, dealt[rows, seat])
-            if (is_new := answers[held] == _UNKNOWN).any():
+            is_new = answers[held] == _UNKNOWN
+            if is_new.any():
                 new, firsts = np.unique(held[is_new], return_index=True)
                 examples = rows[is_new][firsts]
                 games = self._after_passes(dealt[examples], shuffled[examples], turn)
-                codes = self._guide.codes_at(games, games.rows)
+                codes = self._policy.codes_at(games, games.rows)
                 answers[new] = np.where(codes == PASS, _PASSES, _BIDS)
             rows = rows[answers[held] == _PASSES]
         return self._after_passes(dealt[rows], shuffled[rows], self._question.passes), rows
@@ -159,14 +194,6 @@ class PassedDeals:
         for _ in range(passes):
             games.apply(games.rows, np.full(len(games), PASS))
         return games
-
-
-BIDS = ("pass", "call", "alone")
-PRECISION = 0.1  # points: the 95% interval at which two bids that are still level are tied
-_NEGLIGIBLE = 0.03  # points: a smaller lead is a tie, however many deals show it
-_LOOKS = 10  # about how often an answer is judged before it is settled; each look may mislead
-_WHETHER = {"pass": "Pass", "call": "Call", "alone": "Call", "either": "Call or pass"}
-_HOW = {"call": "with partner", "alone": "alone", "either": "alone or not"}
 
 
 class Choice(NamedTuple):
@@ -188,7 +215,7 @@ class Cell:
         self.tries = 0  # deals dealt, with those on which an earlier seat called
         self.bids = list(BIDS)  # those that are legal and have a point, once a deal has shown them
         self.bids_in_doubt = list(BIDS)
-        self.report: dict[str, Any] | None = None
+        self.report: Json | None = None
         self._worth = {bid: np.empty(0) for bid in BIDS}  # by deal; NaN where it was not played
 
     @property
@@ -196,7 +223,7 @@ class Cell:
         return len(self._worth["pass"])
 
     def add(self, worth: Array) -> None:
-        """`[bid, deal]`, for all of BIDS."""
+        """Take in more results, by `[bid, deal]` for all of BIDS."""
         for bid, values in zip(BIDS, worth, strict=True):
             self._worth[bid] = np.append(self._worth[bid], values)
         self.bids = [bid for bid in BIDS if not np.isnan(self._worth[bid]).all()]
@@ -243,7 +270,7 @@ class Cell:
             self.report["alone"] = _answer(_HOW[manner], how, not how or how.is_sure)
 
 
-def _answer(words: str, choice: Choice | None, is_sure: bool) -> dict[str, Any]:
+def _answer(words: str, choice: Choice | None, is_sure: bool) -> Json:
     """Without a choice, the rules allow nothing else."""
     lead, ci95 = choice.lead if choice else (None, None)
     return {
@@ -253,16 +280,6 @@ def _answer(words: str, choice: Choice | None, is_sure: bool) -> dict[str, Any]:
         "ci95": ci95,
         "figure": f"{lead:+z.2f} ± {ci95:.2f}" if choice else "",
     }
-
-
-# Work is counted in play-outs and not in seconds, so that a seed always gives the same chart.
-_STEP_WORK = 1500
-_SHUFFLES_PER_PLAY_OUT = 150  # that take as long
-_FIRST_DEALS, _MOST_DEALS_AT_ONCE = 16, 200  # for a cell
-_DEALS_FOR_A_TIE = 1000  # about; for the progress bar
-_RAREST = 500  # a cell is given up if fewer than one deal in this many comes to its bid
-_PASS_RATE = 0.7  # a first guess, for one seat
-Json = dict[str, Any]
 
 
 def calling_charts(
@@ -283,8 +300,8 @@ def calling_charts(
 class _Chart:
     def __init__(self, model: GuideModel, question: Question, deals: int | None, seed: int) -> None:
         self._question, self._deals = question, deals
-        self._guide, self._random = model_guide(model), np.random.default_rng(seed)
-        self._passed = PassedDeals(question, self._guide, self._random)
+        self._policy, self._random = model_policy(model), np.random.default_rng(seed)
+        self._passed = PassedDeals(question, self._policy, self._random)
         for_first_bidder = worth_to_actors(Games.of([question.start])).weighed[0]
         is_ours = question.start.to_act & 1 == SOUTH & 1
         self._worth = for_first_bidder if is_ours else -for_first_bidder
@@ -303,7 +320,7 @@ class _Chart:
         return cell.bids if self._deals else cell.bids_in_doubt
 
     def _deals_wanted(self, cell: Cell) -> int:
-        """In its next step."""
+        """The deals for its next step."""
         if not len(cell.hands) or cell.tries >= _RAREST * (cell.deals + _FIRST_DEALS):
             return 0
         if self._deals:
@@ -313,12 +330,12 @@ class _Chart:
         return min(max(cell.deals // 2, _FIRST_DEALS), _MOST_DEALS_AT_ONCE)
 
     def next_cells(self) -> list[Cell]:
-        """As many as make a step, from those with the fewest deals."""
+        """Pick as many cells as make a step, from those with the fewest deals."""
         cells, work = list[Cell](), 0.0
         for cell in sorted(self._cells, key=lambda cell: cell.deals):
             if work < _STEP_WORK and (deals := self._deals_wanted(cell)):
                 cells.append(cell)
-                dealing = self._tries_per_deal(cell) / _SHUFFLES_PER_PLAY_OUT
+                dealing = self._tries_per_deal(cell) / _SHUFFLES_PER_ROLLOUT
                 work += deals * (len(self._bids_to_play(cell)) + dealing)
         return cells
 
@@ -342,10 +359,13 @@ class _Chart:
         for number, cell in enumerate(cells):
             if self._deals:
                 is_played[np.flatnonzero(owners == number)[self._deals - cell.deals :]] = False
-        worth = self._play_out(games, is_played)
+        codes = np.where(is_played, self._codes, NONE).T
+        points = action_values(games, TrueDeals(), self._policy, codes=codes).points
+        worth = np.where(is_played.T, self._worth[points], np.nan)  # [bid, deal], to South
         for number, cell in enumerate(cells):
-            if (own := (owners == number) & is_played.any(1)).any():
-                cell.add(worth[own].T)
+            is_own = (owners == number) & is_played.any(1)
+            if is_own.any():
+                cell.add(worth[:, is_own])
 
     def _sensible_bids(self, games: Games) -> Array:
         """`[game, bid]`: the legal bids, less a pointless loner. None where South may not call."""
@@ -355,15 +375,6 @@ class _Chart:
             may_go_alone &= ~may_call
         flags[~(may_call | may_go_alone)] = False
         return flags
-
-    def _play_out(self, games: Games, is_played: Array) -> Array:
-        """`[game, bid]`: what it paid South, or NaN."""
-        worth, (rows, bids) = np.full(is_played.shape, np.nan), np.nonzero(is_played)
-        if len(rows):
-            worlds = Determinizations.of_one_position(games.take(rows), self._guide)
-            worlds.positions = worlds.games.rows
-            worth[rows, bids] = self._worth[worlds.points_after(self._codes[None, bids])[0]]
-        return worth
 
     def _progress(self) -> float:
         most = self._deals or _DEALS_FOR_A_TIE
@@ -415,41 +426,17 @@ class _Chart:
         }
 
 
-CHART_REPORT = ReportFile(
-    "a calling chart", Path("chart.html"), rb"<!doctype html>.*<title>Euchre calling chart</title>"
-)
-_CSS = """
-body { font: 15px/1.4 system-ui, sans-serif; max-width: 50rem; margin: 1.5rem auto; padding: 0 .7rem }
-table { border-collapse: collapse; width: 100% } small { color: #444; white-space: nowrap }
-td { vertical-align: top } td div + div b { font-weight: 400 }
-th, td { padding: .25rem .5rem; border: 2px solid white; text-align: left }
-thead th { position: sticky; top: 0; background: white }
-.pass { background: #e8e8e8 } .either { background: #d3e3f5 }
-.call { background: #bfe6c8 } .alone { background: #f8dc8c }
-@media (max-width: 40rem) { body { font-size: 13px } th, td { padding: .2rem } small { display: block } }
-"""
+def chart_blocks(chart: Json) -> Blocks:
+    def shown(cell: Json | None) -> TableCell:
+        if not cell:
+            return TableCell("")
+        answers = filter(None, (cell["call"], cell["alone"]))
+        text = "\n".join(f"{answer['words']} {answer['figure']}" for answer in answers)
+        return TableCell(text, colour=_COLOURS[cell["best"]])
 
-
-def _cell(cell: dict[str, Any] | None) -> str:
-    if not cell:
-        return "<td></td>"
-    answers = filter(None, (cell["call"], cell["alone"]))
-    lines = (
-        f"<div><b>{each['words']}</b> <small>{each['figure']}</small></div>" for each in answers
-    )
-    return f'<td class="{cell["best"]}">{"".join(lines)}</td>'
-
-
-def chart_page(chart: dict[str, Any]) -> str:
-    head = "".join(f"<th>{title}</th>" for title in ("Your trumps", *chart["columns"]))
-    rows = (
-        f"<tr><th>{row['trumps']}</th>{''.join(map(_cell, row['cells']))}</tr>"
-        for row in chart["rows"]
-    )
-    return f"""<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>Euchre calling chart</title><style>{_CSS}</style>
-<h1>{escape(chart["title"])}</h1><p>{chart["legend"]}
-Rules: {escape(str(Rules.from_dict(chart["rules"])))}.</p>
-<table><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table></html>
-"""
+    rows = ([row["trumps"], *map(shown, row["cells"])] for row in chart["rows"])
+    return [
+        Heading(chart["title"]),
+        f"{chart['legend']} Rules: {Rules.from_dict(chart['rules'])}.",
+        Table(["Your trumps", *chart["columns"]], rows),
+    ]

@@ -1,20 +1,21 @@
 """An agent's self-play as arrays, with its probabilities and, by search, its values."""
 
+import gzip
+import tempfile
+import zipfile
 from collections import defaultdict
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterable
+from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 
 from .._util.arrays import Array
-from .._util.big_arrays import GrowingArrays
 from .._util.errors import ConfigError
 from .._util.files import atomic_file, check_output, writing_to
 from .._util.progress import progress_bar
 from .._util.seeds import Purpose, as_seed, spread_seeds
-from ..core.bits import members
-from ..core.cards import CODES
 from ..core.games import Games
 from ..core.state import SIGNS
 from ..encoding import Encoding
@@ -25,24 +26,13 @@ from ..play.agent import BatchAgent, ask, certain_logits, check_deals, logits_of
 from ..play.seats import Seats
 from ..play.tables import Tables
 from ..players.spec import files_named, public_name
-from ..search.beliefs import believed_deals
-from ..search.opponents import Copies
-from ..search.rollouts import guide_for
+from ..search.beliefs import Copies
+from ..search.rollouts import action_values, policy_like
 
 DATASET_FORMAT = 1
 MOST_HANDS = 100_000  # whoever loads the file needs memory for all of it
 _TEACHERS_DEALS = 128
-
-
-def _values(agent: BatchAgent, views: Games, deals: int) -> Array:
-    """`[view, code]`: the points for the side to act, if all then play as the agent does."""
-    guide, values = guide_for(agent), np.full((len(views), CODES), np.nan)
-    for row in views.rows:
-        view, random = views[row], np.random.default_rng(views.random_state[row])
-        worlds = believed_deals(Copies(guide), view, deals, random)
-        codes = np.array(members(view.legal))
-        values[row, codes] = worlds.points_after(codes).mean(1) * SIGNS[view.to_act]
-    return values
+_SEARCHED_AT_ONCE = 4  # hands
 
 
 class _Recorder(BatchAgent):
@@ -68,8 +58,9 @@ class _Recorder(BatchAgent):
             "deal": seats.tables,
         }
         if self._deals:
-            values = _values(self._agent, views, self._deals)
-            step["values"] = encoding.by_action(views, masks, values, np.nan)
+            policy = policy_like(self._agent)
+            points = action_values(views, Copies(policy), policy, self._deals).means().value
+            step["values"] = encoding.by_action(views, masks, points.T, np.nan)
         for name, column in step.items():
             self.columns[name].append(column)
         return codes
@@ -79,7 +70,8 @@ class _Recorder(BatchAgent):
 
 
 def _play(agent: BatchAgent, games: Games, encoding: Encoding, deals: int) -> dict[str, Array]:
-    with Tables(games, [recorder := _Recorder(agent, encoding, deals)]) as tables:
+    recorder = _Recorder(agent, encoding, deals)
+    with Tables(games, [recorder]) as tables:
         tables.play()
     order = np.argsort(np.concatenate(recorder.columns["deal"]), kind="stable")
     arrays = {name: np.concatenate(parts)[order] for name, parts in recorder.columns.items()}
@@ -97,7 +89,7 @@ def _in_chunks(
         is_teacher = traits.models and not traits.fast and not traits.is_pool  # it searches
         if deals or is_teacher:
             deals = check_deals(deals or _TEACHERS_DEALS, "the deals for --values")
-        chunk = 4 if deals else traits.deals_at_once
+        chunk = _SEARCHED_AT_ONCE if deals else traits.deals_at_once
         for start in range(0, len(seeds), chunk):
             show(start, f"{start:,} hands")
             arrays = _play(agent, Games.new(rules, seeds[start : start + chunk]), encoding, deals)
@@ -115,10 +107,11 @@ def save_dataset(
     deals: int,
     overwrite: bool,
 ) -> int:
+    """Save so many hands of an agent's self-play, valued on `deals` if any. Gives the rows."""
     if not 1 <= hands <= MOST_HANDS:
         raise ConfigError(f"hands must be from 1 to {MOST_HANDS:,} for one file, not {hands}")
     check_output(out, overwrite, files_named(name))
-    encoding, rows = encoding_for([rules], version), 0
+    encoding = encoding_for([rules], version)
     seeds = spread_seeds(hands, Purpose.DATASET, as_seed(seed))
     about = {
         "version": DATASET_FORMAT,
@@ -126,14 +119,50 @@ def save_dataset(
         "agent": public_name(name),
         "rules": str(rules),
     }
-    chunks = _in_chunks(name, seeds, rules, encoding, deals)
-    with GrowingArrays(out.parent) as arrays, closing(chunks):
+    with closing(_in_chunks(name, seeds, rules, encoding, deals)) as chunks:
+        return _save_joined(chunks, about, out, overwrite)
+
+
+def _save_joined(
+    chunks: Iterable[dict[str, Array]], about: dict[str, Any], out: Path, overwrite: bool
+) -> int:
+    """Write what `np.savez_compressed` would, without holding the arrays, and count their rows.
+
+    An array's header needs its length, so its rows wait in a file, quickly compressed. That file
+    is beside `out`, as the system's temporary folder may itself be in memory.
+    """
+    with ExitStack() as stack:
+        spools: dict[str, IO[bytes]] = defaultdict(
+            lambda: stack.enter_context(tempfile.TemporaryFile(dir=out.parent))
+        )
+        rows = size = 0
         for chunk in chunks:
             with writing_to(out):
                 out.parent.mkdir(parents=True, exist_ok=True)
-                arrays.append(chunk)
+                for name, column in chunk.items():
+                    spools[name].write(gzip.compress(column.tobytes(), compresslevel=1))
+                    size += column.nbytes
             rows += len(chunk["action"])
-        with atomic_file(out) as file, progress_bar("saving", 1) as show:
-            arrays.save(file, about, lambda share: show(share, ""))
+        with (
+            atomic_file(out) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
+            progress_bar("saving", size) as show,
+        ):
+            saved = 0
+            for name, column in chunk.items():
+                header = np.lib.format.header_data_from_array_1_0(column)
+                header |= {"shape": (rows, *column.shape[1:]), "fortran_order": False}
+                spools[name].seek(0)
+                with (
+                    archive.open(f"{name}.npy", "w", force_zip64=True) as member,
+                    gzip.open(spools[name]) as waiting,
+                ):
+                    np.lib.format.write_array_header_1_0(member, header)
+                    while block := waiting.read(2**18):
+                        saved += member.write(block)
+                        show(saved, "")
+            for name, fact in about.items():
+                with archive.open(f"{name}.npy", "w") as member:
+                    np.save(member, fact, allow_pickle=False)
             check_output(out, overwrite)  # another program may have taken the name meanwhile
     return rows

@@ -13,17 +13,23 @@ from ..core.state import DEFENDING, DISCARDING, GIVING, PLAYING, ROUND_TWO
 from ..play.agent import BatchAgent
 from ..play.seats import Memory
 from ..play.tables import Tables
-from ..search.rollouts import RolloutPolicy
-from ..search.twins import KnownTables
+from ..search.rollouts import POLICY, ActionValues, RolloutPolicy, action_values
+from ..search.twins import Effort, Twins
 from .workers import Check
 
 # The fifth trick leaves no choice.
 STAGES = ("round one", "round two", "going alone", "discard", *(f"trick {n}" for n in (1, 2, 3, 4)))
 ROLES = ("bidder", "maker", "partner", "defender")
+TASKS = ("calling", "play")
+SOUTH, OTHER_SEATS = 2, [0, 1, 3]
+REFERENCE = POLICY  # its number among the known players: it plays on after a departure
 
 
 def stages_of(positions: Games, taken: Array, usual: Array) -> Array:
-    """Going under counts with round one, a lone defence as going alone, a gift with the discard."""
+    """Give each departure's place in STAGES.
+
+    Going under counts with round one, a lone defence as going alone, and a gift with the discard.
+    """
     phase, lower = positions.phase, np.minimum(taken, usual)
     names_same_suit = (lower >= CALL) & (lower < ALONE) & (abs(taken - usual) == ALONE - CALL)
     cases = {
@@ -38,20 +44,15 @@ def stages_of(positions: Games, taken: Array, usual: Array) -> Array:
 
 
 def roles_of(positions: Games) -> Array:
-    """Of the seats to act. Until trump is made, everyone is a bidder."""
+    """Give the place in ROLES of each seat to act. Until trump is made, everyone is a bidder."""
     maker, seat = positions.maker, positions.to_act
     cases = {"bidder": maker == NONE, "maker": maker == seat, "partner": maker == seat ^ 2}
     return np.select(list(cases.values()), list(map(ROLES.index, cases)), ROLES.index("defender"))
 
 
-SOUTH, OTHER_SEATS = 2, [0, 1, 3]
-REFERENCE = 0  # its number among the known players
-TASKS = ("calling", "play")
-
-
 @dataclass
 class Departures:
-    """A row for each. A move that is made when the points are already certain is left out."""
+    """Departures, a row for each. A move made when the points are already certain is left out."""
 
     positions: Games
     codes: Array  # [0] is the reference's choice, and [1] the agent's
@@ -90,16 +91,24 @@ class Departures:
             memory=self.memory.branched(rows),
         )
 
-    def known_tables(self, players: Sequence[BatchAgent]) -> KnownTables:
+    def values(
+        self,
+        known: Sequence[BatchAgent],
+        codes: Array,
+        effort: Effort,
+        random: np.random.Generator,
+        with_truth: bool = True,
+    ) -> ActionValues:
+        """Value `codes` on twins of the true deals, with the reference playing on."""
+        reference, *others = map(RolloutPolicy, known)
         is_hidden = np.arange(4) != self.positions.to_act[:, None]
-        memory = self.memory if any(player.traits.remembers for player in players) else None
-        return KnownTables(
-            self.positions, list(map(RolloutPolicy, players)), self.seating, is_hidden, memory
-        )
+        memory = self.memory if any(player.traits.remembers for player in known) else None
+        twins = Twins(others, self.seating, is_hidden, effort.candidates, memory, with_truth)
+        return action_values(self.positions, twins, reference, effort.twins, random, codes=codes)
 
 
 def compared(reference: BatchAgent, faced: Games, taken: Array) -> tuple[Array, Array]:
-    """The `codes` of these moves, and a flag for each that is a departure."""
+    """Give the reference's codes above those taken, and True for each move that departs."""
     codes = np.array([RolloutPolicy(reference).codes_at(faced, faced.rows), taken])
     return codes, (codes[0] != codes[1]) & ~faced.copy().score_settled(faced.rows)
 
@@ -107,7 +116,7 @@ def compared(reference: BatchAgent, faced: Games, taken: Array) -> tuple[Array, 
 def play_games(
     agent: BatchAgent, known: Sequence[BatchAgent], games: Games, seating: Array, check: Check
 ) -> tuple[Departures, Array]:
-    """Also gives the number of hands in each game."""
+    """Play whole games with the agent as South, for its departures and each game's hands."""
     seated = seating.copy()
     seated[:, SOUTH] = len(known)
     hands_dealt, noted = np.ones(len(games), int), []

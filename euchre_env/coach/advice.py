@@ -3,56 +3,52 @@
 from dataclasses import asdict, dataclass
 from os import PathLike
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
 from .._util.arguments import checked
 from .._util.errors import ImpossiblePositionError
 from .._util.seeds import as_seed
 from ..game import View
-from ..game.drawing import CARD_STYLES, encodable, move_words, position_html, pretty
+from ..game.drawing import move_words, pretty
 from ..play.agent import check_deals
 from ..players.spec import GuideModel, load_guide_model
-from ..report.render import DisplayedDict, paragraph, table_html
-from ..search.opponents import reading_for
-from ..search.rollouts import model_guide
-from .facts import Fact
-from .reasons import facts_for_hint, in_words
-from .trial import HINT_DEALS, Trial
+from ..report.blocks import Blocks, Cards, HtmlOnly, ReportDict, Table, Text, TextOnly
+from ..search.beliefs import posterior_at
+from ..search.rollouts import model_policy
+from .analysis import HINT_DEALS, Analysis
+from .facts import Fact, in_words
+from .reasons import facts_for_hint
 
-LEGEND = """policy: how likely the network is to make the move, before any search.
-points: what your side gains in this hand on average, less what the other side gains.
-cost in wins: the chance of winning the game that is lost against the first move.
-Each ± is half of a 95% interval."""
+LEGEND = Text(
+    "policy: how likely the network is to make the move, before any search.",
+    "points: what your side gains in this hand on average, less what the other side gains.",
+    "cost in wins: the chance of winning the game that is lost against the first move.",
+    "Each ± is half of a 95% interval.",
+)
 
 
-class Advice(DisplayedDict):
-    view: View | None = None  # the position that it is about
+class Advice(ReportDict):
+    """The `best` move, the `advice` in words, the `facts` behind it, and all `actions` with values."""
 
-    def _table(self) -> Table:
-        table = Table("action", "policy", "points", "wins the game", "cost in wins", box=box.SIMPLE)
+    view: View  # the position that it is about
+
+    def blocks(self) -> Blocks:
+        """List the advice and the table of actions. A terminal's caller adds `LEGEND` once."""
+        rows = []
         for option in self["actions"]:
             cost = f"{option['win_chance_cost']:+z.1%} ± {option['win_chance_cost_ci95']:.1%}"
-            table.add_row(
-                encodable(pretty(option["action"])),
+            row = (
+                pretty(option["action"]),
                 f"{option['probability']:4.0%}",
                 f"{option['points']:+z.2f} ± {option['points_ci95']:.2f}",
                 f"{option['win_chance']:.1%} ± {option['win_chance_ci95']:.1%}",
                 "best" if option["action"] == self["best"] else cost,
             )
-        return table
-
-    def show(self, console: Console) -> None:
-        console.print(encodable(f"\n{self['advice']}"), soft_wrap=True)
-        console.print(self._table())
-
-    def _html(self) -> str:
-        advice = paragraph(self["advice"])
-        if self.view is not None:
-            advice = CARD_STYLES + position_html(self.view, self["advice"])
-        legend = "<br>".join(LEGEND.splitlines())
-        return f"{advice}{table_html(self._table())}<p><small>{legend}</small></p>"
+            rows.append(row)
+        return [
+            TextOnly("", self["advice"]),
+            Cards([(self.view, self["advice"])]),
+            Table(("action", "policy", "points", "wins the game", "cost in wins"), rows),
+            HtmlOnly(LEGEND),
+        ]
 
 
 @dataclass(frozen=True)
@@ -79,12 +75,22 @@ class Option:
 def advise(
     view: View, *, model: str | PathLike[str] = "champion", deals: int = 2000, seed: int | None = 0
 ) -> Advice:
-    """What `euchre advise --json` prints."""
-    trial = trial_for(load_guide_model(model), view, deals, as_seed(seed))
-    facts = facts_for_hint(trial)
-    options = options_in(trial, facts)
+    """Say what to do in one position and why, with the value of each legal action.
+
+    The result is a dict of what `euchre advise --json` prints, which shows itself as a table.
+
+    Args:
+        view: The view of the seat to act. One from a game brings that game's earlier hands.
+        model: The model that plays on for this seat: a shipped one, a path, or `A+B`.
+        deals: The deals to start with. A close call gets up to eight times as many.
+        seed: The seed of the deals, or None for a random one.
+    """
+    analysis = analyse(load_guide_model(model), view, deals, as_seed(seed))
+    facts = facts_for_hint(analysis)
+    options = options_in(analysis, facts)
     advice = Advice(
-        best=trial.advised,
+        holding=view.holding,  # which shows the card that was taken for an X
+        best=analysis.advised,
         advice=hint_from(options),
         facts=[fact.as_json() for fact in facts],
         actions=list(map(asdict, options)),
@@ -97,33 +103,33 @@ def hint_from(options: list[Option]) -> str:
     return f"{options[0].words}. {options[0].reason}"
 
 
-def trial_for(model: GuideModel, view: View, deals: int = HINT_DEALS, seed: int = 0) -> Trial:
+def analyse(model: GuideModel, view: View, deals: int = HINT_DEALS, seed: int = 0) -> Analysis:
     if not view.legal:
         waiting = f"{view.to_act} is to act, not {view.seat}" if view.to_act else "the hand is over"
         raise ImpossiblePositionError(f"{waiting}: there is nothing to choose")
-    return Trial(reading_for(model_guide(model), view), view, check_deals(deals), seed)
+    return Analysis(view, posterior_at(view), model_policy(model), check_deals(deals), seed)
 
 
 def options_for(model: GuideModel, view: View) -> list[Option]:
     """A hint at the table."""
-    trial = trial_for(model, view)
-    return options_in(trial, facts_for_hint(trial))
+    analysis = analyse(model, view)
+    return options_in(analysis, facts_for_hint(analysis))
 
 
-def options_in(trial: Trial, facts: list[Fact]) -> list[Option]:
+def options_in(analysis: Analysis, facts: list[Fact]) -> list[Option]:
     """Every legal action: the advised one, and then from the best down."""
-    reason = in_words(trial.view, facts)
+    reason = in_words(facts)
     return [
         Option(
             move,
-            trial.policy[move],
-            *trial.value(move, trial.points),
-            *trial.value(move, trial.chances),
-            *trial.cost(move, trial.points),
-            *trial.cost(move, trial.chances),
-            standing="advised" if move == trial.advised else trial.standing(move),
-            words=move_words(trial.view, move),
-            reason=reason if move == trial.advised else "",
+            analysis.probabilities[move],
+            *analysis.value(move, analysis.points),
+            *analysis.value(move, analysis.chances),
+            *analysis.cost(move, analysis.points),
+            *analysis.cost(move, analysis.chances),
+            standing="advised" if move == analysis.advised else analysis.standing(move),
+            words=move_words(analysis.view, move),
+            reason=reason if move == analysis.advised else "",
         )
-        for move in (trial.advised, *trial.others)
+        for move in (analysis.advised, *analysis.others)
     ]

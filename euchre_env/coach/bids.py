@@ -1,6 +1,7 @@
-"""The facts about bidding, and finding those that speak for one bid against another."""
+"""The reasons for a bid: what speaks for the advised one against another, the most telling first."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 from ..core.bits import members
@@ -21,16 +22,22 @@ from ..core.cards import (
 )
 from ..core.one_game import OneGame
 from ..core.state import DEFENDING, ROUND_ONE, ROUND_TWO
-from ..game import View
 from ..game.drawing import SUIT_NAME
 from ..game.notation import CARD_TEXT, CODE_OF, TRUMPS
-from ..game.position import state_of
+from .analysis import Analysis
 from .counting import sure_tricks
-from .facts import Chance, Fact, PlayOuts, compared, counted, doing, listed, often, the
-from .trial import Trial
+from .facts import Fact, Rollouts, compared, counted, doing, listed, often, the
+
+_RISKY = 0.3  # a call that is euchred this often is weak, and one that is euchred less is not
+_HOPELESS = 0.45
+_WORTH_WAITING = 0.18
+_NOTABLE_LONER = 0.025
+_FAIR_LONER = 0.08
+_MAIN_GAIN = 0.5  # a hope is given as the reason only if it gains this share of what the best does
 
 
-class Holding(Fact):
+@dataclass(frozen=True)
+class Holding:
     """The hand if that suit is trump, with the upcard where this seat would take it."""
 
     suit: str
@@ -40,210 +47,18 @@ class Holding(Fact):
     has_upcard: bool
     partner_has_upcard: bool
 
-    def _trumps(self) -> list[str]:
+    def summary(self, with_aces: bool = True) -> str:
         parts = ["the joker"] if "B" in self.trumps else []
-        rest = len(self.trumps) - len(parts) - len(self.bowers)
+        rest, aces = len(self.trumps) - len(parts) - len(self.bowers), len(self.aces)
         if self.bowers:
             parts.append("both bowers" if len(self.bowers) == 2 else f"the {self.bowers[0]} bower")
-        if self.suit != "N" and (rest or not parts):
-            parts.append(counted(rest, "other trump" if parts else "trump"))
-        return parts
-
-    def summary(self, with_aces: bool = True) -> str:
-        parts = self._trumps()
         if self.suit == "N":
-            parts.append(counted(len(self.aces), "ace"))
-        elif self.aces and with_aces:
-            parts.append(
-                "a side ace" if len(self.aces) == 1 else counted(len(self.aces), "side ace")
-            )
+            parts.append(counted(aces, "ace"))
+        elif rest or not parts:
+            parts.append(counted(rest, "other trump" if parts else "trump"))
+        if self.suit != "N" and aces and with_aces:
+            parts.append("a side ace" if aces == 1 else counted(aces, "side ace"))
         return listed(parts) + (" (counting the upcard)" if self.has_upcard else "")
-
-    def words(self, view: View) -> str:
-        start = "your partner picks up a trump, and " if self.partner_has_upcard else ""
-        if "pass" not in view.legal:
-            start = "you may not pass, and "
-        return f"{start}you have {self.summary()}"
-
-
-class SureTricks(Fact):
-    holding: Holding
-    tricks: int
-
-    def words(self, view: View) -> str:
-        start = f"with {self.holding.summary(with_aces=False)} you are sure of"
-        if self.tricks == 5:
-            return f"{start} all five tricks"
-        return f"{start} {counted(self.tricks, 'trick')}, so you cannot be euchred"
-
-
-class TooWeak(Fact):
-    holding: Holding
-    gives: str | None  # "right bower" or "joker", if that is the upcard and an opponent's to take
-    euchred: Chance
-
-    def words(self, view: View) -> str:
-        call, hand = doing(view, self.euchred.move), self.holding.summary()
-        gift = f" offers them the {self.gives}, and" if self.gives else ""
-        return f"{call} with {hand}{gift} gets you euchred {often(self.euchred.share)}"
-
-
-class LongerSuit(Fact):
-    suit: str
-    trumps: int
-    other: str
-    other_trumps: int
-
-    def words(self, view: View) -> str:
-        return (
-            f"you have {counted(self.trumps, 'trump')} in {SUIT_NAME[self.suit]}, "
-            f"and {counted(self.other_trumps, 'trump')} in {SUIT_NAME[self.other]}"
-        )
-
-
-class CallsNext(Fact):
-    turned_down: str
-
-    def words(self, view: View) -> str:
-        return (
-            f"this is next: the dealer turned down {SUIT_NAME[self.turned_down]}, "
-            "which makes a bower of that colour less likely there"
-        )
-
-
-class BlocksLoner(Fact):
-    euchre_points: int | None  # None where a defender could raise them by going alone
-    lone_points: int
-    would_lose: bool  # the game, to a loner's march
-    lone_march: Chance
-
-    def words(self, view: View) -> str:
-        prize = "the game" if self.would_lose else counted(self.lone_points, "point")
-        risk = "risk a euchre"
-        if self.euchre_points:
-            risk = f"give up {counted(self.euchre_points, 'point')} if you must,"
-        return (
-            f"{risk} to block a loner: "
-            f"after a pass they go alone and take {prize} {often(self.lone_march.share)}"
-        )
-
-
-class LastChance(Fact):
-    """The other side needs one point, so that a euchre costs no more than their making it."""
-
-    def words(self, view: View) -> str:
-        return "they need only one point, so being euchred is no worse than letting them make it"
-
-
-class WaitsToCall(Fact):
-    suit: str
-    is_next: bool
-    called: Chance
-
-    def words(self, view: View) -> str:
-        aim, name = "next" if self.is_next else "round two", SUIT_NAME[self.suit]
-        return f"wait for {aim}: your side gets to call {name} {often(self.called.share)}"
-
-
-class CouldWait(Fact):
-    """Passing is just as good as the advised call, since this suit may be called later."""
-
-    waiting: WaitsToCall
-
-    def words(self, view: View) -> str:
-        name = SUIT_NAME[self.waiting.suit]
-        return f"it is just as good to pass and wait for {f'next, {name}' if self.waiting.is_next else name}"
-
-
-class WaitsToEuchre(Fact):
-    euchres: Chance
-
-    def words(self, view: View) -> str:
-        return f"let them call: after a pass you euchre them {often(self.euchres.share)}"
-
-
-class WaitsForPartner(Fact):
-    lone_march: Chance
-
-    def words(self, view: View) -> str:
-        return f"leave it to your partner, who goes alone and takes all five {often(self.lone_march.share)}"
-
-
-class WorthALoner(Fact):
-    points: int
-    march: Chance
-
-    def words(self, view: View) -> str:
-        return f"alone you take all five, for {counted(self.points, 'point')}, {often(self.march.share)}"
-
-
-class NoNeedForALoner(Fact):
-    need: int
-
-    def words(self, view: View) -> str:
-        return f"you need only {counted(self.need, 'point')} to win, so a loner's bonus is no use to you"
-
-
-class NoBonus(Fact):
-    def words(self, view: View) -> str:
-        return "under these rules, playing alone earns no extra points"
-
-
-class NeedsPartner(Fact):
-    ours: Chance
-    alone: Chance
-
-    def words(self, view: View) -> str:
-        return (
-            f"you need your partner's help: you are euchred {compared(view, self.ours, self.alone)}"
-        )
-
-
-class FewLoneMarches(Fact):
-    ours: Chance
-    alone: Chance
-
-    def words(self, view: View) -> str:
-        return f"with your partner's help you take all five {compared(view, self.ours, self.alone)}"
-
-
-class WorthDefendingAlone(Fact):
-    points: int
-    alone: Chance
-    together: Chance
-
-    def words(self, view: View) -> str:
-        return (
-            f"a lone defender's euchre scores {counted(self.points, 'point')}, "
-            f"and your side euchres them {compared(view, self.alone, self.together)}"
-        )
-
-
-class FewLoneEuchres(Fact):
-    alone: Chance
-
-    def words(self, view: View) -> str:
-        return f"alone you would need three tricks, and you take them {often(self.alone.share)}"
-
-
-class Swap(Fact):
-    """The three cards that going under puts in the kitty."""
-
-    cards: tuple[str, ...]
-    is_advised: bool
-
-    def words(self, view: View) -> str:
-        swap = f"swap {the(*self.cards)} for three unseen cards"
-        if self.is_advised:
-            return f"{swap}, which may be better, and then bid"
-        return f"to go under, {swap}"
-
-
-_RISKY = 0.3  # a call that is euchred this often is weak, and one that is euchred less is not
-_HOPELESS = 0.45
-_WORTH_WAITING = 0.18
-_NOTABLE_LONER = 0.025
-_FAIR_LONER = 0.08
 
 
 def _verb(move: str) -> str:
@@ -259,7 +74,8 @@ def is_call(move: str) -> bool:
 
 
 def _after(game: OneGame, code: int) -> OneGame:
-    (after := game.copy()).apply(code)
+    after = game.copy()
+    after.apply(code)
     return after
 
 
@@ -271,35 +87,46 @@ def _points(contract: OneGame, seat: int, tricks: int) -> int:
 def _useless_bonus(need: int, together: int, alone: int) -> Iterator[Fact]:
     """`together` and `alone` are the points for one result, with a partner and without."""
     if alone <= together:
-        yield NoBonus()
+        yield Fact("NoBonus", "under these rules, playing alone earns no extra points")
     elif need <= together:
-        yield NoNeedForALoner(need)
+        words = (
+            f"you need only {counted(need, 'point')} to win, so a loner's bonus is no use to you"
+        )
+        yield Fact("NoNeedForALoner", words, need=need)
 
 
-def swap_in(outs: PlayOuts, is_advised: bool) -> Swap:
-    """The cards that were laid out in going under. One view decides that, so all deals agree."""
-    return Swap(tuple(CARD_TEXT[card] for card in sorted(outs.games[0].shown)), is_advised)
+def going_under(rollouts: Rollouts, is_advised: bool) -> Fact:
+    """Name the cards that were laid out. One view decides that, so all deals agree."""
+    cards = [CARD_TEXT[card] for card in sorted(rollouts.games[0].shown)]
+    swap = f"swap {the(*cards)} for three unseen cards"
+    words = f"{swap}, which may be better, and then bid" if is_advised else f"to go under, {swap}"
+    return Fact("Swap", words, cards=cards, is_advised=is_advised)
 
 
-def lone_defence(trial: Trial) -> Iterator[Fact]:
+def lone_defence(analysis: Analysis) -> Iterator[Fact]:
     """What speaks for the advised answer, of defending alone or with a partner."""
-    game = state_of(trial.view)
-    seat = game.to_act
-    usual, raised = (_points(each, seat, 3) for each in (game, _after(game, DEFEND_ALONE)))
-    together, alone = (trial.outs[m].chance("we euchre them") for m in ("pass", "defend alone"))
-    if trial.advised == "pass":
+    game, seat = analysis.game, analysis.game.to_act
+    usual, raised = _points(game, seat, 3), _points(_after(game, DEFEND_ALONE), seat, 3)
+    together = analysis.rollouts["pass"].chance("we euchre them")
+    alone = analysis.rollouts["defend alone"].chance("we euchre them")
+    if analysis.advised == "pass":
         yield from _useless_bonus(game.need_of(seat), usual, raised)
         if alone.share < 0.5:
-            yield FewLoneEuchres(alone)
+            words = f"alone you would need three tricks, and you take them {often(alone.share)}"
+            yield Fact("FewLoneEuchres", words, alone=alone)
     elif raised > usual and raised * alone.share > usual * together.share:
-        yield WorthDefendingAlone(raised, alone, together)
+        words = (
+            f"a lone defender's euchre scores {counted(raised, 'point')}, "
+            f"and your side euchres them {compared(analysis.view, alone, together)}"
+        )
+        yield Fact("WorthDefendingAlone", words, points=raised, alone=alone, together=together)
 
 
 class BidTactics:
-    def __init__(self, trial: Trial, rival: str) -> None:
-        self._game, self._bid, self._rival = state_of(trial.view), trial.advised, rival
-        self._seat = self._game.to_act
-        self._ours, self._theirs = trial.outs[trial.advised], trial.outs[rival]
+    def __init__(self, analysis: Analysis, rival: str) -> None:
+        self._analysis, self._view, self._game = analysis, analysis.view, analysis.game
+        self._bid, self._rival, self._seat = analysis.advised, rival, analysis.game.to_act
+        self._ours, self._theirs = analysis.rollouts[self._bid], analysis.rollouts[rival]
 
     def against_rival(self) -> list[Fact]:
         match _verb(self._bid), _verb(self._rival):
@@ -314,27 +141,159 @@ class BidTactics:
         return self.on_its_own()
 
     def on_its_own(self) -> list[Fact]:
+        """What makes the bid the natural one, where the rival is no worse."""
         if self._bid == "pass":
             return list(self._passing())[:1] if is_call(self._rival) else []
+        return list(self._calling())
+
+    def rival_blocks(self) -> bool:
+        """Whether the rival is a call that expects to be euchred, to block a loner."""
+        return any(self._blocking(self._theirs, self._ours))
+
+    def could_wait(self) -> Iterator[Fact]:
+        """For a call that is no better than the rival, which is a pass."""
+        for waiting in self._waiting(self._theirs):
+            name = SUIT_NAME[waiting.claims["suit"]]
+            aim = f"next, {name}" if waiting.claims["is_next"] else name
+            words = f"it is just as good to pass and wait for {aim}"
+            yield Fact("CouldWait", words, waiting=waiting.claims)
+
+    def _calling(self) -> Iterator[Fact]:
         holding, tricks = self._holding(self._bid), self._sure_tricks(self._bid)
-        found: list[Fact] = [holding]
         if tricks >= 3:
-            found = [SureTricks(holding, tricks)]
-        elif _verb(self._bid) == "call" and self._is_next(_suit(self._bid)):
-            found.append(CallsNext(TRUMPS[self._game.upcard_suit]))
-        march = self._ours.chance("we march")
+            sure = f"{counted(tricks, 'trick')}, so you cannot be euchred"
+            sure = "all five tricks" if tricks == 5 else sure
+            words = f"with {holding.summary(with_aces=False)} you are sure of {sure}"
+            yield Fact("SureTricks", words, holding=holding, tricks=tricks)
+        else:
+            start = "your partner picks up a trump, and " if holding.partner_has_upcard else ""
+            if "pass" not in self._view.legal:
+                start = "you may not pass, and "
+            yield Fact("Holding", f"{start}you have {holding.summary()}", **vars(holding))
+            if _verb(self._bid) == "call" and self._is_next(_suit(self._bid)):
+                suit = TRUMPS[self._game.upcard_suit]
+                words = (
+                    f"this is next: the dealer turned down {SUIT_NAME[suit]}, "
+                    "which makes a bower of that colour less likely there"
+                )
+                yield Fact("CallsNext", words, turned_down=suit)
+        march, points = self._ours.chance("we march"), self._game.lone_march_points
         wants_bonus = _verb(self._bid) == "alone" and not any(self._useless_loner())
         if wants_bonus and tricks < 5 and march.share > _FAIR_LONER:
-            found.append(WorthALoner(self._game.lone_march_points, march))
-        return found
+            words = f"alone you take all five, for {counted(points, 'point')}, {often(march.share)}"
+            yield Fact("WorthALoner", words, points=points, march=march)
 
-    def _contract(self, bid: str) -> OneGame:
-        return _after(self._game, CODE_OF[bid])
+    def _passing(self) -> Iterator[Fact]:
+        """What is wrong with the call and, unless that says it all, the best thing to wait for."""
+        game, euchred = self._game, self._theirs.chance("we are euchred")
+        if euchred.share > _RISKY:
+            prizes = {8 * game.upcard_suit + JACK: "right bower", JOKER: "joker"}
+            gives = prizes.get(game.upcard) if self._is_upcard_theirs(self._rival) else None
+            holding, gift = self._holding(self._rival), f" offers them the {gives}, and"
+            words = (
+                f"{doing(self._view, self._rival)} with {holding.summary()}{gift if gives else ''} "
+                f"gets you euchred {often(euchred.share)}"
+            )
+            yield Fact("TooWeak", words, holding=holding, gives=gives, euchred=euchred)
+        if euchred.share < _HOPELESS:
+            gains = {hope: self._gain_from(hope) for hope in self._hopes()}
+            bar = _MAIN_GAIN * max([0, *gains.values()])
+            yield from islice((hope for hope, gain in gains.items() if gain > bar), 1)
+
+    def _gain_from(self, hope: Fact) -> float:
+        """What the pass gains on the call, in the deals on which the hope comes true."""
+        (chance,) = hope.chances
+        gains = self._analysis.losses(self._rival, self._analysis.scale, against="pass")
+        came_true = self._ours.happened(chance.event, chance.subject)[: len(gains)]
+        return float(gains[came_true].sum())
+
+    def _hopes(self) -> Iterator[Fact]:
+        march = self._ours.chance("partner marches alone")
+        words = f"leave it to your partner, who goes alone and takes all five {often(march.share)}"
+        for_partner = Fact("WaitsForPartner", words, lone_march=march)
+        if march.share > _FAIR_LONER:
+            yield for_partner
+        yield from self._waiting(self._ours)
+        euchres = self._ours.chance("we euchre them")
+        if euchres.share > _WORTH_WAITING:
+            words = f"let them call: after a pass you euchre them {often(euchres.share)}"
+            yield Fact("WaitsToEuchre", words, euchres=euchres)
+        if march.share > _NOTABLE_LONER:
+            yield for_partner
+
+    def _waiting(self, after_pass: Rollouts) -> Iterator[Fact]:
+        calls = [after_pass.chance("we call later", suit) for suit in TRUMPS]
+        called = max(calls, key=lambda chance: chance.share)
+        if self._game.phase == ROUND_ONE and called.share >= _WORTH_WAITING:
+            suit = str(called.subject)
+            is_next = suit == TRUMPS[self._game.upcard_suit ^ SAME_COLOUR]
+            words = (
+                f"wait for {'next' if is_next else 'round two'}: "
+                f"your side gets to call {SUIT_NAME[suit]} {often(called.share)}"
+            )
+            yield Fact("WaitsToCall", words, suit=suit, is_next=is_next, called=called)
+
+    def _keeping_partner(self) -> Iterator[Fact]:
+        yield from self._useless_loner()
+        ours, alone = self._ours.chance("we are euchred"), self._theirs.chance("we are euchred")
+        if alone.exceeds(ours):
+            euchred = compared(self._view, ours, alone)
+            words = f"you need your partner's help: you are euchred {euchred}"
+            yield Fact("NeedsPartner", words, ours=ours, alone=alone)
+        ours, alone = self._ours.chance("we march"), self._theirs.chance("we march")
+        if ours.exceeds(alone):
+            words = (
+                f"with your partner's help you take all five {compared(self._view, ours, alone)}"
+            )
+            yield Fact("FewLoneMarches", words, ours=ours, alone=alone)
 
     def _useless_loner(self) -> Iterator[Fact]:
         contracts = (_after(self._game, bid + _suit(self._bid)) for bid in (CALL, ALONE))
         together, alone = (_points(contract, self._seat, 5) for contract in contracts)
         return _useless_bonus(self._game.need_of(self._seat), together, alone)
+
+    def _calling_to_defend(self) -> Iterator[Fact]:
+        need = self._game.need_of(self._seat + 1)
+        if need == 1 and self._ours.chance("we are euchred").share > _RISKY:
+            words = (
+                "they need only one point, so being euchred is no worse than letting them make it"
+            )
+            yield Fact("LastChance", words)
+        yield from self._blocking(self._ours, self._theirs)
+
+    def _blocking(self, after_call: Rollouts, after_pass: Rollouts) -> Iterator[Fact]:
+        game, contract = self._game, self._contract(after_call.move)
+        need, price = game.need_of(self._seat + 1), -_points(contract, self._seat, 0)
+        march, points = after_pass.chance("they march alone"), game.lone_march_points
+        made, scored = (after.chance("we net", 1).share for after in (after_call, after_pass))
+        is_sacrifice = made < min(0.5, scored + 0.1)  # and not simply the likelier way to score
+        if is_sacrifice and price < min(need, points) and march.share > _NOTABLE_LONER:
+            # A defender who may still go alone could raise the price.
+            fixed = None if contract.phase == DEFENDING else price
+            risk = f"give up {counted(fixed, 'point')} if you must," if fixed else "risk a euchre"
+            prize = "the game" if need <= points else counted(points, "point")
+            yield Fact(
+                "BlocksLoner",
+                f"{risk} to block a loner: "
+                f"after a pass they go alone and take {prize} {often(march.share)}",
+                euchre_points=fixed,
+                lone_points=points,
+                would_lose=need <= points,
+                lone_march=march,
+            )
+
+    def _choosing_suit(self) -> Iterator[Fact]:
+        ours, theirs = self._holding(self._bid), self._holding(self._rival)
+        suit, other, more, fewer = ours.suit, theirs.suit, len(ours.trumps), len(theirs.trumps)
+        if self._game.phase == ROUND_TWO and other != TRUMPS[NO_TRUMP] and more > fewer:
+            words = (
+                f"you have {counted(more, 'trump')} in {SUIT_NAME[suit]}, "
+                f"and {counted(fewer, 'trump')} in {SUIT_NAME[other]}"
+            )
+            yield Fact("LongerSuit", words, suit=suit, trumps=more, other=other, other_trumps=fewer)
+
+    def _contract(self, bid: str) -> OneGame:
+        return _after(self._game, CODE_OF[bid])
 
     def _is_next(self, suit: int) -> bool:
         """Whether this is next against their deal, with a bower of that colour still unseen."""
@@ -374,67 +333,3 @@ class BidTactics:
         if len(trumps) == 6:  # the lowest that may be discarded has to go
             trumps.remove([c for c in trumps if game.discard_upcard or c != game.upcard][-1])
         return sure_tricks(suit, bitboard(trumps), theirs)
-
-    def _passing(self) -> Iterator[Fact]:
-        """What is wrong with the call and, unless that says it all, the best thing to wait for."""
-        game, euchred = self._game, self._theirs.chance("we are euchred")
-        if euchred.share > _RISKY:
-            prizes = {8 * game.upcard_suit + JACK: "right bower", JOKER: "joker"}
-            gives = prizes.get(game.upcard) if self._is_upcard_theirs(self._rival) else None
-            yield TooWeak(self._holding(self._rival), gives, euchred)
-        if euchred.share < _HOPELESS:
-            yield from islice(self._hopes(), 1)
-
-    def _hopes(self) -> Iterator[Fact]:
-        if (lone_march := self._ours.chance("partner marches alone")).share > _FAIR_LONER:
-            yield WaitsForPartner(lone_march)
-        if waiting := self.waiting():
-            yield waiting
-        if (euchres := self._ours.chance("we euchre them")).share > _WORTH_WAITING:
-            yield WaitsToEuchre(euchres)
-        if lone_march.share > _NOTABLE_LONER:
-            yield WaitsForPartner(lone_march)
-
-    def waiting(self) -> WaitsToCall | None:
-        """The suit that a pass in round one waits for."""
-        after_pass = self._ours if self._bid == "pass" else self._theirs
-        calls = [after_pass.chance("we call later", suit) for suit in TRUMPS]
-        called = max(calls, key=lambda chance: chance.share)
-        if self._game.phase != ROUND_ONE or called.share < _WORTH_WAITING:
-            return None
-        suit = str(called.subject)
-        return WaitsToCall(suit, suit == TRUMPS[self._game.upcard_suit ^ SAME_COLOUR], called)
-
-    def _keeping_partner(self) -> Iterator[Fact]:
-        yield from self._useless_loner()
-        euchred, alone = self._ours.chance("we are euchred"), self._theirs.chance("we are euchred")
-        if alone.exceeds(euchred):
-            yield NeedsPartner(euchred, alone)
-        march, alone = self._ours.chance("we march"), self._theirs.chance("we march")
-        if march.exceeds(alone):
-            yield FewLoneMarches(march, alone)
-
-    def _calling_to_defend(self) -> Iterator[Fact]:
-        need = self._game.need_of(self._seat + 1)
-        if need == 1 and self._ours.chance("we are euchred").share > _RISKY:
-            yield LastChance()
-        yield from self._blocking(self._ours, self._theirs)
-
-    def rival_blocks(self) -> bool:
-        return any(self._blocking(self._theirs, self._ours))
-
-    def _blocking(self, after_call: PlayOuts, after_pass: PlayOuts) -> Iterator[Fact]:
-        game, contract = self._game, self._contract(after_call.move)
-        need, price = game.need_of(self._seat + 1), -_points(contract, self._seat, 0)
-        lone_march, lone_points = after_pass.chance("they march alone"), game.lone_march_points
-        made, scored = (outs.chance("we net", 1).share for outs in (after_call, after_pass))
-        is_sacrifice = made < min(0.5, scored + 0.1)  # and not simply the likelier way to score
-        if is_sacrifice and price < min(need, lone_points) and lone_march.share > _NOTABLE_LONER:
-            fixed_price = None if contract.phase == DEFENDING else price
-            yield BlocksLoner(fixed_price, lone_points, need <= lone_points, lone_march)
-
-    def _choosing_suit(self) -> Iterator[Fact]:
-        ours, other = self._holding(self._bid), self._holding(self._rival)
-        is_plain_choice = self._game.phase == ROUND_TWO and other.suit != TRUMPS[NO_TRUMP]
-        if is_plain_choice and len(ours.trumps) > len(other.trumps):
-            yield LongerSuit(ours.suit, len(ours.trumps), other.suit, len(other.trumps))

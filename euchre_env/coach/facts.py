@@ -1,10 +1,13 @@
-"""What the coach can say. A fact holds what it claims as data, so that a test can check it."""
+"""What the coach says: facts, the chances that they quote, and phrases to put them in words.
+
+To add a reason, yield one more `Fact` where it applies: in cards.py for a card, or in bids.py for a
+bid. Then give its sentence a check in benchmarks/fact_checks.py.
+"""
 
 import functools
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Literal, dataclass_transform
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 from pydantic_core import to_jsonable_python
@@ -47,20 +50,46 @@ class Chance:
 
     def exceeds(self, other: "Chance") -> bool:
         """By enough to show in whole percentages, and to be no accident of the sample."""
-        return self.share - other.share > max(0.01, min(self.ci95, other.ci95) / 2)
+        is_clear = self.share - other.share > max(0.01, min(self.ci95, other.ci95) / 2)
+        return is_clear and percent(self.share) != percent(other.share)
+
+
+class Fact:
+    """One sentence to the seat to act, without its capital and its full stop, and what it claims.
+
+    The claims are data, for the JSON. Their cards, seats, suits and moves are in the usual notation.
+    A `Chance` comes from the roll-outs, and every other claim is certain.
+    """
+
+    def __init__(self, kind: str, sentence: str, /, **claims: Any) -> None:
+        self.kind, self.sentence, self.claims = kind, sentence, claims
+
+    @property
+    def chances(self) -> list[Chance]:
+        return [claim for claim in self.claims.values() if isinstance(claim, Chance)]
+
+    def as_json(self) -> dict[str, Any]:
+        return {"kind": self.kind, **to_jsonable_python(self.claims)}
+
+
+def in_words(facts: Sequence[Fact]) -> str:
+    return " ".join(f"{fact.sentence[0].upper()}{fact.sentence[1:]}." for fact in facts)
 
 
 @dataclass
-class PlayOuts:
+class Rollouts:
+    """The hands that were played out after one move."""
+
     start: OneGame
     move: str
-    games: Games  # each believed deal, at its end
+    games: Games  # each at its end
 
     def chance(self, event: Event, subject: str | int | None = None) -> Chance:
-        happened = self._happened(event, subject).astype(float)
+        happened = self.happened(event, subject).astype(float)
         return Chance(self.move, event, subject, *share_estimate(happened))
 
-    def _happened(self, event: Event, subject: str | int | None) -> Array:
+    def happened(self, event: Event, subject: str | int | None = None) -> Array:
+        """True for each hand in which the event took place."""
         games, seat = self.games, self.start.to_act
         tricks = games.tricks[:, seat & 1]
         we_called, they_called = (
@@ -139,8 +168,8 @@ def one_of(suit: str) -> str:
     return SUIT_NAME[suit].removesuffix("s")
 
 
-def seats(*names: str, word: str = "or") -> str:
-    return listed([SEAT_NAME[name] for name in names], word)
+def seats(*names: str) -> str:
+    return listed([SEAT_NAME[name] for name in names], "or")
 
 
 def doing(view: View, *moves: str) -> str:
@@ -171,29 +200,6 @@ def instead(view: View, move: str) -> str:
 
 
 def compared(view: View, ours: Chance, other: Chance) -> str:
+    if percent(ours.share) == percent(other.share):
+        return f"{often(ours.share)} either way"
     return f"{often(ours.share)}, against {percent(other.share)} {instead(view, other.move)}"
-
-
-# What the coach can say. A fact holds what it claims as data, so that a test can check it.
-#
-# Cards, seats, suits and moves are in the usual notation. A `Chance` comes from the play-outs, and
-# every other field is certain.
-
-
-@dataclass_transform(frozen_default=True)
-@dataclass(frozen=True)
-class Fact(ABC):
-    def __init_subclass__(cls) -> None:
-        dataclass(frozen=True)(cls)
-
-    @abstractmethod
-    def words(self, view: View) -> str:
-        """A sentence to the seat to act, without its capital and its full stop."""
-
-    @property
-    def chances(self) -> list[Chance]:
-        values = (getattr(self, field.name) for field in fields(self))
-        return [value for value in values if isinstance(value, Chance)]
-
-    def as_json(self) -> dict[str, Any]:
-        return {"kind": type(self).__name__, **to_jsonable_python(self)}

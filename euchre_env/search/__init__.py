@@ -1,1 +1,1 @@
-"""Search: beliefs about the unseen cards, roll-outs, action values, and the agents that use them."""
+"""Search: action values by roll-outs, beliefs about the unseen cards, and the agents that use them."""

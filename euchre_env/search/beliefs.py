@@ -1,12 +1,16 @@
-"""Deals that fit a view, drawn by how likely they make the other seats' moves.
+"""Opponent models, and the deals that they believe in: those that make the others' moves likely.
 
-Weighing whole deals would multiply three seats' odds, and leave few deals that count. But a seat's
-moves depend only on its own cards. So each seat's *candidate* hands are weighed on their own, and
-whole deals are then put together from likely hands that do not overlap. Those need no weights.
+Weighing whole deals would multiply three seats' likelihoods, and leave few deals that count. But a
+seat's moves depend only on its own cards. So each seat's *candidate* hands are weighed on their own,
+and whole deals are then put together from likely hands that do not overlap. Those need no weights.
 """
 
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,26 +18,182 @@ from .._util.arguments import converted
 from .._util.arrays import Array
 from .._util.seeds import SEEDS, spread_seeds
 from ..core.bulk import CALLING, CARD_PLAY
-from ..core.cards import HIDDEN, NONE
+from ..core.cards import HIDDEN
 from ..core.games import Games
 from ..core.one_game import OneGame
 from ..core.sampling import pick_last_hands, put_together, sampled, write_holdings, write_room
-from ..core.state import PLAYING
+from ..core.state import DISCARDING, PLAYING, ROUND_TWO
 from ..game import View
+from ..game.game import endings_before
 from ..game.notation import parse_seat
 from ..game.position import state_of
-from ..play.agent import BatchAgent
+from ..play.agent import BatchAgent, softmax
 from ..players.spec import load_guide_model
-from .opponents import Copies, OpponentModel, part_of
-from .rollouts import Determinizations, guide_for, model_guide
+from .rollouts import POLICY, Determinizations, RolloutPolicy, model_policy, policy_like
+from .styles import CHAMPION, chances_by_style, shipped_styles
+
+# A seat is a copy of a policy, or only resembles it. Each pair is (copy, lookalike).
+_BIDS = np.array([[0.15, 0.8], [0.0003, 0.003]], np.float32)  # temperatures, then shares of slips
+_CARDS = np.array([[0.3, 1.5], [0.005, 0.08]], np.float32)
+
+# The prior over styles. The training strangers share what is left.
+_PRIOR = {"champion-2": 0.15, "rules": 0.04, "any club player": 0.15, "any network player": 0.06}
+_ONE_STYLE = 0.6  # the chance that a seat's cards are in the style of its bids
+_CHANGE = 0.03  # the chance, after each hand, that a seat starts to play like someone else
+_SLIP = 0.01  # any move may be one, so that no style and no deal is ever ruled out
+_DEALS_PER_ENDING = 24  # to stand for the cards that a finished hand did not show
 
 # Effective candidates to look for. Deals that share hands vary together, so some are to spare.
 _FEWEST, _MOST, _MOST_SPARE = 64, 20_000, 650
 _MOST_DRAWN_PER_WANTED = 24
 _DRAWN_PER_POSSIBLE = 8  # which misses one possible hand in 3,000
 _WEIGHED_PER_WANTED = 2  # for cards, after the bids
-_TICKETS = 8192
+_RESAMPLED_HANDS = 8192
 _PAIRS_PER_DEAL, _MOST_ROUNDS = 24, 8  # about one pair of hands in seven does not overlap
+
+
+class OpponentModel(ABC):
+    """A belief that infers the hidden cards from how each of some styles of player would move."""
+
+    probabilities: Array  # [seat, style of bids, style of cards], which add up to one for each seat
+
+    @abstractmethod
+    def chances(self, games: Games, codes: Array) -> Array:
+        """Give by `[game, style]` the chance that each seat to act makes the move in `codes`."""
+
+    def determinize(
+        self, positions: Games, policy: BatchAgent, deals: int, random: np.random.Generator
+    ) -> Determinizations:
+        """Draw so many `deals` for each of `positions`, by what its seat to act has seen."""
+        samples = []
+        for row, seat in enumerate(positions.to_act.tolist()):
+            view = positions[row].seen_by(seat)
+            view.random_state[:] = positions[row].random_state  # which the roll-outs draw from
+            samples.append(sample_deals(self, view, seat, deals, random))
+        games = Games(np.concatenate([games.data for games, _ in samples]))
+        styles = np.concatenate([styles for _, styles in samples])
+        found = Determinizations(games, np.repeat(positions.rows, deals))
+        return self._with_players(found, styles, policy)
+
+    def _with_players(
+        self, deals: Determinizations, styles: Array, policy: BatchAgent
+    ) -> Determinizations:
+        """Seat players for `styles[deal, seat, part]`. By default the policy plays every seat."""
+        return deals
+
+
+class Copies(OpponentModel):
+    """The opponent model in which every seat plays much as one policy does.
+
+    Args:
+        policy: The policy, whose logits say how likely each move was.
+    """
+
+    probabilities = np.tile(np.eye(2) / 2, (4, 1, 1))
+
+    def __init__(self, policy: RolloutPolicy) -> None:
+        self._policy = policy
+
+    def chances(self, games: Games, codes: Array) -> Array:
+        """Give the chance of each move in `codes`, for a copy of the policy and for a lookalike."""
+        temperatures, slips = _BIDS if games.phase[0] <= ROUND_TWO else _CARDS
+        chances = np.ones((len(games), len(slips)), np.float32)
+        rows = np.flatnonzero(games.have_choices(games.rows))
+        firsts, places = games.distinct_views(rows)
+        logits = self._policy.logits_at(games, rows[firsts])
+        taken = softmax(logits / temperatures[:, None, None])[:, places, codes[rows]].T
+        choices = np.isfinite(logits).sum(1)[places, None]
+        chances[rows] = (1 - slips) * taken + slips / choices
+        return chances
+
+
+@functools.cache
+def style_prior() -> Array:
+    names = shipped_styles().names
+    rest = (1 - sum(_PRIOR.values())) / (len(names) - len(_PRIOR))
+    shares = np.array([_PRIOR.get(name, rest) for name in names])
+    joint = _ONE_STYLE * np.diag(shares) + (1 - _ONE_STYLE) * np.outer(shares, shares)
+    return np.tile(joint.astype(np.float32), (4, 1, 1))
+
+
+class TypePosterior(OpponentModel):
+    """One seat's posterior over the others' player types, as in PLASTIC (Barrett and others, 2017).
+
+    The types are the styles that the shipped stand-ins imitate, and those play the other seats on.
+
+    Args:
+        probabilities: By `[seat, style of bids, style of cards]`. The default is the prior.
+    """
+
+    def __init__(self, probabilities: Array | None = None) -> None:
+        self.probabilities = style_prior() if probabilities is None else probabilities
+
+    def chances(self, games: Games, codes: Array) -> Array:
+        """Give the chance of each move in `codes`, for each shipped style."""
+        chances: Array = (1 - _SLIP) * chances_by_style(games, codes) + _SLIP / 3
+        return chances
+
+    def _with_players(
+        self, deals: Determinizations, styles: Array, policy: BatchAgent
+    ) -> Determinizations:
+        own_seats = deals.games.rows, deals.games.to_act
+        seating = np.full((len(styles), 4), POLICY + 1)  # the stand-ins
+        if isinstance(policy, RolloutPolicy) and policy.is_champion:
+            styles[own_seats] = CHAMPION
+        else:
+            seating[own_seats] = POLICY
+        return replace(deals, seating=seating, styles=styles)
+
+    def updated(self, ending: OneGame, seat: int) -> Self:
+        """Give the posterior once `seat` has seen one more hand, whose record is `ending`."""
+        deals = sampled(ending, seat, _DEALS_PER_ENDING, seed=0)
+        replays = deals.copy()
+        replays.restart_hands()
+        likelihoods = np.ones((4, 2, len(deals), self.probabilities.shape[1]))
+        for move, (phase, actor, _) in enumerate(ending.moves_made()):
+            codes = deals.history[:, move].astype(np.int64)
+            if actor != seat:
+                likelihoods[actor, _part_of(phase)] *= self.chances(replays, codes)
+            replays.apply(replays.rows, codes)
+        of_bids, of_cards = likelihoods[:, CALLING], likelihoods[:, CARD_PLAY]
+        posterior = self.probabilities * (of_bids.swapaxes(1, 2) @ of_cards)
+        posterior /= posterior.sum((1, 2), keepdims=True)
+        return type(self)(((1 - _CHANGE) * posterior + _CHANGE * style_prior()).astype(np.float32))
+
+
+def posterior_after(endings: Iterable[View]) -> TypePosterior:
+    posterior = TypePosterior()
+    for ending in endings:
+        posterior = posterior.updated(state_of(ending), parse_seat(ending.seat))
+    return posterior
+
+
+def posterior_at(view: View) -> TypePosterior:
+    """A view from a game brings that game's earlier hands."""
+    return posterior_after(endings_before(view) or ())
+
+
+def sample_by_policy(policy: Any, view: OneGame, seat: int, count: int, seed: int) -> Games:
+    """Draw deals that fit a seat's view, if every seat plays much as this agent or model does."""
+    if isinstance(policy, BatchAgent):
+        copied = policy_like(policy)
+    else:
+        copied = model_policy(load_guide_model(converted("policy", str | Path, policy)))
+    deals, _ = sample_deals(Copies(copied), view, seat, max(count, 1), np.random.default_rng(seed))
+    return deals.take(slice(count))
+
+
+def believed_games(view: View, count: int, seed: int) -> Games:
+    """Draw deals that fit a view, as the champion believes them, each with later deals of its own.
+
+    Args:
+        view: What one seat has seen.
+        count: The number of deals.
+        seed: The seed of these deals and of the later ones.
+    """
+    deals = sample_by_policy("champion-2", state_of(view), parse_seat(view.seat), count, seed)
+    deals.seed(deals.rows, spread_seeds(count, seed))
+    return deals
 
 
 class _Candidates(NamedTuple):
@@ -43,170 +203,160 @@ class _Candidates(NamedTuple):
     deals: Games  # of which only those seats' cards count
     cards: Array
     weights: Array
-    fits: Array  # [one of those seats, part, candidate, style]: the chance of its moves
+    likelihoods: Array  # [one of those seats, part, candidate, style]: the chance of its moves
 
 
-def _effective(weights: Array) -> float:
-    """Kish's effective sample size."""
-    return float(weights.sum() ** 2 / (weights @ weights))
+def sample_deals(
+    model: OpponentModel, view: OneGame, seat: int, count: int, random: np.random.Generator
+) -> tuple[Games, Array]:
+    """Draw equally likely deals that fit a seat's view, and styles by `[deal, seat, part]`."""
+    others = [[other] for other in range(4) if other != seat]
+    if view.gift == HIDDEN:
+        others = [[view.maker, view.maker ^ 2], [seat ^ 2]]
+    wanted = int(np.clip(count + min(1.3 * count, _MOST_SPARE), _FEWEST, _MOST))
+    groups = [_find_candidates(model, view, seat, seats, wanted, random) for seats in others]
+    groups.sort(key=lambda group: _effective_size(group.weights))
+    styles, stream = np.zeros((count, 4, 2), np.int64), random.integers(SEEDS, size=1)
+    picks = _pick_disjoint_hands(groups, count, random)
+    if picks is None:  # the voids leave very few deals
+        return sampled(view, seat, count, int(stream[0])), styles
+
+    sources, start = np.zeros((count, 4), np.int64), 0
+    for group, rows in zip(groups, picks, strict=True):
+        for other, likelihoods in zip(group.seats, group.likelihoods, strict=True):
+            sources[:, other] = start + rows
+            prior = model.probabilities[other]
+            styles[:, other] = _sample_styles(prior, likelihoods[:, rows], random)
+        start += len(group.deals)
+    candidates = Games(np.concatenate([group.deals.data for group in groups]))
+    deals = Games.empty(count)
+    put_together(candidates.records, sources, stream.astype(np.uint64), deals.records)
+    return deals, styles
 
 
-def _resampled(weights: Array, count: int, random: np.random.Generator) -> Array:
-    """Systematic resampling, which repeats a row only where its weight calls for that."""
-    sums = np.cumsum(weights)
-    tickets = (np.arange(count) + random.random()) * (sums[-1] / count)
-    rows: Array = np.searchsorted(sums, tickets).clip(max=len(weights) - 1)
-    return rows
-
-
-def _thinned(weights: Array, most: int, random: np.random.Generator) -> tuple[Array, Array]:
-    """Keep heavy rows, and light ones by lot. Gives them, with the factors that make up for that."""
-    cutoff = (np.cumsum(np.sort(weights))[::-1][:most] / np.arange(most, 0, -1)).min()
-    chances = np.minimum(weights / cutoff, 1)
-    rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + random.random()), prepend=0))
-    return rows, 1 / chances[rows]
-
-
-def _drawn(view: OneGame, viewer: int, seats: list[int], count: int, seed: int) -> _Candidates:
-    """Different ones, all equally likely. Other seats' voids tell only when hands are put together."""
-    deals = sampled(view.with_voids_of(seats), viewer, count, seed)
-    cards, keys = np.empty((2, count), np.int64)
-    write_holdings(deals.records, sum(1 << seat for seat in seats), cards, keys)
-    rows = np.unique(keys, return_index=True)[1]
-    return _Candidates(seats, deals.take(rows), cards[rows], np.ones(len(rows)), np.empty(0))
-
-
-def _weighed(
-    company: OpponentModel,
-    view: OneGame,
-    drawn: _Candidates,
-    most: int,
-    random: np.random.Generator,
-) -> _Candidates:
-    seats, deals, cards, factors, _ = drawn
-    odds, replays = company.odds[seats], deals.copy()
-    fits = np.ones((len(seats), 2, len(deals), odds.shape[1]), np.float32)
-
-    def weights() -> Array:
-        by_seat = ((fits[:, CALLING] @ odds) * fits[:, CARD_PLAY]).sum(2, dtype=float)
-        product: Array = factors * by_seat.prod(0)
-        return product
-
-    replays.restart_hands()
-    for move, (phase, actor, _) in enumerate(view.moves_made()):
-        if actor in seats and phase == PLAYING and len(deals) > most:
-            rows, raised = _thinned(weights(), most, random)
-            deals, replays, cards = deals.take(rows), replays.take(rows), cards[rows]
-            fits, factors = fits[:, :, rows], factors[rows] * raised
-        codes = deals.history[:, move].astype(np.int64)
-        if actor in seats:
-            fits[seats.index(actor), part_of(phase)] *= company.chances(replays, codes)
-        replays.apply(replays.rows, codes)
-    return _Candidates(seats, deals, cards, weights(), fits)
-
-
-def _candidates(
-    company: OpponentModel,
+def _find_candidates(
+    model: OpponentModel,
     view: OneGame,
     viewer: int,
     seats: list[int],
     wanted: int,
     random: np.random.Generator,
 ) -> _Candidates:
-    """A first few show how many it takes for `wanted` of them to count."""
-
-    def draw(count: int) -> _Candidates:
-        return _drawn(view, viewer, seats, count, int(random.integers(SEEDS)))
-
-    def weigh(drawn: _Candidates) -> _Candidates:
-        return _weighed(company, view, drawn, _WEIGHED_PER_WANTED * wanted, random)
-
-    found = weigh(trial := draw(count := max(wanted // 8, _FEWEST)))
-    different = len(trial.cards)
-    possible = different * (1 + count / max(count - different, 1)) / 2  # as repeats suggest
+    """Weigh enough hands for `wanted` of them to count. A pilot sample shows how many that takes."""
+    most, count = _WEIGHED_PER_WANTED * wanted, max(wanted // 8, _FEWEST)
+    pilot = _sample_hands(view, viewer, seats, count, random)
+    weighed = _weigh(model, view, pilot, most, random)
+    distinct = len(pilot.cards)
+    possible = distinct * (1 + count / max(count - distinct, 1)) / 2  # as repeats suggest
     needed = min(
-        wanted * count / _effective(found.weights),
+        wanted * count / _effective_size(weighed.weights),
         _MOST_DRAWN_PER_WANTED * wanted,
         _DRAWN_PER_POSSIBLE * possible,
     )
-    return weigh(draw(int(needed))) if needed > count else found
+    if needed <= count:
+        return weighed
+    hands = _sample_hands(view, viewer, seats, int(needed), random)
+    return _weigh(model, view, hands, most, random)
 
 
-def _disjoint(groups: list[_Candidates], count: int, random: np.random.Generator) -> Array | None:
+def _sample_hands(
+    view: OneGame, viewer: int, seats: list[int], count: int, random: np.random.Generator
+) -> _Candidates:
+    """Sample distinct hands uniformly. Other seats' voids tell only when hands are put together."""
+    deals = sampled(view.with_voids_of(seats), viewer, count, int(random.integers(SEEDS)))
+    cards, keys = np.empty((2, count), np.int64)
+    write_holdings(deals.records, sum(1 << seat for seat in seats), cards, keys)
+    rows = np.unique(keys, return_index=True)[1]
+    return _Candidates(seats, deals.take(rows), cards[rows], np.ones(len(rows)), np.empty(0))
+
+
+def _weigh(
+    model: OpponentModel, view: OneGame, hands: _Candidates, most: int, random: np.random.Generator
+) -> _Candidates:
+    """Replay the hand for each candidate's likelihood, keeping about `most` once cards are played."""
+    seats, deals, cards, factors, _ = hands
+    prior, replays = model.probabilities[seats], deals.copy()
+    likelihoods = np.ones((len(seats), 2, len(deals), prior.shape[1]), np.float32)
+
+    def weights() -> Array:
+        by_style = (likelihoods[:, CALLING] @ prior) * likelihoods[:, CARD_PLAY]
+        product: Array = factors * by_style.sum(2, dtype=float).prod(0)
+        return product
+
+    replays.restart_hands()
+    for move, (phase, actor, _) in enumerate(view.moves_made()):
+        if actor in seats and phase == PLAYING and len(deals) > most:
+            rows, raised = _thin(weights(), most, random)
+            deals, replays, cards = deals.take(rows), replays.take(rows), cards[rows]
+            likelihoods, factors = likelihoods[:, :, rows], factors[rows] * raised
+        codes = deals.history[:, move].astype(np.int64)
+        if actor in seats:
+            likelihoods[seats.index(actor), _part_of(phase)] *= model.chances(replays, codes)
+        replays.apply(replays.rows, codes)
+    return _Candidates(seats, deals, cards, weights(), likelihoods)
+
+
+def _pick_disjoint_hands(
+    groups: list[_Candidates], count: int, random: np.random.Generator
+) -> Array | None:
     """`[group, deal]`. The last group's hand is chosen among all that fit beside the others'."""
     *first, last = groups
-    tickets = [_resampled(group.weights, _TICKETS, random) for group in first]
+    resampled = [_resample(group.weights, _RESAMPLED_HANDS, random) for group in first]
     weights = (last.weights * (2**48 / last.weights.sum())).astype(np.int64) + 1
-    picks, taken, room = np.empty((len(first), 0), int), np.empty(0, np.int64), np.empty(0)
+    picks, taken = np.empty((len(first), 0), int), np.empty(0, np.int64)
+    room = np.empty(0)  # for each pick, the weight of the last group's hands that fit beside it
+    tries = count * (_PAIRS_PER_DEAL if len(first) > 1 else 3)
     for _ in range(_MOST_ROUNDS):
-        tries = count * (_PAIRS_PER_DEAL if len(first) > 1 else 3)
-        rows = np.array([own[random.integers(_TICKETS, size=tries)] for own in tickets])
+        rows = np.array([own[random.integers(_RESAMPLED_HANDS, size=tries)] for own in resampled])
         cards = np.array([group.cards[own] for group, own in zip(first, rows, strict=True)])
         union = np.bitwise_or.reduce(cards)
         kept = np.flatnonzero(union == cards.sum(0))[: 3 * count]
-        write_room(union[kept], last.cards, weights, more := np.empty(len(kept)))
+        more_room = np.empty(len(kept))
+        write_room(union[kept], last.cards, weights, more_room)
         picks, taken = np.hstack([picks, rows[:, kept]]), np.append(taken, union[kept])
-        if (room := np.append(room, more)).any() and _effective(room) >= count:
+        room = np.append(room, more_room)
+        if room.any() and _effective_size(room) >= count:
             break
     if not room.any():
         return None
-    chosen = random.permutation(_resampled(room, count, random))
-    thresholds = room[chosen] * random.random(count)
-    pick_last_hands(taken[chosen], last.cards, weights, thresholds, ends := np.empty(count, int))
-    return np.vstack([picks[:, chosen], ends])
+    chosen = random.permutation(_resample(room, count, random))
+    thresholds, last_picks = room[chosen] * random.random(count), np.empty(count, int)
+    pick_last_hands(taken[chosen], last.cards, weights, thresholds, last_picks)
+    return np.vstack([picks[:, chosen], last_picks])
 
 
-def _drawn_styles(odds: Array, fits: Array, random: np.random.Generator) -> Array:
+def _sample_styles(prior: Array, likelihoods: Array, random: np.random.Generator) -> Array:
     """`[deal, part]`, for one seat."""
 
-    def drawn(weights: Array) -> Array:
+    def choose(weights: Array) -> Array:
         sums = np.cumsum(weights, 1)
         columns: Array = (sums >= sums[:, -1:] * random.random((len(sums), 1))).argmax(1)
         return columns
 
-    of_bids = drawn(fits[CALLING] * (fits[CARD_PLAY] @ odds.T))
-    return np.column_stack([of_bids, drawn(odds[of_bids] * fits[CARD_PLAY])])
+    of_bids = choose(likelihoods[CALLING] * (likelihoods[CARD_PLAY] @ prior.T))
+    return np.column_stack([of_bids, choose(prior[of_bids] * likelihoods[CARD_PLAY])])
 
 
-def believed_deals(
-    company: OpponentModel, view: OneGame, count: int, random: np.random.Generator, seat: int = NONE
-) -> Determinizations:
-    """For a seat, by default that to act."""
-    seat = view.to_act if seat == NONE else seat
-    others = [[other] for other in range(4) if other != seat]
-    if view.gift == HIDDEN:
-        others = [[view.maker, view.maker ^ 2], [seat ^ 2]]
-    wanted = int(np.clip(count + min(1.3 * count, _MOST_SPARE), _FEWEST, _MOST))
-    groups = [_candidates(company, view, seat, seats, wanted, random) for seats in others]
-    groups.sort(key=lambda group: _effective(group.weights))
-    styles, stream = np.zeros((count, 4, 2), np.int64), random.integers(SEEDS, size=1)
-    if (picks := _disjoint(groups, count, random)) is None:  # the voids leave very few deals
-        return company.worlds(sampled(view, seat, count, int(stream[0])), styles, seat)
-
-    sources, start = np.zeros((count, 4), np.int64), 0
-    for group, rows in zip(groups, picks, strict=True):
-        for other, fits in zip(group.seats, group.fits, strict=True):
-            sources[:, other] = start + rows
-            styles[:, other] = _drawn_styles(company.odds[other], fits[:, rows], random)
-        start += len(group.deals)
-    candidates = Games(np.concatenate([group.deals.data for group in groups]))
-    deals = Games.empty(count)
-    put_together(candidates.records, sources, stream.astype(np.uint64), deals.records)
-    return company.worlds(deals, styles, seat)
+def _part_of(phase: int) -> int:
+    return CALLING if phase < DISCARDING else CARD_PLAY
 
 
-def equally_believed(policy: Any, view: OneGame, seat: int, count: int, seed: int) -> Games:
-    """`count` deals, if every seat plays much as this policy does."""
-    if isinstance(policy, BatchAgent):
-        guide = guide_for(policy)
-    else:
-        guide = model_guide(load_guide_model(converted("policy", str | Path, policy)))
-    random = np.random.default_rng(seed)
-    return believed_deals(Copies(guide), view, max(count, 1), random, seat).games.take(slice(count))
+def _effective_size(weights: Array) -> float:
+    """Kish's effective sample size."""
+    return float(weights.sum() ** 2 / (weights @ weights))
 
 
-def believed_games(view: View, count: int, seed: int) -> Games:
-    """Deals that fit a view, as the champion believes them, each with later deals of its own."""
-    deals = equally_believed("champion-2", state_of(view), parse_seat(view.seat), count, seed)
-    deals.seed(deals.rows, spread_seeds(count, seed))
-    return deals
+def _resample(weights: Array, count: int, random: np.random.Generator) -> Array:
+    """Systematic resampling, which repeats a row only where its weight calls for that."""
+    sums = np.cumsum(weights)
+    thresholds = (np.arange(count) + random.random()) * (sums[-1] / count)
+    rows: Array = np.searchsorted(sums, thresholds).clip(max=len(weights) - 1)
+    return rows
+
+
+def _thin(weights: Array, most: int, random: np.random.Generator) -> tuple[Array, Array]:
+    """Keep heavy rows, and light ones by lot. Gives them, with the factors that make up for that."""
+    cutoff = (np.cumsum(np.sort(weights))[::-1][:most] / np.arange(most, 0, -1)).min()
+    chances = np.minimum(weights / cutoff, 1)
+    rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + random.random()), prepend=0))
+    return rows, 1 / chances[rows]

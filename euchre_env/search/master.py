@@ -1,4 +1,4 @@
-"""`master`: try each action on believed deals, with stand-ins in the styles that it has read."""
+"""`master`: keep the policy's action unless the search shows a better one, with few deals spent."""
 
 import numpy as np
 
@@ -12,34 +12,31 @@ from ..core.win_chances import chances_by_points, payoffs_from, typical_table
 from ..play.agent import BatchAgent, Traits, check_deals
 from ..play.model import Model
 from ..play.seats import Seats
-from .beliefs import believed_deals
-from .opponents import OpponentModel, Reading, first_odds
-from .rollouts import RolloutPolicy, mean_of, model_guide
+from .beliefs import TypePosterior
+from .rollouts import Belief, RolloutPolicy, action_values, model_policy
 
 DEFAULT_DEALS = 500
 _STAGES = (0.1, 0.35, 1)  # shares of the deals after which hopeless actions are dropped
+_FEWEST_DEALS = 32  # before any action is dropped
+_PRUNE_Z, _RARE_SWING = (
+    2.5,
+    2,
+)  # standard errors, and points on one deal, that a mean may still move
 _UNTHINKABLE = 10  # logits below the best
 _CAUTION = 0.5  # standard errors by which an action must beat the policy's choice
 _CAUTION_PER_LOGIT = 0.2
 _LEAST_GAIN = 0.008  # in points: below this the policy's choice is kept, as it looks natural
 
 
-def ranked_actions(guide: RolloutPolicy, view: OneGame) -> tuple[Array, Array]:
+def ranked_actions(policy: RolloutPolicy, view: OneGame) -> tuple[Array, Array]:
     """The legal codes, the policy's choice first, and each one's logit relative to that."""
-    (logits,) = guide.logits_at(Games.of([view]), np.zeros(1, int))
+    (logits,) = policy.logits_at(Games.of([view]), np.zeros(1, int))
     codes = np.argsort(-logits, kind="stable")[: np.isfinite(logits).sum()]
     return codes, logits[codes] - logits.max()
 
 
-def payoffs_for_actor(view: OneGame) -> Array:
-    """By N-S's points: what the hand is worth to the seat to act, towards the game."""
-    games = Games.of([view])
-    payoffs: Array = payoffs_from(chances_by_points(typical_table(), games), games)[0]
-    return -payoffs if view.to_act & 1 else payoffs
-
-
 def distinct_actions(view: OneGame, codes: Array) -> Array:
-    """A flag for each that is not an earlier card's equal, with no live card between the two."""
+    """False for a card that equals an earlier one, having no live card between the two."""
     if view.phase != PLAYING:
         return np.ones(len(codes), bool)
     live = view.unseen_by(view.to_act) | view.table
@@ -48,63 +45,66 @@ def distinct_actions(view: OneGame, codes: Array) -> Array:
     return np.array([kind not in kinds[:place] for place, kind in enumerate(kinds)])
 
 
-def margins(payoffs: Array, logits: Array) -> tuple[Array, Array]:
+def _margins(payoffs: Array, logits: Array) -> tuple[Array, Array]:
     """By how much each action clears the bar for replacing the first, and the standard error."""
-    gains, errors = mean_of(payoffs - payoffs[0])
-    cleared = gains - errors * (_CAUTION - _CAUTION_PER_LOGIT * logits) - _LEAST_GAIN
-    cleared[0] = 0
-    return cleared, errors
+    gains = payoffs - payoffs[0]
+    errors = gains.std(1) / np.sqrt(gains.shape[1])
+    margins = gains.mean(1) - errors * (_CAUTION - _CAUTION_PER_LOGIT * logits) - _LEAST_GAIN
+    margins[0] = 0
+    return margins, errors
 
 
 def best_action(
-    company: OpponentModel,
     view: OneGame,
-    count: int,
+    belief: Belief,
+    policy: RolloutPolicy,
+    deals: int,
     random: np.random.Generator,
     by_points: bool = False,
 ) -> int:
-    codes, logits = ranked_actions(company.guide, view)
+    """Search in stages for the best chance of winning the game or, `by_points`, the most points."""
+    codes, logits = ranked_actions(policy, view)
     is_tried = (logits > -_UNTHINKABLE) & distinct_actions(view, codes)
     codes, logits = codes[is_tried], logits[is_tried]
     if len(codes) == 1 or view.is_settled:
         return int(codes[0])
-    worth = POINTS * SIGNS[view.to_act] if by_points else payoffs_for_actor(view)
-    payoffs = np.empty((len(codes), 0))
+    position, worth = Games.of([view]), POINTS
+    if not by_points:
+        (worth,) = payoffs_from(chances_by_points(typical_table(), position), position)
+    payoffs = np.empty((len(codes), 0))  # [action, deal], to the seat to act
     for share in _STAGES:
-        start, stop = payoffs.shape[1], max(int(share * count), min(count, 32))
-        if stop > start:
-            points = believed_deals(company, view, stop - start, random).points_after(codes)
-            payoffs = np.hstack([payoffs, worth[points]])
-        cleared, errors = margins(payoffs, logits)
+        total = max(int(share * deals), min(deals, _FEWEST_DEALS))
+        if more := total - payoffs.shape[1]:
+            values = action_values(position, belief, policy, more, random, codes=codes)
+            payoffs = np.hstack([payoffs, SIGNS[view.to_act] * worth[values.points]])
+        margins, errors = _margins(payoffs, logits)
         # With all the deals the bar drops, and the mean may still move.
-        hopeful = cleared + (1 - share) * (2.5 * errors + 2 / stop) >= 0
-        codes, logits, payoffs = codes[hopeful], logits[hopeful], payoffs[hopeful]
+        upper_bounds = margins + (1 - share) * (_PRUNE_Z * errors + _RARE_SWING / total)
+        kept = upper_bounds >= 0
+        codes, logits, payoffs, margins = codes[kept], logits[kept], payoffs[kept], margins[kept]
         if len(codes) == 1:
             break
-    return int(codes[cleared[hopeful].argmax()])
+    return int(codes[margins.argmax()])
 
 
 class SearchAgent(BatchAgent):
-    """Each seat remembers its odds on the other seats' styles."""
+    """Searches each move. Each seat remembers its posterior over the other seats' types."""
 
     def __init__(self, model: Model, seed: int | None = None, deals: int = DEFAULT_DEALS) -> None:
         super().__init__(seed)
-        self._guide, self._deals = model_guide(model), check_deals(deals)
+        self._policy, self._deals = model_policy(model), check_deals(deals)
         self.traits = Traits(thread_safe=True, deals_at_once=4, models=(model,), only_endings=True)
-
-    def _readings(self, seats: Seats) -> list[Reading]:
-        kept = seats.recall(self)
-        return [Reading(self._guide, first_odds() if odds is None else odds) for odds in kept]
 
     def choose(self, seats: Seats) -> Array:
         views, codes = seats.records, []
-        for row, reading in enumerate(self._readings(seats)):
-            random = np.random.default_rng(views.random_state[row])
-            codes.append(best_action(reading, views[row], self._deals, random))
+        for row, kept in enumerate(seats.recall(self)):
+            belief, random = TypePosterior(kept), np.random.default_rng(views.random_state[row])
+            codes.append(best_action(views[row], belief, self._policy, self._deals, random))
         return np.array(codes)
 
     def see_endings(self, seats: Seats) -> None:
-        readings = enumerate(self._readings(seats))
-        seats.keep(
-            self, [old.after(seats.records[row], seats.viewer).odds for row, old in readings]
-        )
+        posteriors = [
+            TypePosterior(kept).updated(seats.records[row], seats.viewer).probabilities
+            for row, kept in enumerate(seats.recall(self))
+        ]
+        seats.keep(self, posteriors)

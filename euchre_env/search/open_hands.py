@@ -33,35 +33,54 @@ from ..play.agent import BatchAgent, Traits, check_deals
 from ..play.seats import Seats
 from ..players.club import RulesAgent, choose_exchange
 
-Workspace = tuple[States, Solver, Array, Array]  # the last two take the results
-_GUESS = HIDDEN  # no action has this code, so its place keeps the last result
+Workspace = tuple[States, Solver, Array, Array]  # the last two take tricks and points, by code
+_GUESS = HIDDEN  # no action has this code, so its place keeps the last result as the next guess
+_TRICKS_PER_POINT = 8  # in `pimc`'s totals, so that tricks only part cards that score alike
 
 
 def new_workspace() -> Workspace:
+    """Make scratch space for `open_hand_results`. Each thread needs its own."""
     return Games.empty(1).records, new_solver(), np.zeros(CODES, int), np.zeros(CODES, int)
 
 
 @kernel
 def solvable(game: State) -> int:
-    """The legal actions, apart from those that fix no contract."""
+    """Give the set of legal codes, less those that fix no contract.
+
+    Args:
+        game: The position.
+    """
     if game.phase == SHOWING:
         return 0
-    return legal(game) & ~((game.phase <= ROUND_TWO) << PASS | 1 << GO_UNDER)
+    codes = legal(game) & ~(1 << GO_UNDER)
+    return codes & ~(1 << PASS) if game.phase <= ROUND_TWO else codes
 
 
 @kernel
 def open_hand_results(games: States, row: int, workspace: Workspace) -> None:
-    """Write, by action code, the tricks and points that N-S end with.
+    """Solve each solvable action with all cards open, for N-S's final tricks and points.
 
     Where the action still leaves a choice before the first lead, nobody defends alone and cards are
     discarded and given as a club player would.
+
+    Args:
+        games: The records of whole deals.
+        row: The deal to solve.
+        workspace: Scratch space, whose last two arrays take the tricks and the points by code.
     """
     open_hand_results_of(games, row, solvable(games[row]), workspace)
 
 
 @kernel
 def open_hand_results_of(games: States, row: int, codes: int, workspace: Workspace) -> None:
-    """The same for only these actions, which must be among the solvable ones."""
+    """Solve some actions with all cards open, as `open_hand_results` does for all.
+
+    Args:
+        games: The records of whole deals.
+        row: The deal to solve.
+        codes: The set of actions, which must be among the solvable ones.
+        workspace: Scratch space, whose last two arrays take the tricks and the points by code.
+    """
     scratch, solver, tricks, points = workspace
     while codes:
         code = lowest_bit(codes)
@@ -76,7 +95,11 @@ def open_hand_results_of(games: States, row: int, codes: int, workspace: Workspa
 
 
 def solve(game: Game) -> dict[str, int]:
-    """For each legal action, the tricks that the actor's side ends with when all cards are open."""
+    """Find, for each legal action, the tricks that the actor's side ends with if all cards are open.
+
+    Args:
+        game: A game in which a seat is to discard or to play a card.
+    """
     state = state_of(converted("game", Game, game))
     if not DISCARDING <= state.phase < HAND_OVER:
         raise ImpossiblePositionError(
@@ -89,7 +112,8 @@ def solve(game: Game) -> dict[str, int]:
 def _tricks(game: OneGame, solver: Solver) -> dict[int, int]:
     results = {}
     for code in members(game.legal):
-        (after := game.copy()).apply(code)
+        after = game.copy()
+        after.apply(code)
         if after.phase < PLAYING:
             best, side = max(_tricks(after, solver).values()), after.to_act & 1
         else:
@@ -98,13 +122,11 @@ def _tricks(game: OneGame, solver: Solver) -> dict[int, int]:
     return results
 
 
-_POINT = 8  # in tricks, which only part cards that score alike
-
-
 @kernel
 def _improve(
     views: States, ways: Array, deals: States, workspace: Workspace, totals: Array, codes: Array
 ) -> None:
+    """Replace each view's card in `codes` by the one that does best over `deals`, drawn afresh."""
     _, _, tricks, points = workspace
     for row in range(len(views)):
         view, best = views[row], codes[row]
@@ -115,7 +137,8 @@ def _improve(
         for sample in range(len(deals)):
             open_hand_results(deals, sample, workspace)
             for code in range(len(totals)):
-                totals[code] += (_POINT * points[code] + tricks[code]) * SIGNS[view.to_act]
+                result = _TRICKS_PER_POINT * points[code] + tricks[code]
+                totals[code] += result * SIGNS[view.to_act]
         options = legal(view)
         while options:
             code = lowest_bit(options)
@@ -128,7 +151,10 @@ def _improve(
 
 
 class PimcAgent(BatchAgent):
-    """Bids as `rules` does: open-hand results overrate a bid, as they assume perfect guesses."""
+    """Perfect-information Monte Carlo: play the card that does best with open hands on random deals.
+
+    It bids as `rules` does: open-hand results overrate a bid, as they assume perfect guesses.
+    """
 
     traits = Traits(remembers=False, thread_safe=True, deals_at_once=128)
 

@@ -1,31 +1,45 @@
-"""What an action is worth: roll it out on deals that fit the position, and take the mean."""
+"""Action values: try each action on deals that fit a position, play on, and take the mean.
 
-from collections.abc import Sequence
+This is the one search. `master`, the coach, reviews, the chart, par, `exploit`, datasets and the
+trainer all call `action_values`. They differ in their belief about the hidden cards, in who plays
+on, and in when they stop asking for more deals.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from .._util.arrays import Array
-from ..core.cards import CODES
+from ..core.cards import CODES, NONE
 from ..core.games import Games
-from ..play.agent import BatchAgent, certain_logits, logits_of
-from ..play.model import shipped
+from ..core.win_chances import worth_to_actors
+from ..play.agent import FAST, BatchAgent, certain_logits, logits_of
+from ..play.model import Model, shipped
 from ..play.seats import Memory, Seats
 from ..play.tables import Tables
 from ..players.spec import GuideModel, seated
-from .styles import StandIns
+from .styles import sample_by_style
 
+POLICY = 0  # the roll-out policy's number in a seating; the other players follow it
 _UNLIKELY = 0.02  # an action that an agent never takes must still be worth a search
 
 
 class RolloutPolicy(BatchAgent):
-    """Among deals drawn for one view, many look alike to a seat. It asks only once about those."""
+    """An agent as a search uses it: asked only once about deals that look alike to a seat.
 
-    def __init__(self, agent: BatchAgent) -> None:
+    Args:
+        agent: The agent to ask.
+        is_champion: Whether the stand-ins' first style imitates it, and so can play for it faster.
+    """
+
+    def __init__(self, agent: BatchAgent, is_champion: bool = False) -> None:
         self._agent, self.name, self.traits = agent, agent.name, agent.traits
+        self.is_champion = is_champion
 
     def choose(self, seats: Seats) -> Array:
+        """Give the agent's code for each of `seats`."""
         if self.traits.remembers or not self.traits.repeats:
             return self._agent.choose(seats)
         firsts, places = seats.records.distinct_views(seats.records.rows)
@@ -33,40 +47,107 @@ class RolloutPolicy(BatchAgent):
         return codes
 
     def logits(self, seats: Seats) -> Array:
-        """They are finite for just the legal actions."""
+        """Give `[seat, code]` logits for `seats`, which are finite for just the legal actions."""
         is_legal, logits = seats.records.legal_flags(), logits_of(self._agent, seats)
         if logits is None:
             logits = certain_logits(self._agent.choose(seats))
         return np.where(is_legal & np.isinf(logits), np.float32(np.log(_UNLIKELY)), logits)
 
     def codes_at(self, games: Games, rows: Array) -> Array:
+        """Choose for the seats to act in these `rows` of `games`."""
         return self.choose(Seats(games.views(rows), rows, Memory(0)))
 
     def logits_at(self, games: Games, rows: Array) -> Array:
+        """Give the logits of the seats to act in these `rows` of `games`."""
         if not len(rows):
             return np.empty((0, CODES), np.float32)
         return self.logits(Seats(games.views(rows), rows, Memory(0)))
 
 
-def model_guide(model: GuideModel) -> RolloutPolicy:
-    return RolloutPolicy(seated(model))
+def model_policy(model: GuideModel) -> RolloutPolicy:
+    champions = (shipped(name).content for name in ("champion", "champion-2"))
+    is_champion = isinstance(model, Model) and model.content in champions
+    return RolloutPolicy(seated(model), is_champion)
 
 
-def guide_for(agent: BatchAgent) -> RolloutPolicy:
-    """The agent itself if it can be. Otherwise its one model stands in for it, or the champion."""
+def policy_like(agent: BatchAgent) -> RolloutPolicy:
+    """The agent itself if it is fast and has no memory, or else its one model, or the champion."""
     traits = agent.traits
     if traits.remembers:
-        return model_guide(shipped())
+        return model_policy(shipped())
     if traits.fast:
         return RolloutPolicy(agent)
     is_whole = len(traits.models) == 1 and traits.models[0].task == "full"
-    return model_guide(traits.models[0] if is_whole else shipped())
+    return model_policy(traits.models[0] if is_whole else shipped())
 
 
-# What an action is worth: play it out on deals that fit the position, and take the mean.
-#
-# Search, reviews, the search's regret and par all value actions here. They differ only in where
-# their deals come from, and in who plays on.
+class StandIns(BatchAgent):
+    """Plays each seat in a style of its own, from `styles[table, seat, part]`."""
+
+    name, traits = "the search's stand-ins", FAST._replace(repeats=False)
+
+    def __init__(self, styles: Array) -> None:
+        self._styles = styles
+
+    def choose(self, seats: Seats) -> Array:
+        return sample_by_style(seats.records, self._styles[seats.tables, seats.seats])
+
+
+@dataclass
+class Determinizations:
+    """Whole deals that fit some positions, with the players who would play each one on."""
+
+    games: Games
+    owners: Array  # the number of each deal's position, in rising order
+    others: Sequence[BatchAgent] = ()
+    # By [deal, seat], or [deal, seat, part]: a place in the list of the roll-out policy, the others
+    # and the stand-ins. Without it the policy plays every seat.
+    seating: Array | None = None
+    memory: Memory | None = None  # of those players who remember
+    styles: Array | None = None  # of the stand-ins, by [deal, seat, part]
+
+    def tables(self, deals: Array, policy: BatchAgent) -> Tables:
+        """Seat the players at copies of these deals, which may repeat."""
+        games = self.games.take(deals)
+        # Copies of one deal share their random numbers, so that actions are compared like for like.
+        games.stir_random_state(deals - np.searchsorted(self.owners, self.owners)[deals])
+        stand_ins = [] if self.styles is None else [StandIns(self.styles[deals])]
+        seating = POLICY if self.seating is None else self.seating[deals]
+        tables = Tables(games, [policy, *self.others, *stand_ins], seating)
+        if self.memory:
+            tables.memory = self.memory.branched(deals)
+        return tables
+
+
+class Belief(Protocol):
+    """What a search takes the hidden cards and the other players to be."""
+
+    def determinize(
+        self, positions: Games, policy: BatchAgent, deals: int, random: np.random.Generator
+    ) -> Determinizations:
+        """Draw about so many whole deals for each position, and at least one."""
+
+
+@dataclass
+class TrueDeals:
+    """The belief that each position is the whole deal, so that one roll-out values an action.
+
+    Args:
+        others: The players beside the roll-out policy.
+        seating: By `[position, seat]` or `[position, seat, part]`, 0 for the roll-out policy and 1
+            for the first of `others`. By default the policy plays every seat.
+        memory: What the players remember, with a table for each position.
+    """
+
+    others: Sequence[BatchAgent] = ()
+    seating: Array | None = None
+    memory: Memory | None = None
+
+    def determinize(
+        self, positions: Games, policy: BatchAgent, deals: int, random: np.random.Generator
+    ) -> Determinizations:
+        """Give the `positions` themselves, whatever the number of `deals`."""
+        return Determinizations(positions, positions.rows, self.others, self.seating, self.memory)
 
 
 class Mean(NamedTuple):
@@ -74,62 +155,87 @@ class Mean(NamedTuple):
     error: Array  # the standard error
 
 
-def mean_of(values: Array) -> Mean:
-    """Along the last axis."""
-    return Mean(values.mean(-1), values.std(-1) / np.sqrt(values.shape[-1]))
-
-
 @dataclass
-class Determinizations:
-    """A world is a whole deal that fits a position, with the players who would play it on."""
+class ActionValues:
+    """What each action led to on each deal, and the means of that by position."""
 
-    games: Games
-    players: Sequence[BatchAgent]
-    seating: Array  # [world, seat]; the number after the last player's is for a stand-in
-    styles: Array | None = None  # of the stand-ins, by [world, seat, part]
-    positions: Array | None = None  # of several: each world's, numbered from 0 and in order
-    memory: Memory | None = None  # of those players who remember
+    positions: Games
+    owners: Array  # the number of each deal's position
+    is_tried: Array  # [action, deal]
+    points: Array  # [action, deal]: for N-S, and 0 where the action was not tried
+    endings: Games  # the roll-outs where they stopped, in the order of `is_tried.nonzero()`
 
-    @classmethod
-    def of_one_position(cls, games: Games, player: BatchAgent) -> Self:
-        """With one player in all four seats."""
-        return cls(games, [player], np.zeros((len(games), 4), np.int64))
+    def means(self, worth: Array | None = None) -> Mean:
+        """Give each action's value and standard error, by `[action, position]`, or NaN if untried.
 
-    def __len__(self) -> int:
-        return len(self.games)
-
-    @property
-    def owners(self) -> Array:
-        """The number of each world's position."""
-        return np.zeros(len(self), int) if self.positions is None else self.positions
-
-    def played_on(self, codes: Array, whole: bool = False) -> Games:
-        """Every world for each action in turn, until the points are certain or, if `whole`, to the end.
-
-        `codes` is `[action]`, or `[action, position]`.
+        Args:
+            worth: By `[position, points]`, what each result for N-S is worth. By default it is the
+                points of the seat to act. Axes before those two come out before the result's.
         """
-        games = self.games.take(tiled := np.tile(self.games.rows, len(codes)))
-        games.stir_random_state(tiled)
-        games.apply(games.rows, codes.reshape(len(codes), -1)[:, self.owners].ravel())
-        stand_ins = [] if self.styles is None else [StandIns(self.styles[tiled])]
-        with Tables(games, [*self.players, *stand_ins], self.seating[tiled]) as tables:
-            if self.memory:
-                tables.memory = self.memory.branched(tiled)
-            tables.play(is_decided=None if whole else Games.score_foregone)
-        return games
+        return self._by_position(self._results(worth))
 
-    def points_after(self, codes: Array) -> Array:
-        """`[action, world]`, for N-S."""
-        return self.played_on(codes).points.astype(int).reshape(len(codes), -1)
+    def gains(self, worth: Array | None = None) -> Mean:
+        """Give what each later action gains on the first. Sharing deals makes these errors smaller.
 
-    def gains(self, codes: Array, worth: Array) -> Mean:
-        """`[..., action, position]`: what each action after the first gains on the first.
-
-        `worth[..., position, points]` is what each result is worth to the seat that acts.
+        Args:
+            worth: As for `means`.
         """
-        owners, counts = self.owners, np.bincount(self.owners)
-        values = worth[..., owners, self.points_after(codes)]
-        gains, starts = values[..., 1:, :] - values[..., :1, :], np.cumsum(counts) - counts
-        means = np.add.reduceat(gains, starts, -1) / counts
-        squares = np.add.reduceat((gains - means[..., owners]) ** 2, starts, -1)
+        results = self._results(worth)
+        return self._by_position(results[..., 1:, :] - results[..., :1, :])
+
+    def _results(self, worth: Array | None) -> Array:
+        if worth is None:
+            worth = worth_to_actors(self.positions).points
+        return np.where(self.is_tried, worth[..., self.owners, self.points], np.nan)
+
+    def _by_position(self, samples: Array) -> Mean:
+        counts = np.bincount(self.owners)
+        starts = np.cumsum(counts) - counts
+        means = np.add.reduceat(samples, starts, -1) / counts
+        squares = np.add.reduceat((samples - means[..., self.owners]) ** 2, starts, -1)
         return Mean(means, np.sqrt(squares) / counts)
+
+
+def action_values(
+    positions: Games,
+    belief: Belief,
+    policy: BatchAgent,
+    deals: int = 1,
+    random: np.random.Generator | None = None,
+    *,
+    codes: Array | None = None,
+    to_the_end: bool = False,
+    play: Callable[..., None] = Tables.play,
+) -> ActionValues:
+    """Value actions in many positions at once, by rolling each one out on the same deals.
+
+    Args:
+        positions: Games in which a seat is to act.
+        belief: What draws the hidden cards, and says who sits in the other seats.
+        policy: The roll-out policy. It plays on for the seat to act, and for any seat that the
+            belief gives to nobody else.
+        deals: The budget, as a number of deals for each position.
+        random: The source of the deals. By default the first position's own stream seeds one.
+        codes: The legal actions to try, by `[action, position]` with -1 for none, or by `[action]`
+            for all positions alike. By default all legal ones are tried, each in the row of its code.
+        to_the_end: Whether to play every card. By default a roll-out stops once its points are sure.
+        play: What plays the tables, for a caller that must be able to interrupt that.
+    """
+    if codes is None:
+        codes = np.where(positions.legal_flags(), np.arange(CODES), NONE).T
+    elif codes.ndim == 1:
+        codes = np.repeat(codes[:, None], len(positions), axis=1)
+    if random is None:
+        random = np.random.default_rng(positions.random_state[:1].ravel())
+    sample = belief.determinize(positions, policy, deals, random)
+    by_deal = codes[:, sample.owners]
+    is_tried = by_deal != NONE
+    with sample.tables(is_tried.nonzero()[1], policy) as tables:
+        tables.games.apply(tables.games.rows, by_deal[is_tried])
+        play(tables, is_decided=None if to_the_end else Games.score_foregone)
+    points = np.zeros(is_tried.shape, int)
+    points[is_tried] = tables.games.points
+    return ActionValues(positions, sample.owners, is_tried, points, tables.games)
+
+
+model_guide = model_policy  # GOING

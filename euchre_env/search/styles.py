@@ -1,4 +1,10 @@
-"""One small network that imitates many styles of player."""
+"""One small network that imitates many styles of player, with a last layer for each style.
+
+Nine in ten of its inputs are zero, and so are half of its hidden units, so compiled code runs it a
+row at a time and skips those. That work is bound by reading weights from the cache, so they are kept
+as bfloat16, two to a word. numba does not vectorise either inner loop well, so those are written
+with LLVM's portable vectors.
+"""
 
 import functools
 import math
@@ -21,13 +27,11 @@ from ..core.engine import legal
 from ..core.games import Games
 from ..core.state import DISCARDING, States
 from ..encoding.v2 import ENCODING
-from ..play.agent import FAST, BatchAgent
-from ..play.seats import Seats
 
-# A network's layers for one row at a time, skipping the inputs that are zero.
-#
-# The work is bound by reading weights from the cache, so they are kept as bfloat16, two to a word.
-# numba does not vectorise either inner loop well, so those are written with LLVM's portable vectors.
+STYLES_FORMAT = 1
+CHAMPION = 0  # the number of its style
+_TEMPERATURE = 0.5  # in roll-outs. Some of the network's doubt is its own, and not the player's.
+_observe = ENCODING.observe
 
 _WORDS = 32  # summed at once, which makes 64 outputs and fills eight 256-bit registers
 _BLOCK = 2 * _WORDS
@@ -48,7 +52,7 @@ def padded(size: int) -> int:
 
 
 def packed(layer: Array) -> Array:
-    """From `[..., input, output]` to `[..., block, input, word]`.
+    """Pack weights from `[..., input, output]` to `[..., block, input, word]`.
 
     A word's lower half is a weight for the block's first 32 outputs. The whole word, read as a float,
     is one for the rest: its upper half is rounded with that lower half in place.
@@ -65,7 +69,7 @@ def packed(layer: Array) -> Array:
 
 
 def _aligned(words: Array) -> Array:
-    """A copy that starts on a cache line, so that no vector straddles two."""
+    """Copy to the start of a cache line, so that no vector straddles two."""
     room = np.empty(words.size + _CACHE_LINE, words.dtype)
     start = -room.ctypes.data % _CACHE_LINE // words.itemsize
     room[start : start + words.size] = words.ravel()
@@ -122,9 +126,9 @@ _sum_block: Callable[[Array, Array, Array, Array, int], None] = intrinsic(_defin
 
 @kernel
 def gather(floats: Array, width: int, inputs: Inputs) -> int:
-    """List those above zero, which is the ReLU, and then a 1 for the biases. Gives their number.
+    """List the floats above zero, which is the ReLU, and then a 1 for the biases.
 
-    `floats` is read up to `padded(width)`.
+    Returns how many it listed. `floats` is read up to `padded(width)`.
     """
     count = 0
     for start in range(0, width, _BLOCK):
@@ -143,17 +147,6 @@ def gather(floats: Array, width: int, inputs: Inputs) -> int:
 def multiply(layer: Array, inputs: Inputs, count: int, out: Array) -> None:
     for block in range(len(layer)):
         _sum_block(out[block * _BLOCK :], layer[block], inputs.places, inputs.values, count)
-
-
-# One small network that imitates many styles of player. It has a last layer for each style.
-#
-# Nine in ten of its inputs are zero, and so are half of its hidden units, so it is run by compiled code that
-# skips those.
-
-STYLES_FORMAT = 1
-CHAMPION = 0  # the number of its style
-_TEMPERATURE = 0.5  # in play-outs. Some of the network's doubt is its own, and not the player's.
-_observe = ENCODING.observe
 
 
 class _Network(NamedTuple):
@@ -202,7 +195,7 @@ def _new_scratch() -> _Scratch:
 
 @kernel
 def _run_trunk(games: States, row: Array, network: _Network, scratch: _Scratch) -> int:
-    """Leaves the mask and the heads' inputs in `scratch`, and gives the number of those."""
+    """Leave the mask and the heads' inputs in `scratch`, and return the number of inputs."""
     _observe(games, row, NONE, scratch.observation, scratch.mask)
     floats = scratch.observation[0]
     for layer in network.trunk:
@@ -223,7 +216,7 @@ def _answer(
     actions: Array,
     chances: Array,
 ) -> None:
-    """Given `styles[row, part]`, it draws `actions`. Given none, it writes their `chances`.
+    """Sample `actions` in `styles[row, part]` or, given no styles, write their `chances`.
 
     `rows` is in the order of the views' `keys`, so that the trunk runs once for each view. The two
     jobs share a kernel because the encoding is slow to compile into it.
@@ -238,23 +231,22 @@ def _answer(
             count = _run_trunk(games, rows[index : index + 1], networks[part], scratch)
             last_key = keys[row]
         if len(styles):
-            actions[row] = _drawn(
-                networks[part], styles[row, part], count, scratch, game.random_state
-            )
+            style = styles[row, part]
+            actions[row] = _sample(networks[part], style, count, scratch, game.random_state)
         else:
             _write_chances(networks[part], actions[row], count, scratch, chances[row])
 
 
 @kernel
-def _drawn(network: _Network, style: int, count: int, scratch: _Scratch, luck: Array) -> int:
-    """By the Gumbel trick. The champion's style always takes its likeliest action."""
+def _sample(network: _Network, style: int, count: int, scratch: _Scratch, random: Array) -> int:
+    """Sample an action by the Gumbel trick. The champion's style takes its likeliest one."""
     multiply(network.heads_by_style[style], scratch.inputs, count, scratch.outputs)
     choice, best = NONE, -math.inf
     for action in range(scratch.mask.shape[1]):
         if scratch.mask[0, action]:
             score = float(scratch.outputs[action])
             if style != CHAMPION:
-                score += _TEMPERATURE * gumbel(luck)
+                score += _TEMPERATURE * gumbel(random)
             if score > best:
                 choice, best = action, score
     return choice
@@ -288,15 +280,8 @@ def chances_by_style(games: Games, codes: Array) -> Array:
     return chances
 
 
-class StandIns(BatchAgent):
-    """Plays each seat in a style of its own, from `styles[table, seat, part]`."""
-
-    name, traits = "the search's stand-ins", FAST._replace(repeats=False)
-
-    def __init__(self, styles: Array) -> None:
-        self._styles = styles
-
-    def choose(self, seats: Seats) -> Array:
-        views, actions = seats.records, np.empty(len(seats), np.int64)
-        _ask(views, self._styles[seats.tables, seats.seats], actions, np.empty((0, 0), np.float32))
-        return ENCODING.codes_of(views, views.rows, actions)
+def sample_by_style(views: Games, styles: Array) -> Array:
+    """Sample a code for each seat to act, as it would play in `styles[view, part]`."""
+    actions = np.empty(len(views), np.int64)
+    _ask(views, styles, actions, np.empty((0, 0), np.float32))
+    return ENCODING.codes_of(views, views.rows, actions)

@@ -33,55 +33,57 @@ class Effort(NamedTuple):
 
 
 @dataclass
-class KnownTables:
-    """Positions with their true deals, and who sits there."""
+class Twins:
+    """The belief of one who has the true deals, and knows who sits at each."""
 
-    positions: Games
-    players: Sequence[BatchAgent]
-    seating: Array  # [position, seat]: who plays on. In the hidden seats, that is who has played.
+    others: Sequence[BatchAgent]
+    # [position, seat]: who plays on, numbered with the roll-out policy first and then the others.
+    # In the hidden seats, that is who has played.
+    seating: Array
     is_hidden: Array  # [position, seat]
+    candidates: int
     memory: Memory | None = None  # as it was when each hand was dealt
+    with_truth: bool = True  # if not, the true deal is kept only for a position that has no twin
 
-    def twins(
-        self, effort: Effort, random: np.random.Generator, with_truth: bool = True
+    def determinize(
+        self, positions: Games, policy: BatchAgent, deals: int, random: np.random.Generator
     ) -> Determinizations:
-        """Without the truth, the true deal is kept only for a position that has no twin."""
-        each, stream = effort.candidates + 1, random.integers(SEEDS, size=1, dtype=np.uint64)
-        candidates = Games.empty(each * len(self.positions))
+        # Each position gets so many rows of candidates, of which the first is its true deal.
+        each, stream = self.candidates + 1, random.integers(SEEDS, size=1, dtype=np.uint64)
+        candidates = Games.empty(each * len(positions))
         hidden_seats = self.is_hidden @ (1 << np.arange(4))
-        draw_candidates(self.positions.records, hidden_seats, stream, candidates.records)
+        draw_candidates(positions.records, hidden_seats, stream, candidates.records)
         owners = candidates.rows // each
-        tables = Tables(candidates, self.players, self.seating[owners])
+        tables = Tables(candidates, [policy, *self.others], self.seating[owners])
         if self.memory:
             tables.memory = self.memory.branched(owners)
-        passed = self._replay(tables, owners, each)
+        passed = self._replay(positions, tables, owners)
 
         dealt, found = np.ascontiguousarray(candidates.dealt), []
-        for truth in range(0, len(candidates), each):
+        for position, truth in enumerate(range(0, len(candidates), each)):
             own = passed[truth : truth + each]
-            own[0] = True if with_truth else ~self.is_hidden[truth // each]
+            own[0] = True if self.with_truth else ~self.is_hidden[position]
             listed = np.ascontiguousarray(truth + np.argsort(~own, axis=0, kind="stable").T)
-            picks = np.empty((effort.twins, 4), np.int64)
-            can_pick = effort.twins and own.any(0).all()
+            picks = np.empty((deals, 4), np.int64)
+            can_pick = deals and own.any(0).all()
             count = pick_disjoint(dealt, listed, own.sum(0), stream, picks) if can_pick else 0
-            true_deals = np.full((1 if with_truth or not count else 0, 4), truth)
-            found.append(np.vstack([true_deals, picks[:count]]))
+            if self.with_truth or not count:
+                found.append(np.full((1, 4), truth))
+            found.append(picks[:count])
         sources = np.concatenate(found)
         games, owners = Games.empty(len(sources)), sources[:, 0] // each
         put_together(candidates.records, sources, stream, games.records)
-        memory = self.memory and tables.memory.branched(sources)
+        memory = tables.memory.branched(sources) if self.memory else None
         tables.memory.forget()
-        return Determinizations(
-            games, self.players, self.seating[owners], positions=owners, memory=memory
-        )
+        return Determinizations(games, owners, self.others, self.seating[owners], memory)
 
-    def _replay(self, tables: Tables, owners: Array, each: int) -> Array:
+    def _replay(self, positions: Games, tables: Tables, owners: Array) -> Array:
         """`[candidate, seat]`: whether that seat's player makes its moves again with these cards."""
         games, passed = tables.games, self.is_hidden[owners]
-        lengths, changed_minds = self.positions.moves[owners], Counter[int]()
+        lengths, changed_minds = positions.moves[owners], Counter[int]()
         for move in range(lengths.max()):
             rows = np.flatnonzero(lengths > move)
-            codes = self.positions.history[owners[rows], move].astype(np.int64)
+            codes = positions.history[owners[rows], move].astype(np.int64)
             actors = games.to_act[rows]
             is_face_down = games.phase[rows] == DISCARDING  # so any card will do
             is_tested = passed[rows, actors]
@@ -90,8 +92,9 @@ class KnownTables:
             whose = self.seating[owners[rows], actors]
             for number in np.unique(whose[is_asked]).tolist():
                 asked = np.flatnonzero(is_asked & (whose == number))
-                answers = ask(self.players[number], tables.seats(rows[asked]))
-                is_same, is_true = answers == codes[asked], rows[asked] % each == 0
+                answers = ask(tables.players[number], tables.seats(rows[asked]))
+                is_same = answers == codes[asked]
+                is_true = rows[asked] % (self.candidates + 1) == 0
                 changed_minds[number] += int(np.count_nonzero(is_true & ~is_same))
                 fits[asked] = is_same | is_face_down[asked]
                 is_own_choice = is_face_down[asked] & ~is_true
@@ -99,9 +102,9 @@ class KnownTables:
             passed[rows, actors] = fits
             games.apply(rows, codes)
         for number, count in changed_minds.items():
-            if count > _TIES_FORGIVEN and self.players[number].traits.repeats:
+            if count > _TIES_FORGIVEN and tables.players[number].traits.repeats:
                 raise AgentError(
-                    f"{self.players[number].name} declares that it repeats itself, but made other "
+                    f"{tables.players[number].name} declares that it repeats itself, but made other "
                     "moves when it was shown the same hands again"
                 )
         return passed

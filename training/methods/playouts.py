@@ -11,7 +11,19 @@ from pydantic import model_validator
 from torch import Tensor, nn
 
 from euchre_env._util.arrays import Array
-from euchre_env.toolkit import FAST, SIGNS, BatchAgent, Games, Memory, Seats, new_workspace, state
+from euchre_env.toolkit import (
+    FAST,
+    SIGNS,
+    BatchAgent,
+    Games,
+    Memory,
+    Seats,
+    TrueDeals,
+    action_values,
+    cards,
+    new_workspace,
+    state,
+)
 
 from ..networks.pieces import Part, run
 from ..rollouts.hands import Hands
@@ -22,6 +34,15 @@ from .two_networks import TwoNetworks, TwoNetworksConfig, subsampling_weights
 
 LOGITS_PER_LOG_ODDS = 3  # for cards: as PPO leaves them, and as search expects them
 POINTS_PER_BID_LOGIT = 0.05
+_MOST_ACTIONS = {"play": 6, "calling": 11}  # in a discard, and in round two under house rules
+_EARLY_SHARE = 0.2  # of cards before the second trick, which cost most and teach least
+# Another bid is tried with a chance that halves for each so many points that it seems to be worse.
+_HALVING_POINTS, _LEAST_TRYING_CHANCE = 0.2, 0.02
+_CHUNK = 1024  # rows per call, so that the activations stay in cache
+_LEAST_CHANCE = 0.03  # that a card with a small gradient is kept
+# A lesson costs ten times as much to make as to learn from, so it comes back. Soon after, it would
+# only repeat the same step.
+_SHOWINGS, _UPDATES_BETWEEN = 4, 25
 
 
 def pair_losses(logits: Tensor, values: Tensor, is_tried: Tensor) -> Tensor:
@@ -42,10 +63,7 @@ def regression_losses(logits: Tensor, values: Tensor, is_tried: Tensor) -> Tenso
     return ((forecasts - (values - values[:, :1])).square() * is_tried).sum(1)
 
 
-_MOST_ACTIONS = {"play": 6, "calling": 11}  # in a discard, and in round two under house rules
-_EARLY_SHARE = 0.2  # of cards before the second trick, which cost most and teach least
-# Another bid is tried with a chance that halves for each so many points that it seems to be worse.
-_HALVING_POINTS, _LEAST_TRYING_CHANCE = 0.2, 0.02
+_LOSSES = {"calling": regression_losses, "play": pair_losses}
 
 
 class Lessons(NamedTuple):
@@ -60,7 +78,7 @@ class Lessons(NamedTuple):
 
 
 class _Greedy(BatchAgent):
-    """The learner always takes its likeliest action, so a hand is its own first play-out."""
+    """The learner always takes its likeliest action, so a hand is its own first roll-out."""
 
     name, traits = "the learner", FAST._replace(thread_safe=False)
 
@@ -92,11 +110,12 @@ def _worth_trying(part: Part, faced: Games, logits: Array, random: np.random.Gen
 def lessons_from(
     hands: Hands, parts: list[Part], logits_of: Callable[[Games], Array], score_matters: bool
 ) -> list[Lessons]:
-    """Finish every hand, and then play out the actions that the learner did not choose."""
+    """Finish every hand, and then roll out the actions that the learner did not choose."""
     first_moves = hands.games.moves.copy()  # above zero for a hand that starts from a position
-    hands.finish(learner := _Greedy(hands, logits_of, is_noting=True))
+    learner = _Greedy(hands, logits_of, is_noting=True)
+    hands.finish(learner)
     all_numbers, records, all_logits = map(np.concatenate, zip(*learner.notes, strict=True))
-    memory, player = Memory.joined(learner.memories), _Greedy(hands, logits_of, is_noting=False)
+    memory, policy = Memory.joined(learner.memories), _Greedy(hands, logits_of, is_noting=False)
 
     def lessons_of(part: Part) -> Lessons:
         is_bid = Games(records).phase < state.DISCARDING
@@ -113,15 +132,14 @@ def lessons_from(
 
         is_new = is_tried & ~faced.copy().score_foregone(faced.rows)[:, None]
         is_new[:, 0] = False
-        decisions, others = is_new.nonzero()[0], actions[is_new] + part.first_action
-        branches = faced.take(decisions)
-        branches.apply(branches.rows, part.encoding.codes_of(branches, branches.rows, others))
-        with hands.tables(branches, numbers[decisions], player, player) as tables:
-            tables.memory = memory.branched(noted[decisions])
-            hands.run(tables, is_decided=Games.score_foregone)
+        decisions, others = np.repeat(faced.rows, is_new.sum(1)), actions[is_new]
+        codes = np.full(actions.shape, cards.NONE)
+        codes[is_new] = part.encoding.codes_of(faced, decisions, others + part.first_action)
+        players, seating = hands.lineup(numbers)
+        belief = TrueDeals(players, seating + 1, memory.branched(noted))  # the CALLER becomes 0
+        values = action_values(faced, belief, policy, codes=codes.T, play=hands.run)
 
-        points = np.repeat(hands.games.points[numbers, None], actions.shape[1], 1)
-        points[is_new] = branches.points
+        points = np.where(is_new, values.points.T, hands.games.points[numbers, None])
         rewards = hands.payoffs[numbers[:, None], points] * SIGNS[faced.to_act, None]
         action_maps = part.encoding.action_maps(faced)
         charges = charges_for(part, faced, action_maps, score_matters)
@@ -131,14 +149,6 @@ def lessons_from(
         return Lessons(faced, actions, is_tried, logits, rewards, charges)
 
     return list(map(lessons_of, parts))
-
-
-_CHUNK = 1024  # rows per call, so that the activations stay in cache
-_LOSSES = {"calling": regression_losses, "play": pair_losses}
-_LEAST_CHANCE = 0.03
-# A lesson costs ten times as much to make as to learn from, so it comes back. Soon after, it would
-# only repeat the same step.
-_SHOWINGS, _UPDATES_BETWEEN = 4, 25
 
 
 class PolishingConfig(TwoNetworksConfig):
@@ -151,6 +161,8 @@ class PolishingConfig(TwoNetworksConfig):
 
 
 class Polishing(TwoNetworks):
+    """Learns each action's value on the true deal, with the greedy policy playing on."""
+
     Config = PolishingConfig
     scratch = ("_parts", "_earlier")  # the lessons to replay can take gigabytes
 
@@ -213,7 +225,7 @@ class Polishing(TwoNetworks):
         return faced.data[kept], actions[kept], is_tried[kept], (values * weights[:, None])[kept]
 
     def _logits_of(self, views: Games) -> Array:
-        """With minus infinity for illegal actions."""
+        """Run the actor, and give minus infinity for illegal actions."""
         out = np.full((len(views), self.encoding.actions), -np.inf, np.float32)
 
         @torch.no_grad()
