@@ -15,8 +15,8 @@ from ..game.game import game_at
 from ..game.notation import SEAT_NAMES
 from ..game.position import state_of
 from ..report.blocks import Blocks, Cards, Report, Table, Text
-from .checking.readings import checked_deal
 from .deal import Deal, holds_all_seen_by
+from .readings import checked_deal
 from .written import Json, Problem, UnplayedRule, WrittenGame, points_by_side
 
 NO_DEALS = "it holds no deals, so there is nothing to review"

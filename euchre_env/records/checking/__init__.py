@@ -1,1 +1,1 @@
-"""Check and score a written deal, whatever format it came in."""
+"""Follow a written deal of any format, and work out its cards and its faults."""

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..._util.errors import StorageError
-from ...core.bits import members
-from ...core.cards import HIDDEN, JOKER, NO_TRUMP, NONE, WORTH
-from ...core.one_game import OneGame
-from ...core.state import SHOWING
-from ...game.notation import TRUMP_NAMES
-from ...game.position import state_of
-from ...game.rules import rules_of
-from ..deal import Deal
-from ..written import (
+from .._util.errors import StorageError
+from ..core.bits import members
+from ..core.cards import HIDDEN, JOKER, NO_TRUMP, NONE, WORTH
+from ..core.one_game import OneGame
+from ..core.state import SHOWING
+from ..game.notation import TRUMP_NAMES
+from ..game.position import state_of
+from ..game.rules import rules_of
+from .checking.main_line import MainLine, StopError, certain_points, only_card
+from .checking.piles import check
+from .deal import Deal
+from .written import (
     ORDERED_UP,
     UNKNOWN_CALL,
     Exchanges,
@@ -21,8 +23,6 @@ from ..written import (
     WrittenDeal,
     points_by_side,
 )
-from .main_line import MainLine, StopError, certain_points, only_card
-from .piles import check
 
 
 def checked_deal(written: WrittenDeal | Problem, table: OneGame) -> Deal:
