@@ -17,8 +17,7 @@ def in_small_chunks():
 
 
 @pytest.mark.release
-def test_the_memory_stays_flat_and_the_chunks_are_joined_whole(euchre, monkeypatch):
-    monkeypatch.setattr("euchre_env._util.big_arrays._BLOCK_BYTES", 2**16)
+def test_the_memory_stays_flat_and_the_chunks_are_joined_whole(euchre):
     options = "--hands", 600, "--seed", 0, "--rules", "british"
     euchre("dataset", "rules", "--out", "whole.npz", *options)
     tracemalloc.start()
