@@ -1,4 +1,4 @@
-"""Follow the recipe "Adding a setting" of docs/architecture.md on a copy of the package."""
+"""Follow the recipe "Adding a setting" of docs/contributing.md on a copy of the package."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from helpers import ROOT
 
 def recipe():
     """The row and the kernel's lines, as the doc gives them."""
-    doc = (ROOT / "docs/architecture.md").read_text("utf-8")
+    doc = (ROOT / "docs/contributing.md").read_text("utf-8")
     return re.search(r"## Adding a setting.*?```text\n(.*?)\n```", doc, re.DOTALL)[1].split("\n\n")
 
 

@@ -11,10 +11,9 @@ from euchre_env import Batch, ConfigError, Game, Rules, euchre_v0, euchre_v1
 from euchre_env.cli import main
 from euchre_env.records import read_record, write_record
 from euchre_env.table.api.addresses import Site
-from euchre_env.table.api.tables import Tables
 from euchre_env.table.server import create_app
 from euchre_env.table.session.levels import Players
-from euchre_env.table.session.reviews import Reviews
+from euchre_env.table.session.tables import Tables
 from euchre_env.table.store.store import Store
 
 RULES = "dealer_leads=true"
@@ -59,14 +58,11 @@ def test_a_record_keeps_it(tmp_path):
 
 
 def test_the_pages_form_offers_it(tmp_path):
-    tables = Tables(store := Store(tmp_path), Players([], 0), Reviews(store, "key"), 0)
-    setup = (
-        TestClient(
-            create_app(tables, Site("127.0.0.1", "127.0.0.1", 80), "key"), "http://127.0.0.1"
-        )
-        .get("/api/setup")
-        .json()
-    )
+    tables = Tables(Store(tmp_path), Players([], 0), 0)
+    tables.store.replace_hosts_key("key")
+    client = TestClient(create_app(tables, Site("127.0.0.1", "127.0.0.1", 80)), "http://127.0.0.1")
+    client.get("/?key=key")
+    setup = client.get("/api/setup").json()
     assert setup["form"]["dealer_leads"]["meaning"] == "The dealer leads to the first trick"
     assert setup["settings"]["rules"]["dealer_leads"] is False
 
