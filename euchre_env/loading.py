@@ -44,7 +44,6 @@ _OPTIONS = {  # a model takes them all
     "pimc": ["deals", "blind"],
     "master": ["deals", "blind"],
 }
-PoolLike = AgentLike
 
 
 def load_agent(name: AgentLike, seed: int | None = None, *, task: str = "full") -> BatchAgent:

@@ -1,4 +1,4 @@
-"""The parts that our own agents and trainer are built from; docs/toolkit.md explains each."""
+"""The parts that our own agents and trainer are built from."""
 
 from .arena.entrants import trained_rules_of
 from .core import cards, state, win_chances
@@ -42,7 +42,7 @@ from .players.spec import (
     split_pair,
 )
 from .players.strangers import choices_of, population
-from .search.beliefs import believed_games
+from .search.beliefs import Copies, TypePosterior, believed_games
 from .search.open_hands import (
     Workspace,
     new_workspace,
@@ -50,4 +50,5 @@ from .search.open_hands import (
     open_hand_results_of,
     solvable,
 )
+from .search.rollouts import ActionValues, RolloutPolicy, TrueDeals, action_values
 from .search.styles import STYLES_FORMAT

@@ -27,12 +27,8 @@ from euchre_env.core.sampling import sampled
 from euchre_env.core.state import HAND_OVER
 from euchre_env.encoding import ENCODINGS
 from euchre_env.game.game import endings_before
-from euchre_env.game.notation import CARD_TEXT
 from euchre_env.play.model import shipped
 from euchre_env.players.process import answer_requests
-from euchre_env.search.beliefs import believed_deals
-from euchre_env.search.opponents import Reading
-from euchre_env.search.rollouts import model_guide
 
 
 @settings(max_examples=25)
@@ -102,10 +98,8 @@ def test_sampled_deals_share_a_network_call_only_if_they_look_alike(rules, seed)
 
 def test_a_loner_makes_master_believe_in_a_strong_hand():
     view = position("alone H", west="9S TS AS KS 9D").view()
-    worlds = believed_deals(
-        Reading(model_guide(shipped())), view._state, 500, np.random.default_rng(0)
-    )
-    holds_right_bower = worlds.games.dealt[:, 0] >> CARD_TEXT.index("JH") & 1
+    deals = view.sample(500, seed=0, policy="champion")
+    holds_right_bower = np.array(["JH" in deal.view("N").hand for deal in deals])
     assert holds_right_bower.mean() > 0.5
 
 

@@ -1,6 +1,7 @@
 """A pool sits wherever an agent can, and one member stays for a whole game."""
 
 import json
+import threading
 from collections import Counter, defaultdict
 
 import gymnasium
@@ -13,6 +14,7 @@ from euchre_env import (
     ConfigError,
     EuchreError,
     Game,
+    TextAgent,
     compare,
     evaluate,
     load_agent,
@@ -22,7 +24,7 @@ from euchre_env import (
 from euchre_env.players.pool import members_of
 from euchre_env.players.spec import files_named
 from euchre_env.table.session.levels import Players
-from euchre_env.toolkit import FAST, BatchAgent, Pool
+from euchre_env.toolkit import FAST, BatchAgent, Pool, SplitAgent
 
 CLUB = "pool:rules@3,random"
 
@@ -131,6 +133,23 @@ def test_each_sample_of_a_pool_is_a_members_own_whatever_the_threads_and_chunks(
     assert (mixed != random).any()
 
 
+@pytest.mark.parametrize("kind", ["pool", "pair"])
+def test_a_part_that_threads_cannot_share_stays_on_one_beside_a_part_that_they_copy(kind):
+    threads = set()
+
+    class Unsafe(BatchAgent):
+        traits = FAST._replace(thread_safe=False, deals_at_once=2)
+
+        def choose(self, seats):
+            threads.add(threading.get_ident())
+            return seats.records.random_codes()
+
+    parts = Unsafe(), TextAgent(lambda _: "pass")
+    agent = SplitAgent(*parts) if kind == "pair" else list(parts)
+    evaluate(agent, "rules", deals=24, workers=3, on_illegal="random")
+    assert len(threads) == 1
+
+
 def test_only_the_member_that_plays_is_shown_the_endings():
     events = defaultdict(list)
 
@@ -158,17 +177,18 @@ def test_a_loaded_pool_and_a_served_one_keep_a_member_for_a_game():
         met.add(name)
     assert len(met) == 2
 
-    view, pool = Game(seed=3).view(), "pool:rules,stranger-01,stranger-02"
-    before, after_a_restart = Players([pool], 1), Players([pool], 2)
+    games = (Game(seed=seed) for seed in range(80))
+    views = [game.view() for game in games if game.to_act in "NS"]  # each side draws for itself
+    pool = "pool:rules,stranger-01,stranger-02"  # whose bids tell them apart
 
-    def drawn(players, game_id):
-        with players._table(pool, game_id) as table:
-            ((member, _),) = players.agents[pool]._parts(table._to_choose(view))
-        return member.name
+    def bids_by_game(players):
+        return [tuple(players.act(pool, view, str(game)) for view in views) for game in range(12)]
 
-    names = [drawn(before, str(game)) for game in range(20)]
-    assert names == [drawn(after_a_restart, str(game)) for game in range(20)]
-    assert len(set(names)) == 3
+    before, after_a_restart = bids_by_game(Players([pool], 1)), bids_by_game(Players([pool], 2))
+    assert before == after_a_restart
+    members = map(load_agent, pool.removeprefix("pool:").split(","))
+    assert set(before) == {tuple(map(member.act, views)) for member in members}
+    assert len(set(before)) == 3
 
 
 def test_a_batch_draws_for_each_episode_and_its_branches_keep_the_draw():

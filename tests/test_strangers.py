@@ -89,6 +89,6 @@ def test_slips_in_names_are_refused():
 
 
 def test_the_page_lists_each_with_its_style():
-    page, rows = (ROOT / "docs/strangers.md").read_text("utf-8"), population()
+    page, rows = (ROOT / "models/recipes/strangers.md").read_text("utf-8"), population()
     for name, row in (rows["train"] | rows["test"]).items():
         assert f"| `{name}` | {row['style']} |" in page

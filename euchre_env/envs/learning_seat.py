@@ -63,7 +63,8 @@ class OtherSeats(Tables):
     def _close_unused(self) -> None:
         used = set(np.unique(self.seating)).union(*map(np.unique, self._pool_of.values()))
         for first, pool in list(self._pools.items()):
-            if used.isdisjoint(numbers := range(first, first + len(pool.agents))):
+            numbers = range(first, first + len(pool.agents))
+            if used.isdisjoint(numbers):
                 for number in numbers:
                     del self.players[number]
                 self._pools.pop(first).close()
@@ -71,23 +72,21 @@ class OtherSeats(Tables):
     def seat_anew(self, rows: Array, options: Sequence[dict[str, Any]] = ()) -> None:
         """Each game's reset `options` may name a member of a role's pool in place of the draw."""
         # Before `start_episodes` closes any memory, since a name may be refused.
-        named = [
-            {
-                role: self._number_of(chosen[role], role, row)
-                for role in self.roles
-                if role in chosen
-            }
-            for chosen, row in zip(options, rows, strict=False)
-        ]
+        named = {
+            (role, index): self._number_of(chosen[role], role, rows[index])
+            for index, chosen in enumerate(options)
+            for role in chosen.keys() & self.roles
+        }
         self.start_episodes(self.games, rows)
         for role, (seats, parts) in self._places.items():
             numbers = self._pool_of[role][rows]
             for first, pool in self._pools.items():
-                if len(pool.agents) > 1 and (is_its := numbers == first).any():
-                    shares = np.tile(pool.shares, (is_its.sum(), 1))
-                    numbers[is_its] += self.games.draw_columns(rows[is_its], shares)
-            for index, number_of in enumerate(named):
-                numbers[index] = number_of.get(role, numbers[index])
+                is_in_pool = numbers == first
+                if len(pool.agents) > 1 and is_in_pool.any():
+                    shares = np.tile(pool.shares, (is_in_pool.sum(), 1))
+                    numbers[is_in_pool] += self.games.draw_columns(rows[is_in_pool], shares)
+            for index in range(len(options)):
+                numbers[index] = named.get((role, index), numbers[index])
             for seat in seats:
                 for part in parts:
                     self.seating[rows, seat, part] = numbers
@@ -103,11 +102,11 @@ class OtherSeats(Tables):
 
     def drawn(self, rows: Array) -> dict[str, Array]:
         """The name of who plays each role that has a pool."""
-        names = {}
-        for role in filter(self._drawn_roles.__contains__, self.roles):
-            seats, parts = self._places[role]
-            names[role] = self._names[self.seating[rows, seats[0], parts[0]]]
-        return names
+        return {
+            role: self._names[self.seating[rows, seats[0], parts[0]]]
+            for role, (seats, parts) in self._places.items()
+            if parts and role in self._drawn_roles
+        }
 
     def close(self) -> None:
         self.memory.forget()

@@ -55,6 +55,7 @@ class Traits(NamedTuple):
 
 
 FAST = Traits(remembers=False, repeats=True, thread_safe=True, fast=True, deals_at_once=1024)
+"""The traits of a quick agent with no memory and no chance."""
 
 
 class Agent:

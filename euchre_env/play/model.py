@@ -22,9 +22,19 @@ from ..encoding import ENCODINGS, Encoding
 from ..game.rules import rules_of
 
 # A file has the lowest format that can hold it, so that older releases read all that they can.
-MODEL_FORMAT, RECURRENT_FORMAT, ONE_TASK_FORMAT, PAIR_FORMAT = FORMATS = [1, 2, 3, 4]
+MODEL_FORMAT = 1
+"""The format of a plain model file."""
+RECURRENT_FORMAT = 2
+"""The format of a model with a memory."""
+ONE_TASK_FORMAT = 3
+"""The format of a model that learnt only calling, or only play."""
+PAIR_FORMAT = 4
+"""The format of a model that holds a second one for the other task."""
+FORMATS = [MODEL_FORMAT, RECURRENT_FORMAT, ONE_TASK_FORMAT, PAIR_FORMAT]
 SHIPPED = ("champion", "champion-2", "champion-1")
+"""The names of the models that come with this package."""
 MOST_MODEL_BYTES = 2**30
+"""The size of the largest model file that is read."""
 CHUNK = 1024  # rows per call, so that the activations stay in cache
 _TYPES = {
     "tensor(int8)": np.int8,

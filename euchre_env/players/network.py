@@ -18,8 +18,8 @@ from ..play.agent import FAST, BatchAgent, softmax
 from ..play.model import CHUNK, Model, masked
 from ..play.seats import Seats
 
-# From tensors of observations and masks, to what a module takes before any state.
 InputForm = Callable[[Any, Any], tuple[Any, ...]]
+"""A function from tensors of observations and masks to what a module takes before any state."""
 _SOFTMAX_ROUNDING = 5e-3  # enough for bfloat16
 
 

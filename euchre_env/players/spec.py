@@ -221,11 +221,6 @@ def _public_path(text: str, folders: int) -> str:
     return "/".join(parts[max(start - folders, 0) :])
 
 
-def split_options(name: str) -> tuple[str, str]:
-    match = _WITH_OPTIONS.fullmatch(name)
-    return (match[1], match[2]) if match else (name, "")
-
-
 def files_named(name: str) -> list[Path]:
     """List the files that the agent of this name may be read from."""
     return parse(name).files()
