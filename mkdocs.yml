@@ -2,6 +2,7 @@ site_name: euchre-env
 site_dir: build/site
 use_directory_urls: false  # so that the pages can be opened as files
 hooks: [docs/site_layout.py]
+extra_css: [docs/site.css]
 
 theme:
   name: material
@@ -28,7 +29,7 @@ plugins:
         python:
           options:
             filters: ["!^_"]
-            heading_level: 2
+            heading_level: 3
             inherited_members: true
             members_order: source
             merge_init_into_class: true

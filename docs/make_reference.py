@@ -1,12 +1,14 @@
-"""Write the reference pages that are tables of the code's own facts: `make reference`.
+"""Write the reference pages from the code: `make reference`.
 
 They are kept in the repository, so that they can be read there, and a test holds them to the code.
 """
 
+import inspect
 import itertools
 import json
 import re
 from pathlib import Path
+from pkgutil import resolve_name
 
 import typer
 from pydantic import BaseModel
@@ -18,12 +20,50 @@ from euchre_training.methods import BUILT_IN
 
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Generated from the code by `make reference`. Do not edit. -->"
+ENVIRONMENTS = [
+    "euchre_env.envs.pettingzoo.EuchreAEC",
+    "euchre_env.envs.pettingzoo.EuchreParallel",
+    "euchre_env.envs.gymnasium.EuchreEnv",
+    "euchre_env.envs.gymnasium.EuchreVectorEnv",
+    "euchre_env.sb3.EuchreVecEnv",
+    "euchre_env.torchrl.EuchreEnv",
+]
 LONG_LIST = 9  # so many values are shown as a range
 
 
 def table(headings, rows):
     lines = [headings, ["---"] * len(headings), *rows]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def exports(module):
+    """The path of each class and function that it exports."""
+    names = sorted(resolve_name(module).__all__, key=str.lower)
+    return [f"{module}.{name}" for name in names if callable(resolve_name(f"{module}.{name}"))]
+
+
+def api_section(module):
+    """A table of first sentences, and then the lines that mkdocstrings expands on the site."""
+    docstrings = {path: inspect.getdoc(resolve_name(path)) for path in exports(module)}
+    yield f"## `{module}`"
+    rows = [[f"`{path.split('.')[-1]}`", text.splitlines()[0]] for path, text in docstrings.items()]
+    yield table(["Name", "Job"], rows)
+    for path, text in docstrings.items():
+        # Users call only those constructors whose arguments are described.
+        is_for_users = "Args:" in text
+        yield f"::: {path}" + (
+            "" if is_for_users else "\n    options: {merge_init_into_class: false}"
+        )
+
+
+def api():
+    yield "# Python API"
+    yield "`make docs` adds each name's arguments and members to this page, as `help()` shows them."
+    for module in "euchre_env", "euchre_env.records", "euchre_training":
+        yield from api_section(module)
+    yield "## Environments"
+    yield "The [environments' names](../environment.md) make these classes, or their twins of `v1`."
+    yield from (f"::: {path}" for path in ENVIRONMENTS)
 
 
 def parameter_row(parameter):
@@ -125,6 +165,7 @@ def layouts():
 def pages():
     """The text of each page, by its path."""
     writers = {
+        "api": api,
         "commands": commands,
         "config": config_keys,
         "settings": settings,

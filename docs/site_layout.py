@@ -9,9 +9,9 @@ ROOT = Path(__file__).resolve().parent.parent
 RELATIVE_LINK = re.compile(r"\]\(([^)#:]+)[#)]")
 
 
-def linked_files():
-    """The pages under docs/, the README, and every file that their links lead to."""
-    found, waiting = set(), [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+def linked_files(starts):
+    """These files, and every file that links lead to from them."""
+    found, waiting = set(), list(starts)
     while waiting:
         path = waiting.pop().resolve()
         if path in found or not path.is_file():  # MkDocs reports a broken link
@@ -25,11 +25,12 @@ def linked_files():
 
 
 def on_files(files, config):
+    starts = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("docs/*.css")]
     of_theme = [file for file in files if file.src_dir != config.docs_dir]
     ours = [
         File(
             path.relative_to(ROOT).as_posix(), str(ROOT), config.site_dir, config.use_directory_urls
         )
-        for path in linked_files()
+        for path in linked_files(starts)
     ]
     return Files(of_theme + ours)
