@@ -188,16 +188,6 @@ class Cards(Block):
         return grid
 
 
-@dataclass
-class Html(Block):
-    """Markup that is used as it is, so it must hold no user's text."""
-
-    markup: str
-
-    def html(self) -> str:
-        return self.markup
-
-
 class HtmlOnly(Block):
     """Blocks that a terminal leaves out."""
 

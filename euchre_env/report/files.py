@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from .._util.errors import StorageError
 from .._util.files import check_writable, unused_path, user_path, write_atomically
-from .blocks import Blocks, Html, as_html
+from .blocks import Blocks, as_html
 
 PICTURE = rb"\x89PNG.*Matplotlib"
 _START_BYTES = 2048
@@ -49,7 +49,7 @@ class ReportPage(NamedTuple):
 
     def save(self, path: Path | None, blocks: Blocks) -> Path:
         path = self.check(path)
-        body = as_html([Html(f"<h1>{self.kind.capitalize()}</h1>"), *blocks])
+        body = f"<h1>{self.kind.capitalize()}</h1>{as_html(blocks)}"
         write_atomically(path, f"{_HEAD.format(kind=self.kind)}{_PAGE_STYLES}\n{body}</html>\n")
         return path
 
