@@ -2,6 +2,7 @@
 
 import functools
 from abc import ABC, abstractmethod
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -93,8 +94,8 @@ def _headline(hand: Hand) -> str:
 
 
 def _label(hand: Hand, seat: str) -> str:
-    notes = {"dealer": [hand.dealer], "to act": [hand.to_act], "sits out": hand.sitting_out}
-    return ", ".join([SEAT_NAME[seat], *(note for note, seats in notes.items() if seat in seats)])
+    holds = seat == hand.dealer, seat == hand.to_act, seat in hand.sitting_out
+    return ", ".join([SEAT_NAME[seat], *compress(("dealer", "to act", "sits out"), holds)])
 
 
 @functools.cache
