@@ -1,6 +1,7 @@
 import json
 import re
 import subprocess
+import threading
 import time
 
 import httpx
@@ -10,6 +11,8 @@ from euchre_env import Game, Hand
 from euchre_env.game.position import state_of
 from euchre_env.table.game import HOST, Person, TableGame
 from euchre_env.table.store.store import Store
+
+_TLS = httpx.create_ssl_context()  # which takes each client longer to make than its requests take
 
 
 def deadline(seconds=180):
@@ -26,7 +29,7 @@ class Browser:
     """The requests of a page, with cookies of its own."""
 
     def __init__(self, url):
-        self.client = httpx.Client(base_url=url + "api/", timeout=60, trust_env=False)
+        self.client = httpx.Client(base_url=url + "api/", timeout=60, trust_env=False, verify=_TLS)
 
     def ask(self, method, path, body=None):
         return self.client.request(method, path, json=body).raise_for_status().json()
@@ -76,9 +79,15 @@ class Served(Browser):
         self._process = subprocess.Popen(
             command, stdout=subprocess.PIPE, text=True, **INTERRUPTIBLE
         )
-        self.hosts_url, self.url, self.port, self.key = re.search(
-            r"(http://127\.0\.0\.1:(\d+)/)\?key=(\S+)", self._process.stdout.readline()
-        ).group(0, 1, 2, 3)
+        watchdog = threading.Timer(300, self._process.kill)  # a first start compiles the rules
+        watchdog.start()
+        try:
+            greeting = self._process.stdout.readline()
+        finally:
+            watchdog.cancel()
+        address = re.search(r"(http://127\.0\.0\.1:(\d+)/)\?key=(\S+)", greeting)
+        assert address, "the table did not start"
+        self.hosts_url, self.url, self.port, self.key = address.group(0, 1, 2, 3)
         super().__init__(self.url)
         self.client.get(self.hosts_url)
 

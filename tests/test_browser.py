@@ -17,6 +17,7 @@ from browsing import (
 )
 from helpers import PRESETS, played, position
 from playwright.sync_api import expect
+from served import deadline
 
 from euchre_env import Rules
 from euchre_env.records import write_record
@@ -90,7 +91,9 @@ def test_a_whole_game_with_its_marks_scores_and_statistics(page, table, preset):
         page.get_by_label(label).select_option(value)
     page.get_by_role("button", name="Save and start a new game").click()
     expect(page.locator("dialog")).to_have_count(0)
+    check_time = deadline()
     while preset == "anything-goes" and "go under" not in state_of(page, table)["legal"]:
+        check_time()
         sit_down(page, table, rules=replace(Rules.preset(preset), target=4).to_dict())
 
     hands = play_game(page, table, {"alone", "defend", "go"})
@@ -129,11 +132,13 @@ def test_a_pass_out_is_dealt_again(page, table, passer, preset, deal_moves):
 @pytest.mark.release
 def test_the_keyboard_alone_plays_a_game_and_every_control_has_a_name(page, table):
     state, phases = sit_down(page, table, rules={"target": 3}), Counter()
+    check_time = deadline()
     while not state["is_won"]:
         phases[state["scene"]["phase"]] += 1
         unnamed = "all => all.filter(b => !(b.ariaLabel || b.textContent.trim())).length"
         assert page.eval_on_selector_all("button, svg[role=img]", unnamed) == 0
         while not page.locator(f"{CHOICE}:focus").count():
+            check_time()
             page.keyboard.press("ArrowRight")
         act(page, lambda: page.keyboard.press("Enter"))
         state = state_of(page, table)

@@ -4,6 +4,7 @@ import pytest
 from browsing import CHOICE, act, answer_hints, click, in_phase, my_turn, open_menu, show, state_of
 from helpers import position
 from playwright.sync_api import expect
+from served import deadline
 
 
 def is_dealers_bid(state):
@@ -99,7 +100,9 @@ def test_a_deal_by_someone_else_puts_no_bid_under_the_finger(page, table):
     show(page, table, state)
     stop_the_clock(page)
     dealt = f'#table[data-version="{table.advance(state)["version"]}"]'
+    check_time = deadline()
     while not page.locator(dealt).count():
+        check_time()
         page.clock.run_for(200)
     box = page.locator('[data-key="pass"]').bounding_box()
     under_finger = f"document.elementFromPoint({box['x'] + 9}, {box['y'] + 9}).className"

@@ -1,4 +1,6 @@
-"""Every mark, bid, card and control is on the screen and uncovered, by geometry."""
+"""Every mark, bid, card, control and dialog is on the screen and uncovered, by geometry."""
+
+from itertools import pairwise
 
 import pytest
 from browsing import answer_hints, farmers_hand, in_phase, my_turn, open_menu, show
@@ -35,6 +37,29 @@ LONG_REASON = (
     "time in nine. Passing would let West call diamonds, where you hold nothing that can stop a march."
 )
 HOUSE = {"no_trump": True, "name_turned_down": True, "defend_alone": "always", "joker": True}
+LABELS_BOXES = """all => all.map((button) => {
+  const text = new Range();
+  text.selectNodeContents(button);
+  return text.getBoundingClientRect().toJSON();
+})"""
+# What each dialog holds once the server has answered.
+FRIENDS_MENU = {
+    "New game": "text=The host chooses these",
+    "Friends": "text=East, your seat",
+    "Calling chart": ".verdict",
+    "Statistics": ".par .headline",
+    "Past games": "text=Unfinished",
+    "How to play": "text=The trumps",
+}
+# Gives the names of the matching things that no scrolling up or down brings wholly into view.
+OUT_OF_REACH = """(selector) => [...document.querySelectorAll(selector)].filter((thing) => {
+  thing.scrollIntoView({ block: "center" });
+  for (let each = thing; each; each = each.parentElement) each.scrollLeft = 0;
+  const { left, right, top, bottom } = thing.getBoundingClientRect();
+  const isCovered = !thing.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2));
+  const { width, height } = visualViewport;
+  return isCovered || left < -1 || top < -1 || right > width + 1 || bottom > height + 1;
+}).map((thing) => thing.ariaLabel ?? thing.textContent)"""
 
 
 def at_each_size(page):
@@ -149,3 +174,51 @@ def test_every_setting_can_be_reached_and_statistics_keep_their_labels(page, tab
     page.wait_for_selector(".par .headline")
     page.evaluate("document.querySelectorAll('.scrolls').forEach(each => each.scrollLeft = 999)")
     assert page.evaluate(FAULTS, "tbody th") == []
+
+
+def test_a_friend_can_open_every_item_of_the_menu(page, table):
+    game = table.new_game(with_friends=True)["id"]
+    friend = table.friend(table.ask("GET", f"games/{game}/links")["any"], "Ann", "E")
+    cookies = friend.client.cookies.items()
+    page.context.add_cookies([{"name": n, "value": v, "url": table.url} for n, v in cookies])
+    refused = []
+    page.on("response", lambda reply: reply.status >= 400 and refused.append(reply.url))
+    page.goto(f"{table.url}#{game}")
+    expect(page.locator("[data-at=bottom]")).to_have_attribute("data-seat", "E")
+    assert page.locator("nav button:visible").all_inner_texts() == list(FRIENDS_MENU)
+    for name, content in FRIENDS_MENU.items():
+        open_menu(page, name)
+        page.locator("dialog").locator(content).first.wait_for()
+        page.keyboard.press("Escape")
+    assert refused == []
+
+
+@pytest.mark.parametrize(
+    ("zoom", "text"),
+    [(2, "100%"), pytest.param(1, "200%", marks=pytest.mark.release)],
+    ids=["zoom", "text alone"],
+)
+def test_text_at_twice_the_size_leaves_every_dialog_and_control_on_a_phone(
+    browser, table, zoom, text
+):
+    size = {"width": 360 // zoom, "height": 640 // zoom}
+    with browser.new_context(viewport=size, is_mobile=True, reduced_motion="reduce") as phone:
+        page = phone.new_page()
+        show(page, table, my_turn(table, in_phase("round two")))
+        page.evaluate(f"document.documentElement.style.textSizeAdjust = '{text}'")
+        assert page.evaluate(OUT_OF_REACH, "nav button, .points, .controls button") == []
+        for name in [*page.locator("nav button").all_inner_texts(), "Hand so far"]:
+            page.get_by_role("button", name=name, exact=True).press("Enter")
+            page.wait_for_selector("dialog .dialog-body *")
+            controls = (
+                "dialog, .close, .dialog-foot button, .presets strong, .chart-question select"
+            )
+            assert page.evaluate(OUT_OF_REACH, controls) == [], name
+            page.keyboard.press("Escape")
+
+
+def test_the_menus_labels_stand_apart_in_one_row_on_a_phone(new_page, table):
+    page = new_page(375, 629)
+    show(page, table, table.new_game())
+    labels = page.eval_on_selector_all("nav button", LABELS_BOXES)
+    assert min(right["left"] - left["right"] for left, right in pairwise(labels)) >= 6

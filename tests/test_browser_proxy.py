@@ -45,7 +45,7 @@ def running(*command):
 
 
 def recipe():
-    return re.search(r"```nginx\n(.*?)```", (ROOT / "docs/friends.md").read_text(), re.DOTALL)[1]
+    return re.search(r"```nginx\n(.*?)```", (ROOT / "docs/table.md").read_text(), re.DOTALL)[1]
 
 
 @contextmanager

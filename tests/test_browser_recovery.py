@@ -1,11 +1,10 @@
 """No game, move or setting is lost to a reload, a second tab or a bad connection."""
 
-import time
-
 import pytest
 from browsing import CHOICE, CORNER, click, in_phase, my_turn, open_menu, show, sit_down, state_of
 from helpers import played, position
 from playwright.sync_api import expect
+from served import deadline
 
 from euchre_env.records import write_record
 
@@ -45,18 +44,20 @@ def test_a_reload_shows_each_move_that_the_computers_made_meanwhile(page, table)
     page.wait_for_selector(f'#table[data-version="{state["version"] + 1}"]')
     page.reload()
     page.wait_for_selector("#table[data-version]")
-    deadline = time.monotonic() + 60
+    check_time = deadline()
     while not page.locator(f'#table[data-version="{last}"]').count():
-        assert time.monotonic() < deadline
+        check_time()
         page.clock.run_for(500)
     assert last > state["version"] + 1
     assert set(page.evaluate("[...shown]")) >= set(range(state["version"] + 1, last + 1))
 
 
 def test_a_hanging_request_shows_a_notice(page, table):
+    page.clock.install()
     state, held = show(page, table, my_turn(table, in_phase("play"))), []
     page.route("**/move", lambda route: held.append(route))
     page.click(f'[data-key="{state["legal"][0]}"]', position=CORNER)
+    page.clock.run_for(3000)
     expect(page.locator("#notice")).to_contain_text("not answering")
     held[0].continue_()
     expect(page.locator("#notice")).to_be_empty()

@@ -238,6 +238,6 @@ def test_a_changed_menu_and_a_closed_dialog_call_their_searches_off(page, table)
 
 
 def test_the_docs_state_the_limits():
-    section = (ROOT / "docs/friends.md").read_text(encoding="utf-8").split("table is busy\n")[1]
+    section = (ROOT / "docs/table.md").read_text(encoding="utf-8").split("table is busy\n")[1]
     stated = list(map(int, re.findall(r"\| (\d+) \|", section)))
     assert stated == [SEARCHES_PER_PERSON, MOST_SEARCHES, MOST_WAITS, MOST_THINKING_GAMES]

@@ -17,6 +17,10 @@ from euchre_env import Rules
 from euchre_env._util.errors import StorageError
 from euchre_env.records import read_record
 from euchre_env.records.files import parse_record
+from euchre_env.table.game import HOST, Caller, Person
+from euchre_env.table.session.levels import Players
+from euchre_env.table.session.seating import play_again, start_game
+from euchre_env.table.session.tables import Tables
 from euchre_env.table.store.store import Store
 
 
@@ -238,6 +242,18 @@ def test_a_refused_write_is_not_called_damage_and_undoes_its_whole_change(tmp_pa
         store.replace_hosts_key("new")
         store.sign_in("nobody", "cookie")
     assert not store.preference("key")
+
+
+def test_a_seeds_later_games_do_not_depend_on_how_many_ask_to_play_again(tmp_path):
+    host = Caller(Person(HOST, None), is_host=True)
+
+    def third_deal(askers):
+        with closing(Tables(Store(tmp_path), Players([], 0), seed=1)) as tables:
+            first = start_game(tables, host, "play", with_friends=False)
+            (second,) = {play_again(tables, first, host) for _ in range(askers)}
+            return tables.store.load(play_again(tables, second, host)).hand.dealt
+
+    assert third_deal(askers=1) == third_deal(askers=4)
 
 
 def test_a_port_in_use_is_named(refused):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from datetime import datetime
 from pathlib import Path
+from textwrap import wrap
 
 from rich.console import Console
 from rich.text import Text
@@ -48,7 +49,7 @@ _SHORT_FOR = {
     "yes": "defend",
     "under": "go",
 }
-_COURSE_ROWS, _BAR_WIDTH = 8, 24
+_COURSE_ROWS, _BAR_WIDTH, _TEXT_WIDTH = 8, 24, 79
 
 
 def play_game(
@@ -215,11 +216,12 @@ class _Statistics(ReportDict):
 
         words = in_words(self["par"])
         levels = [[Cell(text, is_bold=row[0] == "You") for text in row] for row in words["rows"]]
-        yield words["headline"]
+        yield from wrap(words["headline"], _TEXT_WIDTH)
         yield Table(["Against par", *PARTS.values()], levels, align="right")
         if self["par"]["course"]:
             yield self._course(words["course"])
-        yield from (words["meaning"], "", words["reading"], "", words["left_out"])
+        for paragraph in words["meaning"], words["reading"], words["left_out"]:
+            yield from [*wrap(paragraph, _TEXT_WIDTH), ""]
 
     def _course(self, title: str) -> Table:
         course = self["par"]["course"]

@@ -24,7 +24,7 @@ from ...records.files import parse_record, parse_records
 from ...records.grading import DEFAULT_DEALS, graded_moves, report_of, review_in_steps, tally
 from ...records.record import NO_DEALS, Record
 from ...records.reviews import comment_on, luck_and_skill
-from ...search.rollouts import model_guide
+from ...search.rollouts import model_policy
 from ..game import Labels, TableGame
 from ..store.store import Store, UnknownGameError
 from .scenes import Json, recorded_frames
@@ -47,7 +47,7 @@ def position_to_play(deal: Deal, move: int, seed: int) -> Hand:
         raise UnknownGameError("that is no decision which can be played again")
     if move not in dict(deal.decisions()):  # its grade rests on the stand-in discard
         deal = deal.with_stand_in or deal
-    return Hand(completed(deal, move, model_guide(shipped()), np.random.default_rng(seed)))
+    return Hand(completed(deal, move, model_policy(shipped()), np.random.default_rng(seed)))
 
 
 def cards_to_draw(deal: Deal, position: OneGame) -> list[str]:
@@ -148,7 +148,7 @@ class TableReview:
                 deal["frames"] = recorded_frames(written, score, target)
                 deal["problems"] = [in_symbols(str(problem)) for problem in written.problems]
                 _put_in_words(deal["moves"], written)
-            score = [a + b for a, b in zip(score, written.points or (0, 0), strict=True)]
+            score = written.score_after
         return report | {
             "deals": deals[have:],
             "done": len(deals),
