@@ -1,4 +1,4 @@
-"""Methods as users write them. The stored run of format 3 was trained with `Bookkeeper`."""
+"""Methods as users write them. The stored runs of formats 3 and 4 were trained with `Bookkeeper`."""
 
 from collections import Counter, deque
 

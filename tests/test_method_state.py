@@ -198,9 +198,10 @@ def test_what_could_not_be_restored_is_refused_before_training(tmp_path, make):
     learner_of(method).restore(learner.tensors(), 1)
 
 
-def test_a_checkpoint_of_format_3_resumes_with_all_that_it_held(tmp_path, monkeypatch):
+@pytest.mark.parametrize("stored", ["run-3", "run-4"])
+def test_a_stored_checkpoint_resumes_with_all_that_it_held(tmp_path, monkeypatch, stored):
     monkeypatch.chdir(ROOT / "tests")
-    shutil.copytree(ROOT / "tests/stored/run-3", run := tmp_path / "run")
+    shutil.copytree(ROOT / "tests/stored" / stored, run := tmp_path / "run")
     config = json.loads((run / "source.json").read_text())["settings"]
     train(config | {"updates": 3}, run, resume=True)
     last = load_run(run).metrics[-1]

@@ -5,13 +5,12 @@ import shutil
 import socket
 import subprocess
 import sys
-import time
 
 import gymnasium
 import numpy as np
 import pytest
 import torch
-from helpers import EUCHRE, ROOT, TINY, last_state, same_tensors, sets, weights_of
+from helpers import ROOT, TINY, last_state, same_tensors, sets, weights_of
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from euchre_env import evaluate
@@ -20,6 +19,14 @@ from euchre_env.core.win_chances import typical_table
 from euchre_training import train
 from euchre_training.run import checkpoint
 from euchre_training.run.learner import Learner
+
+
+@pytest.mark.parametrize(("updates", "rate", "learns"), [(24, 0.02, True), (1, 0, False)])
+def test_a_few_seconds_teach_both_calling_and_card_play(tmp_path, updates, rate, learns):
+    settings = [*TINY, f"updates={updates}", f"learning_rate={rate}", "hands_per_update=256"]
+    policy = train("quick", tmp_path, overrides=[*settings, "minibatches=8", "averaging=0.5"])
+    for player in f"{policy}+rules", f"rules+{policy}":
+        assert (evaluate(player, "rules", deals=1000).mean > -0.3) == learns
 
 
 @pytest.mark.release
@@ -49,20 +56,27 @@ def test_a_run_leaves_metrics_curves_and_a_usable_opponent(tiny_run, euchre):
     assert "--opponents" in euchre("train", "quick", *sets("updates=2", pool))[1]
 
 
-@pytest.mark.release
+KILLED_IN_THE_THIRD_UPDATE = """
+import os, signal, sys
+from euchre_training import train
+
+def kill(metrics):
+    if metrics["updates"] == 3:
+        os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+
+train("quick", "cut", overrides=sys.argv[1:], callback=kill)
+"""
+
+
 def test_a_killed_run_resumes_bit_for_bit(tmp_path):
-    options = ["updates=8", "checkpoint_seconds=0", "keep_checkpoints=3", "past_every=2"]
-    options += ['opponents=["self", "past", "random"]', 'rules="any"']
-    train("quick", tmp_path / "whole", overrides=[*TINY, *options])
-    command = [*EUCHRE, "train", "quick", "--out", tmp_path / "cut", *sets(*options)]
-    with subprocess.Popen(command) as process:
-        while len(checkpoints_of(tmp_path / "cut")) < 3 and process.poll() is None:
-            time.sleep(0.02)
-        process.kill()
-    assert int(checkpoints_of(tmp_path / "cut")[-1].name) < 8
-    train("quick", tmp_path / "cut", overrides=[*TINY, *options], resume=True)
+    options = [*TINY, "updates=4", "past_every=1", "eval_every=128", 'rules="any"']
+    options.append('opponents=["self", "past", "random"]')
+    command = [sys.executable, "-c", KILLED_IN_THE_THIRD_UPDATE, *options]
+    assert subprocess.run(command, cwd=tmp_path, timeout=600, check=False).returncode
+    assert [int(folder.name) for folder in checkpoints_of(tmp_path / "cut")] == [2]
+    train("quick", tmp_path / "cut", resume=True)
+    train("quick", tmp_path / "whole", overrides=options)
     assert same_tensors(last_state(tmp_path / "whole"), last_state(tmp_path / "cut"))
-    assert len(checkpoints_of(tmp_path / "cut")) == 3
 
 
 def test_a_damaged_last_checkpoint_falls_back(tiny_run, euchre, tmp_path):

@@ -1,5 +1,6 @@
 """A run does what its settings and its log say, and its files hold nothing private."""
 
+import base64
 import json
 import shutil
 import sys
@@ -10,12 +11,12 @@ from helpers import ROOT, TINY, last_state, position, weights_of
 from own_methods import Reinforce
 from torch import nn
 
-from euchre_env import ConfigError, write_positions
+from euchre_env import ConfigError, evaluate, write_positions
 from euchre_env._util.intervals import Estimate
 from euchre_env.toolkit import load_model
 from euchre_training import load_run, train
 from euchre_training.run.folder import load_config
-from euchre_training.run.loop import share_spent
+from euchre_training.run.monitor import share_spent
 from euchre_training.setup import private
 from euchre_training.setup.hardware import Hardware
 from euchre_training.setup.ranks import Ranks
@@ -126,7 +127,7 @@ def test_batch_normalisation_follows_what_its_network_sees(tmp_path, method):
 
 def test_with_patience_the_policy_is_the_best_one(tmp_path, monkeypatch):
     strengths = iter([0, 0.1, 0.5, 0.3, 0.2, 0.4])  # the first is the rehearsal's
-    measure = "euchre_training.run.loop.strength"
+    measure = "euchre_training.run.monitor.strength"
     monkeypatch.setattr(measure, lambda *_: Estimate(next(strengths, 0), 0.01))
     config = SMALL | {"updates": 9, "eval_every": 16, "patience": 3, "keep_checkpoints": 2}
     for resume in False, True:
@@ -200,3 +201,25 @@ def test_no_file_of_a_run_holds_a_key_or_a_path_and_it_still_resumes(tmp_path, m
     again = secrets | {"updates": 3, "eval_opponent": "rules"}
     train(config, run, overrides=again, network=f"py:{ROOT / 'tests/nets.py'}:Small", resume=True)
     assert load_run(run).metrics[-1]["updates"] == 3
+
+
+@pytest.mark.parametrize("name", ["{}", "{}+rules", "champion-1+{}", "champion+{}", "held.onnx"])
+def test_an_export_drops_the_commands_and_paths_that_an_earlier_release_kept(euchre, name):
+    def save(path, source, **changes):
+        model = onnx.load(ROOT / "tests/stored" / source)
+        metadata = {entry.key: entry.value for entry in model.metadata_props}
+        onnx.helper.set_model_props(model, metadata | changes)
+        onnx.save(model, path)
+
+    config = json.dumps({"opponents": {"exec:bot --key SESAME": 1}, "init": "/SESAME/a/b.onnx"})
+    origin = json.dumps(["/SESAME/a/first.onnx", {"config": config}])
+    save("old.onnx", "run-1/policy.onnx", config=config, play_origin=origin)
+    held = base64.b64encode(load_model("old.onnx").content).decode()
+    save("held.onnx", "pair-4.onnx", helper_model=held)
+
+    assert euchre("export", name.format("old.onnx"), "new.onnx")[0] == 0
+    new = load_model("new.onnx")
+    contents = new.content + (new.helper.content if new.helper else b"")
+    assert b"SESAME" not in contents
+    assert b"bot (outside bot)" in contents
+    assert not evaluate("new.onnx", name.format("old.onnx"), deals=20).samples.any()
