@@ -31,9 +31,8 @@ def actor_of(policy: Any) -> Any:
         is_known = hasattr(policy, "dist_fn") or hasattr(policy, "compute_q_value")
         actor = _TianshouActor(policy) if is_known else None
     elif is_sb3_policy(policy):
-        actor = next(
-            (kind(policy) for name, kind in _SB3_ACTORS.items() if hasattr(policy, name)), None
-        )
+        kinds = [kind for network, kind in _SB3_ACTORS.items() if hasattr(policy, network)]
+        actor = kinds[0](policy) if kinds else None
     else:
         return policy
     if actor is None:
@@ -55,9 +54,8 @@ def is_sb3_model(thing: Any) -> bool:
 
 def is_sb3_policy(thing: Any) -> bool:
     """A Q-network, which has no optimizer, does not count: it gives its values as it is."""
-    return is_a(thing, "stable_baselines3.common.policies", "BasePolicy") and bool(
-        getattr(thing, "optimizer", None)
-    )
+    is_policy = is_a(thing, "stable_baselines3.common.policies", "BasePolicy")
+    return is_policy and bool(getattr(thing, "optimizer", None))
 
 
 class _TianshouActor(nn.Module):

@@ -132,16 +132,29 @@ class Method:
 
     @classmethod
     def encodings(cls, settings: Any) -> tuple[int, ...]:
-        """List the encodings that the method reads. The first that fits the run's rules is used."""
+        """List the encodings that the method reads. The first that fits the run's rules is used.
+
+        Args:
+            settings: The run's config.
+        """
         return tuple(ENCODINGS)
 
     @classmethod
     def shape_of(cls, model: Model, settings: Any) -> dict[str, Any]:
-        """Give the settings that an `init` model decides, in place of the config's `settings`."""
+        """Give the settings that an `init` model decides, in place of the config's.
+
+        Args:
+            model: The model that `init` names.
+            settings: The run's config.
+        """
         return {}
 
     def start_from(self, model: Model) -> None:
-        """Take the weights of the `init` model."""
+        """Take the first weights from a model.
+
+        Args:
+            model: The model that `init` names.
+        """
         load_weights(self.policy(), model)
 
     def metadata(self) -> dict[str, str]:
@@ -153,7 +166,11 @@ class Method:
         return state_of(self, is_strict=type(self).state is Method.state)
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
-        """Fill in a new instance from the `tensors` that `state` gave."""
+        """Fill in a new instance from a checkpoint.
+
+        Args:
+            tensors: What `state` gave.
+        """
         restore_into(self, tensors)
 
 

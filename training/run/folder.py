@@ -231,18 +231,23 @@ def config_for(
         note |= {"launch": launch, "process": os.getpid()}
     masked([note, changes])  # so that what is given again is known on any machine
     if resume and (own := own_settings(out)):
-        earlier = unmasked(_read_json(out / _SOURCE))
-        # A shipped config may change with a release, which is no wish of the user's.
-        is_same = str(source) in _shipped_configs() and earlier.get("name", source) == source
-        before = settings if is_same else earlier.get("settings", {})
-        kept = {key: value for key, value in own.items() if key in settings or key not in before}
-        edits = {key: value for key, value in settings.items() if before.get(key) != value}
-        if edits.keys() & BUDGETS:
-            edits |= {key: settings.get(key, 0) for key in BUDGETS}
-        settings = kept | edits
+        settings = _with_edits(own, settings, str(source), out)
     settings = _overridden(settings, changes)
     check_unmasked(settings | {"init": ""})  # which a resumed run does not read
     return validated(settings, Path(source).name), note
+
+
+def _with_edits(own: Settings, given: Settings, name: str, out: Path) -> Settings:
+    """A run's own settings, with what has been edited in its config since it last started."""
+    earlier = unmasked(_read_json(out / _SOURCE))
+    # A shipped config may change with a release, which is no wish of the user's.
+    is_same = name in _shipped_configs() and earlier.get("name", name) == name
+    before = given if is_same else earlier.get("settings", {})
+    kept = {key: value for key, value in own.items() if key in given or key not in before}
+    edits = {key: value for key, value in given.items() if before.get(key) != value}
+    if edits.keys() & BUDGETS:
+        edits |= {key: given.get(key, 0) for key in BUDGETS}
+    return kept | edits
 
 
 def note_source(out: Path, config: Config, source: Settings) -> None:

@@ -78,12 +78,10 @@ def train(
         hardware = Hardware(settings, ranks)
         stack.enter_context(hardware.in_use())
         with ranks.together():
-            learner = stack.enter_context(
-                closing(Learner(settings, hardware, start.init(settings)))
-            )
-            opponent = (
-                stack.enter_context(load_agent(settings.eval_opponent)) if ranks.leads else None
-            )
+            learner, opponent = Learner(settings, hardware, start.init(settings)), None
+            stack.callback(learner.close)
+            if ranks.leads:
+                opponent = stack.enter_context(load_agent(settings.eval_opponent))
         hardware.use_cores(learner.method.shares_work)
         _check_files(learner.play.digests(), start, ranks, folder)
         with progress_bar("compiling", 1, ranks.leads):
@@ -93,7 +91,7 @@ def train(
         learner.begin(start)
         clock, monitor = Clock(learner, start), None
         with ranks.together(is_slow=True):
-            if opponent is not None:
+            if opponent is not None:  # as it is on rank 0
                 if not resume:
                     stack.enter_context(claimed(folder, resume))
                 note_source(folder, learner.config, source)

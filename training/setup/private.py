@@ -7,7 +7,6 @@ and the text itself is kept under that tag in the user's own state folder.
 import functools
 import hashlib
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -39,20 +38,18 @@ def unmasked(settings: Any) -> Any:
 
 
 def check_unmasked(settings: dict[str, Any]) -> None:
-    for key, value in settings.items():
-        for mask in filter(None, map(_MASKED.fullmatch, _texts_in(value))):
+    """Refuse settings in which a text is still masked."""
+
+    def checked(key: str, text: str, _inner_key: str) -> str:
+        if mask := _MASKED.fullmatch(text):
             raise ConfigError(
                 f'"{key}" names {mask[1]}, which a run keeps in full only for the user and machine '
                 f"that trained it; give it again with --set {key}=..."
             )
+        return text
 
-
-def _texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for member in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from _texts_in(member)
+    for key, value in settings.items():
+        relabelled(value, functools.partial(checked, key))
 
 
 def _folder() -> Path:
