@@ -6,7 +6,16 @@ import numpy as np
 import pytest
 from helpers import position
 
-from euchre_env import Game, ImpossiblePositionError, Rules, advise, load_agent, solve
+from euchre_env import (
+    ConfigError,
+    Game,
+    IllegalActionError,
+    ImpossiblePositionError,
+    Rules,
+    advise,
+    load_agent,
+    solve,
+)
 from euchre_env._util.intervals import estimate
 from euchre_env.arena import exploit
 from euchre_env.arena.exploit import _standing
@@ -95,6 +104,15 @@ def test_action_values_serve_many_positions_and_never_see_the_hidden_cards(belie
     assert values[alone, 1] < -1
     swapped, _ = values_if("AS KS QS JS KD", "AC KC QC JC AD")
     assert np.array_equal(values, swapped, equal_nan=True)
+
+
+def test_action_values_refuse_an_illegal_code_and_an_empty_budget():
+    games, policy = Games.new(Rules(), np.arange(2)), load_agent("rules")
+    for code in CODE_OF["AS"], 99, -2:
+        with pytest.raises(IllegalActionError, match="must be legal"):
+            action_values(games, TrueDeals(), policy, codes=np.array([code]))
+    with pytest.raises(ConfigError, match="at least 1"):
+        action_values(games, TypePosterior(), policy, deals=0)
 
 
 def test_advice_is_the_same_from_a_copy_of_the_champion(tmp_path):

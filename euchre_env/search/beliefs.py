@@ -16,6 +16,7 @@ import numpy as np
 
 from .._util.arguments import converted
 from .._util.arrays import Array
+from .._util.errors import ConfigError
 from .._util.seeds import SEEDS, spread_seeds
 from ..core.bulk import CALLING, CARD_PLAY
 from ..core.cards import HIDDEN
@@ -65,11 +66,12 @@ class OpponentModel(ABC):
         self, positions: Games, policy: BatchAgent, deals: int, random: np.random.Generator
     ) -> Determinizations:
         """Draw so many `deals` for each of `positions`, by what its seat to act has seen."""
-        samples = []
-        for row, seat in enumerate(positions.to_act.tolist()):
-            view = positions[row].seen_by(seat)
-            view.random_state[:] = positions[row].random_state  # which the roll-outs draw from
-            samples.append(sample_deals(self, view, seat, deals, random))
+        if deals < 1:
+            raise ConfigError(f"deals must be at least 1, not {deals}")
+        seats = list(enumerate(positions.to_act.tolist()))
+        views = Games.of(positions[row].seen_by(seat) for row, seat in seats)
+        views.set_random_state(positions.random_state[:, 0])  # which the roll-outs draw from
+        samples = [sample_deals(self, views[row], seat, deals, random) for row, seat in seats]
         games = Games(np.concatenate([games.data for games, _ in samples]))
         styles = np.concatenate([styles for _, styles in samples])
         found = Determinizations(games, np.repeat(positions.rows, deals))

@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from .._util.arrays import Array
+from .._util.errors import IllegalActionError
 from ..core.cards import CODES, NONE
 from ..core.games import Games
 from ..core.win_chances import worth_to_actors
@@ -225,6 +226,10 @@ def action_values(
         codes = np.where(positions.legal_flags(), np.arange(CODES), NONE).T
     elif codes.ndim == 1:
         codes = np.repeat(codes[:, None], len(positions), axis=1)
+    is_given = codes != NONE
+    rows = np.ascontiguousarray(is_given.nonzero()[1])
+    if positions.are_illegal(rows, codes[is_given].astype(np.int64)).any():
+        raise IllegalActionError("codes must be legal in their positions, or -1 for no action")
     if random is None:
         random = np.random.default_rng(positions.random_state[:1].ravel())
     sample = belief.determinize(positions, policy, deals, random)
@@ -236,6 +241,3 @@ def action_values(
     points = np.zeros(is_tried.shape, int)
     points[is_tried] = tables.games.points
     return ActionValues(positions, sample.owners, is_tried, points, tables.games)
-
-
-model_guide = model_policy  # GOING
