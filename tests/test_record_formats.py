@@ -181,7 +181,7 @@ def test_a_binary_field_that_is_absent_is_not_a_zero_and_one_that_is_unknown_is_
     file = egn_of(position(PLAY, **HANDS))
     del file["deals"][0]["initialState"]["dealer"]
     record = record_in(binary(file) + message({9: "new"}))
-    assert record.problems[0].reason == "the dealer is missing"
+    assert record.problems[0].reason == '"dealer" is missing'
     assert "later version" in record.notes[0]
     with pytest.raises(EuchreError, match="cut short"):
         record_in(binary(file)[:-3])

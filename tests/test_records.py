@@ -207,8 +207,10 @@ def test_an_impossible_card_is_placed(file, card, reason):
     assert reason in problem.reason
 
 
-@pytest.mark.parametrize("ruleset", [{"min_rank": 2}, {"num_players": 3}])
-def test_a_house_rule_that_bears_on_every_deal_is_refused_by_name(file, ruleset):
+@pytest.mark.parametrize(
+    "ruleset", [{"min_rank": 2}, {"num_players": 3}, {"std": "yes"}, {"loner_lead": "ANY"}]
+)
+def test_a_house_rule_that_is_mistyped_or_bears_on_every_deal_is_refused_by_name(file, ruleset):
     file["metadata"]["ruleset"] |= ruleset
     with pytest.raises(EuchreError, match=next(iter(ruleset))):
         read(file)
@@ -611,11 +613,13 @@ def test_a_byte_order_mark_and_windows_line_ends_change_nothing(file):
         (b"we won 10 to 7", "not the record of a Euchre game"),
         (b"\x89PNG\r\n\x1a\n", "it is a picture"),
         (b"\0\0\0\x18ftypheic", "it is a picture"),
+        (rb"{\rtf1\ansi", "it is an office document"),
+        (b"{} {}", "give each game its own file"),
         (b"%PDF-1.7", "it is a PDF document"),
         ('{"title": "Zoë"}'.encode("cp1252"), "UTF-8"),
         (b'{"fileType": "Euchre Ga', "breaks off before its end"),
         (b'{\n"a": 1\n"b": 2}', "damaged in line 3"),
-        (b'{"a":' + b"[" * 100_000, "too many brackets"),
+        (b'{"a":' + b"[" * 100_000, "damaged in line 1"),
         (b" " * 2**23, "over 4 MB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -625,15 +629,15 @@ def test_a_file_that_cannot_be_read_gets_one_line(refused, tmp_path, content, re
     assert reason in refused("review", "bad.egn")
 
 
-def test_a_mistake_in_the_shape_is_told_in_a_players_words(file):
+def test_a_mistake_in_the_shape_is_placed_and_explained(file):
     parts(file)[2][1][2] = 9
     del file["deals"][1]["initialState"]["dealer"]
     assert list(map(str, read(file).problems)) == [
-        'deal 1: trick 2 should be a list of at most ten cards such as "Jh"',
-        "deal 2: the dealer is missing",
+        'deal 1: entry 3 of entry 2 of "tricks" should be a string',
+        'deal 2: "dealer" is missing',
     ]
     file["metadata"]["initialScore"] = "0-0"
-    with pytest.raises(EuchreError, match="the starting score should be two whole numbers"):
+    with pytest.raises(EuchreError, match='"initialScore" should be a list'):
         read(file)
 
 

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import islice
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from .checking.piles import Piles
 from .written import Problem
 
 _CANDIDATES, _MOST_TRIES = 32, 400  # ways of filling in a deal
+_FullDeal = tuple[OneGame, list[int]]  # a start and its moves, with no card left unknown
 
 
 def holds_all_seen_by(game: OneGame, seat: int) -> bool:
@@ -86,18 +87,16 @@ class Deal:
 
     def decisions(self) -> Iterator[tuple[int, View]]:
         """Each real choice that the record gives in full: its place in `codes`, and the view."""
-        for move, view in self._choices(self.positions()):
-            if move not in self.doubted:
-                yield move, view
+        return ((move, view) for move, view in self._choices(self) if move not in self.doubted)
 
     def decisions_with_assumed(self) -> Iterator[tuple[int, View]]:
         """`decisions`, and those that rest on a stand-in discard or on a doubted move."""
-        return self._choices((self.with_stand_in or self).positions())
+        return self._choices(self.with_stand_in or self)
 
-    def _choices(self, positions: Iterator[OneGame]) -> Iterator[tuple[int, View]]:
+    def _choices(self, replayed: "Deal") -> Iterator[tuple[int, View]]:
         if not self.is_sound:
             return
-        for move, (code, game) in enumerate(zip(self.codes, positions, strict=False)):
+        for move, (code, game) in enumerate(zip(self.codes, replayed.positions(), strict=False)):
             is_known = code != HIDDEN and holds_all_seen_by(game, game.to_act)
             if is_known and game.legal.bit_count() > 1:
                 yield move, View(game, game.to_act)
@@ -113,26 +112,13 @@ def endings_seen(deals: list[Deal], seat_name: str) -> Iterator[View]:
                 yield View(last, seat)
 
 
-class _FullDeal(NamedTuple):
-    """A deal with a card in every place that the record leaves open."""
-
-    start: OneGame
-    codes: list[int]
-
-    def after(self, moves: int) -> OneGame:
-        game = self.start.copy()
-        for code in self.codes[:moves]:
-            game.apply(code)
-        return game
-
-    @property
-    def is_legal(self) -> bool:
-        game = self.start.copy()
-        for code in self.codes:
-            if not game.legal >> code & 1:
-                return False
-            game.apply(code)
-        return True
+def _is_legal(start: OneGame, codes: list[int]) -> bool:
+    game = start.copy()
+    for code in codes:
+        if not game.legal >> code & 1:
+            return False
+        game.apply(code)
+    return True
 
 
 def _play_out_the_record(piles: Piles, random: np.random.Generator) -> list[int] | None:
@@ -153,52 +139,39 @@ def _play_out_the_record(piles: Piles, random: np.random.Generator) -> list[int]
     return None if piles.narrow() else cards
 
 
-def _fill(piles: Piles, random: np.random.Generator) -> bool:
-    """Draw every unknown card. Return False if the first draws leave no room for the rest."""
-    while piles.unknown:
-        pile = piles.unknown[0]
-        pile.sure |= 1 << int(random.choice(members(pile.possible & ~pile.sure)))
-        if piles.narrow():
-            return False
-    return True
-
-
 def _sample_full_deal(
     start: OneGame, known: Piles, random: np.random.Generator
 ) -> _FullDeal | None:
     piles = copy.deepcopy(known)
     later_cards = _play_out_the_record(piles, random)
-    if later_cards is None or not _fill(piles, random):
+    if later_cards is None:
         return None
+    while piles.unknown:
+        pile = piles.unknown[0]
+        pile.sure |= 1 << int(random.choice(members(pile.possible & ~pile.sure)))
+        if piles.narrow():  # the first draws leave no room for the rest
+            return None
     start, kitty = start.copy(), None
     if piles.taken.size:
         drawn = [card for card in members(piles.taken.sure) if card not in start.kitty]
         random.shuffle(drawn)
         kitty = [drawn.pop() if card == NONE else card for card in start.kitty]
     start.set_deal(dealt=[hand.sure for hand in piles.dealt], kitty=kitty)
-    return _FullDeal(start, piles.codes() + later_cards)
-
-
-def _candidates(start: OneGame, known: Piles, random: np.random.Generator) -> list[_FullDeal]:
-    found: list[_FullDeal] = []
-    for _ in range(_MOST_TRIES):
-        whole = _sample_full_deal(start, known, random)
-        if whole and whole.is_legal:
-            found.append(whole)
-        if len(found) == _CANDIDATES:
-            break
-    if not found:
-        raise StorageError("no cards were found that fit what the record leaves out")
-    return found
+    codes = piles.codes() + later_cards
+    return (start, codes) if _is_legal(start, codes) else None
 
 
 def _sample_by_likelihood(
-    candidates: list[_FullDeal], policy: RolloutPolicy, random: np.random.Generator
+    start: OneGame, known: Piles, policy: RolloutPolicy, random: np.random.Generator
 ) -> _FullDeal:
     """Weigh each by the chance of its moves, so that a seat that passed seldom has both bowers."""
-    games, players = Games.of(whole.start for whole in candidates), Copies(policy)
-    weights = np.ones(len(candidates))
-    for codes in np.array([whole.codes for whole in candidates]).T:
+    tries = (_sample_full_deal(start, known, random) for _ in range(_MOST_TRIES))
+    candidates = list(islice(filter(None, tries), _CANDIDATES))
+    if not candidates:
+        raise StorageError("no cards were found that fit what the record leaves out")
+    starts, moves = zip(*candidates, strict=True)
+    games, players, weights = Games.of(starts), Copies(policy), np.ones(len(candidates))
+    for codes in np.array(moves).T:
         weights *= players.chances(games, codes).mean(1)
         games.apply(games.rows, codes.copy())
     return candidates[random.choice(len(candidates), p=weights / weights.sum())]
@@ -211,10 +184,12 @@ def completed(deal: Deal, move: int, policy: RolloutPolicy, random: np.random.Ge
     """
     if deal.start is None or not deal.is_sound:
         raise StorageError("only a legal deal can be played on")
-    whole = _FullDeal(deal.start.copy(), deal.codes)
+    game, codes = deal.start.copy(), deal.codes
     if deal.piles:
-        whole = _sample_by_likelihood(_candidates(deal.start, deal.piles, random), policy, random)
-    if NONE in whole.start.kitty:
-        whole.start.seed(int(random.integers(2**62)))
-        whole.start.stack_kitty()
-    return whole.after(move)
+        game, codes = _sample_by_likelihood(game, deal.piles, policy, random)
+    if NONE in game.kitty:
+        game.seed(int(random.integers(2**62)))
+        game.stack_kitty()
+    for code in codes[:move]:
+        game.apply(code)
+    return game

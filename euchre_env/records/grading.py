@@ -143,7 +143,9 @@ def _expectations(
         return None
     # Dealers discard cheap cards, so a discard drawn at random would overrate the dealer's hand.
     deal = deal.with_stand_in or deal
-    if deal.start is None or not _can_be_replayed(deal):
+    end = deal.end()
+    has_moved_unseen = HIDDEN in deal.codes or (end.under != NONE and NONE in end.kitty)
+    if deal.start is None or end.phase != HAND_OVER or has_moved_unseen:
         return None
     start = Games.of([deal.start])
     games = start.take(np.zeros(_ROLLOUTS, int))
@@ -158,13 +160,6 @@ def _expectations(
     Tables(games, [seated(model, temperature=1)]).play()
     points = games.points.reshape(len(stages), -1)
     return points.mean(1), chances_by_points(typical_table(), start)[0][points].mean(1)
-
-
-def _can_be_replayed(deal: Deal) -> bool:
-    """Whether it was played out, and only cards that never moved are unknown."""
-    end = deal.end()
-    lacks_kitty = end.under != NONE and NONE in end.kitty
-    return end.phase == HAND_OVER and HIDDEN not in deal.codes and not lacks_kitty
 
 
 def _draw_unknown_cards(game: OneGame, random: np.random.Generator) -> None:

@@ -103,13 +103,14 @@ def _best_reading(written: WrittenDeal, table: OneGame) -> Deal:
     """The likeliest legal reading. An illegal deal is scored as written, if it has an end."""
     readings = _readings(written, table)
     if not readings:
-        reason = _why_unsupported(written.exchanges[0], table) if written.exchanges else None
-        reason = reason or "cards are exchanged in a way that is not played here"
+        reason = "going under or partner's best is against its rules, or in a form not played here"
         return _unsupported(written, table, reason)
     legal = [reading for reading in readings if reading.is_legal]
-    if not legal and written.may_hide_a_farmers_hand and _fits_going_under(written, table):
-        reason = "the play fits only a farmer's hand, which is not recorded"
-        return _unsupported(written, table, reason)
+    if not legal and written.may_hide_a_farmers_hand:
+        allowing = OneGame.blank(replace(rules_of(table), going_under="any-three"))
+        if any(reading.is_legal for reading in _readings(written, allowing)):
+            reason = "the play fits only a farmer's hand, which is not recorded"
+            return _unsupported(written, table, reason)
     if not legal:
         return _least_blamed(readings).deal()
 
@@ -135,20 +136,15 @@ def _best_reading(written: WrittenDeal, table: OneGame) -> Deal:
 
 def _readings(written: WrittenDeal, table: OneGame, trump: int = NONE) -> list[_Reading]:
     """First the exchanges as written, then with a seat going under that the record omits."""
-    meanings = [each for each in written.exchanges if not _why_unsupported(each, table)]
-    readings = [_Reading(written, table, each, trump) for each in meanings]
+    meanings = [each for each in written.exchanges if table.partners_best or each.maker == NONE]
+    silent = [each for each in meanings if each.under == NONE]
     if not table.allows_going_under:
-        return readings
+        return [_Reading(written, table, each, trump) for each in silent]
+    readings = [_Reading(written, table, each, trump) for each in meanings]
     if written.gives_every_exchange and any(reading.is_legal for reading in readings):
         return readings
-    silent = (each for each in meanings if each.under == NONE)
     omitted = (each._replace(under=seat) for each in silent for seat in range(4))
     return readings + [_Reading(written, table, each, trump) for each in omitted]
-
-
-def _fits_going_under(written: WrittenDeal, table: OneGame) -> bool:
-    allowing = OneGame.blank(replace(rules_of(table), going_under="any-three"))
-    return any(reading.is_legal for reading in _readings(written, allowing))
 
 
 def _unsupported(written: WrittenDeal, table: OneGame, reason: str) -> Deal:
@@ -176,14 +172,6 @@ def _with_stand_in(reading: _Reading, table: OneGame) -> Deal | None:
         tried = _Reading(written, table, line.exchanges)
         if tried.is_legal and len(tried.line.codes) == len(line.codes):
             return tried.deal()
-    return None
-
-
-def _why_unsupported(exchanges: Exchanges, table: OneGame) -> str | None:
-    if exchanges.under != NONE and not table.allows_going_under:
-        return "a seat trades with the kitty, but its rules do not allow going under"
-    if exchanges.maker != NONE and not table.partners_best:
-        return "a card is given, but its rules do not allow partner's best"
     return None
 
 

@@ -1,6 +1,5 @@
 """A `Record`: a written game of any format, with each deal checked at its score and added up."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 
 from .._util.arguments import checked_index
@@ -77,9 +76,7 @@ class Record(Report):
             move: The move's place in that deal, from 0.
         """
         deal = checked_index("deal", deal, len(self.deals))
-        found = self.deals[deal]
-        if not found.is_sound:
-            raise StorageError(str(next(iter(found.problems), f"deal {deal + 1} has no upcard")))
+        found = _sound(self.deals[deal], deal + 1)
         move = checked_index("move", move, len(found.codes))
         game = list(found.positions())[move]
         if move in found.doubted or not holds_all_seen_by(game, game.to_act):
@@ -126,23 +123,21 @@ class Record(Report):
     def blocks(self) -> Blocks:
         """Describe the record as a table of its deals, with their problems and their cards."""
         yield f"{sides_text(self)} Rules: {self.rules}."
-        yield Table(["deal", "dealer", "contract", "N-S", "E-W"], self._rows())
+        rows, drawn = [], []
+        for number, deal in enumerate(self.deals, 1):
+            hand = Hand(deal.end()) if deal.start else None
+            played = [SEAT_NAME[hand.dealer], contract(hand)] if hand else ["", "unread"]
+            score = map(str, deal.score_after) if deal.points else ["", ""]
+            rows.append([str(number), *played, *score])
+            if hand and number <= _MOST_DRAWN and deal.is_sound and _shows_every_hand(deal.end()):
+                drawn.append((hand, f"Deal {number}"))
+        yield Table(["deal", "dealer", "contract", "N-S", "E-W"], rows)
         yield Text(
             *(f"Note: {note}" for note in self.notes),
             *(f"{problem.kind}: {problem}" for problem in self.problems),
             ending_text(self),
         )
-        numbered = enumerate(self.deals[:_MOST_DRAWN], 1)
-        ends = {f"Deal {number}": deal.end() for number, deal in numbered if deal.is_sound}
-        drawn = [(Hand(end), title) for title, end in ends.items() if _shows_every_hand(end)]
         yield Cards(drawn, fold="The cards")
-
-    def _rows(self) -> Iterator[list[str]]:
-        for number, deal in enumerate(self.deals, 1):
-            hand = Hand(deal.end()) if deal.start else None
-            played = [SEAT_NAME[hand.dealer], contract(hand)] if hand else ["", "unread"]
-            score = map(str, deal.score_after) if deal.points else ["", ""]
-            yield [str(number), *played, *score]
 
 
 def sides_text(record: Record) -> str:
@@ -165,18 +160,18 @@ def _shows_every_hand(game: OneGame) -> bool:
     return all(holds_all_seen_by(game, seat) for seat in range(4))
 
 
+def _sound(deal: Deal, number: int) -> Deal:
+    if not deal.is_sound:
+        raise StorageError(str(next(iter(deal.problems), f"deal {number} has no upcard")))
+    return deal
+
+
 def _whole_hand(deal: Deal, number: int, is_last: bool) -> Hand:
-    if deal.problems and not deal.is_sound:
-        raise StorageError(str(deal.problems[0]))
-    if not deal.knows_upcard:
-        raise StorageError(f"deal {number} has no upcard")
-    game = deal.end()
+    game = _sound(deal, number).end()
     if game.phase != HAND_OVER and not is_last:
         raise StorageError(str(deal.problems[0]))
-    if not _shows_every_hand(game):
+    if not _shows_every_hand(game) or not deal.is_certain:
         raise StorageError(f"deal {number} does not give every hand, discard and exchange")
-    if not deal.is_certain:
-        raise StorageError(f"deal {number} leaves open whether or how cards were exchanged")
     return Hand(game)
 
 
@@ -221,8 +216,11 @@ def _allow_for(rules: list[UnplayedRule], deal: Deal, made: list[OneGame]) -> No
     """Score a deal by the unplayed rules that bear on it. If it has a maker, add it to `made`."""
     game = deal.end()
     for rule in rules:
-        if rule.makers_points is None:
-            deal.problems = [_excused(problem, rule) for problem in deal.problems]
+        if not rule.is_known:
+            for at, problem in enumerate(deal.problems):
+                if problem.kind == "illegal":
+                    reason = f"{problem.reason}, unless the house rule {rule.name} allows it"
+                    deal.problems[at] = replace(problem, kind="unsupported", reason=reason)
             continue
         points = None if game.maker == NONE else rule.makers_points(game, made)
         if points is not None:
@@ -233,10 +231,3 @@ def _allow_for(rules: list[UnplayedRule], deal: Deal, made: list[OneGame]) -> No
             deal.points = points_by_side(points, game.maker % 2) if is_over else None
     if game.maker != NONE:
         made.append(game)
-
-
-def _excused(problem: Problem, rule: UnplayedRule) -> Problem:
-    if problem.kind != "illegal":
-        return problem
-    reason = f"{problem.reason}, unless the house rule {rule.name} allows it"
-    return replace(problem, kind="unsupported", reason=reason)

@@ -5,9 +5,9 @@ or stop anywhere. It may also name house rules that are not played here, which e
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic_core import from_json
@@ -23,6 +23,8 @@ Json = dict[str, Any]
 MOST_DEALS = 2000  # in a game. EGN's schema stops at 100, which a long game can pass
 MOST_UNPLAYED_RULES = 10
 NAME_LENGTH = 64
+ProblemKind = Literal["incomplete", "illegal", "unsupported", "unreadable"]
+_KNOWN_SWITCHES = ("fast_break", "four_trick_tokens", "aloneTake5")  # of EGN and Trickster Cards
 
 
 @dataclass
@@ -62,7 +64,7 @@ class Problem:
     """
 
     deal: int = field(default=0, kw_only=True)  # filled in when the game is scored
-    kind: Literal["incomplete", "illegal", "unsupported", "unreadable"]
+    kind: ProblemKind
     reason: str
     trick: int | None = None
     card: str | None = None
@@ -158,80 +160,55 @@ def points_by_side(points: int, side: int = 0) -> list[int]:
 class UnplayedRule(NamedTuple):
     """A house rule that a record names, and that the engine does not play."""
 
-    name: str  # as the file has it
-    # Given a hand with a maker and the earlier such hands: the makers' net points, or None if the
-    # rule cannot bear on this one. A rule that we know only by name has no such function.
-    makers_points: Callable[[OneGame, Sequence[OneGame]], int | None] | None = None
+    key: str  # as the file has it
+    points: int | None = None  # for a loner's march or euchre, where no setting offers that many
+
+    @property
+    def name(self) -> str:
+        return self.key if self.points is None else f"{self.key} = {self.points}"
+
+    @property
+    def is_known(self) -> bool:
+        """Whether a deal can be scored by it."""
+        return self.points is not None or self.key in _KNOWN_SWITCHES
 
     @property
     def note(self) -> str:
         effect = (
             "deals on which it bears are not graded, and the other grades take no account of it"
-            if self.makers_points
+            if self.is_known
             else "deals are scored and graded without it, unless they break the other rules"
         )
         return f"the house rule {self.name} is not played here: {effect}"
 
-
-def _makers_tricks(game: OneGame) -> int:
-    return game.tricks[game.maker % 2]
-
-
-def _defenders_tricks(game: OneGame) -> int:
-    return game.tricks[1 - game.maker % 2]
-
-
-def _loner_needs_five(game: OneGame, _: Sequence[OneGame]) -> int | None:
-    """The rule bears on every lone hand, as both sides then play for another aim."""
-    if not game.alone:
+    def makers_points(self, game: OneGame, earlier: Sequence[OneGame]) -> int | None:
+        """The makers' net points by a known rule, or None if it cannot bear on this hand."""
+        makers = game.maker % 2
+        won, lost = game.tricks[makers], game.tricks[1 - makers]
+        match self.key, self.points:
+            case "aloneTake5", _ if game.alone:  # every loner, as both sides play for another aim
+                return game.lone_march_points if won == 5 else -game.lone_euchre_points
+            case "loner_march_score", points if game.alone and lost == 0:
+                return points
+            case "loner_euchred_score", int(points) if game.alone and won < 3:
+                return -points if game.lone_defender == NONE else None
+            case "fast_break", _ if lost <= 2:  # the defenders take the first two tricks, no more
+                first = Hand(game).tricks[: min(won + lost, 2)]
+                return None if any(trick.winner in SEATS[makers::2] for trick in first) else 0
+            case "four_trick_tokens", _ if _may_earn_token(game):  # four tokens buy a point
+                made = (hand for hand in earlier if hand.maker % 2 == makers)
+                tokens = 1 + sum(hand.phase == HAND_OVER and _may_earn_token(hand) for hand in made)
+                return 2 if tokens % 4 == 0 else None
         return None
-    return game.lone_march_points if _makers_tricks(game) == 5 else -game.lone_euchre_points
-
-
-def _lone_march_pays(points: int, game: OneGame, _: Sequence[OneGame]) -> int | None:
-    return points if game.alone and _defenders_tricks(game) == 0 else None
-
-
-def _lone_euchre_pays(points: int, game: OneGame, _: Sequence[OneGame]) -> int | None:
-    is_euchre = game.lone_defender == NONE and _makers_tricks(game) < 3
-    return -points if game.alone and is_euchre else None
-
-
-def _fast_break(game: OneGame, _: Sequence[OneGame]) -> int | None:
-    """Nobody scores if the defenders take the first two tricks and no more."""
-    finished = Hand(game).tricks[: min(sum(game.tricks), 2)]
-    makers_won_one = any(trick.winner in SEATS[game.maker % 2 :: 2] for trick in finished)
-    return None if makers_won_one or _defenders_tricks(game) > 2 else 0
 
 
 def _may_earn_token(game: OneGame) -> bool:
-    return not game.alone and _makers_tricks(game) <= 4 and _defenders_tricks(game) <= 1
+    """Makers with a partner earn one for exactly four tricks."""
+    makers = game.maker % 2
+    return not game.alone and game.tricks[makers] <= 4 and game.tricks[1 - makers] <= 1
 
 
-def _four_trick_tokens(game: OneGame, earlier: Sequence[OneGame]) -> int | None:
-    """Makers with a partner earn a token for exactly four tricks. Four tokens buy a point."""
-    if not _may_earn_token(game):
-        return None
-    made = (hand for hand in earlier if hand.maker % 2 == game.maker % 2)
-    tokens = 1 + sum(hand.phase == HAND_OVER and _may_earn_token(hand) for hand in made)
-    return 2 if tokens % 4 == 0 else None
-
-
-# By the names that EGN and Trickster Cards give them.
-SWITCHED_RULES = {
-    "fast_break": _fast_break,
-    "four_trick_tokens": _four_trick_tokens,
-    "aloneTake5": _loner_needs_five,
-}
-LONE_SCORES = {"loner_march_score": _lone_march_pays, "loner_euchred_score": _lone_euchre_pays}
-
-
-def unplayed_rules(names: Sequence[str]) -> list[UnplayedRule]:
+def unplayed_rules(keys: Sequence[str]) -> list[UnplayedRule]:
     """The rules of these names. Those that can be scored come first, as the list is cut short."""
-    kept = sorted(names, key=lambda name: name not in SWITCHED_RULES)[:MOST_UNPLAYED_RULES]
-    return [UnplayedRule(f"{name:.40}", SWITCHED_RULES.get(name)) for name in kept]
-
-
-def unplayed_score(name: str, points: int) -> UnplayedRule:
-    """One of `LONE_SCORES`, at a number of points that no setting offers."""
-    return UnplayedRule(f"{name} = {points}", partial(LONE_SCORES[name], points))
+    kept = sorted(keys, key=lambda key: key not in _KNOWN_SWITCHES)[:MOST_UNPLAYED_RULES]
+    return [UnplayedRule(f"{key:.40}") for key in kept]

@@ -3,6 +3,7 @@
 import functools
 import operator
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from ..._util.errors import EuchreError
 from ...core.bits import members
@@ -64,10 +65,7 @@ class MainLine:
         self.game.set_deal(dealer=written.dealer, upcard=upcard, kitty=[])
         self.start = self.game.copy()
         self.codes: list[int] = []
-
-    @property
-    def tricks(self) -> list[Cards]:
-        return [trick for trick in self.written.tricks if trick]
+        self.tricks = [trick for trick in written.tricks if trick]
 
     @property
     def players(self) -> int:
@@ -86,9 +84,9 @@ class MainLine:
 
     def follow(self) -> None:
         self._follow_calls()
-        self._follow_defence()
-        goes_on = self.tricks or self.exchanges.maker != NONE
-        if self.game.phase == DISCARDING and (goes_on or self.written.discard):
+        goes_on = bool(self.tricks or self.written.discard) or self.exchanges.maker != NONE
+        self._follow_defence(goes_on)
+        if self.game.phase == DISCARDING and goes_on:
             self._take(self._card_or_hidden(self.written.discard))
         self._follow_gift()
         self._follow_tricks()
@@ -109,9 +107,7 @@ class MainLine:
         if self.game.phase <= ROUND_TWO:
             raise StopError("incomplete", f"the bidding stops after {len(calls)} calls")
         if self.game.under != self.exchanges.under:
-            raise StopError(
-                "illegal", f"seat {self.exchanges.under} goes under, but has no turn to"
-            )
+            raise StopError("illegal", f"seat {self.exchanges.under} has no turn to go under")
 
     def _go_under(self, bids_next: bool) -> None:
         """Make the moves of going under, if it is the turn of the seat that does so."""
@@ -133,14 +129,13 @@ class MainLine:
             raise StopError("unsupported", "no trump is called, but its rules do not allow that")
         if call == ORDERED_UP:
             return self._ordered_suit()
-        if call != UNKNOWN_CALL:
-            return self._named_trump(TRUMPS.index(call))
-        if self.game.phase == ROUND_ONE:  # no suit is named in round one, so this hides the call
+        is_round_one = self.game.phase == ROUND_ONE
+        if call == UNKNOWN_CALL and is_round_one:  # where no suit is named, so this hides the call
             raise StopError("incomplete", "a call is unknown")
-        return self._unknown_trump()
-
-    def _named_trump(self, trump: int) -> int:
-        if self.upcards == 1 << JOKER and self.game.phase == ROUND_ONE:
+        if call == UNKNOWN_CALL:
+            return self._unknown_trump()
+        trump = TRUMPS.index(call)
+        if self.upcards == 1 << JOKER and is_round_one:
             self.takes_joker_for_no_spade = trump != SPADES
         elif self.upcards == 1 << JOKER:
             self.takes_joker_for_no_spade = trump == SPADES and not self.game.name_turned_down
@@ -168,12 +163,10 @@ class MainLine:
             raise StopError("incomplete", "the suit that is called is unknown")
         return self._tried_trump
 
-    def _follow_defence(self) -> None:
-        written = self.written
-        defender = NONE if written.lone_defender is None else written.lone_defender
-        goes_on = bool(self.tricks or written.discard) or self.exchanges.maker != NONE
-        was_asked = goes_on or written.lone_defender is not None
-        while was_asked and self.game.phase == DEFENDING:
+    def _follow_defence(self, goes_on: bool) -> None:
+        written = self.written.lone_defender
+        defender = NONE if written is None else written
+        while (goes_on or written is not None) and self.game.phase == DEFENDING:
             self._take(DEFEND_ALONE if self.game.to_act == defender else PASS)
         if defender != self.game.lone_defender:
             raise StopError("illegal", f"seat {defender} defends alone, which it may not do here")
@@ -182,9 +175,7 @@ class MainLine:
         game, exchanges = self.game, self.exchanges
         is_written = exchanges.maker != NONE
         if is_written and (game.phase, game.maker) != (GIVING, exchanges.maker):
-            raise StopError(
-                "illegal", f"seat {exchanges.maker} is given a card, but is no lone maker"
-            )
+            raise StopError("illegal", f"seat {exchanges.maker} gets a gift, but is no lone maker")
         if game.phase == GIVING and (is_written or self.tricks):
             self._take(self._card_or_hidden(exchanges.gift))
             if exchanges.gift_discard is not None or self.tricks:
@@ -197,10 +188,8 @@ class MainLine:
     def _follow_tricks(self) -> None:
         size, leader = self.players, self.written.leader
         if self.tricks and leader not in (None, self.game.to_act):
-            reason = (
-                f"{SEAT_NAMES[leader or 0]} leads, but here {SEAT_NAMES[self.game.to_act]} would"
-            )
-            raise StopError("unsupported", reason, 1)
+            written, due = SEAT_NAMES[leader or 0], SEAT_NAMES[self.game.to_act]
+            raise StopError("unsupported", f"{written} leads, but here {due} would", 1)
         for number, trick in enumerate(self.tricks, 1):
             if self.game.phase == HAND_OVER:
                 raise StopError("illegal", "cards are played after the hand has ended", number)
@@ -245,14 +234,12 @@ class MainLine:
 
     def unfollowed(self) -> list[int]:
         """What each card in the tricks may be, from the unknown one at which the line stopped."""
-        written = [each for trick in self.tricks for each in trick]
+        written = list(chain(*self.tricks)) if self.game.phase == PLAYING else []
         followed = sum(cards.bit_count() for cards in self.game.played)
-        if self.game.phase != PLAYING:
-            return []
         return [each.among(self._deck, self.game.trump) for each in written[followed:]]
 
     def named_in_play(self) -> int:
-        return self.named([each for trick in self.tricks for each in trick])
+        return self.named(list(chain(*self.tricks)))
 
     def possible(self, written: Cards | None, count: int) -> int:
         """The cards that may be among `count` cards, of which all or some are written."""
@@ -266,9 +253,8 @@ def certain_points(line: MainLine) -> int | None:
     game, tricks = line.game, line.tricks
     if game.phase != PLAYING or len(tricks) > 5:
         return None
-    if any(len(trick) > line.players for trick in tricks):
-        return None
-    if any(len(trick) < line.players for trick in tricks[:-1]):
+    sizes = list(map(len, tricks))
+    if max(sizes, default=0) > line.players or any(size < line.players for size in sizes[:-1]):
         return None
     standings = {(game.leader, game.tricks[0])}  # who may lead next, with N-S's tricks by then
     for number in range(sum(game.tricks), 5):

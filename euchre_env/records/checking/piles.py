@@ -42,13 +42,12 @@ class Pile:
     def is_known(self) -> bool:
         return self.sure.bit_count() == self.size
 
-    def narrow_by_size(self) -> None:
+    def narrow_by_size(self) -> str | None:
+        """Return the contradiction that this shows, if any."""
         if self.is_known:
             self.possible &= self.sure
         elif self.possible.bit_count() == self.size:
             self.sure |= self.possible
-
-    def contradiction(self) -> str | None:
         if misplaced := self.sure & ~self.possible:
             return f"{self.name} cannot have included {', '.join(texts(misplaced))}"
         if self.sure.bit_count() > self.size:
@@ -64,12 +63,6 @@ def _sure_in(piles: list[Pile]) -> int:
 
 def _possible_in(piles: list[Pile]) -> int:
     return union(pile.possible for pile in piles)
-
-
-def _keep_apart(piles: list[Pile]) -> None:
-    """No card is in two of these."""
-    for pile in piles:
-        pile.possible &= ~_sure_in([other for other in piles if other is not pile])
 
 
 def _trace(pile: Pile, neighbours: list[Pile]) -> None:
@@ -120,17 +113,11 @@ class Piles:
             size = 5 + sum(pile.size for pile in self.gains(seat))
             size -= plays + sum(pile.size for pile in self.losses(seat))
             self.held.append(Pile(f"the cards left to {name}", size, 0, game.deck))
+        self.starts = [*self.dealt, self.upcard, self.taken, self.left]
+        self.ends = [self.shown, self.discard, self.gift_discard, *self.played, *self.held]
         if game.phase == PLAYING:  # a placeholder may have stopped the line before these cards
             for pile in self.shown, self.discard, self.gift_discard:
                 pile.possible &= pile.sure | ~line.named_in_play()
-
-    @property
-    def starts(self) -> list[Pile]:
-        return [*self.dealt, self.upcard, self.taken, self.left]
-
-    @property
-    def ends(self) -> list[Pile]:
-        return [self.shown, self.discard, self.gift_discard, *self.played, *self.held]
 
     @property
     def unknown(self) -> list[Pile]:
@@ -139,17 +126,12 @@ class Piles:
     def codes(self) -> list[int]:
         """The deal's moves, with the unwritten cards that follow from the rest."""
         game = self.game
-        unwritten = []  # in the order of the moves
         shown = members(self.shown.sure) if self.shown.is_known else []
-        unwritten_shown = [card for card in shown if card not in game.shown]
-        for card in game.shown:
-            if card == HIDDEN:
-                unwritten.append(unwritten_shown.pop() if unwritten_shown else HIDDEN)
-        for card, pile in (
-            (game.discard, self.discard),
-            (game.gift, self.gift),
-            (game.gift_discard, self.gift_discard),
-        ):
+        shown = [card for card in shown if card not in game.shown]
+        # In the order of the moves.
+        unwritten = [shown.pop() if shown else HIDDEN for card in game.shown if card == HIDDEN]
+        singles = self.discard, self.gift, self.gift_discard
+        for card, pile in zip((game.discard, game.gift, game.gift_discard), singles, strict=True):
             if card == HIDDEN:
                 unwritten.append(only_card(pile.sure) if pile.is_known else HIDDEN)
         return [unwritten.pop(0) if code == HIDDEN else code for code in self._codes]
@@ -216,12 +198,12 @@ class Piles:
             before = [(pile.sure, pile.possible) for pile in piles]
             self._narrow_shown()
             for group in groups:
-                _keep_apart(group)
+                for pile in group:
+                    pile.possible &= ~_sure_in([other for other in group if other is not pile])
             for pile, neighbours in links:
                 _trace(pile, neighbours)
             for pile in piles:
-                pile.narrow_by_size()
-                if reason := pile.contradiction():
+                if reason := pile.narrow_by_size():
                     return reason
             if before == [(pile.sure, pile.possible) for pile in piles]:
                 return None
@@ -277,17 +259,12 @@ def _illegal_moves(line: MainLine, piles: Piles) -> Iterator[Problem]:
                     f"{TRUMP_NAMES[game.led]} while holding {', '.join(texts(game.legal))}"
                 )
                 yield _illegal_card(reason, game, code)
-        elif _can_be_judged(line, code):
+        elif CALL <= code < DEFEND_ALONE and line.takes_joker_for_no_spade:
+            continue  # the call is made by a rule that is not played here
+        elif code != HIDDEN and line.knows_upcard:
             game.assume_hand(seat, _hand_before_play(game, piles))
             if not game.legal >> code & 1:
                 yield Problem("illegal", f"{name}: {why_illegal(game, code)}")
-
-
-def _can_be_judged(line: MainLine, code: int) -> bool:
-    names_trump = CALL <= code < DEFEND_ALONE
-    if names_trump and line.takes_joker_for_no_spade:  # by a rule that is not played here
-        return False
-    return code != HIDDEN and line.knows_upcard
 
 
 def _hand_before_play(game: OneGame, piles: Piles) -> int:

@@ -48,6 +48,8 @@ from .egn_schema import DealExtras, Extras
 _CARD = re.compile(r"([789NTJQKAX]|10)([CDHSXTNG])|([RLB])")
 _CALLS = {"pass": PASSED, "order": ORDERED_UP, "x": UNKNOWN_CALL} | {t.lower(): t for t in TRUMPS}
 _SPELT_CALLS = {PASSED: "Pass", ORDERED_UP: "Order", UNKNOWN_CALL: "x"}
+_NO_BIDDING = schema.Bidding(type="EUCHRE_BIDDING", calls=[])
+_NO_PLAY = schema.Play(type="TRICK_PLAY", tricks=[])
 _FARMERS_NOTE = (
     "the house rule farmers is played here only as go_under: deals that use it are "
     "not graded, and the other grades take no account of it"
@@ -60,17 +62,18 @@ def games(file: RecordFile) -> Iterator[WrittenGame]:
 
 
 def binary_games(file: RecordFile) -> Iterator[WrittenGame]:
-    if egn_binary.is_binary(file.content):
+    if b"\n\x15Euchre Match Notation" in file.content:  # as protobuf writes the file's type
+        raise StorageError("it is a binary match (.emnb); convert it to .emn first")
+    # A zip archive may hold a binary file as it is.
+    if egn_binary.FIRST_FIELD in file.content and not file.content.startswith(b"PK"):
         yield written_game(egn_binary.decoded(file.content))
 
 
 def written_game(data: Json) -> WrittenGame:
-    if data.get("fileType") != schema.FILE_TYPE:
-        raise StorageError("it is not the record of a Euchre game")
     unknown_keys: set[str] = set()
     file = schema.shaped(schema.File, data, unknown_keys)
     schema.check_version("EGN", file.version)
-    ruleset = schema.full_ruleset(file.metadata.ruleset or {})
+    ruleset = schema.shaped(schema.Ruleset, file.metadata.ruleset or {})
     game = _game_without_deals(file, ruleset)
     ours = schema.our_description(file.metadata.description or "")
     if ours and schema.ruleset_of(ours[0]) != schema.ruleset_of(game.rules):
@@ -83,12 +86,11 @@ def written_game(data: Json) -> WrittenGame:
         extra, is_packed = extras.deals.get(number, DealExtras()), isinstance(given, str)
         if extra.points:
             game.stated_points[number] = extra.points
+        has_defender = extra.lone_defender not in (None, NONE)
         try:
-            has_defender = extra.lone_defender not in (None, NONE)
-            plain = (
-                egn_binary.unpack(given, number, has_defender, game.notes) if is_packed else given
-            )
-            file.deals[number] = schema.shaped(schema.Deal, plain, unknown_keys)
+            if is_packed:
+                given = egn_binary.unpack(given, number, has_defender, game.notes)
+            file.deals[number] = schema.shaped(schema.Deal, given, unknown_keys)
             deal = _written_deal(file.deals[number], extra)
         except StorageError as error:
             reason, kind = extra.unread or (str(error), "unreadable")
@@ -97,7 +99,7 @@ def written_game(data: Json) -> WrittenGame:
         # We write every card, so in a whole deal of ours silence means that nobody went under.
         is_whole = extras.nothing_omitted or (bool(ours) and list(map(len, deal.hands)) == [5] * 4)
         deal.gives_every_exchange = is_whole and not is_packed  # packing drops them
-        deal.may_hide_a_farmers_hand = _has_farmers(ruleset)
+        deal.may_hide_a_farmers_hand = ruleset.has_farmers
         deal.counts_joker_as_spade = bool(ours)
         game.deals.append(deal)
     if unknown_keys:
@@ -105,13 +107,8 @@ def written_game(data: Json) -> WrittenGame:
     return game
 
 
-def _has_farmers(ruleset: Json) -> bool:
-    """Whether a farmer's hand may be traded, by a rule that the file does not give."""
-    return bool(ruleset["farmers"] and not ruleset["go_under"])
-
-
-def _game_without_deals(file: schema.File, ruleset: Json) -> WrittenGame:
-    metadata, fixed_deals = file.metadata, max(ruleset["num_deals"], 0)
+def _game_without_deals(file: schema.File, ruleset: schema.Ruleset) -> WrittenGame:
+    metadata, fixed_deals = file.metadata, max(ruleset.num_deals, 0)
     score = metadata.initial_score
     if min(score, default=0) < 0 and not fixed_deals:
         raise StorageError(f"its starting score, {score[0]} to {score[1]}, is below zero")
@@ -119,7 +116,7 @@ def _game_without_deals(file: schema.File, ruleset: Json) -> WrittenGame:
     if len(names) > 4:
         raise StorageError(f"it lists {len(names)} players, and only four are played here")
     names += [""] * (4 - len(names))
-    notes = [_FARMERS_NOTE] if _has_farmers(ruleset) else []
+    notes = [_FARMERS_NOTE] if ruleset.has_farmers else []
     if fixed_deals:
         notes.append(f"the game lasts {fixed_deals} deals (num_deals), so it is graded by points")
     rules, unplayed = schema.rules_in(ruleset)
@@ -136,14 +133,20 @@ def _game_without_deals(file: schema.File, ruleset: Json) -> WrittenGame:
 
 
 def _written_deal(deal: schema.Deal, extra: DealExtras) -> WrittenDeal:
-    start, bidding, play = deal.initial_state, deal.bidding, deal.play
+    if len({phase.type for phase in deal.phases}) < len(deal.phases):
+        raise StorageError("the bidding or the play is given twice")
+    bidding = next((each for each in deal.phases if isinstance(each, schema.Bidding)), _NO_BIDDING)
+    play = next((each for each in deal.phases if isinstance(each, schema.Play)), _NO_PLAY)
+    calls = [text.strip().lower() for text in bidding.calls]
+    if others := [word for word in calls if word not in _CALLS]:
+        raise StorageError(f"{others[0]!r} is not a call")
     defender = bidding.alone_defender if extra.lone_defender is None else extra.lone_defender
     return WrittenDeal(
-        dealer=start.dealer,
-        upcard=_card(start.up_card),
-        hands=list(map(_cards, start.player_cards or [])),
+        dealer=deal.initial_state.dealer,
+        upcard=_card(deal.initial_state.up_card),
+        hands=list(map(_cards, deal.initial_state.player_cards or [])),
         kitty=_cards(extra.kitty),
-        calls=list(map(_call, bidding.calls)),
+        calls=[_CALLS[word] for word in calls],
         is_alone=bool(bidding.is_alone or play.is_alone),
         lone_defender=defender,
         discard=_cards([bidding.discard] if bidding.discard else []),
@@ -151,13 +154,6 @@ def _written_deal(deal: schema.Deal, extra: DealExtras) -> WrittenDeal:
         leader=extra.leader,
         tricks=list(map(_cards, play.tricks)),
     )
-
-
-def _call(text: str) -> str:
-    word = text.strip().lower()
-    if word not in _CALLS:
-        raise StorageError(f"{word!r} is not a call")
-    return _CALLS[word]
 
 
 def _cards(tokens: list[str]) -> Cards:
@@ -354,8 +350,7 @@ def _file_json(game: WrittenGame, date: str | None = None) -> Json:
 
 def _extras(deal: WrittenDeal | Problem, points: list[int] | None) -> DealExtras:
     if isinstance(deal, Problem):
-        kind: schema.UnreadKind = "unsupported" if deal.kind == "unsupported" else "unreadable"
-        return DealExtras(unread=(deal.reason, kind), points=points)
+        return DealExtras(unread=(deal.reason, deal.kind), points=points)
     return DealExtras(
         lone_defender=None if deal.is_alone else deal.lone_defender,
         kitty=_spelt(deal.kitty),

@@ -14,11 +14,12 @@ from google.protobuf.message import DecodeError
 
 from ..._util.errors import StorageError
 from ..written import MOST_DEALS, Json
-from .egn_schema import FILE_TYPE, LATER_FIELDS
+from .egn_schema import FILE_TYPE, LATER_FIELDS, Ruleset
 
 _SUITS = "shcd"
 _RANKS = ("9TJQKA", "89TJQKA", "789TJQKA")  # by the deck's code; the next adds sixes
 _END = 0b1010
+_DAMAGED = "the packed deal is damaged or cut short"
 
 
 class _Bits:
@@ -27,22 +28,20 @@ class _Bits:
         try:
             data = base64.b64decode(bare + "=" * (-len(bare) % 4), altchars=b"-_", validate=True)
         except ValueError:
-            raise StorageError(
-                "the packed deal is damaged: it has a stray or missing letter"
-            ) from None
+            raise StorageError(_DAMAGED) from None
         self._bits = "".join(f"{byte:08b}" for byte in data)
         self._at = 0
 
     def read(self, width: int) -> int:
         self._at += width
         if self._at > len(self._bits):
-            raise StorageError("the packed deal is cut short")
+            raise StorageError(_DAMAGED)
         return int(self._bits[self._at - width : self._at] or "0", 2)
 
     def card(self, among: list[str]) -> str:
         index = self.read((len(among) - 1).bit_length())
         if index >= len(among):
-            raise StorageError("the packed deal names a card that is not in the deck")
+            raise StorageError(_DAMAGED)
         return among[index]
 
     def notes(self) -> dict[str, list[str]] | None:
@@ -96,7 +95,7 @@ class _Line:
     def _play(self) -> Json:
         bits, played, tricks = self.bits, self.played, []
         if (count := bits.read(3)) > 5:
-            raise StorageError("the packed deal is damaged: it has more than five tricks")
+            raise StorageError(_DAMAGED)
         for _ in range(count):
             start = len(played)
             for _ in range(self.players - start % self.players):  # a branch may start mid-trick
@@ -117,15 +116,6 @@ def _alternative_lines(bits: _Bits, main: _Line) -> list[Json] | None:
     return None
 
 
-def _deck(bits: _Bits, version: int) -> list[str]:
-    players, code = (bits.read(3) + 1, bits.read(2)) if version > 1 else (4, 0)
-    if players != 4:
-        raise StorageError(f"the deal is packed for {players} players, and only four play here")
-    if code >= len(_RANKS):
-        raise StorageError("the deal is packed with sixes, and the longest deck here has sevens")
-    return [rank + suit for rank in _RANKS[code] for suit in _SUITS]
-
-
 def unpack(text: str, number: int, has_lone_defender: bool, notes: list[str]) -> Json:
     """A packed deal as an EGN object. Damage that does not cost the deal is added to `notes`.
 
@@ -136,7 +126,10 @@ def unpack(text: str, number: int, has_lone_defender: bool, notes: list[str]) ->
     if not 1 <= version <= 3:
         raise StorageError(f"the deal is packed in version {version}; 1 to 3 can be read")
     start: Json = {"dealer": bits.read(2 if version == 1 else 3)}
-    deck = _deck(bits, version)
+    players, code = (bits.read(3) + 1, bits.read(2)) if version > 1 else (4, 0)
+    if players != 4 or code >= len(_RANKS):
+        raise StorageError("the deal is packed with sixes, or not for four players")
+    deck = [rank + suit for rank in _RANKS[code] for suit in _SUITS]
     start["upCard"] = bits.card(deck)
     if version == 3 and bits.read(1):
         start["playerCards"] = [[bits.card(deck) for _ in range(bits.read(4))] for _ in range(4)]
@@ -149,7 +142,7 @@ def unpack(text: str, number: int, has_lone_defender: bool, notes: list[str]) ->
             notes.append(f"deal {number + 1}: its alternative lines are damaged, and left out")
         return deal | {"alternativeLines": lines}
     if bits.read(4) != _END:
-        raise StorageError("the packed deal is damaged: its end mark is wrong")
+        raise StorageError(_DAMAGED)
     return deal
 
 
@@ -175,23 +168,8 @@ _MESSAGES = {
     "KnownPlayer": {1: "string name", 2: "repeated Id playerIds"},
     "Id": {1: "string id", 2: "string source"},
     "Ruleset": {
-        1: "bool std",
-        2: "int32 min_rank",
-        3: "int32 winning_score",
-        4: "bool canadian",
-        5: "int32 loner_lead",
-        6: "bool farmers",
-        7: "bool partners_best",
-        8: "bool go_under",
-        9: "bool joker",
-        10: "bool allow_no_trump",
-        11: "bool fast_break",
-        12: "bool four_trick_tokens",
-        13: "int32 loner_march_score",
-        14: "int32 loner_euchred_score",
-        15: "bool defend_alone",
-        16: "int32 num_players",
-        17: "int32 num_deals",
+        number: f"{'bool' if isinstance(default, bool) else 'int32'} {key}"
+        for number, (key, default) in enumerate(Ruleset(), 1)
     },
     "Deal": {
         1: "int32 dealNumber",
@@ -225,7 +203,7 @@ _SCALARS = {
     kind: Field.Type.Value(f"TYPE_{kind.upper()}") for kind in ("string", "bytes", "int32", "bool")
 }
 _LEADS = {0: "LEFT_OF_DEALER", 1: "LEFT_OF_LONER"}
-_FIRST_FIELD = bytes([0x0A, len(FILE_TYPE)]) + FILE_TYPE.encode()
+FIRST_FIELD = bytes([0x0A, len(FILE_TYPE)]) + FILE_TYPE.encode()
 
 
 @functools.cache
@@ -246,10 +224,6 @@ def _message_class(name: str) -> Any:
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
     return message_factory.GetMessageClass(pool.FindMessageTypeByName(name))
-
-
-def is_binary(content: bytes) -> bool:
-    return _FIRST_FIELD in content
 
 
 def decoded(content: bytes) -> Json:
@@ -289,7 +263,7 @@ def _metadata(metadata: Json) -> Json:
 def _deal(deal: Json) -> Json:
     start = deal.get("initialState", {})
     if "playerCards" in start:
-        start["playerCards"] = _lists_of_cards(start["playerCards"])
+        start["playerCards"] = [hand.get("cards", []) for hand in start["playerCards"]]
     for line in deal, *deal.get("alternativeLines", []):
         line["phases"] = list(map(_phase, line.get("phases", [])))
     return deal
@@ -299,7 +273,7 @@ def _phase(either: Json) -> Json:
     if "bidding" in either:
         phase = {"type": "EUCHRE_BIDDING", "calls": []} | either["bidding"]
     elif "play" in either:
-        tricks = _lists_of_cards(either["play"].get("tricks", []))
+        tricks = [trick.get("cards", []) for trick in either["play"].get("tricks", [])]
         phase = either["play"] | {"type": "TRICK_PLAY", "tricks": tricks}
     else:
         return {}
@@ -307,7 +281,3 @@ def _phase(either: Json) -> Json:
         notes = phase[name]
         phase[name] = {str(n.get("key", 0)): n.get("value", {}).get("texts", []) for n in notes}
     return dict(phase)
-
-
-def _lists_of_cards(messages: list[Json]) -> list[list[str]]:
-    return [message.get("cards", []) for message in messages]

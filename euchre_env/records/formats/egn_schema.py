@@ -1,17 +1,16 @@
 """The shape of a file in Euchre Game Notation (EGN), and of the description that we put in it.
 
 The models read the keys of every 1.x version. Keys that they do not know are kept, for an
-annotated copy. A mistake in the shape is told in a player's words.
+annotated copy.
 """
 
 import json
 import re
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     ValidationError,
     ValidationInfo,
@@ -23,13 +22,12 @@ from ..._util.errors import StorageError
 from ...core.settings import MOST_TARGET, SETTINGS
 from ...game.rules import Rules, as_rules
 from ..written import (
-    LONE_SCORES,
     MOST_DEALS,
     MOST_UNPLAYED_RULES,
     Json,
+    ProblemKind,
     UnplayedRule,
     unplayed_rules,
-    unplayed_score,
 )
 
 FILE_TYPE, VERSION = "Euchre Game Notation", "1.4"
@@ -57,9 +55,7 @@ Score = Annotated[list[Annotated[int, Field(ge=-999, le=999)]], Field(min_length
 Seat = Annotated[int, Field(ge=0, le=3)]
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(strict=True, alias_generator=to_camel, extra="allow")
-
+class _Part(BaseModel, strict=True, alias_generator=to_camel, extra="allow"):
     @model_validator(mode="before")
     @classmethod
     def _modernise(cls, data: Any, info: ValidationInfo) -> Any:
@@ -124,23 +120,6 @@ class Deal(_Part):
     phases: Annotated[list[Phase], Field(max_length=2)]
     alternative_lines: list[Line] | None = None
 
-    @model_validator(mode="after")
-    def _one_phase_of_each_type(self) -> "Deal":
-        if len({phase.type for phase in self.phases}) < len(self.phases):
-            twice = "bidding" if isinstance(self.phases[0], Bidding) else "play"
-            raise ValueError(f"the {twice} is given twice")
-        return self
-
-    @property
-    def bidding(self) -> Bidding:
-        found = (phase for phase in self.phases if isinstance(phase, Bidding))
-        return next(found, Bidding(type="EUCHRE_BIDDING", calls=[]))
-
-    @property
-    def play(self) -> Play:
-        found = (phase for phase in self.phases if isinstance(phase, Play))
-        return next(found, Play(type="TRICK_PLAY", tricks=[]))
-
 
 class Player(_Part):
     id: str | None = None
@@ -167,82 +146,68 @@ class File(_Part):
     deals: Annotated[list[Any], Field(max_length=MOST_DEALS)]
 
 
-class _Words(NamedTuple):
-    name: str
-    should_be: str
-    item: str = ""  # the name of one of its entries, with a place for the number
-    item_should_be: str = ""
-
-
-_CARD = 'a card such as "Jh"'
-_CARDS = 'a list of at most ten cards such as "Jh"'
-_SEAT = "a seat from 0 (North) to 3 (West)"
-_SCORE = "two whole numbers, one for each side"
-_NOTES = "lists of remarks, each under the number of its move"
-_WORDS = {
-    "version": _Words("the version of its notation", 'written like "1.4", in quotes'),
-    "metadata": _Words("the heading", "a section that gives the players and the starting score"),
-    "players": _Words("the list of players", "four names", "player {}", "given by name"),
-    "initialScore": _Words("the starting score", _SCORE),
-    "finalScore": _Words("the final score", _SCORE),
-    "ruleset": _Words("the list of house rules", "a section that names each rule"),
-    "gameId": _Words("the game's label", "text in quotes"),
-    "title": _Words("the title", "text in quotes"),
-    "description": _Words("the description", "text in quotes"),
-    "date": _Words("the date", "text in quotes"),
-    "deals": _Words("the list of deals", f"a list of at most {MOST_DEALS:,} deals"),
-    "dealNumber": _Words("the deal's number", "a whole number"),
-    "initialState": _Words("the start of the deal", "a section that gives the dealer and upcard"),
-    "dealer": _Words("the dealer", _SEAT),
-    "upCard": _Words("the upcard", _CARD),
-    "playerCards": _Words("the list of hands", "at most four hands", "hand {}", _CARDS),
-    "phases": _Words("the account of the deal", "the bidding and then the play, each marked so"),
-    "phaseNumber": _Words("the number of the bidding or the play", "a whole number"),
-    "calls": _Words("the bidding", "at most 16 calls", "call {}", '"Pass", "Order" or a suit'),
-    "isAlone": _Words("the mark for going alone", "true or false"),
-    "aloneDefender": _Words("the lone defender", _SEAT),
-    "discard": _Words("the discard", _CARD),
-    "cardExchanges": _Words("the list of exchanged cards", "at most eight exchanges"),
-    "sender": _Words("the seat that gives cards", _SEAT),
-    "receiver": _Words("the seat that gets cards", _SEAT),
-    "cards": _Words("what is exchanged", _CARDS),
-    "tricks": _Words("the play", "a list of five tricks", "trick {}", _CARDS),
-    "callAnnotations": _Words("the commentary on the bidding", _NOTES),
-    "playAnnotations": _Words("the commentary on the play", _NOTES),
-    "alternativeLines": _Words("the list of other lines of play", "a list of such lines"),
-    "branchIndex": _Words("the move at which it branches off", "a whole number"),
-}
 Shape = TypeVar("Shape", bound=BaseModel)
+_KEY = re.compile(r"(?!str$)[a-z]\w*")  # pydantic's paths also name the members of a union
 
 
-def shaped(shape: type[Shape], data: Any, unknown_keys: set[str]) -> Shape:
+def shaped(shape: type[Shape], data: Any, unknown_keys: set[str] | None = None) -> Shape:
     """The data as that part of a file. Keys that it does not have are added to `unknown_keys`."""
     try:
         return shape.model_validate(data, context=unknown_keys)
     except ValidationError as error:
-        raise StorageError(_explain(error)) from None
+        problem = error.errors()[0]
+    place = "it"
+    for step in problem["loc"]:
+        if isinstance(step, int):
+            place = f"entry {step + 1} of {place}"
+        elif _KEY.fullmatch(step):
+            place = f'"{step:.40}"'
+    if "alternativeLines" in problem["loc"][:-2]:
+        place = f"in another line of play, {place}"
+    raise StorageError(f"{place} {_cause(problem['type'], problem['msg'])}")
 
 
-def _explain(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    if problem["type"] == "value_error":  # from a check of our own
-        return problem["msg"].removeprefix("Value error, ")
-    path = problem["loc"]
-    named = [at for at, key in enumerate(path) if key in _WORDS]
-    if not named:
-        return "it is not written as a deal, with a dealer, an upcard, bidding and play"
-    words, within = _WORDS[str(path[named[-1]])], path[named[-1] + 1 :]
-    where = "in another line of play, " if "alternativeLines" in path[: named[-1]] else ""
-    if within and words.item and isinstance(within[0], int):
-        return f"{where}{words.item.format(within[0] + 1)} should be {words.item_should_be}"
-    if problem["type"] == "missing" and not within:
-        return f"{where}{words.name} is missing"
-    return f"{where}{words.name} should be {words.should_be}"
+def _cause(kind: str, message: str) -> str:
+    if kind == "missing":
+        return "is missing"
+    if kind.startswith("union_tag"):
+        return 'should have the "type" EUCHRE_BIDDING or TRICK_PLAY'
+    if "dictionary" in message:
+        return "should be a section in braces"
+    _, should, wanted = re.sub("valid | after validation", "", message).partition("should")
+    return should + wanted or "is damaged"
 
 
 def check_version(notation: str, version: str) -> None:
     if version.partition(".")[0] != "1":
         raise StorageError(f"it has {notation} version {version:.20}, and only 1.x can be read")
+
+
+class Ruleset(BaseModel, strict=True, extra="allow"):
+    """EGN's house rules with its defaults, in the order in which a binary file numbers them."""
+
+    std: bool = True
+    min_rank: int = 9
+    winning_score: int = 10
+    canadian: bool = False
+    loner_lead: Literal["LEFT_OF_DEALER", "LEFT_OF_LONER"] = "LEFT_OF_DEALER"
+    farmers: bool = False
+    partners_best: bool = False
+    go_under: bool = False
+    joker: bool = False
+    allow_no_trump: bool = False
+    fast_break: bool = False
+    four_trick_tokens: bool = False
+    loner_march_score: Annotated[int, Field(ge=0, le=MOST_TARGET)] = 4
+    loner_euchred_score: Annotated[int, Field(ge=0, le=MOST_TARGET)] = 2
+    defend_alone: bool = False
+    num_players: int = 4
+    num_deals: int = 0
+
+    @property
+    def has_farmers(self) -> bool:
+        """Whether a farmer's hand may be traded, by a rule that the file does not give."""
+        return self.farmers and not self.go_under
 
 
 # EGN's keys that are a setting under another name.
@@ -257,18 +222,8 @@ _SAME = {
     "loner_march_score": "lone_march_points",
     "loner_euchred_score": "lone_euchre_points",
 }
-_DEFAULTS = {key: SETTINGS[name].default for key, name in _SAME.items()} | {
-    "num_deals": 0,
-    "num_players": 4,
-    "defend_alone": False,
-    "loner_lead": "LEFT_OF_DEALER",
-    "go_under": False,
-    "farmers": False,
-}
-_UNPLAYED = {"fast_break": False, "four_trick_tokens": False}
+_DEFAULTS = dict(Ruleset())
 _ALWAYS_WRITTEN = ("std", "winning_score", "canadian", "defend_alone", "loner_lead")
-_LEADS = {"LEFT_OF_DEALER": "left-of-dealer", "LEFT_OF_LONER": "left-of-loner"}
-_KINDS = {bool: "true or false", int: "a whole number", str: " or ".join(_LEADS)}
 
 
 def ruleset_of(rules: Rules) -> Json:
@@ -280,49 +235,34 @@ def ruleset_of(rules: Rules) -> Json:
     return {k: v for k, v in ruleset.items() if k in _ALWAYS_WRITTEN or v != _DEFAULTS[k]}
 
 
-def full_ruleset(given: Json) -> Json:
-    """A file's ruleset, checked, and with the defaults of the keys that it leaves out."""
-    known: Json = _DEFAULTS | _UNPLAYED
-    for name, value in given.items():
-        if name in known and type(value) is not type(known[name]):
-            raise StorageError(f"the house rule {name} should be {_KINDS[type(known[name])]}")
-    ruleset = known | given
-    if ruleset["num_players"] != 4:
-        raise StorageError(f"it has num_players = {ruleset['num_players']}, and only 4 play here")
-    if ruleset["loner_lead"] not in _LEADS:
-        raise StorageError(f"the house rule loner_lead should be {_KINDS[str]}")
-    if ruleset["num_deals"] > 0 and given.get("winning_score"):
-        raise StorageError("its rules give both a winning score and a fixed number of deals")
-    if ruleset["num_deals"] <= 0 and not 1 <= ruleset["winning_score"] <= MOST_TARGET:
-        raise StorageError(f"its winning score should be from 1 to {MOST_TARGET}")
-    if ruleset["min_rank"] not in SETTINGS["lowest_rank"].choices:
-        raise StorageError(f"it has min_rank = {ruleset['min_rank']}, but 7 to 9 are played here")
-    for key in LONE_SCORES:
-        if not 0 <= ruleset[key] <= MOST_TARGET:
-            raise StorageError(f"the house rule {key} should be from 0 to {MOST_TARGET}")
-    return ruleset
-
-
-def rules_in(ruleset: Json) -> tuple[Rules, list[UnplayedRule]]:
-    """The rules that a full ruleset gives, and those of its keys that are not played here."""
-    settings: Json = {name: ruleset[key] for key, name in _SAME.items()} | {
-        "going_under": "any-three" if ruleset["go_under"] else "never",
-        "defend_alone": "against-loner" if ruleset["defend_alone"] else "never",
-        "lone_lead": _LEADS[ruleset["loner_lead"]],
+def rules_in(ruleset: Ruleset) -> tuple[Rules, list[UnplayedRule]]:
+    """The rules that a ruleset gives, and those of its keys that are not played here."""
+    if ruleset.num_players != 4:
+        raise StorageError(f"it has num_players = {ruleset.num_players}, and only 4 play here")
+    if ruleset.min_rank not in SETTINGS["lowest_rank"].choices:
+        raise StorageError(f"it has min_rank = {ruleset.min_rank}, but 7 to 9 are played here")
+    given = dict(ruleset)
+    settings: Json = {name: given[key] for key, name in _SAME.items()} | {
+        "going_under": "any-three" if ruleset.go_under else "never",
+        "defend_alone": "against-loner" if ruleset.defend_alone else "never",
+        "lone_lead": ruleset.loner_lead.lower().replace("_", "-"),
     }
-    if ruleset["num_deals"] > 0:
-        del settings["target"]
-    unplayed = unplayed_rules([key for key in ruleset if ruleset[key] and key not in _DEFAULTS])
-    for key in LONE_SCORES:
-        if ruleset[key] not in SETTINGS[_SAME[key]].choices:
-            unplayed.append(unplayed_score(key, settings.pop(_SAME[key])))
+    if ruleset.num_deals > 0:
+        if settings.pop("target") and "winning_score" in ruleset.model_fields_set:
+            raise StorageError("its rules give both a winning score and a fixed number of deals")
+    elif not 1 <= ruleset.winning_score <= MOST_TARGET:
+        raise StorageError(f"its winning score should be from 1 to {MOST_TARGET}")
+    others = "fast_break", "four_trick_tokens", *(ruleset.model_extra or ())
+    unplayed = unplayed_rules([key for key in others if given[key]])
+    for key in "loner_march_score", "loner_euchred_score":
+        if given[key] not in SETTINGS[_SAME[key]].choices:
+            unplayed.append(UnplayedRule(key, settings.pop(_SAME[key])))
     return Rules.from_dict(settings), unplayed
 
 
 # What EGN has no place for goes in the description: the rules, and in format 2 `Extras` as well.
 RULES_FORMAT, EXTRAS_FORMAT = 1, 2
 _TAG = re.compile(r"\[euchre-env\s+(\d{1,9}):\s*([^\]]*)\]")
-UnreadKind = Literal["unreadable", "unsupported"]
 
 
 class DealExtras(BaseModel, extra="forbid"):
@@ -332,7 +272,7 @@ class DealExtras(BaseModel, extra="forbid"):
     leader: Seat | None = None  # to the first trick
     other_exchanges: bool = False  # cards were exchanged in a way that is not played here
     points: Score | None = None  # as the source gives them, where the play does not
-    unread: tuple[str, UnreadKind] | None = None  # why the source's deal could not be read
+    unread: tuple[str, ProblemKind] | None = None  # why the source's deal could not be read
 
 
 class Extras(BaseModel, extra="forbid"):

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
+from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from ..._util.errors import EuchreError, StorageError
 from ...game.notation import SEAT_NAMES
 from ..written import Json, Problem, RecordFile, WrittenGame
 from .egn import written_game
-from .egn_schema import check_version
+from .egn_schema import check_version, shaped
 
 FILE_TYPE = "Euchre Match Notation"
 MOST_GAMES = 1000
@@ -36,13 +36,6 @@ class _Game(BaseModel, strict=True):
     data: Json = Field(alias="gameData")
 
 
-_SHOULD_BE = {
-    "version": 'the version of its notation should be written like "1.0", in quotes',
-    "metadata": "its heading should list the players, each with an id and a name",
-    "games": f"it should list from 1 to {MOST_GAMES:,} games",
-}
-
-
 def _names_by_id(players: list[_Player]) -> dict[str, str]:
     """Reviews take one name for one person, so namesakes are told apart."""
     counts = Counter(player.name for player in players)
@@ -50,10 +43,7 @@ def _names_by_id(players: list[_Player]) -> dict[str, str]:
 
 
 def _game(listed: Any, names: dict[str, str]) -> WrittenGame:
-    try:
-        game = _Game.model_validate(listed)
-    except ValidationError:
-        raise StorageError("it should give its number, its four players and its record") from None
+    game = shaped(_Game, listed)
     if strangers := [seat for seat in game.seats if seat not in names]:
         raise StorageError(f"its player {strangers[0]!r:.40} is not among those of the match")
     if isinstance(metadata := game.data.get("metadata"), dict):
@@ -70,10 +60,7 @@ def games(file: RecordFile) -> Iterator[WrittenGame]:
     """The games in their order. One that cannot be read keeps its place, and hides no other."""
     if file.data.get("fileType") != FILE_TYPE:
         return
-    try:
-        match = _Match.model_validate(file.data)
-    except ValidationError as error:
-        raise StorageError(_SHOULD_BE[str(error.errors()[0]["loc"][0])]) from None
+    match = shaped(_Match, file.data)
     check_version("EMN", match.version)
     names = _names_by_id(match.players)
     for listed in sorted(match.games, key=_place):

@@ -7,9 +7,11 @@ PTN has no games, so deals are joined into one while the table is the same and t
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
-from pydantic_core import from_json
+from pydantic import BaseModel, Field, TypeAdapter
+from pydantic.alias_generators import to_camel
 
 from ..._util.errors import StorageError
 from ...core.cards import BEATERS, NONE
@@ -36,6 +38,7 @@ from ..written import (
     WrittenGame,
     unplayed_rules,
 )
+from .egn_schema import shaped
 
 _NOTHING = "-"
 _SUITS_IN_A_HAND = "SHDC"
@@ -55,10 +58,10 @@ _FIRST_TAGS = re.compile(
     r'^[> \t]*\[(?:Event|GameCode|Deal)[ \t]*["“]', re.IGNORECASE | re.MULTILINE
 )
 _ACCOUNT = re.compile(r"\(\d[^()]*\)$")
-_PLAYED = ("stickTheDealer", "allowNotrump", "callForBest", "goUnder")
-_FLAGS = (*_PLAYED, "aloneTake5")
-_ALLOWED_FOR = {*_PLAYED, "gameOverScore", "variation", "noWatching", "noSuggestions"}
+_NO_RULES = ("noWatching", "noSuggestions")  # options that do not bear on the play
+_JSON_OBJECT = TypeAdapter(Json)
 _MOST_CALLS = 16
+_TABLE = attrgetter("players", "rules", "unplayed_rules")
 Each = TypeVar("Each")
 
 
@@ -69,20 +72,15 @@ def games(file: RecordFile) -> Iterator[WrittenGame]:
     deals = list(_deals_in(text))
     if len(deals) > MOST_DEALS:
         raise StorageError(f"it holds more than {MOST_DEALS:,} deals")
-    game, *others = map(_game_of_one_deal, deals)
-    _refuse_other_games([game, *others])
+    game, *others = singles = list(map(_game_of_one_deal, deals))
+    unread = [deal for each in singles for deal in each.deals if isinstance(deal, Problem)]
+    if [problem.kind for problem in unread] == ["unsupported"] * len(singles):
+        raise StorageError(f"{unread[0].reason}, which is not played here")
     for later in others:
         if not _join(game, later):
             yield game
             game = later
     yield game
-
-
-def _refuse_other_games(games: list[WrittenGame]) -> None:
-    deals = [game.deals[0] for game in games]
-    others = [deal for deal in deals if isinstance(deal, Problem) and deal.kind == "unsupported"]
-    if len(others) == len(deals):
-        raise StorageError(f"{others[0].reason}, which is not played here")
 
 
 class Tag(NamedTuple):
@@ -161,27 +159,18 @@ def _game_of_one_deal(tags: Tags) -> WrittenGame:
     except StorageError as error:
         game.deals = [Problem("unreadable", str(error))]
     if game.final_score:
-        game.initial_score = _score_before(game, game.final_score)
+        (deal,) = record_of(game).deals
+        points = [0, 0] if deal.stops_early else deal.points
+        if points:
+            before = [score - won for score, won in zip(game.final_score, points, strict=True)]
+            game.initial_score = before if min(before) >= 0 else None
     return game
-
-
-def _score_before(game: WrittenGame, after: list[int]) -> list[int] | None:
-    (deal,) = record_of(game).deals
-    points = [0, 0] if deal.stops_early else deal.points
-    if points is None:
-        return None
-    before = [score - gained for score, gained in zip(after, points, strict=True)]
-    return before if min(before) >= 0 else None
-
-
-def _table_of(game: WrittenGame) -> object:
-    return game.players, game.rules, [rule.name for rule in game.unplayed_rules]
 
 
 def _join(game: WrittenGame, later: WrittenGame) -> bool:
     """Add a game of one deal to the game before it, if it goes on from there."""
     before, after = game.final_score, later.final_score
-    if _table_of(game) != _table_of(later):
+    if _TABLE(game) != _TABLE(later):
         return False
     if before is None or after is None:
         goes_on = before is None and after is None
@@ -201,15 +190,9 @@ def _join(game: WrittenGame, later: WrittenGame) -> bool:
 
 def _options(tags: Tags) -> Json:
     try:
-        options = from_json(tags.value("GameOptionsJson") or "{}")
+        return _JSON_OBJECT.validate_json(tags.value("GameOptionsJson") or "{}")
     except ValueError:
-        options = None
-    if not isinstance(options, dict):
-        raise StorageError("its options (GameOptionsJson) are damaged")
-    for flag in _FLAGS:
-        if not isinstance(options.setdefault(flag, False), bool):
-            raise StorageError(f"the option {flag} should be true or false")
-    return options
+        raise StorageError("its options (GameOptionsJson) are damaged") from None
 
 
 def _other_game(tags: Tags) -> str | None:
@@ -225,27 +208,27 @@ def _other_game(tags: Tags) -> str | None:
     return None
 
 
-def _lowest_rank(tags: Tags) -> int:
-    """No option that we know gives the deck, but the cards show it."""
-    cards = tags.value("Deal") + tags.value("Undealt")
-    return next((rank for rank in (7, 8) if str(rank) in cards), 9)
+class _Options(BaseModel, strict=True, alias_generator=to_camel, extra="allow"):
+    game_over_score: int = Field(10, ge=1, le=MOST_TARGET)
+    stick_the_dealer: bool = False
+    allow_notrump: bool = False
+    call_for_best: bool = False
+    go_under: bool = False
 
 
 def _rules_in(tags: Tags) -> tuple[Rules, list[UnplayedRule]]:
-    options = _options(tags)
-    target = options.get("gameOverScore", 10)
-    if type(target) is not int or not 1 <= target <= MOST_TARGET:
-        raise StorageError(f"the option gameOverScore should be from 1 to {MOST_TARGET}")
+    options = shaped(_Options, _options(tags))
+    cards = tags.value("Deal") + tags.value("Undealt")  # no option that we know gives the deck
     rules = Rules(
-        target=target,
-        stick_the_dealer=options["stickTheDealer"],
-        no_trump=options["allowNotrump"],
-        partners_best=options["callForBest"],
-        going_under="any-three" if options["goUnder"] else "never",
-        lowest_rank=_lowest_rank(tags),
+        target=options.game_over_score,
+        stick_the_dealer=options.stick_the_dealer,
+        no_trump=options.allow_notrump,
+        partners_best=options.call_for_best,
+        going_under="any-three" if options.go_under else "never",
+        lowest_rank=next((rank for rank in (7, 8) if str(rank) in cards), 9),
     )
-    others = sorted(name for name, value in options.items() if value and name not in _ALLOWED_FOR)
-    return rules, unplayed_rules(others)
+    others = [name for name, value in (options.model_extra or {}).items() if value]
+    return rules, unplayed_rules(sorted(set(others).difference(_NO_RULES)))
 
 
 def _by_seat(text: str, tag: str) -> list[str]:
