@@ -253,7 +253,7 @@ def test_the_command_prints_the_contract_draws_a_page_and_saves_positions(
         assert sum(parts) == pytest.approx(report["points_per_hand"])
     assert report["by_hand"][0]["hands"] == 6 < report["hands"]
     page = (tmp_path / "par.html").read_text("utf-8")
-    assert (page.count("<svg"), page.count(" points against ")) == (3, 5)
+    assert (page.count("<svg"), page.count(" points against ")) == (1, 5)
     saved = [
         json.loads(line) for line in (tmp_path / "worst.jsonl").read_text("utf-8").splitlines()
     ]

@@ -11,7 +11,6 @@ import onnx
 import pytest
 import typer
 from helpers import ROOT
-from matplotlib.text import Text
 
 from euchre_env import (
     Agent,
@@ -27,9 +26,11 @@ from euchre_env import (
     rate,
     style,
 )
+from euchre_env._util.intervals import Estimate
 from euchre_env.arena.rate import Rating
 from euchre_env.cli import app
 from euchre_env.records import read_record, review, write_record
+from euchre_env.report.blocks import show
 
 MARKUP = "<i>$^$[/b]"
 FUNCTIONS = {
@@ -201,20 +202,28 @@ def test_which_models_share_a_curve(models, curves):
     assert [(row.run, row.generation) for row in by_name] == curves
 
 
-def test_every_run_is_in_the_legend_and_no_label_is_covered():
+def test_every_run_and_level_is_in_a_legend_that_covers_nothing():
     level = Rating("rules", 0, 0, 0, 0, None, None, None, None)
     rows = [replace(level, agent=f"level {number}") for number in range(5)]
     runs = [f"_run-{number:02}" for number in range(12)]
     for run, step in itertools.product(runs, [-1, 1]):
         rows.append(replace(level, rating=step, run=run, training_seconds=60 + step))
-    figure = RatingResult(rows, [], "rules", deals=2, seed=0, rules=Rules()).plot()
+    figure = RatingResult("rules", rows, [], deals=2, seed=0, rules=Rules()).plot()
     figure.draw_without_rendering()
     [legend], [axes] = figure.legends, figure.axes
-    assert [label.get_text() for label in legend.get_texts()] == runs
-    boxes = [legend.get_window_extent(), axes.get_window_extent()]
-    boxes += [Text.get_window_extent(label) for label in axes.texts]
-    assert len(boxes) == 7
-    assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
+    levels = [f"level {number} (+0.000)" for number in range(5)]
+    assert [label.get_text() for label in legend.get_texts()] == runs + levels
+    assert not legend.get_window_extent().overlaps(axes.get_tightbbox())
+    assert figure.bbox.containsy(legend.get_window_extent().y1)
+
+
+@pytest.mark.parametrize(("columns", "is_shown"), [(200, True), (80, False)])
+def test_a_large_cross_table_is_printed_where_it_fits(capsys, monkeypatch, columns, is_shown):
+    monkeypatch.setenv("COLUMNS", str(columns))
+    rows = [Rating(str(number), 0, 0, 0, 0, None, None, None, None) for number in range(17)]
+    cells = [[Estimate(0.5, 0.1)] * 17] * 17
+    show(RatingResult("0", rows, cells, deals=2, seed=0, rules=Rules()).blocks())
+    assert ("Row against column" in capsys.readouterr().out) == is_shown
 
 
 @pytest.mark.parametrize("function", [rate, crossplay])

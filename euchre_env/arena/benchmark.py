@@ -19,8 +19,8 @@ from ..loading import Roster
 from ..play.agent import AgentLike, BatchAgent
 from ..play.model import Model
 from ..players.spec import met_test_strangers, public_name, public_names
-from ..report.blocks import Blocks, Report, Table, Text
-from .entrants import AgentsLike, Named, listed, members, named
+from ..report.blocks import Blocks, Report, Table
+from .entrants import AgentsLike, listed, members, named
 from .match import Referee, evaluate
 from .par import PAR, par
 
@@ -99,10 +99,8 @@ class BenchmarkResult(Report):
         for name, track in self.tracks.items():
             if track.cannot_play:
                 yield f"It cannot play {name}: {track.cannot_play}."
-        yield ""
-        yield Text(
-            "A row for a table, with the agent, its number of runs and the three tracks:", self.row
-        )
+        yield "A row for a table, with the agent, its number of runs and the three tracks:"
+        yield self.row
 
 
 def _against_par(agent: AgentLike, rules: str, games: int, seed: int, progress: bool) -> Array:
@@ -138,11 +136,6 @@ def _under_house_rules(
     raise AgentError(f"{reason}; it played those deals at a second try, so that was a fault")
 
 
-def _models_of(run: Named) -> tuple[Model, ...]:
-    with Roster() as roster:
-        return roster.load(run.agent).traits.models
-
-
 def _warn_of_mixed_configs(models: list[Model]) -> None:
     """A row stands for the seeds of one method."""
     configs = []
@@ -165,17 +158,17 @@ def benchmark(
 ) -> BenchmarkResult:
     """Measure an agent on the benchmark's fixed deals: in partnership, among strangers and in transfer.
 
+    The other arguments are as in `evaluate`.
+
     Args:
         agent: One agent, or the seeds of one method as a folder of runs or a list.
         share: For a slow agent, the share of the deals to play.
-        on_illegal: "raise" stops at an illegal answer. "random" counts it, and plays a random
-            legal move in its place.
-        progress: Whether to show progress on stderr.
     """
     referee = Referee(on_illegal)
     given = named(listed(agent))
     runs = members(given)
-    models = list(map(_models_of, runs))
+    with Roster() as roster:
+        models = [roster.load(run.agent).traits.models for run in runs]
     _warn_of_mixed_configs([own[0] for own in models if own])
     met_strangers = any(met_test_strangers(model) for own in models for model in own)
     deals, games, games_each = (
@@ -194,8 +187,7 @@ def benchmark(
             _under_house_rules(one, rules, games_each, seed, progress)
             for seed, rules in enumerate(HOUSE_RULES, SEED + 1)
         ]
-        samples: Array = np.mean(by_rules, 0)
-        return samples
+        return np.asarray(np.mean(by_rules, 0))
 
     def track(name: str, play: Callable[[BatchAgent], Array], swing: float) -> Track:
         samples = []

@@ -10,18 +10,12 @@ from .._util.arguments import Flag, checked
 from .._util.arrays import Array
 from .._util.intervals import Estimate, crossed_estimate
 from .._util.progress import warn
+from .._util.seeds import as_seed
 from ..game.rules import RulesLike
 from ..players.spec import public_names
 from ..report.blocks import Blocks, HtmlOnly, Table
 from .entrants import AgentsLike, Named, listed, members, named, rules_for, under
-from .match import (
-    DEFAULT_DEALS,
-    SharedDealsResult,
-    check_results,
-    given_or_drawn,
-    match_seeds,
-    play_matches,
-)
+from .match import DEFAULT_DEALS, MOST_RESULTS, SharedDealsResult, match_seeds, play_matches
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,15 +39,10 @@ class CompareResult(SharedDealsResult):
     matrix: list[list[float]]
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "version": 1,
-            "points_per_hand": self.mean,
-            "ci95": self.ci95,
-            "first": self.first,
-            "second": self.second,
-            "matrix": self.matrix,
-            **self._conditions(),
-        }
+        """The result as plain data, for JSON."""
+        data = super().to_dict()
+        del data["titles"]
+        return {"points_per_hand": data.pop("mean")} | data
 
     def blocks(self) -> Blocks:
         ours, theirs = self.titles
@@ -72,16 +61,14 @@ class CompareResult(SharedDealsResult):
 
 def _distinct(runs: list[Named], results: Array) -> list[int]:
     """The runs that are not copies. Results are compared, since equal models' files can differ."""
-    names = [run.name for run in runs]
     kept: list[int] = []
     for index, own in enumerate(results):
         original = next((other for other in kept if np.array_equal(results[other], own)), None)
         if original is None:
             kept.append(index)
         else:
-            warn(
-                f"{names[index]} scored as {names[original]} did on every deal, so they count as one"
-            )
+            copy, kept_run = runs[index].name, runs[original].name
+            warn(f"{copy} scored as {kept_run} did on every deal, so they count as one")
     return kept
 
 
@@ -98,23 +85,19 @@ def compare(
 ) -> CompareResult:
     """Play every run of one set against every run of another, with an interval over seeds and deals.
 
+    The other arguments are as in `evaluate`.
+
     Args:
         first: The set whose result is given: a folder of runs or models, a list of agents, or one.
         second: The set that it plays.
-        deals: The number of duplicate deals in each match.
-        rules: The rules to play. By default, those that the models were trained for.
-        seed: Decides the deals. None draws one, which the result names.
-        workers: The number of threads. By default, one for each core.
-        progress: Whether to show progress on stderr.
     """
     our_agents = listed(first)
     given = named(our_agents + listed(second))
     sets = given[: len(our_agents)], given[len(our_agents) :]
     ours, theirs = map(members, sets)
     lineups = [[one.agent, other.agent] * 2 for one, other in itertools.product(ours, theirs)]
-    check_results(len(lineups), "matches", deals)
-    seed = given_or_drawn(seed)
-    seeds = match_seeds(deals, seed)
+    seed = as_seed(seed)
+    seeds = match_seeds(deals, seed, most=MOST_RESULTS // len(lineups))
     rules = rules_for((run.agent for run in ours + theirs), rules)
     points = np.array(list(play_matches(lineups, rules, seeds, workers, progress)))
     points = points.reshape(len(ours), len(theirs), deals)

@@ -5,7 +5,6 @@ import itertools
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -13,21 +12,15 @@ from matplotlib.figure import Figure
 from .._util.arguments import Flag, checked
 from .._util.errors import ConfigError
 from .._util.intervals import Estimate, estimate, places_for
+from .._util.seeds import as_seed
 from ..game.rules import RulesLike
 from ..play.agent import AgentLike
 from ..players.spec import public_names
-from ..report.blocks import Blocks, Plot, Table, TextOnly
+from ..report.blocks import Blocks, Plot, Table
 from ..report.files import PICTURE, ReportFolder
 from ..report.plots import as_png, new_figure, short_label
 from .entrants import AgentsLike, listed, members, named, rules_for, under
-from .match import (
-    DEFAULT_DEALS,
-    SharedDealsResult,
-    check_results,
-    given_or_drawn,
-    match_seeds,
-    play_matches,
-)
+from .match import DEFAULT_DEALS, MOST_RESULTS, SharedDealsResult, match_seeds, play_matches
 
 CROSSPLAY_REPORT = ReportFolder(
     "cross-play report",
@@ -56,19 +49,6 @@ class CrossplayResult(SharedDealsResult):
     cross_play: Estimate
     gap: Estimate
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "version": 1,
-            "agents": self.agents,
-            "opponent": self.opponent,
-            "matrix": self.matrix,
-            "ci95": self.ci95,
-            "self_play": self.self_play._asdict(),
-            "cross_play": self.cross_play._asdict(),
-            "gap": self.gap._asdict(),
-            **self._conditions(),
-        }
-
     def blocks(self) -> Blocks:
         numbers = [str(number) for number in range(1, len(self.agents) + 1)]
         rows = (
@@ -76,7 +56,7 @@ class CrossplayResult(SharedDealsResult):
             for number, name, row in zip(numbers, self.agents, self.matrix, strict=True)
         )
         title = f"Points a hand as partners{under(self.rules)}"
-        yield TextOnly(Table(["#", "agent", *numbers], rows, title))
+        yield Table(["#", "agent", *numbers], rows, title)
         yield Plot(self.plot)
         summary = {"With itself": self.self_play, "With another": self.cross_play, "Gap": self.gap}
         yield Table(["", "points a hand"], ([name, str(one)] for name, one in summary.items()))
@@ -107,11 +87,8 @@ class CrossplayResult(SharedDealsResult):
         Args:
             out: The folder. By default, a new one under `runs/`.
         """
-        contents: dict[str, bytes | str] = {
-            "crossplay.json": json.dumps(self.to_dict(), indent=2),
-            "crossplay.png": as_png(self.plot()),
-        }
-        return CROSSPLAY_REPORT.save(out, contents)
+        data, picture = json.dumps(self.to_dict(), indent=2), as_png(self.plot())
+        return CROSSPLAY_REPORT.save(out, {"crossplay.json": data, "crossplay.png": picture})
 
 
 @checked
@@ -127,14 +104,11 @@ def crossplay(
 ) -> CrossplayResult:
     """Seat every two agents as partners, and each with itself, to find private conventions.
 
+    The other arguments are as in `evaluate`.
+
     Args:
         agents: At least two agents, or a folder of runs or models.
         opponent: The agent in both seats of the other side.
-        deals: The number of duplicate deals in each match.
-        rules: The rules to play. By default, those that the models were trained for.
-        seed: Decides the deals. None draws one, which the result names.
-        workers: The number of threads. By default, one for each core.
-        progress: Whether to show progress on stderr.
     """
     *given, against = named([*listed(agents), opponent])
     by_name = dict(members(given))
@@ -145,9 +119,8 @@ def crossplay(
     # The dealer is drawn at random, so a pairing is the same whichever of the two sits North.
     pairings = list(itertools.combinations_with_replacement(range(size), 2))
     lineups = [[partners[one], opponent, partners[other], opponent] for one, other in pairings]
-    check_results(len(lineups), "matches", deals)
-    seed = given_or_drawn(seed)
-    seeds = match_seeds(deals, seed)
+    seed = as_seed(seed)
+    seeds = match_seeds(deals, seed, most=MOST_RESULTS // len(lineups))
     rules = rules_for([*partners, opponent], rules)
     points = np.zeros((size, size, deals))
     matches = play_matches(lineups, rules, seeds, workers, progress)

@@ -7,7 +7,6 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import SkipValidation
@@ -64,19 +63,17 @@ def named(agents: Sequence[AgentLike]) -> list[Named]:
     return [Named(names[id(agent)], agent) for agent in texts]
 
 
-def _runs_in_set(folder: Path) -> list[Path]:
+def _names_in_set(name: str) -> list[str]:
+    spec = parse(name)
+    if type(spec) is not Spec:  # a pool, a pair or a program
+        return [name]
+    folder = user_path(spec.source)
     if not os.path.isdir(folder) or (folder / POLICY).exists():  # noqa: PTH112  never raises
-        return []
+        return [name]
     for run in sorted(path.parent for path in folder.glob("*/config.json")):
         if not is_finished(run):  # it would pull the set's figure down
             raise ConfigError(f"{run} did not finish; resume it, or move it out of {folder}")
-    return runs_in(folder) + sorted(folder.glob("*.onnx"))
-
-
-def _names_in_set(name: str) -> list[str]:
-    spec = parse(name)
-    may_be_folder = type(spec) is Spec  # and not a pool, a pair or a program
-    runs = _runs_in_set(user_path(spec.source)) if may_be_folder else []
+    runs = runs_in(folder) + sorted(folder.glob("*.onnx"))
     return [f"{path}:{spec.options}" if spec.options else str(path) for path in runs] or [name]
 
 

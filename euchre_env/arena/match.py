@@ -6,8 +6,8 @@ results that `rate`, `compare` and `crossplay` each reduce in their own way.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import InstanceOf, StrictBool
@@ -29,8 +29,7 @@ from .entrants import mix_for, under
 from .workers import play_duplicates
 
 DEFAULT_DEALS = 10_000
-MOST_PAIRS = 10**8  # 16 bytes each
-MOST_RESULTS = 2 * 10**8  # of all the matches of a report
+MOST_RESULTS = 2 * 10**8  # that are kept at once, at up to 16 bytes each
 _FIRST_LOOK = 100  # pairs; before this the spread is too poorly known
 
 
@@ -38,10 +37,6 @@ class IllegalCount(NamedTuple):
     agent: str
     illegal: int
     answers: int  # one for each real choice
-
-    @property
-    def share(self) -> float:
-        return self.illegal / max(self.answers, 1)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -53,7 +48,7 @@ class RefereedResult(Report):
     @property
     def illegal_share(self) -> float:
         """The share of an agent's moves that were replaced; the highest, if several had any."""
-        return max((count.share for count in self.illegal_counts), default=0.0)
+        return max((one.illegal / max(one.answers, 1) for one in self.illegal_counts), default=0.0)
 
     def _illegal_fields(self) -> dict[str, Any]:
         if not self.illegal_counts:
@@ -64,10 +59,10 @@ class RefereedResult(Report):
     def _illegal_note(self) -> str:
         """Words to add to a headline."""
         notes = [
-            f"; {count.share:.1%} of {count.agent}'s answers were illegal and replaced at random "
-            f"({count.illegal:,} of {count.answers:,})"
-            for count in self.illegal_counts
-            if count.illegal
+            f"; {illegal / answers:.1%} of {agent}'s answers were illegal and replaced at random "
+            f"({illegal:,} of {answers:,})"
+            for agent, illegal, answers in self.illegal_counts
+            if illegal
         ]
         return "".join(notes) or ("; no answer was illegal" if self.illegal_counts else "")
 
@@ -158,7 +153,6 @@ class MatchResult(RefereedResult):
     Attributes:
         mean: Its points a hand or, with whole games, its share of the wins.
         ci95: Half the width of the 95% interval.
-        pairs: The number of deals or games, each of which was played twice.
         verdict: Of a sequential match: "first", "second", "level" or "undecided".
         samples: The result of each pair.
         sides: The names of the first and second sides.
@@ -166,14 +160,18 @@ class MatchResult(RefereedResult):
 
     mean: float
     ci95: float
-    pairs: int
-    whole_games: bool
-    verdict: str | None
     samples: Array = field(compare=False)
-    rules: Rules | RuleMix
     sides: tuple[str, str] = field(compare=False)
+    rules: Rules | RuleMix
     seed: int
+    whole_games: bool
     sequential: Sequential | None
+    verdict: str | None
+
+    @property
+    def pairs(self) -> int:
+        """The number of deals or games, each of which was played twice."""
+        return len(self.samples)
 
     def to_dict(self) -> dict[str, Any]:
         measure, unit = ("win_rate", "games") if self.whole_games else ("points_per_hand", "deals")
@@ -195,9 +193,8 @@ class MatchResult(RefereedResult):
             result, unit = f"{figure.as_percentage()} of games won", "games"
         else:
             result, unit = f"{figure} points a hand", "deals"
-        return (
-            f"{result}{under(self.rules)} ({self.pairs:,} duplicate {unit}){self._illegal_note()}"
-        )
+        size = f"({self.pairs:,} duplicate {unit})"
+        return f"{result}{under(self.rules)} {size}{self._illegal_note()}"
 
     def blocks(self) -> Blocks:
         first, second = self.sides
@@ -217,30 +214,37 @@ class MatchResult(RefereedResult):
 class SharedDealsResult(Report):
     """A result for which several agents played the same deals."""
 
+    _version: ClassVar[int] = 1  # of its JSON
     deals: int
     seed: int
     rules: Rules
 
-    def _conditions(self) -> dict[str, Any]:
-        return {"deals": self.deals, "seed": self.seed, "rules": self.rules.to_dict()}
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain data, for JSON."""
+        own_first = sorted(fields(self), key=lambda one: bool(one.kw_only))
+        data = {one.name: as_plain(getattr(self, one.name)) for one in own_first}
+        return {"version": self._version} | data
 
 
-def check_results(count: int, unit: str, deals: int) -> None:
-    """Refuse to keep more results than fit in memory: one for each deal of `count` units."""
-    if count * deals > MOST_RESULTS:
-        raise ConfigError(f"{count} {unit} can have at most {MOST_RESULTS // count:,} deals")
-
-
-def given_or_drawn(seed: int | None) -> int:
-    """The seed for a report to name, so that it can be repeated."""
-    return as_seed(None) if seed is None else seed
+def as_plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(as_plain, value))
+    if isinstance(value, dict):
+        return {key: as_plain(one) for key, one in value.items()}
+    if isinstance(value, Estimate):
+        return value._asdict()
+    return value.to_dict() if hasattr(value, "to_dict") else value
 
 
 def match_seeds(
-    count: int, seed: int | None, unit: str = "deals", purpose: Purpose = Purpose.MATCH
+    count: int,
+    seed: int | None,
+    unit: str = "deals",
+    most: int = MOST_RESULTS,
+    purpose: Purpose = Purpose.MATCH,
 ) -> Array:
-    if not 2 <= count <= MOST_PAIRS:
-        raise ConfigError(f"{unit} must be from 2 to {MOST_PAIRS:,}, not {count}")
+    if not 2 <= count <= most:
+        raise ConfigError(f"{unit} must be from 2 to {most:,}, not {count}")
     return spread_seeds(count, purpose, as_seed(seed))
 
 
@@ -266,10 +270,8 @@ def play_matches(
 
 def _sides(given: Sequence[AgentLike], lineup: Sequence[BatchAgent]) -> tuple[str, str]:
     """Such as "champion with rules". A name that was typed is shown as it was."""
-    names = [
-        typed if isinstance(typed, str) else agent.name
-        for typed, agent in zip(given, lineup, strict=True)
-    ]
+    seats = zip(given, lineup, strict=True)
+    names = [typed if isinstance(typed, str) else agent.name for typed, agent in seats]
     public = public_names(names)
     first, second = (
         " with ".join(dict.fromkeys(public[name] for name in names[side::2])) for side in (0, 1)
@@ -325,7 +327,7 @@ def evaluate(
         count, unit, even, swing = games, "games", 0.5, 1.0
     else:
         count, unit, even, swing = DEFAULT_DEALS if deals is None else deals, "deals", 0.0, SWING
-    seed = given_or_drawn(seed)
+    seed = as_seed(seed)
     seeds = match_seeds(count, seed, unit)
     samples, verdict = np.empty(count), None
     done, total, next_look = 0, 0.0, 2
@@ -352,16 +354,5 @@ def evaluate(
     mean, ci95 = share_estimate(samples) if whole_games else estimate(samples)
     if stopping:  # stopping on a lead would make the ordinary interval too narrow
         ci95 = anytime_half_width(samples, swing=swing)
-    return MatchResult(
-        mean=mean,
-        ci95=ci95,
-        pairs=done,
-        whole_games=whole_games,
-        verdict=verdict,
-        samples=samples,
-        rules=rules,
-        sides=sides,
-        seed=seed,
-        sequential=stopping,
-        illegal_counts=referee.counts(),
-    )
+    terms = sides, rules, seed, whole_games, stopping
+    return MatchResult(mean, ci95, samples, *terms, verdict, illegal_counts=referee.counts())

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -17,7 +17,7 @@ from pydantic import Field
 
 from .._util.arguments import Flag, checked
 from .._util.arrays import Array
-from .._util.errors import AgentError, ConfigError
+from .._util.errors import AgentError
 from .._util.intervals import Z95, Estimate, estimate, ratio_estimate
 from .._util.progress import progress_bar
 from .._util.seeds import Purpose, as_seed, weighted_choice
@@ -33,7 +33,7 @@ from ..loading import Pool, Roster
 from ..play.agent import AgentLike, BatchAgent
 from ..play.seats import Memory
 from ..players.spec import public_name
-from ..report.blocks import Blocks, Cards, Heading, HtmlOnly, Plot, SideBySide, Table
+from ..report.blocks import Blocks, Cards, Heading, HtmlOnly, Plot, Table
 from ..report.files import ReportPage
 from ..report.plots import new_figure
 from ..search.rollouts import RolloutPolicy
@@ -68,13 +68,6 @@ _LOSS, _GAIN = "#c0392b", "#1b6ca8"
 Result = TypeVar("Result")
 
 
-class Lineup(NamedTuple):
-    agent: str
-    partner: str
-    opponents: str
-    reference: str
-
-
 @dataclass(frozen=True, repr=False)
 class ParResult(RefereedResult):
     """The result of `par`, in points a hand that are weighed by the score.
@@ -91,7 +84,7 @@ class ParResult(RefereedResult):
         gains: The gain in each `[game, hand]`, with NaN after a game's end.
     """
 
-    lineup: Lineup
+    lineup: dict[str, str]  # the names of the agent, partner, opponents and reference
     rules: Rules | RuleMix
     seed: int
     mean: float
@@ -141,7 +134,7 @@ class ParResult(RefereedResult):
                 for hand, part in enumerate(self.by_hand)
             ],
             "worst": [position.to_dict() for position in self.worst],
-            **self.lineup._asdict(),
+            **self.lineup,
             "rules": self.rules.to_dict(),
             **self._illegal_fields(),
             "seed": self.seed,
@@ -151,55 +144,46 @@ class ParResult(RefereedResult):
     def headline(self) -> str:
         """The result in one line."""
         return (
-            f"{self.lineup.agent}: {Estimate(self.mean, self.ci95)} points a hand against par"
+            f"{self.lineup['agent']}: {Estimate(self.mean, self.ci95)} points a hand against par"
             f"{under(self.rules)} ({self.hands:,} hands of {self.games:,} games)"
             f"{self._illegal_note()}"
         )
 
     def blocks(self) -> Blocks:
-        _, partner, opponents, reference = self.lineup
+        _, partner, opponents, reference = self.lineup.values()
         yield self.headline
         yield (
             f"Par is what {reference} would score in that seat, with {partner} as its partner "
             f"and against {opponents}."
         )
         yield HtmlOnly("Points are weighed by the score, and intervals are 95%.")
-        yield SideBySide(
-            Plot(lambda: _bars("By stage", self.by_stage)),
-            Plot(lambda: _bars("By role", self.by_role)),
-            Plot(self._plot_by_hand),
-        )
-        yield SideBySide(_table("By stage", self.by_stage), _table("By role", self.by_role))
+        yield Plot(self._plot)
+        for title, parts in self._splits().items():
+            yield Table([title, "points a hand"], ([name, str(x)] for name, x in parts.items()))
         if self.worst:
             cards = Cards([(one.view, one.verdict) for one in self.worst[:_MOST_SHOWN]])
             yield HtmlOnly(Heading("The costliest positions"), cards)
 
-    def _plot_by_hand(self) -> Figure:
+    def _splits(self) -> dict[str, dict[str, Estimate]]:
+        return {"By stage": self.by_stage, "By role": self.by_role}
+
+    def _plot(self) -> Figure:
+        figure = new_figure(11, 3)
+        *panels, by_hand = figure.subplots(1, 3)
+        for axes, (title, parts) in zip(panels, self._splits().items(), strict=True):
+            means, widths = np.transpose(list(parts.values()))
+            axes.barh(list(parts), means, xerr=widths, color=np.where(means < 0, _LOSS, _GAIN))
+            axes.axvline(0, color="black", linewidth=0.8)
+            axes.set(title=title, xlabel="points a hand")
+            axes.invert_yaxis()
+            axes.xaxis.set_major_locator(MaxNLocator(4))
         least = min(max(_LEAST_SHARE * self.games, _FEWEST_GAMES), self.games)
         drawn = [part for n, part in enumerate(self.by_hand) if self._games_reaching(n) >= least]
-        means, widths = np.transpose(drawn)
-        figure = new_figure(3.6, 3)
-        axes = figure.add_subplot(title="By hand", xlabel="hand of the game", ylabel="points")
-        axes.errorbar(np.arange(len(drawn)) + 1, means, widths, fmt="o", color=_GAIN, elinewidth=1)
-        axes.axhline(0, color="black", linewidth=0.8)
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        by_hand.errorbar(np.arange(len(drawn)) + 1, *np.transpose(drawn), fmt="o", color=_GAIN)
+        by_hand.axhline(0, color="black", linewidth=0.8)
+        by_hand.set(title="By hand", xlabel="hand of the game", ylabel="points")
+        by_hand.xaxis.set_major_locator(MaxNLocator(integer=True))
         return figure
-
-
-def _table(title: str, parts: dict[str, Estimate]) -> Table:
-    return Table([title, "points a hand"], ([name, str(part)] for name, part in parts.items()))
-
-
-def _bars(title: str, parts: dict[str, Estimate]) -> Figure:
-    means, widths = np.transpose(list(parts.values()))
-    colours = [_LOSS if mean < 0 else _GAIN for mean in means]
-    figure = new_figure(3.6, 3)
-    axes = figure.add_subplot(title=title, xlabel="points a hand")
-    axes.barh(list(parts), means, xerr=widths, color=colours, error_kw={"elinewidth": 1})
-    axes.axvline(0, color="black", linewidth=0.8)
-    axes.invert_yaxis()
-    axes.xaxis.set_major_locator(MaxNLocator(4))
-    return figure
 
 
 @dataclass
@@ -251,9 +235,8 @@ class Measurement:
         self, departures: Departures, upper_bounds: Array, count: int
     ) -> list[SavedPosition]:
         """The worst departures, valued on fresh deals, as those that chose them overstate the cost."""
-        chosen = np.argsort(upper_bounds, kind="stable")[
-            : min(count, np.count_nonzero(upper_bounds < 0))
-        ]
+        count = min(count, int(np.count_nonzero(upper_bounds < 0)))
+        chosen = np.argsort(upper_bounds, kind="stable")[:count]
 
         def look_closer(agents: list[BatchAgent], chunk: slice, _: Check) -> SavedPosition:
             one = departures.take(chosen[chunk])
@@ -350,6 +333,7 @@ def par(
     """Measure what an agent gains a hand on a reference player in one seat, and where.
 
     The other three seats must repeat themselves: given the same view, they make the same move.
+    The arguments that are not listed are as in `evaluate`.
 
     Args:
         agent: The agent that is measured. It sits South.
@@ -357,20 +341,11 @@ def par(
         opponents: The agent or pool in the other two seats.
         reference: The player whose result is par.
         games: The number of whole games.
-        rules: One set of rules, "any", a list, or a mapping from sets to weights. By default,
-            those that the models were trained for.
-        seed: Decides the deals. None draws one, which the result names.
         worst: How many of the costliest positions to keep.
-        workers: The number of threads. By default, one for each core.
-        progress: Whether to show progress on stderr.
-        on_illegal: "raise" stops at an illegal answer. "random" counts it, and plays a random
-            legal move in its place.
     """
     referee = Referee(on_illegal)
-    if not 2 <= games <= MOST_GAMES:
-        raise ConfigError(f"games must be from 2 to {MOST_GAMES:,}, not {games}")
     seed = as_seed(seed)
-    seeds = match_seeds(games, seed, "games")
+    seeds = match_seeds(games, seed, "games", MOST_GAMES)
     with Roster() as roster:
         measured, standard = roster.load(agent), roster.load(reference)
         partners, others = (Pool(players, roster=roster) for players in (partner, opponents))
@@ -392,8 +367,9 @@ def par(
     np.add.at(gains, (departures.games, departures.hands), weighed)
     reached = (column[np.isfinite(column)] for column in gains.T)
     usual, taken = departures.codes
+    lineup = {"agent": measured, "partner": partners, "opponents": others, "reference": standard}
     return ParResult(
-        Lineup(*(public_name(one.name) for one in (measured, partners, others, standard))),
+        {role: public_name(player.name) for role, player in lineup.items()},
         played,
         seed,
         *total(weighed),
@@ -424,8 +400,8 @@ def _moves_of(seat: int, hands: Sequence[OneGame]) -> tuple[Games, Array]:
 def would_repeat(player: BatchAgent, seat: int, hands: Sequence[OneGame]) -> bool:
     """Whether this player, who has no memory, makes every move that the seat made."""
     faced, taken = _moves_of(seat, hands)
-    return not len(faced) or bool(
-        (RolloutPolicy(player).codes_at(faced, faced.rows) == taken).all()
+    return not len(faced) or np.array_equal(
+        RolloutPolicy(player).codes_at(faced, faced.rows), taken
     )
 
 

@@ -26,6 +26,7 @@ class PositionScores(Report):
     agent: str
     positions: list[SavedPosition]
     moves: list[str]  # the agent's, one for each position
+    judged: int  # how many of the positions name a bad move
 
     @property
     def failed(self) -> list[int]:
@@ -41,11 +42,6 @@ class PositionScores(Report):
         values = [one.values[move] for one, move in pairs if move in one.values]
         return estimate(np.array(values), _SWING) if values else None
 
-    @property
-    def judged(self) -> int:
-        """How many of the positions name a bad move."""
-        return sum(1 for one in self.positions if one.bad)
-
     def to_dict(self) -> dict[str, Any]:
         mean, ci95 = self.points or (None, None)
         counts = {"positions": len(self.positions), "judged": self.judged, "failed": self.failed}
@@ -53,15 +49,13 @@ class PositionScores(Report):
         return {"agent": self.agent} | counts | figures | {"moves": self.moves}
 
     def blocks(self) -> Blocks:
-        if not self.judged and not self.points:
-            moves = ", ".join(self.moves)
-            yield f"These positions mark no move as bad. {self.agent} plays: {moves}"
-            return
         if self.judged:
             avoided = self.judged - len(self.failed)
             yield f"{self.agent} avoids the bad move in {avoided} of {self.judged} positions."
-        if unjudged := len(self.positions) - self.judged:
-            yield f"No move is marked as bad in {unjudged} of the {len(self.positions)}."
+        else:
+            yield f"These positions mark no move as bad. {self.agent} plays: {', '.join(self.moves)}"
+        if 0 < self.judged < len(self.positions):
+            yield f"No move is marked as bad in the other {len(self.positions) - self.judged}."
         if self.points:
             yield f"Against the better move, it scores {self.points} points a position."
         if self.failed:
@@ -90,4 +84,5 @@ def score_positions(
             moves.append(table.act(position.view))
             table.close()
             show(len(moves), f"{len(moves):,} positions")
-    return PositionScores(public_name(player.name), saved, moves)
+    judged = sum(1 for position in saved if position.bad)
+    return PositionScores(public_name(player.name), saved, moves, judged)

@@ -9,13 +9,12 @@ import os
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
@@ -25,7 +24,7 @@ from .._util.errors import ConfigError, EuchreError
 from .._util.files import user_path
 from .._util.intervals import Estimate, estimate, places_for
 from .._util.progress import warn
-from .._util.seeds import Purpose
+from .._util.seeds import Purpose, as_seed
 from ..game.rules import RulesLike
 from ..loading import load_agent
 from ..play.agent import AgentLike
@@ -35,14 +34,7 @@ from ..report.blocks import Blocks, Plot, Table
 from ..report.files import PICTURE, ReportFolder
 from ..report.plots import add_legend, as_png, new_figure, short_label
 from .entrants import AgentsLike, Named, listed, named, rules_for, under
-from .match import (
-    DEFAULT_DEALS,
-    SharedDealsResult,
-    check_results,
-    given_or_drawn,
-    match_seeds,
-    play_matches,
-)
+from .match import DEFAULT_DEALS, MOST_RESULTS, SharedDealsResult, match_seeds, play_matches
 
 MOST_ENTRANTS = 200
 RATING_REPORT = ReportFolder(
@@ -55,7 +47,6 @@ RATING_REPORT = ReportFolder(
         "ratings.png": PICTURE,
     },
 )
-_MOST_CROSSED = 16  # agents in a cross table that is shown
 _NUMBER = re.compile(r"\d+")
 _SEED = re.compile(r"seed[-_]?\d+", re.IGNORECASE)
 _COUNT = re.compile(r"\d{1,18}")
@@ -89,47 +80,27 @@ class RatingResult(SharedDealsResult):
         anchor: The agent whose rating is 0.
     """
 
+    _version = 2
+    anchor: str
     ratings: list[Rating]
     cross_table: list[list[Estimate | None]]
-    anchor: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "version": 2,
-            "anchor": self.anchor,
-            **self._conditions(),
-            "ratings": [row.to_dict() for row in self.ratings],
-            "cross_table": [
-                [cell._asdict() if cell else None for cell in cells] for cells in self.cross_table
-            ],
-        }
 
     def blocks(self) -> Blocks:
         yield f"Points a hand{under(self.rules)}, with joint 95% intervals"
         yield Plot(self.plot)
-        yield self._ranking()
-        if len(self.ratings) <= _MOST_CROSSED:
-            yield self._crossed()
-
-    def _ranking(self) -> Table:
-        rows = []
-        for place, row in enumerate(self.ratings, 1):
+        places = [str(place) for place in range(1, len(self.ratings) + 1)]
+        ranking, crossed = [], []
+        for place, row, cells in zip(places, self.ratings, self.cross_table, strict=True):
             rating = (
                 "0 (the anchor)" if row.agent == self.anchor else Estimate(row.rating, row.ci95)
             )
-            behind = "" if place == 1 else Estimate(row.behind_best, row.behind_best_ci95)
-            rows.append([str(place), row.agent, str(rating), str(behind).removeprefix("+")])
-        return Table(["#", "agent", "rating", "behind the best"], rows)
-
-    def _crossed(self) -> Table:
-        places = [str(place) for place in range(1, len(self.ratings) + 1)]
-        rows = (
-            [place, *(f"{cell.mean:+.3f}" if cell else "" for cell in cells)]
-            for place, cells in zip(places, self.cross_table, strict=True)
-        )
+            behind = "" if place == "1" else Estimate(row.behind_best, row.behind_best_ci95)
+            ranking.append([place, row.agent, str(rating), str(behind).removeprefix("+")])
+            crossed.append([place, *(f"{cell.mean:+.3f}" if cell else "" for cell in cells)])
+        yield Table(["#", "agent", "rating", "behind the best"], ranking)
         widest = max(cell.ci95 for cells in self.cross_table for cell in cells if cell)
         title = f"Row against column (± {widest:.{places_for(widest)}f} or less)"
-        return Table(["#", *places], rows, title, is_optional=True)
+        yield Table(["#", *places], crossed, title, is_optional=True)
 
     def plot(self) -> Figure:
         """Draw a curve for each run, with the other agents as level lines, or else a dot for each."""
@@ -140,10 +111,8 @@ class RatingResult(SharedDealsResult):
         for row in self.ratings:
             if row.run is not None:
                 runs[row.run].append(row)
-        if not runs:
-            return _dots(self.ratings, unit)
         levels = [row for row in self.ratings if row.run is None]
-        return _curves(dict(sorted(runs.items())), levels, unit)
+        return _curves(dict(sorted(runs.items())), levels, unit) if runs else _dots(levels, unit)
 
     @checked
     def save(self, out: Path | None = None) -> Path:
@@ -191,32 +160,27 @@ def rate(
 ) -> RatingResult:
     """Rate agents in a round robin on shared deals, in points a hand above an anchor.
 
+    The other arguments are as in `evaluate`.
+
     Args:
         agents: The field. A run folder stands for its checkpoints, and any other folder for its
             models and runs.
         anchor: The agent whose rating is 0. It joins the field.
-        deals: The number of duplicate deals in each match.
-        rules: The rules to play. By default, those that the models were trained for.
-        seed: Decides the deals. None draws one, which the result names.
-        workers: The number of threads. By default, one for each core.
-        progress: Whether to show progress on stderr.
     """
     given = named([*listed(agents), anchor])
     entrants, anchor_name = _find_entrants(given), given[-1].name
-    size = len(entrants)
+    names, size = [entrant.name for entrant in entrants], len(entrants)
     if not 2 <= size <= MOST_ENTRANTS:
-        raise ConfigError(
-            f"rating takes 2 to {MOST_ENTRANTS} agents, the anchor included, not {size}"
-        )
-    if anchor_name not in (entrant.name for entrant in entrants):
+        raise ConfigError(f"rating takes 2 to {MOST_ENTRANTS} agents with the anchor, not {size}")
+    if anchor_name not in names:
         raise ConfigError(f"the anchor must be one agent, but {anchor_name} holds several")
-    check_results(size, "agents", deals)
-    seed = given_or_drawn(seed)
-    seeds = match_seeds(deals, seed, purpose=Purpose.RATING)
+    seed = as_seed(seed)
+    seeds = match_seeds(deals, seed, most=MOST_RESULTS // size, purpose=Purpose.RATING)
     rules = rules_for((entrant.agent for entrant in entrants), rules)
-    public = public_names(entrant.name for entrant in entrants)
+    public = public_names(names)
     public_runs = public_names(entrant.run for entrant in entrants if entrant.run)
     entrants.sort(key=lambda entrant: entrant.name)  # so that the order given changes nothing
+    anchor_index = sorted(names).index(anchor_name)
     pairs = list(itertools.combinations(range(size), 2))
     # Each pair has a match and a difference in rating, which are one figure if it is the only pair.
     # All differences count, since any agent might have come out best.
@@ -233,7 +197,6 @@ def rate(
     # In a full round robin the least-squares rating is the mean result. Working per deal lets the
     # intervals allow for the luck that the matches share.
     ratings = totals / size
-    anchor_index = [entrant.name for entrant in entrants].index(anchor_name)
     ranking = np.argsort(-ratings.mean(1), kind="stable").tolist()
 
     def lead(one: int, other: int) -> Estimate:
@@ -249,7 +212,7 @@ def rate(
         training = entrant.seconds, entrant.hands, entrant.generation
         rows.append(Rating(public[entrant.name], *rating, *behind, run, *training))
     cross_table = [[cross.get((one, other)) for other in ranking] for one in ranking]
-    return RatingResult(rows, cross_table, public[anchor_name], deals=deals, seed=seed, rules=rules)
+    return RatingResult(public[anchor_name], rows, cross_table, deals=deals, seed=seed, rules=rules)
 
 
 @dataclass(frozen=True)
@@ -278,22 +241,9 @@ def _generation_numbers(models: list[_Entrant]) -> list[int]:
     return [order.index(index) + 1 for index in range(len(models))]
 
 
-def _differ_by_seed(models: list[_Entrant]) -> bool:
-    """Names such as `seed-0` and `seed-1` are not stages of one training."""
-    return len({_SEED.sub("", Path(model.name).stem) for model in models}) == 1
-
-
 def _hands_rise(models: list[_Entrant]) -> bool:
     hands = [model.hands for model in models if model.hands is not None]
     return len(hands) == len(models) and hands == sorted(set(hands))
-
-
-def _as_curve(run: str, family: list[_Entrant]) -> list[_Entrant]:
-    numbers = zip(family, _generation_numbers(family), strict=True)
-    curve = [replace(model, run=run, generation=number) for model, number in numbers]
-    curve.sort(key=lambda model: model.generation or 0)
-    # A generation that started from the one before may count only its own hands.
-    return curve if _hands_rise(curve) else [replace(model, hands=None) for model in curve]
 
 
 def _as_generations(folder: str, models: list[_Entrant]) -> list[_Entrant]:
@@ -307,9 +257,15 @@ def _as_generations(folder: str, models: list[_Entrant]) -> list[_Entrant]:
         return [replace(model, run=folder) for model in by_hands]
     entrants = {model.name: replace(model, hands=None) for model in models}
     for prefix, family in families.items():
-        if not _differ_by_seed(family):
-            run = folder if len(families) == 1 else Path(folder, f"{prefix}*").as_posix()
-            entrants |= {model.name: model for model in _as_curve(run, family)}
+        if len({_SEED.sub("", Path(model.name).stem) for model in family}) == 1:
+            continue  # names such as `seed-0` and `seed-1` are not stages of one training
+        run = folder if len(families) == 1 else Path(folder, f"{prefix}*").as_posix()
+        numbers = dict(zip(_generation_numbers(family), family, strict=True))
+        # A generation that started from the one before may count only its own hands.
+        has_hands = _hands_rise([numbers[number] for number in sorted(numbers)])
+        for number, model in sorted(numbers.items()):
+            hands = model.hands if has_hands else None
+            entrants[model.name] = replace(model, run=run, generation=number, hands=hands)
     return list(entrants.values())
 
 
@@ -334,15 +290,13 @@ def _entrants_of(name: str) -> list[_Entrant]:
             hands = _metadata(str(path)).get("hands", "")
             if is_checkpoint(path):
                 saved = read_manifest(path)
-                entrants.append(
-                    replace(entrant, run=name, seconds=saved.seconds, hands=saved.hands)
-                )
-            elif path.is_dir():
+                entrant = replace(entrant, run=name, seconds=saved.seconds, hands=saved.hands)
+            if path.is_dir():
                 entrants.append(entrant)
-            elif _COUNT.fullmatch(hands):
-                models.append(replace(entrant, hands=int(hands)))
             else:
-                models.append(entrant)
+                models.append(
+                    replace(entrant, hands=int(hands) if _COUNT.fullmatch(hands) else None)
+                )
         except EuchreError as error:
             warn(f"skipped: {error}")
     return entrants + _as_generations(name, models)
@@ -362,35 +316,24 @@ def _find_entrants(agents: Sequence[Named]) -> list[_Entrant]:
     return list(found.values())
 
 
-_WIDTH, _HEIGHT = 8, 5  # inches, as are the next two
+_WIDTH, _HEIGHT = 8, 5  # inches, as is the next
 _LINE = 0.22  # of a label or the legend
-_MARGINS = 1
 _COLOURS = 10  # in matplotlib's cycle; further runs differ in their markers
 _MARKERS = "os^Dv*PX"
-_LEGEND_COLUMNS = 2
+_MINUTES, _HANDS, _GENERATIONS = "minutes of training", "hands of training", "generation"
 
 
-class _Scale(NamedTuple):
-    label: str
-    place: Callable[[Rating], Any]  # None where it is not known
-
-    def fits(self, rows: Sequence[Rating]) -> bool:
-        return all(self.place(row) is not None for row in rows)
-
-
-def _minutes(row: Rating) -> float | None:
-    return None if row.training_seconds is None else row.training_seconds / 60
+def _places(row: Rating) -> dict[str, float]:
+    """Where it stands on each scale that is known for it, with the preferred scale first."""
+    minutes = None if row.training_seconds is None else row.training_seconds / 60
+    places = {_MINUTES: minutes, _HANDS: row.training_hands, _GENERATIONS: row.generation}
+    return {scale: place for scale, place in places.items() if place is not None}
 
 
-_MINUTES = _Scale("minutes of training", _minutes)
-_HANDS = _Scale("hands of training", lambda row: row.training_hands)
-_GENERATIONS = _Scale("generation", lambda row: row.generation)
-
-
-def _scales(runs: dict[str, list[Rating]]) -> dict[str, _Scale]:
+def _scales(runs: dict[str, list[Rating]]) -> dict[str, str]:
     """Runs share an axis where they can: checkpoints are drawn by hands beside models that are."""
     own = {
-        run: next(scale for scale in (_MINUTES, _HANDS, _GENERATIONS) if scale.fits(rows))
+        run: next(scale for scale in _places(rows[0]) if all(scale in _places(x) for x in rows))
         for run, rows in runs.items()
     }
     if _HANDS in own.values():
@@ -398,66 +341,35 @@ def _scales(runs: dict[str, list[Rating]]) -> dict[str, _Scale]:
     return own
 
 
-def _spread(places: list[float], gap: float) -> list[float]:
-    """Rising places from 0 to 1, moved so that they are at least `gap` apart."""
-    spread = list(places)
-    for index in range(1, len(spread)):
-        spread[index] = max(spread[index], spread[index - 1] + gap)
-    ceiling = 1.0
-    for index in reversed(range(len(spread))):
-        spread[index] = min(spread[index], ceiling)
-        ceiling = spread[index] - gap
-    return spread
-
-
-def _label_levels(axes: Axes, levels: list[Rating], gap: float) -> None:
-    """Name the level lines in the margin, where the names cover no curve."""
-    low, high = axes.get_ylim()
-    rising = sorted(levels, key=lambda row: row.rating)
-    places = [(row.rating - low) / (high - low) for row in rising]
-    for row, place, moved in zip(rising, places, _spread(places, gap), strict=True):
-        axes.annotate(
-            short_label(row.agent, 28),
-            (1, place),
-            (1.04, moved),
-            xycoords="axes fraction",
-            va="center",
-            parse_math=False,
-            arrowprops={"arrowstyle": "-", "color": "grey", "lw": 0.6, "relpos": (0, 0.5)},
-        )
-
-
 def _curves(runs: dict[str, list[Rating]], levels: list[Rating], unit: str) -> Figure:
     scales = _scales(runs)
-    height = max(_HEIGHT, _MARGINS + _LINE * len(levels))
-    legend_height = _LINE * math.ceil(len(runs) / _LEGEND_COLUMNS)
-    figure = new_figure(_WIDTH, height + legend_height)
+    names = [*runs, *(f"{row.agent} ({row.rating:+.3f})" for row in levels)]
+    figure = new_figure(_WIDTH, _HEIGHT + _LINE * math.ceil(len(names) / 2))
     used = list(dict.fromkeys(scales.values()))
-    row_of_axes = figure.subplots(1, len(used), sharey=True, squeeze=False)[0]
-    panels = dict(zip(used, row_of_axes, strict=True))
+    panels = figure.subplots(1, len(used), sharey=True, squeeze=False)[0]
     curves = []
     for number, (run, rows) in enumerate(runs.items()):
-        points = sorted((scales[run].place(row), row.rating, row.ci95) for row in rows)
+        points = sorted((_places(row)[scales[run]], row.rating, row.ci95) for row in rows)
         marker = _MARKERS[number // _COLOURS % len(_MARKERS)]
-        look = {"marker": marker, "color": f"C{number % _COLOURS}", "capsize": 3}
-        curves.append(panels[scales[run]].errorbar(*zip(*points, strict=True), **look))
-    for scale, axes in panels.items():
-        for row in levels:
-            axes.axhline(row.rating, color="grey", linestyle="--", linewidth=0.8)
-        axes.set_xlabel(scale.label)
+        look = {"marker": marker, "color": f"C{number}", "capsize": 3}
+        curves.append(panels[used.index(scales[run])].errorbar(*zip(*points, strict=True), **look))
+    for scale, axes in zip(used, panels, strict=True):
+        lines = [
+            axes.axhline(row.rating, color=f"C{number}", linestyle="--", linewidth=1)
+            for number, row in enumerate(levels, len(runs))
+        ]
+        axes.set_xlabel(scale)
         axes.grid(alpha=0.3)
         if scale != _MINUTES:
             axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    row_of_axes[0].set_ylabel(unit, parse_math=False)
-    _label_levels(row_of_axes[-1], levels, _LINE / (height - _MARGINS))
-    add_legend(figure, curves, list(runs), "outside lower center", _LEGEND_COLUMNS)
+    panels[0].set_ylabel(unit, parse_math=False)
+    add_legend(figure, curves + lines, names, columns=2)
     return figure
 
 
 def _dots(rows: list[Rating], unit: str) -> Figure:
-    height = max(_HEIGHT / 2, _MARGINS + _LINE * len(rows))
-    figure = new_figure(_WIDTH, height)
+    figure = new_figure(_WIDTH, _HEIGHT / 2 + _LINE * len(rows))
     axes, places = figure.subplots(), range(len(rows), 0, -1)
     half_widths = [row.ci95 for row in rows]
     axes.errorbar([row.rating for row in rows], places, xerr=half_widths, fmt="o", capsize=3)

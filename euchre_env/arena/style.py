@@ -1,7 +1,7 @@
 """How an agent plays: counts from hands in which it holds all four seats."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from .._util.arrays import Array
 from .._util.errors import ConfigError
 from .._util.intervals import Estimate, estimate, share_estimate
 from .._util.progress import progress_bar
+from .._util.seeds import as_seed
 from ..core.cards import GO_UNDER, NONE, PASS
 from ..core.games import Games
 from ..core.state import ROUND_ONE, SIGNS
@@ -27,7 +28,7 @@ from ..report.blocks import Blocks, Cell, Plot, Table
 from ..report.files import ReportPage
 from ..report.plots import add_legend, new_figure
 from .entrants import AgentsLike, listed, named, rules_for, under
-from .match import SharedDealsResult, given_or_drawn, match_seeds
+from .match import SharedDealsResult, as_plain, match_seeds
 
 MOST_STYLES = 6
 MOST_DEALS = 10**6
@@ -42,8 +43,8 @@ class Style:
     """How one agent played."""
 
     name: str
-    hands: Games  # finished
-    round_one: Array  # per bid: position, hand strength, and whether it was a call
+    hands: Games = field(repr=False)  # finished
+    round_one: Array = field(repr=False)  # per bid: position, hand strength, and whether it called
 
     def samples(self) -> dict[str, dict[str, Array]]:
         """By section and title, the samples whose mean is the figure; flags make a percentage."""
@@ -85,8 +86,8 @@ class Style:
             for section, titles in self.samples().items()
         }
 
-    def __repr__(self) -> str:
-        return f"<style of {self.name}>"
+    def to_dict(self) -> dict[str, Any]:
+        return {"agent": self.name, "figures": as_plain(self.figures())}
 
 
 def _figure(samples: Array) -> Estimate | None:
@@ -113,16 +114,6 @@ class StyleResult(SharedDealsResult):
     """
 
     styles: list[Style]
-
-    def to_dict(self) -> dict[str, Any]:
-        def plain(titles: dict[str, Estimate | None]) -> dict[str, Any]:
-            return {title: one._asdict() if one else None for title, one in titles.items()}
-
-        styles = []
-        for style in self.styles:
-            figures = {section: plain(titles) for section, titles in style.figures().items()}
-            styles.append({"agent": style.name, "figures": figures})
-        return {"version": 1, "styles": styles, **self._conditions()}
 
     def blocks(self) -> Blocks:
         yield (
@@ -152,8 +143,7 @@ class StyleResult(SharedDealsResult):
             axes.grid(alpha=0.3)
         figure.supxlabel("hand strength: tricks expected by a club player's count", size="medium")
         figure.supylabel("calls in round one", size="medium")
-        names = [style.name for style in self.styles]
-        add_legend(figure, axes.lines, names, "outside upper center", columns=3)
+        add_legend(figure, axes.lines, [style.name for style in self.styles], columns=3)
         return figure
 
     @checked
@@ -191,20 +181,17 @@ def style(
 ) -> StyleResult:
     """Count how agents bid and play, each in all four seats of the same deals.
 
+    The other arguments are as in `evaluate`.
+
     Args:
         agents: Up to six agents.
         deals: The number of hands for each agent.
-        rules: The rules to play. By default, those that the models were trained for.
-        seed: Decides the deals. None draws one, which the result names.
-        progress: Whether to show progress on stderr.
     """
     given = named(listed(agents))
     if len(given) > MOST_STYLES:
         raise ConfigError(f"a style report holds at most {MOST_STYLES} agents, not {len(given)}")
-    if not 2 <= deals <= MOST_DEALS:
-        raise ConfigError(f"deals must be from 2 to {MOST_DEALS:,}, not {deals}")
-    seed = given_or_drawn(seed)
-    seeds = match_seeds(deals, seed)
+    seed = as_seed(seed)
+    seeds = match_seeds(deals, seed, most=MOST_DEALS)
     styles = []
     public = public_names(one.name for one in given)
     with ExitStack() as stack, progress_bar("playing", len(given), progress) as show:

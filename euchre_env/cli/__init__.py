@@ -9,7 +9,6 @@ import traceback
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
-from types import TracebackType
 from typing import Any
 
 import typer
@@ -47,15 +46,6 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-def _report_users_error(error: BaseException, own: TracebackType) -> str:
-    """Print the traceback of a bug in the user's own code, and give the line that sums it up."""
-    place = users_line(error)
-    if isinstance(error, EuchreError):
-        return f"{place}: {error}"
-    traceback.print_exception(type(error), error, own)
-    return f"{place}, raised {error!r:.300}"
-
-
 def _as_command(function: Callable[..., None]) -> Callable[..., None]:
     """Expands `~` in its paths, and lets no code that it runs end it as if all were well."""
 
@@ -74,8 +64,11 @@ def _as_command(function: Callable[..., None]) -> Callable[..., None]:
                 "before the command had finished"
             ) from None
         except BaseException as error:
-            if own := users_traceback(error):
-                raise AgentError(_report_users_error(error, own)) from None
+            if own := users_traceback(error):  # a bug in the user's own code
+                if isinstance(error, EuchreError):
+                    raise AgentError(f"{users_line(error)}: {error}") from None
+                traceback.print_exception(type(error), error, own)
+                raise AgentError(f"{users_line(error)}, raised {error!r:.300}") from None
             if isinstance(error, EOFError):  # which typer would take for Ctrl-D, and say nothing
                 raise RuntimeError("a file or a stream ended early") from error
             raise
@@ -117,11 +110,6 @@ def main(arguments: list[str] | None = None) -> int:
     return status
 
 
-def _in_words(error: OSError) -> str:
-    """Only the system's own errors explain themselves without their type."""
-    return str(error) if error.errno else repr(error)
-
-
 def _run(arguments: list[str] | None) -> int:
     try:
         return int(app(arguments, "euchre", standalone_mode=False) or 0)
@@ -136,6 +124,8 @@ def _run(arguments: list[str] | None) -> int:
             raise
         message = 'this command needs the "train" extra: in a clone, run pip install ".[train]"'
     except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else _in_words(error)
+        # Only the system's own errors explain themselves without their type.
+        words = str(error) if error.errno else repr(error)
+        message = f"{error.filename}: {error.strerror}" if error.filename else words
     print(f"euchre: {printable(message)}", file=sys.stderr)
     return 2

@@ -1,25 +1,53 @@
 """The commands that measure agents. Each calls one function of `arena`, and prints its result."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import typer
 
-from .options import (
-    AGENT_HELP,
-    AgentName,
-    AgentSeed,
-    Json,
-    MixedRules,
-    OnIllegal,
-    OutFolder,
-    OutPage,
-    Overwrite,
-    Seed,
-    TrainedRules,
-    Workers,
-    result_printer,
-)
+import euchre_env
+
+from .._util.errors import ConfigError
+from .._util.files import check_output
+from . import options
+from .options import AGENT_HELP, AgentName, Json, TrainedRules, result_printer
+
+Result = TypeVar("Result")
+_MIXED_HELP = "Repeat it to draw among several sets, or give any to draw every setting."
+MixedRules = Annotated[
+    list[str] | None,
+    typer.Option(help=f"{options.RULES_HELP} {_MIXED_HELP} {options.TRAINED_HELP}"),
+]
+Seed = Annotated[int, typer.Option(help="Decides the deals.", min=0)]
+RunSet = Annotated[str, typer.Argument(help="A folder of runs or models, or one agent.")]
+Workers = Annotated[
+    int | None, typer.Option(help="The number of threads. By default, one for each core.")
+]
+OnIllegal = Annotated[
+    str,
+    typer.Option(help="At an illegal answer: raise, to stop, or random, to count it and play on."),
+]
+OutFolder = Annotated[
+    Path | None, typer.Option(help="The folder for the report. By default, a new one under runs/.")
+]
+
+
+def _call(measure: Callable[..., Result], given: dict[str, Any]) -> Result:
+    """Call a measure with those of a command's variables that it takes, and show its progress."""
+    names = inspect.signature(measure).parameters.keys() & given.keys()
+    return measure(**{name: given[name] for name in names}, progress=True)
+
+
+def _report(measure: Callable[..., Any], check: Callable[..., Path], given: dict[str, Any]) -> None:
+    """Call a measure whose result is also saved, once `check` has found that it can be."""
+    show = result_printer(given["as_json"])
+    check(given["out"])
+    result = _call(measure, given)
+    path = result.save(given["out"])
+    show(result)
+    print(f"Saved {path}")
 
 
 def evaluate(
@@ -61,22 +89,8 @@ def evaluate(
         names = [first, second, first_partner or first, second_partner or second]
         public = public_names(names)
         on_game = match_recorder(record, [public[name] for name in names], deals or games or 0)
-    result = match.evaluate(
-        first,
-        second,
-        deals=deals,
-        games=games,
-        rules=rules,
-        seed=seed,
-        first_partner=first_partner,
-        second_partner=second_partner,
-        sequential=match.Sequential(margin, error_rate) if sequential else None,
-        workers=workers,
-        on_game=on_game,
-        progress=True,
-        on_illegal=on_illegal,
-    )
-    show(result)
+    stopping = match.Sequential(margin, error_rate) if sequential else None
+    show(_call(match.evaluate, locals() | {"sequential": stopping, "on_game": on_game}))
 
 
 _PAR = "champion-2"
@@ -103,14 +117,12 @@ def par(
         typer.Option(help=f"At most this many positions: {_SHOWN}, or {_SAVED} with --positions."),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="Draw the result in this HTML file.")] = None,
-    overwrite: Overwrite = False,
+    overwrite: options.Overwrite = False,
     on_illegal: OnIllegal = "raise",
     workers: Workers = None,
     as_json: Json = False,
 ) -> None:
     """Measure one seat against what a reference would score there, and say where the points go."""
-    from .._util.errors import ConfigError
-    from .._util.files import check_output
     from ..arena import par as measure
     from ..game.saved_positions import write_positions
     from ..players.spec import files_named
@@ -125,15 +137,7 @@ def par(
         check_output(positions, overwrite, inputs)
     if worst is None:
         worst = _SAVED if positions else _SHOWN
-    result = measure.par(
-        *(agent, partner, opponents, reference, games),
-        rules=rules,
-        seed=seed,
-        worst=worst,
-        workers=workers,
-        progress=True,
-        on_illegal=on_illegal,
-    )
+    result = _call(measure.par, locals())
     show(result)
     if out:
         print(f"Saved {measure.PAR_REPORT.save(out, result.blocks())}")
@@ -147,14 +151,12 @@ def par(
 def score(
     agent: AgentName,
     positions: Annotated[Path, typer.Argument(help="A file such as par --positions writes.")],
-    seed: AgentSeed = 0,
+    seed: options.AgentSeed = 0,
     as_json: Json = False,
 ) -> None:
     """Ask an agent for its move in each saved position, and say how well it did."""
-    from ..arena.positions import score_positions
-
     show = result_printer(as_json)
-    show(score_positions(agent, positions, seed=seed, progress=True))
+    show(_call(euchre_env.score_positions, locals()))
 
 
 def benchmark(
@@ -166,10 +168,8 @@ def benchmark(
     as_json: Json = False,
 ) -> None:
     """Measure an agent on the fixed deals of the three tracks, and print a row for a table."""
-    from ..arena import benchmark as measure
-
     show = result_printer(as_json)
-    show(measure.benchmark(agent, share=share, on_illegal=on_illegal, progress=True))
+    show(_call(euchre_env.benchmark, locals()))
 
 
 def rate(
@@ -183,19 +183,9 @@ def rate(
     as_json: Json = False,
 ) -> None:
     """Rate agents or a run's checkpoints in a round robin."""
-    from ..arena import rate as measure
+    from ..arena.rate import RATING_REPORT
 
-    show = result_printer(as_json)
-    measure.RATING_REPORT.check(out)
-    result = measure.rate(
-        agents, anchor=anchor, deals=deals, rules=rules, seed=seed, workers=workers, progress=True
-    )
-    out = result.save(out)
-    show(result)
-    print(f"The plot, JSON and CSV are in {out}")
-
-
-RunSet = Annotated[str, typer.Argument(help="A folder of runs or models, or one agent.")]
+    _report(euchre_env.rate, RATING_REPORT.check, locals())
 
 
 def compare(
@@ -208,13 +198,8 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Set two sets of runs against each other, with an interval over both seeds and deals."""
-    from ..arena import compare as measure
-
     show = result_printer(as_json)
-    result = measure.compare(
-        first, second, deals=deals, rules=rules, seed=seed, workers=workers, progress=True
-    )
-    show(result)
+    show(_call(euchre_env.compare, locals()))
 
 
 def crossplay(
@@ -228,41 +213,23 @@ def crossplay(
     as_json: Json = False,
 ) -> None:
     """Seat every two agents as partners, to see whether they rely on private conventions."""
-    from ..arena import crossplay as measure
+    from ..arena.crossplay import CROSSPLAY_REPORT
 
-    show = result_printer(as_json)
-    measure.CROSSPLAY_REPORT.check(out)
-    result = measure.crossplay(
-        agents,
-        opponent=opponent,
-        deals=deals,
-        rules=rules,
-        seed=seed,
-        workers=workers,
-        progress=True,
-    )
-    out = result.save(out)
-    show(result)
-    print(f"The picture and JSON are in {out}")
+    _report(euchre_env.crossplay, CROSSPLAY_REPORT.check, locals())
 
 
 def style(
     agents: Annotated[list[str], typer.Argument(help=AGENT_HELP)],
-    out: OutPage = None,
+    out: options.OutPage = None,
     deals: Annotated[int, typer.Option(help="Hands for each agent.", max=10**6)] = 20_000,
     seed: Seed = 0,
     rules: TrainedRules = None,
     as_json: Json = False,
 ) -> None:
     """Show how agents bid and play, side by side, and draw that in one HTML file."""
-    from ..arena import style as measure
+    from ..arena.style import STYLE_REPORT
 
-    show = result_printer(as_json)
-    measure.STYLE_REPORT.check(out)
-    result = measure.style(agents, deals=deals, rules=rules, seed=seed, progress=True)
-    out = result.save(out)
-    show(result)
-    print(f"Saved {out}")
+    _report(euchre_env.style, STYLE_REPORT.check, locals())
 
 
 def exploit(

@@ -18,47 +18,24 @@ AGENT_HELP = (
     "a run, py:FILE:NAME, exec:COMMAND, or a pool: strangers, strangers-test, pool:rules@3,champion"
 )
 AgentName = Annotated[str, typer.Argument(help=AGENT_HELP)]
-_RULES_HELP = (
+RULES_HELP = (
     "standard, redeal, maker-takes, british or anything-goes, with any changes, as in "
     "redeal,target=5,joker=true."
 )
-_TRAINED_HELP = "By default, those that the models were trained for."
-_MIXED_HELP = "Repeat it to draw among several sets, or give any to draw every setting."
-RulesOption = Annotated[str, typer.Option(help=_RULES_HELP)]
-TrainedRules = Annotated[str | None, typer.Option(help=f"{_RULES_HELP} {_TRAINED_HELP}")]
-MixedRules = Annotated[
-    list[str] | None, typer.Option(help=f"{_RULES_HELP} {_MIXED_HELP} {_TRAINED_HELP}")
-]
-Seed = Annotated[int, typer.Option(help="Decides the deals.", min=0)]
+TRAINED_HELP = "By default, those that the models were trained for."
+TrainedRules = Annotated[str | None, typer.Option(help=f"{RULES_HELP} {TRAINED_HELP}")]
 DealSeed = Annotated[
     int | None, typer.Option(help="Decides the deals. By default they are new each time.", min=0)
 ]
-SearchSeed = Annotated[int, typer.Option(help="Decides the deals that the search samples.", min=0)]
 AgentSeed = Annotated[int, typer.Option(help="Decides the agent's random choices.", min=0)]
-Model = Annotated[str, typer.Option(help="The policy that guides the search: a model, or A+B.")]
 Json = Annotated[
     bool, typer.Option("--json", help="Print the result as JSON, and all else on stderr.")
-]
-Workers = Annotated[
-    int | None, typer.Option(help="The number of threads. By default, one for each core.")
-]
-OnIllegal = Annotated[
-    str,
-    typer.Option(help="At an illegal answer: raise, to stop, or random, to count it and play on."),
-]
-Data = Annotated[
-    Path | None,
-    typer.Option(help="The folder of your games and statistics. By default, your own data folder."),
-]
-OutFolder = Annotated[
-    Path | None, typer.Option(help="The folder for the report. By default, a new one under runs/.")
 ]
 OutPage = Annotated[
     Path | None,
     typer.Option(help="The HTML file to write. By default, a new one named after the command."),
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
-Score = Annotated[str, typer.Option(help="Your side's points, then theirs.")]
 
 
 def reserve_stdout() -> TextIO:

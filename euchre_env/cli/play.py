@@ -10,26 +10,19 @@ import typer
 from .._util.errors import ConfigError
 from .._util.files import check_output, save_output
 from .._util.progress import printable, progress_bar
-from .options import (
-    AGENT_HELP,
-    AgentName,
-    AgentSeed,
-    Data,
-    DealSeed,
-    Json,
-    Model,
-    OutPage,
-    Overwrite,
-    RulesOption,
-    Score,
-    SearchSeed,
-    TrainedRules,
-    reserve_stdout,
-    result_printer,
-)
+from . import options
+from .options import AGENT_HELP, DealSeed, Json, Overwrite, TrainedRules, result_printer
 
 if TYPE_CHECKING:
     from ..game import View
+
+Data = Annotated[
+    Path | None,
+    typer.Option(help="The folder of your games and statistics. By default, your own data folder."),
+]
+Model = Annotated[str, typer.Option(help="The policy that guides the search: a model, or A+B.")]
+Score = Annotated[str, typer.Option(help="Your side's points, then theirs.")]
+SearchSeed = Annotated[int, typer.Option(help="Decides the deals that the search samples.", min=0)]
 
 
 def play(
@@ -81,11 +74,9 @@ def stats(
     """Show your statistics from the table and the terminal game, and your result against par."""
     from ..table.terminal import statistics_report
 
-    def confirm_reset() -> bool:
-        return reset and typer.confirm("Reset all your statistics to zero?", err=True)
-
     show = result_printer(as_json)
-    show(statistics_report(data, confirm_reset))
+    question = "Reset all your statistics to zero?"
+    show(statistics_report(data, lambda: reset and typer.confirm(question, err=True)))
 
 
 def advise(
@@ -100,7 +91,7 @@ def advise(
     ] = "",
     kitty: Annotated[str | None, typer.Option(help="The cards you took in going under.")] = None,
     score: Score = "0-0",
-    rules: RulesOption = "standard",
+    rules: Annotated[str, typer.Option(help=options.RULES_HELP)] = "standard",
     positions: Annotated[
         Path | None, typer.Option(help="Show each position of this file, in place of one hand.")
     ] = None,
@@ -167,9 +158,7 @@ def review(
     ],
     annotate: Annotated[
         Path | None,
-        typer.Option(
-            help="Write an EGN copy with the mistakes marked: a folder for several games."
-        ),
+        typer.Option(help="Write an EGN copy with the mistakes marked: a folder for several."),
     ] = None,
     overwrite: Overwrite = False,
     model: Model = "champion",
@@ -220,13 +209,11 @@ def chart(
     score: Score = "0-0",
     trump: Annotated[str | None, typer.Option(help="Another suit, to chart round two.")] = None,
     rules: TrainedRules = None,
-    out: OutPage = None,
+    out: options.OutPage = None,
     model: Model = "champion",
     deals: Annotated[
         int | None,
-        typer.Option(
-            help="Deals for each kind of hand; by default, until its answers are settled."
-        ),
+        typer.Option(help="Deals for each kind of hand; by default, until it is settled."),
     ] = None,
     seed: SearchSeed = 0,
     as_json: Json = False,
@@ -258,11 +245,11 @@ def _reserve_stdin() -> BinaryIO:
     return reserved
 
 
-def bot(agent: AgentName, seed: AgentSeed = 0) -> None:
+def bot(agent: options.AgentName, seed: options.AgentSeed = 0) -> None:
     """Answer bot-protocol requests, one JSON object per line, until the input ends."""
     from ..loading import load_agent
     from ..players.process import answer_requests
 
-    requests, answers = _reserve_stdin(), reserve_stdout()
+    requests, answers = _reserve_stdin(), options.reserve_stdout()
     with load_agent(agent) as player:
         answer_requests(player, requests, answers, seed)

@@ -31,7 +31,6 @@ _STYLES = """<style>
 .euchre-result th, .euchre-result td { padding: .2em .7em; text-align: left }
 .euchre-result td { font-variant-numeric: tabular-nums; white-space: pre-wrap }
 .euchre-result caption { caption-side: top; text-align: left; white-space: nowrap }
-.euchre-row { display: flex; flex-wrap: wrap; gap: 1em } .euchre-row > div { flex: 1 19em }
 </style>"""
 
 
@@ -56,18 +55,6 @@ def _for_terminal(text: str, style: str = "") -> rich.text.Text:
     return rich.text.Text(encodable(printable(text)), style)
 
 
-@dataclass
-class Heading(Block):
-    text: str
-
-    def print(self, console: Console) -> None:
-        console.line()
-        console.print(_for_terminal(self.text, "bold"), soft_wrap=True)
-
-    def html(self) -> str:
-        return f"<h3>{escape(self.text)}</h3>"
-
-
 class Text(Block):
     """A paragraph. `style`, such as "bold red", is how a terminal shows it."""
 
@@ -80,6 +67,24 @@ class Text(Block):
 
     def html(self) -> str:
         return f"<p>{'<br>'.join(map(escape, self.lines))}</p>" if any(self.lines) else ""
+
+
+class TextOnly(Text):
+    """A paragraph that HTML leaves out, such as words for what it draws."""
+
+    def html(self) -> str:
+        return ""
+
+
+@dataclass
+class Heading(Block):
+    text: str
+
+    def print(self, console: Console) -> None:
+        Text("", self.text, style="bold").print(console)
+
+    def html(self) -> str:
+        return f"<h3>{escape(self.text)}</h3>"
 
 
 @dataclass
@@ -198,38 +203,11 @@ class HtmlOnly(Block):
         return "".join(block.html() for block in self.blocks)
 
 
-class SideBySide(Block):
-    """Blocks that stand in a row in HTML, where there is room for that."""
-
-    def __init__(self, *blocks: Block | str) -> None:
-        self.blocks = _each(blocks)
-
-    def print(self, console: Console) -> None:
-        show(self.blocks, console)
-
-    def html(self) -> str:
-        columns = "".join(f"<div>{block.html()}</div>" for block in self.blocks)
-        return f'<div class="euchre-row">{columns}</div>'
-
-
-class TextOnly(SideBySide):
-    """Blocks that HTML leaves out, such as words for what it draws."""
-
-    def html(self) -> str:
-        return ""
-
-
 def show(blocks: Blocks, console: Console | None = None) -> None:
     """Print blocks, by default on stdout."""
     console = console or Console()
     for block in _each(blocks):
         block.print(console)
-
-
-def as_text(blocks: Blocks) -> str:
-    text = io.StringIO()
-    show(blocks, Console(file=text, width=_TEXT_WIDTH, color_system=None, force_jupyter=False))
-    return "\n".join(line.rstrip() for line in text.getvalue().splitlines()).strip("\n")
 
 
 def as_html(blocks: Blocks) -> str:
@@ -250,7 +228,10 @@ class Report:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return as_text(self.blocks())
+        text = io.StringIO()
+        console = Console(file=text, width=_TEXT_WIDTH, color_system=None, force_jupyter=False)
+        show(self.blocks(), console)
+        return "\n".join(line.rstrip() for line in text.getvalue().splitlines()).strip("\n")
 
     def _repr_html_(self) -> str | None:
         return as_html(self.blocks())

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -32,15 +32,8 @@ def new_figure(width: float, height: float) -> Figure:
     return NotebookFigure(figsize=(width, height), layout="constrained")
 
 
-def add_legend(
-    figure: Figure,
-    curves: Sequence[Any],
-    names: Sequence[str],
-    place: Literal["outside upper center", "outside lower center"],
-    columns: int,
-) -> None:
+def add_legend(figure: Figure, curves: Sequence[Any], names: Sequence[str], columns: int) -> None:
     # The names go in afterwards, since matplotlib leaves out a label that starts with "_".
-    blanks = ["name"] * len(names)
-    legend = figure.legend(curves, blanks, loc=place, ncols=columns)
+    legend = figure.legend(curves, ["name"] * len(names), loc="outside upper center", ncols=columns)
     for label, name in zip(legend.get_texts(), names, strict=True):
         label.set(text=short_label(name, 36), parse_math=False)
