@@ -10,7 +10,7 @@ from fact_checks import checker_for
 
 from euchre_env import Game, load_agent, strangers
 from euchre_env._util.progress import progress_bar
-from euchre_env.coach.advice import analyse, hint_from, options_in
+from euchre_env.coach.advice import analyse, options_in
 from euchre_env.coach.analysis import HINT_DEALS, Analysis
 from euchre_env.coach.reasons import facts_for_hint
 from euchre_env.game.rules import PRESETS
@@ -21,6 +21,7 @@ from euchre_env.search.rollouts import model_policy
 BARE_FIGURES = {"Outcome", "Prospects", "Gain", "LikelierTrick", "ForTheGame"}
 CAVEATS = {"AsGood", "Touching", "CouldWait", "WinsAsOften", "Unsure"}
 COSTLY = 0.1
+FIRST_SEED = 1000
 
 
 def some_view(rules, seed):
@@ -70,7 +71,7 @@ def check_figures(analysis, facts, reference, counts):
 
 
 def check(view, times, counts):
-    """Gives the hint, and what is false in it."""
+    """List what is false in the hint."""
     started = time.process_time()
     analysis = analyse(shipped(), view)
     facts = facts_for_hint(analysis)
@@ -90,7 +91,7 @@ def check(view, times, counts):
         false += check_figures(analysis, facts, reference, counts)
     counts["facts"] += len(facts)
     counts["false"] += len(false)
-    return hint_from(options), false
+    return false
 
 
 def summary(counts, positions):
@@ -112,27 +113,13 @@ deals for a hint: {counts["deals"] / positions:.0f}"""
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--positions", type=int, default=1000)
-    parser.add_argument("--first", type=int, default=1000, help="the first position's seed")
     parser.add_argument("--times", type=int, default=20, help="0 skips the larger search")
-    parser.add_argument("--rules", nargs="+", default=list(PRESETS), help="taken in turn")
-    parser.add_argument("--show", action="store_true", help="print each position and its hint")
     args, counts = parser.parse_args(), Counter()
     analyse(shipped(), Game(seed=0).view(), deals=2)  # compiles, so that the timing is fair
-    with progress_bar("hints", args.positions, not args.show) as show:
-        for done, seed in enumerate(range(args.first, args.first + args.positions), 1):
-            view = some_view(args.rules[seed % len(args.rules)], seed)
-            hint, false = check(view, args.times, counts)
-            if args.show or false:
-                print(
-                    f"{seed}, {view.rules}: {view.seat} holds {' '.join(view.holding)}, {view.dealer} dealt",
-                    end=" ",
-                )
-                print(
-                    f"{view.upcard} at {view.score}: {' '.join(view.actions)}\n  {hint}", flush=True
-                )
-            for fault in false:
-                print(f"  FALSE: {fault}")
-            if args.show and done % 100 == 0:
-                print(summary(counts, done))
+    with progress_bar("hints", args.positions) as show:
+        for done, seed in enumerate(range(FIRST_SEED, FIRST_SEED + args.positions), 1):
+            view = some_view(list(PRESETS)[seed % len(PRESETS)], seed)
+            for fault in check(view, args.times, counts):
+                print(f"FALSE: {fault}\n  in {view.to_dict()}", flush=True)
             show(done, f"{counts['false']} false")
     print(summary(counts, args.positions))

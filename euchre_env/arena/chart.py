@@ -16,18 +16,7 @@ from .._util.arrays import Array
 from .._util.errors import ConfigError
 from .._util.intervals import SWING, Estimate, estimate
 from ..core.bits import members
-from ..core.cards import (
-    ACE,
-    ALONE,
-    CALL,
-    JOKER,
-    NONE,
-    OF_RANK,
-    PASS,
-    SAME_COLOUR,
-    SUIT_CARDS,
-    ranked,
-)
+from ..core.cards import ACE, ALONE, CALL, NONE, OF_RANK, PASS, SAME_COLOUR, SUIT_CARDS, ranked
 from ..core.games import Games
 from ..core.win_chances import worth_to_actors
 from ..game import Rules
@@ -72,24 +61,14 @@ def position_of(seat: str, dealer: str) -> int:
     """Read a seat as its place from the dealer's left, which by default is the first."""
     word = seat.lower().removesuffix("seat").strip()
     places = {w: n for n, name in enumerate(POSITIONS) for w in (name, str(n + 1))} | {"fourth": 3}
-    if word in places or not (word or dealer):
-        if dealer:
-            raise ConfigError(f"the seat {seat} already says who deals, so leave out --dealer")
+    if not dealer and (word in places or not word):
         return places.get(word, 0)
-    if not dealer:
+    if not dealer or word in places:
         raise ConfigError(
-            f"give the seat as {', '.join(POSITIONS)}, or say who deals with --dealer"
+            f"give the seat as {', '.join(POSITIONS)}, or as N, E, S or W with --dealer"
         )
     mine = parse_seat(word or "S")
     return (mine - parse_seat(dealer, mine) - 1) & 3
-
-
-def _hands_of(cards: Array) -> Array:
-    """Give every hand of five of these cards, in rising order."""
-    hands = np.zeros((1, 1), np.int64)
-    for _ in range(5):  # add each card that is above all those held
-        hands = (hands | cards)[hands < cards][:, None]
-    return np.sort(hands[:, 0])
 
 
 class Holding(NamedTuple):
@@ -116,7 +95,7 @@ class Question:
         if suit > 3:
             raise ConfigError("the chart sorts hands by their trumps, so it needs a suit")
         self._upcard, self._suit_name = CARD_TEXT[asked.upcard], SUIT_NAMES[suit]
-        as_heart = upcard if asked.upcard == JOKER else f"{self._upcard[0]}H"
+        as_heart = "B" if self._upcard == "B" else f"{self._upcard[0]}H"
         start = dealt_game(rules, {}, as_heart, dealer, points, None)
         self.position, self.rules, self.start = position, rules, start
         self.is_round_two = suit != asked.upcard_suit
@@ -129,7 +108,7 @@ class Question:
         earlier_turns = position + 4 if self.is_round_two else position
         self.passes = 0 if start.dealer_is_bound else earlier_turns
         self.cards = 1 << np.array(members(start.deck ^ 1 << start.upcard))  # as bitboards
-        self.hands = _hands_of(self.cards)
+        self.hands = np.sort(list(map(sum, itertools.combinations(self.cards.tolist(), 5))))
 
     def __str__(self) -> str:
         seat = "Dealer" if self.position == 3 else f"{POSITIONS[self.position].capitalize()} seat"
@@ -292,9 +271,9 @@ def calling_charts(
     """
     chart = _Chart(model, question, None if deals is None else check_deals(deals), seed)
     while cells := chart.next_cells():
-        yield chart.report(is_done=False)
+        yield chart.report()
         chart.play(cells)
-    yield chart.report(is_done=True)
+    yield chart.report()
 
 
 class _Chart:
@@ -342,15 +321,13 @@ class _Chart:
     def _tries_per_deal(self, cell: Cell) -> float:
         return min((cell.tries + _PASS_RATE**-self._question.passes) / (cell.deals + 1), _RAREST)
 
-    def _hands_to_try(self, cell: Cell) -> Array:
-        """Enough that about as many deals as it wants will come to South's bid."""
-        count = math.ceil(self._deals_wanted(cell) * self._tries_per_deal(cell))
-        cell.tries += count
-        return self._random.choice(cell.hands, count)
-
     def play(self, cells: list[Cell]) -> None:
         """The cells' deals go through the network together, which is much the faster."""
-        hands = [self._hands_to_try(cell) for cell in cells]
+        hands = []
+        for cell in cells:  # enough that about as many deals as it wants will come to South's bid
+            count = math.ceil(self._deals_wanted(cell) * self._tries_per_deal(cell))
+            hands.append(self._random.choice(cell.hands, count))
+            cell.tries += count
         owners = np.repeat(np.arange(len(cells)), list(map(len, hands)))
         games, reached = self._passed.around(np.concatenate(hands))
         owners = owners[reached]
@@ -376,11 +353,6 @@ class _Chart:
         flags[~(may_call | may_go_alone)] = False
         return flags
 
-    def _progress(self) -> float:
-        most = self._deals or _DEALS_FOR_A_TIE
-        left = [max(most - cell.deals, 0) for cell in self._cells if self._deals_wanted(cell)]
-        return 1 - sum(left) / (most * len(self._cells))
-
     def _legend(self) -> str:
         if self._loner_can_gain:
             answers = "Each cell says whether to call, and then whether to go alone."
@@ -404,7 +376,9 @@ class _Chart:
             f"its hands: short side suits and kings make a hand stronger. {caveat}"
         )
 
-    def report(self, is_done: bool) -> Json:
+    def report(self) -> Json:
+        most = self._deals or _DEALS_FOR_A_TIE
+        left = [max(most - cell.deals, 0) for cell in self._cells if self._deals_wanted(cell)]
         rows = [
             {
                 "trumps": holding.name,
@@ -421,8 +395,8 @@ class _Chart:
             "columns": COLUMNS,
             "rows": rows,
             "rules": self._question.rules.to_dict(),
-            "progress": 1.0 if is_done else self._progress(),
-            "is_done": is_done,
+            "progress": 1 - sum(left) / (most * len(self._cells)),
+            "is_done": not left,
         }
 
 

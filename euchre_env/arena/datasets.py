@@ -69,16 +69,6 @@ class _Recorder(BatchAgent):
         self._agent.see_endings(seats)
 
 
-def _play(agent: BatchAgent, games: Games, encoding: Encoding, deals: int) -> dict[str, Array]:
-    recorder = _Recorder(agent, encoding, deals)
-    with Tables(games, [recorder]) as tables:
-        tables.play()
-    order = np.argsort(np.concatenate(recorder.columns["deal"]), kind="stable")
-    arrays = {name: np.concatenate(parts)[order] for name, parts in recorder.columns.items()}
-    points = games.points[arrays["deal"]] * SIGNS[arrays["seat"]]
-    return arrays | {"points": points.astype(np.float32)}
-
-
 def _in_chunks(
     name: str, seeds: Array, rules: Rules, encoding: Encoding, deals: int
 ) -> Generator[dict[str, Array], None, None]:
@@ -92,9 +82,14 @@ def _in_chunks(
         chunk = _SEARCHED_AT_ONCE if deals else traits.deals_at_once
         for start in range(0, len(seeds), chunk):
             show(start, f"{start:,} hands")
-            arrays = _play(agent, Games.new(rules, seeds[start : start + chunk]), encoding, deals)
-            arrays["deal"] += start
-            yield arrays
+            games = Games.new(rules, seeds[start : start + chunk])
+            recorder = _Recorder(agent, encoding, deals)
+            with Tables(games, [recorder]) as tables:
+                tables.play()
+            order = np.argsort(np.concatenate(recorder.columns["deal"]), kind="stable")
+            arrays = {key: np.concatenate(parts)[order] for key, parts in recorder.columns.items()}
+            points = games.points[arrays["deal"]] * SIGNS[arrays["seat"]]
+            yield arrays | {"deal": arrays["deal"] + start, "points": points.astype(np.float32)}
 
 
 def save_dataset(

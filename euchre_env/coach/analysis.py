@@ -84,18 +84,14 @@ class Analysis:
             for move, records in zip(moves, np.split(endings.data, len(moves)), strict=True):
                 games = Games(np.concatenate([self.rollouts[move].games.data, records]))
                 self.rollouts[move] = Rollouts(self.game, move, games)
-            self.scale = self._scale_for(moves)
+            # Where no card makes any difference to the game, the points decide.
+            worths = np.array([self._values(move, self.weighed) for move in moves])
+            is_tie = self.game.phase > ROUND_TWO and (worths == worths[0]).all()
+            self.scale: Array = self.points if is_tie else self.weighed
             self.advised = self._choice(moves)
             moves = [m for m in moves if _lower_bound(self.cost(m, self.scale)) < _HOPELESS]
             if not self.moves_that_are("unsure"):
                 break
-
-    def _scale_for(self, moves: Sequence[str]) -> Array:
-        """The worth for the game or, where no card makes any difference to that, the points."""
-        worths = np.array([self._values(move, self.weighed) for move in moves])
-        is_tie = self.game.phase > ROUND_TWO and (worths == worths[0]).all()
-        scale: Array = self.points if is_tie else self.weighed
-        return scale
 
     def _choice(self, moves: Sequence[str]) -> str:
         best = max(moves, key=lambda move: self._values(move, self.scale).mean())

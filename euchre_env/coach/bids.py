@@ -5,21 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ..core.bits import members
-from ..core.cards import (
-    ACE,
-    ALONE,
-    CALL,
-    DEFEND_ALONE,
-    JACK,
-    JOKER,
-    NO_TRUMP,
-    NONE,
-    OF_RANK,
-    SAME_COLOUR,
-    SUIT_CARDS,
-    bitboard,
-    ranked,
-)
+from ..core.cards import ACE, JACK, JOKER, NONE, OF_RANK, SAME_COLOUR, SUIT_CARDS, bitboard, ranked
 from ..core.one_game import OneGame
 from ..core.state import DEFENDING, ROUND_ONE, ROUND_TWO
 from ..game.drawing import SUIT_NAME
@@ -73,9 +59,9 @@ def is_call(move: str) -> bool:
     return _verb(move) in ("call", "alone")
 
 
-def _after(game: OneGame, code: int) -> OneGame:
+def _after(game: OneGame, move: str) -> OneGame:
     after = game.copy()
-    after.apply(code)
+    after.apply(CODE_OF[move])
     return after
 
 
@@ -106,7 +92,7 @@ def going_under(rollouts: Rollouts, is_advised: bool) -> Fact:
 def lone_defence(analysis: Analysis) -> Iterator[Fact]:
     """What speaks for the advised answer, of defending alone or with a partner."""
     game, seat = analysis.game, analysis.game.to_act
-    usual, raised = _points(game, seat, 3), _points(_after(game, DEFEND_ALONE), seat, 3)
+    usual, raised = _points(game, seat, 3), _points(_after(game, "defend alone"), seat, 3)
     together = analysis.rollouts["pass"].chance("we euchre them")
     alone = analysis.rollouts["defend alone"].chance("we euchre them")
     if analysis.advised == "pass":
@@ -248,7 +234,7 @@ class BidTactics:
             yield Fact("FewLoneMarches", words, ours=ours, alone=alone)
 
     def _useless_loner(self) -> Iterator[Fact]:
-        contracts = (_after(self._game, bid + _suit(self._bid)) for bid in (CALL, ALONE))
+        contracts = (_after(self._game, f"{verb} {self._bid[-1]}") for verb in ("call", "alone"))
         together, alone = (_points(contract, self._seat, 5) for contract in contracts)
         return _useless_bonus(self._game.need_of(self._seat), together, alone)
 
@@ -262,7 +248,7 @@ class BidTactics:
         yield from self._blocking(self._ours, self._theirs)
 
     def _blocking(self, after_call: Rollouts, after_pass: Rollouts) -> Iterator[Fact]:
-        game, contract = self._game, self._contract(after_call.move)
+        game, contract = self._game, _after(self._game, after_call.move)
         need, price = game.need_of(self._seat + 1), -_points(contract, self._seat, 0)
         march, points = after_pass.chance("they march alone"), game.lone_march_points
         made, scored = (after.chance("we net", 1).share for after in (after_call, after_pass))
@@ -285,15 +271,12 @@ class BidTactics:
     def _choosing_suit(self) -> Iterator[Fact]:
         ours, theirs = self._holding(self._bid), self._holding(self._rival)
         suit, other, more, fewer = ours.suit, theirs.suit, len(ours.trumps), len(theirs.trumps)
-        if self._game.phase == ROUND_TWO and other != TRUMPS[NO_TRUMP] and more > fewer:
+        if self._game.phase == ROUND_TWO and other != "N" and more > fewer:
             words = (
                 f"you have {counted(more, 'trump')} in {SUIT_NAME[suit]}, "
                 f"and {counted(fewer, 'trump')} in {SUIT_NAME[other]}"
             )
             yield Fact("LongerSuit", words, suit=suit, trumps=more, other=other, other_trumps=fewer)
-
-    def _contract(self, bid: str) -> OneGame:
-        return _after(self._game, CODE_OF[bid])
 
     def _is_next(self, suit: int) -> bool:
         """Whether this is next against their deal, with a bower of that colour still unseen."""
@@ -304,11 +287,11 @@ class BidTactics:
         return suit == game.upcard_suit ^ SAME_COLOUR and bool(is_telling and is_their_deal)
 
     def _is_upcard_theirs(self, bid: str) -> bool:
-        taker = self._contract(bid).upcard_taker
+        taker = _after(self._game, bid).upcard_taker
         return taker != NONE and bool((taker ^ self._seat) & 1)
 
     def _hand(self, bid: str) -> int:
-        takes_upcard = self._contract(bid).upcard_taker == self._seat
+        takes_upcard = _after(self._game, bid).upcard_taker == self._seat
         return self._game.hands[self._seat] | (1 << self._game.upcard if takes_upcard else 0)
 
     def _holding(self, bid: str) -> Holding:
@@ -318,10 +301,10 @@ class BidTactics:
         return Holding(
             TRUMPS[suit],
             tuple(CARD_TEXT[card] for card in ranked(suit, suit) if hand >> card & 1),
-            tuple(name for name, card in jacks.items() if suit != NO_TRUMP and hand >> card & 1),
+            tuple(name for name, card in jacks.items() if bid[-1] != "N" and hand >> card & 1),
             tuple(CARD_TEXT[card] for card in members(aces)),
             hand != self._game.hands[self._seat],
-            self._contract(bid).upcard_taker == self._seat ^ 2,
+            _after(self._game, bid).upcard_taker == self._seat ^ 2,
         )
 
     def _sure_tricks(self, bid: str) -> int:

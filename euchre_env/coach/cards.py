@@ -12,14 +12,10 @@ from ..game.drawing import SUIT_NAME, pretty
 from ..game.notation import CARD_TEXT, SEATS, TRUMPS
 from .analysis import Analysis
 from .counting import Count, card_in
-from .facts import Chance, Event, Fact, compared, often, one_of, percent, seats, the
+from .facts import Chance, Fact, compared, often, one_of, percent, seats, the
 
 _WORTH_SAYING = 0.04  # the least difference in a chance that counts as a reason
 _LIKELY = 0.25
-
-
-def _seat_names(numbers: list[int]) -> list[str]:
-    return [SEATS[seat] for seat in numbers]
 
 
 def _card_names(cards: int) -> list[str]:
@@ -39,10 +35,8 @@ class CardTactics:
 
     def against_rival(self) -> Iterator[Fact]:
         card, other = self._name, self._rival
-        if self._game.phase == GIVING:
-            yield from self._giving()
-        elif self._game.phase != PLAYING:
-            yield from self._throwing_away()
+        if self._game.phase != PLAYING:
+            yield from self._giving() if self._game.phase == GIVING else self._throwing_away()
         elif self._count.are_touching(self._card, self._other):
             # Only what the table makes of the two can differ.
             words = (
@@ -78,8 +72,11 @@ class CardTactics:
         if is_cheapest and self._worths[card] < choices.max():
             yield Fact("Cheapest", "it keeps your higher cards for later", card=self._name)
 
-    def _both(self, event: Event, subject: str | None = None) -> tuple[Chance, Chance]:
+    def _both(self, event: str, subject: str | None = None) -> tuple[Chance, Chance]:
         return self._ours.chance(event, subject), self._theirs.chance(event, subject)
+
+    def _threats_to(self, card: int) -> list[str]:
+        return [SEATS[seat] for seat in self._count.threats_to(card)]
 
     def _winners(self) -> list[int]:
         return [card for card in members(self._game.legal) if self._count.takes_over(card)]
@@ -97,7 +94,7 @@ class CardTactics:
             takes = self._ours.chance("partner takes the trick")
             if is_partners:
                 yield from self._playing_low(other)
-            elif count.partner in count.still_to_play() and takes.share > _LIKELY:
+            elif count.partner in count.still_to_play and takes.share > _LIKELY:
                 words = (
                     f"save {the(other)}: your partner, who has yet to play, "
                     f"takes this trick {often(takes.share)}"
@@ -134,17 +131,17 @@ class CardTactics:
             words = f"it is your only way to beat {seats(seat)}'s {pretty(best)}"
             words += ", and they cannot beat it" if is_sure else ""
             yield Fact("OnlyWinner", words, card=card, seat=seat, to_beat=best, is_sure=is_sure)
-        is_third = game.table.bit_count() == 2 and bool(count.still_to_play())
+        is_third = game.table.bit_count() == 2 and bool(count.still_to_play)
         is_highest = not any(count.beats(held, self._card) for held in count.held_with(self._card))
         if is_third and is_highest and not is_ruff and not is_sure and ours.exceeds(theirs):
             taken = compared(self._view, ours, theirs)
             words = f"third hand plays high: your side takes the trick {taken}"
             yield Fact("ThirdHandHigh", words, card=card, ours=ours, other=theirs)
         if count.takes_over(self._other):
-            yield from self._choosing_winner(is_ruff, is_sure)
+            yield from self._choosing_winner(is_ruff, is_sure, ours.exceeds(theirs))
         elif not is_partners:
             yield self._beats(self._rival)
-        elif ours.exceeds(theirs) and (threats := _seat_names(count.threats_to(game.best_card))):
+        elif ours.exceeds(theirs) and (threats := self._threats_to(game.best_card)):
             words = f"{seats(*threats)} could still beat your partner's {pretty(best)}"
             words += ", but not this card" if is_sure else ""
             yield Fact(
@@ -154,11 +151,10 @@ class CardTactics:
             words = f"overtake your partner's {pretty(best)}, so that the next lead can be yours"
             yield Fact("TakesTheLead", words, card=card, partners=best)
 
-    def _choosing_winner(self, is_ruff: bool, is_sure: bool) -> Iterator[Fact]:
+    def _choosing_winner(self, is_ruff: bool, is_sure: bool, takes_more: bool) -> Iterator[Fact]:
         """Both cards beat what has been played."""
-        other, threats = self._rival, _seat_names(self._count.threats_to(self._other))
+        other, threats = self._rival, self._threats_to(self._other)
         claims = {"card": self._name, "other": other, "is_ruff": is_ruff, "is_sure": is_sure}
-        ours, theirs = self._both("we take the trick")
         if self._is_cheaper:
             if is_sure:
                 words = f"it is high enough to be sure of the trick, and saves {the(other)}"
@@ -167,7 +163,7 @@ class CardTactics:
             else:
                 words = f"it beats what has been played, and saves {the(other)} for a later trick"
             yield Fact("LowEnough", words, **claims)
-        elif ours.exceeds(theirs) and threats:
+        elif takes_more and threats:
             if not is_ruff and not is_sure:
                 yield from self._outranking()
             who, rest = seats(*threats), ", but not this one" if is_sure else ""
@@ -188,9 +184,7 @@ class CardTactics:
 
     def _outranking(self) -> Iterator[Fact]:
         count, card, other = self._count, self._name, self._rival
-        held = 0
-        for seat in count.threats_to(self._other):
-            held |= count.may_hold(seat)
+        held = count.may_hold(*count.threats_to(self._other))
         if between := _card_names(held & count.above(self._other) & ~count.above(self._card)):
             is_sure = count.is_sure_winner(self._card)
             risk = f"{the(*between, word='or')} could beat {the(other)}"
@@ -237,7 +231,7 @@ class CardTactics:
         yield Fact("DrawsTrumps", words, card=card, seats=holders, is_sure=is_sure, protected=top)
 
     def _leading_low(self) -> Iterator[Fact]:
-        if higher := _card_names(self._count.above(self._other) & self._count.they_may_hold()):
+        if higher := _card_names(self._count.above(self._other) & self._count.they_may_hold):
             threat = the(*higher, word="or") if len(higher) < 3 else "a higher card"
             words = f"lead low, since {the(self._rival)} could fall to {threat}"
             yield Fact("LeadsLow", words, card=self._name, other=self._rival, higher=higher)
@@ -246,17 +240,17 @@ class CardTactics:
         count = self._count
         is_one_suit = count.suit_of(self._card) == count.suit_of(self._other)
         is_only_top = not count.above(self._card) and count.above(self._other)
-        ours, theirs = self._both("we take the trick")
-        if is_only_top and ours.exceeds(theirs):
+        takes_more = Chance.exceeds(*self._both("we take the trick"))
+        if is_only_top and takes_more:
             yield self._top_card()
-        if is_one_suit and ours.exceeds(theirs):
+        if is_one_suit and takes_more:
             yield from self._outranking()
         yield from self._giving_a_ruff()
         if count.is_trump(self._other) and self._game.trump != NO_TRUMP:
             yield self._holding_trumps()
         yield from self._stopping()
         if not is_one_suit and not count.is_trump(self._other):
-            yield from self._denying_a_ruff(takes_more=ours.exceeds(theirs))
+            yield from self._denying_a_ruff(takes_more)
         yield from self._voiding()
         if is_only_top:
             yield self._top_card()
@@ -276,7 +270,7 @@ class CardTactics:
 
     def _holding_trumps(self) -> Fact:
         count = self._count
-        if not count.they_may_hold() & count.trumps:
+        if not count.they_may_hold & count.trumps:
             words = f"they have no trumps to draw, and cannot beat {the(self._rival)} later"
             return Fact("NoTrumpsToDraw", words, kept=self._rival)
         trumps = _card_names(count.hand & count.trumps)
@@ -340,7 +334,7 @@ class CardTactics:
     def _voiding(self) -> Iterator[Fact]:
         count, suit = self._count, self._count.suit_of(self._card)
         is_last = not count.held_with(self._card) and not count.is_trump(self._card)
-        can_be_led = count.they_may_hold() & count.cards_of(suit)
+        can_be_led = count.they_may_hold & count.cards_of(suit)
         is_alike = not count.held_with(self._other) and not count.is_trump(self._other)
         if is_last and can_be_led and not is_alike and count.hand & count.trumps:
             name = TRUMPS[suit]
@@ -356,7 +350,7 @@ class CardTactics:
         if len(rest) == 1 and rest[0] != self._card and count.beats(rest[0], self._other):
             honour, higher = CARD_TEXT[rest[0]], count.above(rest[0])
             guarded, bare = self._both("card takes a trick", honour)
-            if higher.bit_count() == 1 and higher & count.they_may_hold() and guarded.exceeds(bare):
+            if higher.bit_count() == 1 and higher & count.they_may_hold and guarded.exceeds(bare):
                 words = (
                     f"keep {the(other)} to guard {the(honour)}, which could fall to a higher lead"
                 )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..core.bits import members
 from ..core.cards import BEATERS, HIGHER, SUIT_CARDS, SUIT_OF, WORTH, ranked
-from ..core.engine import next_active, wins_so_far
+from ..core.engine import wins_so_far
 from ..core.one_game import OneGame
 from ..core.state import DISCARDING, GIVING, PLAYING
 from ..game.notation import CODE_OF
@@ -16,11 +16,12 @@ class Count:
     def __init__(self, game: OneGame) -> None:
         self.game, self.seat, self.partner = game, game.to_act, game.to_act ^ 2
         self.hand, self.trumps = game.hands[self.seat], self.cards_of(game.trump)
-        self.opponents = [s for s in ((self.seat + 1) & 3, (self.seat + 3) & 3) if self.plays(s)]
+        clockwise = [(self.seat + step) & 3 for step in (1, 2, 3)]
+        others = [seat for seat in clockwise if not game.sitting_out >> seat & 1]
+        self.opponents = [seat for seat in others if seat != self.partner]
+        self.still_to_play = others[: len(others) - game.table.bit_count()]  # to this trick
         self._unseen = game.unseen_by(self.seat)
-
-    def plays(self, seat: int) -> bool:
-        return not self.game.sitting_out >> seat & 1
+        self._live, self.they_may_hold = self.may_hold(*others), self.may_hold(*self.opponents)
 
     def suit_of(self, card: int) -> int:
         return int(SUIT_OF[self.game.trump, card])
@@ -37,28 +38,20 @@ class Count:
     def has_shown_out(self, seat: int, suit: int) -> bool:
         return bool(self.game.voids[seat] >> suit & 1)
 
-    def may_hold(self, seat: int) -> int:
-        game, cards = self.game, self._unseen
-        for suit in range(len(SUIT_CARDS)):
-            if self.has_shown_out(seat, suit):
+    def may_hold(self, *seats: int) -> int:
+        """The cards that any of these seats may have."""
+        game, held = self.game, 0
+        for seat in seats:
+            cards = self._unseen if seat == game.taker else self._unseen & ~(1 << game.upcard)
+            for suit in members(game.voids[seat]):
                 cards &= ~self.cards_of(suit)
-        return cards if seat == game.taker else cards & ~(1 << game.upcard)
-
-    def they_may_hold(self) -> int:
-        return self.may_hold(self.opponents[0]) | self.may_hold(self.opponents[-1])
-
-    def still_to_play(self) -> list[int]:
-        """To this trick, after the seat to act."""
-        seats, seat = [], next_active(self.game.sitting_out, self.seat)
-        while seat != self.game.leader:
-            seats.append(seat)
-            seat = next_active(self.game.sitting_out, seat)
-        return seats
+            held |= cards
+        return held
 
     def threats_to(self, card: int) -> list[int]:
         """The opponents who have yet to play, and might beat this card."""
         beaters = int(BEATERS[self.game.trump, card])
-        later = [seat for seat in self.still_to_play() if seat in self.opponents]
+        later = [seat for seat in self.still_to_play if seat in self.opponents]
         return [seat for seat in later if self.may_hold(seat) & beaters]
 
     def takes_over(self, card: int) -> bool:
@@ -76,11 +69,7 @@ class Count:
 
     def above(self, card: int) -> int:
         """The higher cards of its suit that may still be in other hands."""
-        others = (seat for seat in range(4) if seat != self.seat and self.plays(seat))
-        live = 0
-        for seat in others:
-            live |= self.may_hold(seat)
-        return int(HIGHER[self.game.trump, card]) & live
+        return int(HIGHER[self.game.trump, card]) & self._live
 
     def are_touching(self, card: int, other: int) -> bool:
         """Whether they are of one suit, with no card between them that still counts."""

@@ -5,9 +5,9 @@ bid. Then give its sentence a check in benchmarks/fact_checks.py.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from pydantic_core import to_jsonable_python
@@ -22,28 +22,13 @@ from ..game import View
 from ..game.drawing import SEAT_NAME, SUIT_NAME, move_words, pretty
 from ..game.notation import CODE_OF, TRUMPS, is_card
 
-Event = Literal[
-    "we net",  # at least `subject` points
-    "we are euchred",
-    "we march",
-    "we euchre them",
-    "they march alone",
-    "partner marches alone",
-    "we call later",  # the suit `subject`, in round two
-    "we take the trick",
-    "partner takes the trick",
-    "partner trumps it",
-    "they trump it",
-    "card takes a trick",  # the card `subject`, now or later
-]
-
 
 @dataclass(frozen=True)
 class Chance:
     """The share of the deals in which an event followed a move. "We" are the side to act."""
 
     move: str
-    event: Event
+    event: str
     subject: str | int | None
     share: float
     ci95: float
@@ -84,55 +69,42 @@ class Rollouts:
     move: str
     games: Games  # each at its end
 
-    def chance(self, event: Event, subject: str | int | None = None) -> Chance:
+    def chance(self, event: str, subject: str | int | None = None) -> Chance:
         happened = self.happened(event, subject).astype(float)
         return Chance(self.move, event, subject, *share_estimate(happened))
 
-    def happened(self, event: Event, subject: str | int | None = None) -> Array:
-        """True for each hand in which the event took place."""
+    def happened(self, event: str, subject: str | int | None = None) -> Array:
+        """True for each hand in which the event took place. "We net" means at least so many points."""
         games, seat = self.games, self.start.to_act
-        tricks = games.tricks[:, seat & 1]
+        tricks, is_loner = games.tricks[:, seat & 1], games.alone == 1
         we_called, they_called = (
             (games.maker != NONE) & (games.maker & 1 == side & 1) for side in (seat, seat + 1)
         )
-        flags: Array
-        match event:
-            case "we net":
-                flags = games.points * SIGNS[seat] >= subject
-            case "we are euchred":
-                flags = we_called & (tricks < 3)
-            case "we march":
-                flags = we_called & (tricks == 5)
-            case "we euchre them":
-                flags = they_called & (tricks >= 3)
-            case "they march alone":
-                flags = they_called & (games.alone == 1) & (tricks == 0)
-            case "partner marches alone":
-                flags = (games.maker == seat ^ 2) & (games.alone == 1) & (tricks == 5)
-            case "we call later":
-                is_later = games.passes >= 4
-                flags = we_called & is_later & (games.field("trump") == TRUMPS.index(str(subject)))
-            case _:
-                flags = self._happened_in_tricks(event, subject)
-        return flags
+        suits = np.array(list(TRUMPS))[games.field("trump")]
+        trump, now = self.start.trump, sum(self.start.tricks)
 
-    def _happened_in_tricks(self, event: Event, subject: str | int | None) -> Array:
-        seat, trump, now = self.start.to_act, self.start.trump, sum(self.start.tricks)
-        takers, cards = self._winners
-        is_ours, is_trumped = takers[:, now] & 1 == seat & 1, SUIT_OF[trump, cards[:, now]] == trump
-        flags: Array
-        match event:
-            case "we take the trick":
-                flags = is_ours
-            case "partner takes the trick":
-                flags = takers[:, now] == seat ^ 2
-            case "partner trumps it":
-                flags = is_trumped & (takers[:, now] == seat ^ 2)
-            case "they trump it":
-                flags = is_trumped & ~is_ours
-            case _:
-                flags = np.asarray((cards == CODE_OF[str(subject)]).any(1))
-        return flags
+        def is_taken_by(*seats: int) -> Array:
+            return np.isin(self._winners[0][:, now], seats)
+
+        def is_trumped_by(*seats: int) -> Array:
+            is_trump: Array = SUIT_OF[trump, self._winners[1][:, now]] == trump
+            return is_trump & is_taken_by(*seats)
+
+        events: dict[str, Callable[[], Array]] = {
+            "we net": lambda: games.points * SIGNS[seat] >= subject,
+            "we are euchred": lambda: we_called & (tricks < 3),
+            "we march": lambda: we_called & (tricks == 5),
+            "we euchre them": lambda: they_called & (tricks >= 3),
+            "they march alone": lambda: they_called & is_loner & (tricks == 0),
+            "partner marches alone": lambda: (games.maker == seat ^ 2) & is_loner & (tricks == 5),
+            "we call later": lambda: we_called & (games.passes >= 4) & (suits == subject),
+            "we take the trick": lambda: is_taken_by(seat, seat ^ 2),
+            "partner takes the trick": lambda: is_taken_by(seat ^ 2),
+            "partner trumps it": lambda: is_trumped_by(seat ^ 2),
+            "they trump it": lambda: is_trumped_by(seat ^ 1, seat ^ 3),
+            "card takes a trick": lambda: (self._winners[1] == CODE_OF[str(subject)]).any(1),
+        }
+        return events[event]()
 
     @functools.cached_property
     def _winners(self) -> tuple[Array, Array]:

@@ -18,10 +18,8 @@ from .rollouts import Belief, RolloutPolicy, action_values, model_policy
 DEFAULT_DEALS = 500
 _STAGES = (0.1, 0.35, 1)  # shares of the deals after which hopeless actions are dropped
 _FEWEST_DEALS = 32  # before any action is dropped
-_PRUNE_Z, _RARE_SWING = (
-    2.5,
-    2,
-)  # standard errors, and points on one deal, that a mean may still move
+_PRUNE_Z = 2.5  # standard errors by which a mean may still move
+_RARE_SWING = 2  # and points on one deal
 _UNTHINKABLE = 10  # logits below the best
 _CAUTION = 0.5  # standard errors by which an action must beat the policy's choice
 _CAUTION_PER_LOGIT = 0.2
