@@ -174,16 +174,12 @@ def _check_exists(name: str) -> None:
         return
     if Path(name).suffix or len(Path(name).parts) > 1:
         raise AgentError(f"there is no model, checkpoint or run folder at {name:.200}")
-    if "," in name:
-        raise AgentError(
-            f'unknown agent "{name:.80}"; for a pool of several, write pool:{name:.80}'
-        )
     if name.lower().startswith("stranger"):  # a near match could be the test set
         raise AgentError(
             f'unknown agent "{name:.80}"; the pool to train with is "strangers", the one to test '
             'on is "strangers-test", and their members are "stranger-01" to "stranger-44"'
         )
-    ways = " (or give a path, py:FILE:NAME or exec:COMMAND)"
+    ways = " (or give a path, pool:A,B, py:FILE:NAME or exec:COMMAND)"
     raise AgentError(unknown("agent", name, (*BUILT_IN, *POOLS)) + ways)
 
 

@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import shlex
@@ -194,3 +195,14 @@ def test_no_process_is_left_after_an_interruption(tmp_path, interrupt):
     assert b"Traceback" not in match.communicate(timeout=30)[1]
     assert match.returncode == 130
     wait_for(lambda: not any(map(is_running, pids.read_text().split())))
+
+
+def test_an_outside_agent_that_is_dropped_leaves_no_process(tmp_path):
+    pid = tmp_path / "pid"
+    body = f"print(os.getpid(), file=open({str(pid)!r}, 'w'), flush=True); answer('pass')"
+    agent = load_agent(bot(tmp_path, body))
+    agent.act(Game(seed=0).view())
+    assert is_running(pid.read_text())
+    del agent
+    gc.collect()
+    wait_for(lambda: not is_running(pid.read_text()))

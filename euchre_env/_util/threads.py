@@ -4,8 +4,8 @@ import os
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable, Collection, Generator, Iterable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, wait
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -13,7 +13,10 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 _Task = tuple[Future[Any], Callable[..., Any], tuple[Any, ...]]
 
-_WAKE_SECONDS = 0.1
+# A wait must wake now and then, or it could miss Ctrl-C. A signal may be delivered to any thread,
+# but only the main one runs Python's handler, and nothing wakes it for that. On Windows no signal
+# ends a wait.
+WAKE_SECONDS = 0.1
 _SECONDS_TO_STOP = 1  # for the jobs in hand, after Ctrl-C
 
 
@@ -21,15 +24,9 @@ def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def wait_for_any(futures: Collection[Future[Any]]) -> set[Future[Any]]:
-    """Wait until one is done, and return those that are. This wait cannot miss Ctrl-C.
-
-    A signal may be delivered to any thread, but only the main one runs Python's handler, and
-    nothing wakes it for that. On Windows no signal ends a wait.
-    """
-    while not (done := wait(futures, _WAKE_SECONDS, FIRST_COMPLETED).done):
-        pass
-    return done
+def _wait_for(future: Future[Any]) -> None:
+    while not future.done():
+        wait([future], WAKE_SECONDS)
 
 
 class Threads:
@@ -66,16 +63,16 @@ class Threads:
 
         The calling thread is one of the `count`, so this is for work that cannot hang.
         """
-        waiting = deque(enumerate(jobs))
-        results: list[Any] = [None] * len(waiting)
+        all_jobs = list(jobs)
+        waiting = iter(range(len(all_jobs)))  # which gives each number to one thread
+        results: list[Any] = [None] * len(all_jobs)
 
         def work_through() -> None:
             try:
-                while numbered := _take_first(waiting):
-                    number, job = numbered
-                    results[number] = work(job)
+                for number in waiting:
+                    results[number] = work(all_jobs[number])
             finally:
-                waiting.clear()  # after an error, nobody starts another job
+                list(waiting)  # after an error, nobody starts another job
 
         helpers = [self.submit(work_through) for _ in range(min(self.count, len(results)) - 1)]
         try:
@@ -87,10 +84,7 @@ class Threads:
         return results
 
     def stream(
-        self,
-        work: Callable[[Job], Result],
-        jobs: Iterable[Job],
-        on_end: Callable[[], object] = lambda: None,
+        self, work: Callable[[Job], Result], jobs: Iterable[Job], on_end: Callable[[], object]
     ) -> Generator[Result, None, None]:
         """Yield `work(job)` for each job, in order, while the threads work a few jobs ahead.
 
@@ -101,7 +95,7 @@ class Threads:
         most_pending = 2 * self.count if self.count > 1 else 1
 
         def next_result() -> Result:
-            wait_for_any([pending[0]])
+            _wait_for(pending[0])
             return pending.popleft().result()
 
         is_interrupted = False
@@ -122,14 +116,7 @@ class Threads:
                 wait(begun, _SECONDS_TO_STOP)  # and no longer, since a job may hang
             else:
                 for future in begun:
-                    wait_for_any([future])
-
-
-def _take_first(waiting: deque[Job]) -> Job | None:
-    try:
-        return waiting.popleft()
-    except IndexError:
-        return None
+                    _wait_for(future)
 
 
 def _serve(tasks: SimpleQueue[_Task | None], initializer: Callable[[], object] | None) -> None:

@@ -53,9 +53,6 @@ class Folder:
         self._execute(module)
         return module
 
-    def import_module(self, name: str) -> ModuleType:
-        return self.load(name) if self.owns(name) else importlib.import_module(name)
-
     def owns(self, name: str) -> bool:
         """Whether it means one of this folder's modules, which Python would not find by itself."""
         top = name.partition(".")[0]
@@ -278,7 +275,8 @@ def python_object(name: str) -> Any:
         if source.endswith(".py"):
             found = _run_file(path, path.stat().st_mtime_ns)
         else:
-            found = _folder_at(Path.cwd()).import_module(source)  # as `python -m` would find it
+            here = _folder_at(Path.cwd())  # where `python -m` would look first
+            found = here.load(source) if here.owns(source) else importlib.import_module(source)
             _named_modules.add(source)
     except (Exception, SystemExit) as error:
         place = f" ({users_line(error)})" if users_traceback(error) else ""

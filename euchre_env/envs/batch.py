@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy as shallow_copy
-from itertools import chain, pairwise
+from itertools import chain, pairwise, starmap
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -106,10 +106,7 @@ class Batch:
         self.lesson = new_lesson(each, self._encoding, episode, skip_forced, show_endings)
 
     def _hold(self, games: Games, seating: Seating) -> None:
-        self._games, self._seating, self.size = games, seating, len(games)
-        threads = self._threads.count
-        ends = (share * self.size // threads for share in range(threads + 1))
-        self._shares = [slice(*pair) for pair in pairwise(ends)]
+        self._held, self._seating, self.size = games, seating, len(games)
         self._last: BatchStep | None = None
         self.forfeited = np.zeros(self.size, bool)  # the games that the last step lost that way
         self.endings: Endings | None = None  # with `show_endings`, those of the last step
@@ -162,14 +159,12 @@ class Batch:
     @property
     def rules(self) -> Any:
         """The `Rules`, or a list with each game's if they differ or are drawn."""
-        if self._mix:
-            self._seed_once()
-        each = [rules_of(self._games[row]) for row in range(self.size if self._is_mixed else 1)]
+        games = self._games if self._mix else self._held
+        each = [rules_of(games[row]) for row in range(self.size if self._is_mixed else 1)]
         return each if self._is_mixed else each[0]
 
     def take(self, indices: Any) -> Self:
         """Make a new batch of copies of the games at `indices`, which may repeat."""
-        self._seed_once()
         try:
             rows = self._games.rows[np.asarray(indices)].reshape(-1)
         except IndexError as error:
@@ -182,10 +177,12 @@ class Batch:
         games.stir_random_state(games.rows - rows)
         return other
 
-    def _seed_once(self) -> None:
-        """Not before the first use, so that copies of a batch that was never seeded differ."""
+    @property
+    def _games(self) -> Games:
+        """They are dealt at their first use, so that copies of an unseeded batch differ."""
         if not self._is_seeded:
             self.reset()
+        return self._held
 
     def reset(
         self, seed: int | Sequence[int | None] | None = None, options: given.Options = None
@@ -196,7 +193,7 @@ class Batch:
             seed: One for all games, or a list with one for each.
             options: The environments' reset options, for all games or as a list.
         """
-        games, (chosen, options) = self._games.copy(), given.reset_mask(self.size, options)
+        games, (chosen, options) = self._held.copy(), given.reset_mask(self.size, options)
         rows = np.flatnonzero(chosen | (not self._is_seeded))
         if not self._is_seeded:
             games.seed(games.rows, spread_seeds(self.size, as_seed(None)))
@@ -208,12 +205,11 @@ class Batch:
             self.lesson["shows_scores"] = True
         self._seating.start_episodes(games, rows)
         self.forfeited = np.zeros(self.size, bool)
-        self._games, self._is_seeded = games, True
+        self._held, self._is_seeded = games, True
         return self.current()
 
     def current(self) -> BatchStep:
         """Observe the games as they stand, with no reward."""
-        self._seed_once()
         return self._step(np.empty(0, np.int64))
 
     def step(self, actions: Any) -> BatchStep:
@@ -222,7 +218,6 @@ class Batch:
         Args:
             actions: One for each game. If any is illegal and that raises, no game changes.
         """
-        self._seed_once()
         games, rows, actions = self._games, self._games.rows, as_actions(actions, self.size)
         codes, illegal = np.empty(self.size, np.int64), np.empty(self.size, bool)
         if any(self._spread(self._decode, actions, codes, illegal)):
@@ -285,14 +280,16 @@ class Batch:
 
     def _spread(self, work: Callable[..., Any], *arrays: Array) -> list[Any]:
         """Call `work` with each thread's share of the games, and of the arrays."""
-        if self._threads.count == 1:  # slicing would take a tenth of a step's time
-            return [work(self._games, *arrays)]
-        shares = [(self._games.take(s), *(array[s] for array in arrays)) for s in self._shares]
+        games, threads = self._games, self._threads.count
+        if threads == 1:  # slicing would take a tenth of a step's time
+            return [work(games, *arrays)]
+        ends = (share * self.size // threads for share in range(threads + 1))
+        parts = starmap(slice, pairwise(ends))
+        shares = [(games.take(part), *(array[part] for array in arrays)) for part in parts]
         return self._threads.map(lambda share: work(*share), shares)
 
     def random_actions(self) -> Array:
         """Draw a legal action for each game, uniformly."""
-        self._seed_once()
         actions = np.empty(self.size, np.int64)
         self._spread(self._draw_actions, actions)
         return actions
@@ -308,7 +305,6 @@ class Batch:
             agent: A name or object, which is loaded once and keeps its memory for the episode.
             seats: It is asked only where one of these is to act. The other games get -1.
         """
-        self._seed_once()
         games, player = self._games, self._roster.load(agent)
         is_seated = np.zeros(4, bool)
         is_seated[list(map(parse_seat, seats))] = True
@@ -325,7 +321,6 @@ class Batch:
 
     def action_to_text(self, actions: Any) -> list[str]:
         """Put a legal integer action for each game into words."""
-        self._seed_once()
         games, actions = self._games, as_actions(actions, self.size)
         codes = self._encoding.codes_of(games, games.rows, actions)
         check_legal(self._encoding, games, games.rows, actions, codes)
@@ -333,12 +328,10 @@ class Batch:
 
     def action_from_text(self, texts: Sequence[str]) -> Array:
         """Convert an action in words for each game to its integer."""
-        self._seed_once()
         return from_texts(self._encoding, self._games, texts)
 
     def state(self) -> Array:
         """Encode every card of every game, for a centralised critic."""
-        self._seed_once()
         write = self._encoding.write_states
         states = np.empty((self.size, self._encoding.state_size), np.float32)
         self._spread(lambda games, out: write(games.records, games.rows, out), states)
@@ -346,12 +339,10 @@ class Batch:
 
     def history(self) -> Array:
         """Encode what each seat to act has seen in this hand as `[game, token]`, padded with zeros."""
-        self._seed_once()
         return histories(self._encoding, self._games)
 
     def view(self, index: int) -> View:
         """Return the view of the seat to act in the game at `index`."""
-        self._seed_once()
         game = self._games[checked_index("game", index, self.size)]
         return View(game, game.to_act, self._encoding.version)
 

@@ -263,7 +263,7 @@ class _Seen:
         return is_same_deal and later.history[: len(earlier.history)] == earlier.history
 
 
-class OwnTable:
+class OwnTable(Agent):
     """Seats an agent at one table, where it is given single views.
 
     A view from a `Game` brings the endings that its seat has missed, or else starts a new game.
@@ -283,8 +283,7 @@ class OwnTable:
         seats = self._to_choose(view)
         logits = logits_of(self._agent, seats) if len(view.legal) > 1 else None
         if logits is None:
-            choice = self.act(view)
-            return {action: float(action == choice) for action in view.legal}
+            return super().probabilities(view)
         (chances,) = softmax(logits.astype(float))
         return {action: float(chances[CODE_OF[action]]) for action in view.legal}
 

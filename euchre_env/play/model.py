@@ -42,9 +42,7 @@ _TYPES = {
     "tensor(float)": np.float32,
     "tensor(int64)": np.int64,
 }
-_OTHER_FILES = {".zip": "a Stable-Baselines3 model or another archive"} | dict.fromkeys(
-    [".pt", ".pth", ".ckpt", ".safetensors"], "a file of PyTorch weights"
-)
+_OTHER_FILES = ".py", ".zip", ".pt", ".pth", ".ckpt", ".safetensors"
 
 
 def masked(name: str, logits: Any, masks: Array) -> Array:
@@ -83,25 +81,19 @@ class Model:
         has_one_task = model_format in (ONE_TASK_FORMAT, PAIR_FORMAT)
         self.task = self.metadata.get("task", "full") if has_one_task else "full"
         self.other_task = "play" if self.task == "calling" else "calling"
-        self.helper = self._held_helper() if model_format == PAIR_FORMAT else None
-        if model_format == RECURRENT_FORMAT or (has_one_task and self.metadata.get("state")):
-            try:
+        self.helper: Model | None = None
+        try:
+            if model_format == RECURRENT_FORMAT or (has_one_task and self.metadata.get("state")):
                 self.initial_state = np.array(json.loads(self.metadata["state"]), np.float32)
-            except (KeyError, TypeError, ValueError):
-                raise AgentError(f'{name} is damaged: its metadata has no sound "state"') from None
-            states = [np.stack([self.initial_state] * 2)]
+                states = [np.stack([self.initial_state] * 2)]
+            if model_format == PAIR_FORMAT:
+                held = base64.b64decode(self.metadata["helper_model"], validate=True)
+                self.helper = Model(held, f"the {self.other_task} half of {name}")
+        except (KeyError, TypeError, ValueError) as error:
+            raise AgentError(f'{name} has a damaged "state" or "helper_model": {error}') from None
         masks = np.ones((2, self.encoding.actions), np.int8)
         answer = self.run(np.zeros((2, self.encoding.size), np.float32), masks, *states)
         masked(name, answer[0] if states else answer, masks)
-
-    def _held_helper(self) -> "Model":
-        try:
-            content = base64.b64decode(self.metadata["helper_model"], validate=True)
-        except (KeyError, ValueError):
-            raise AgentError(
-                f'{self.name} is damaged: its metadata has no sound "helper_model"'
-            ) from None
-        return Model(content, f"the {self.other_task} half of {self.name}")
 
     def _version(self, key: str, known: list[int]) -> int:
         if key not in self.metadata:
@@ -119,12 +111,10 @@ class Model:
     @classmethod
     def read(cls, path: Path) -> "Model":
         """Read an `.onnx` file."""
-        if path.suffix == ".py":
-            raise AgentError(f"{path} is Python; name the agent in it, as in py:{path}:NAME")
-        if kind := _OTHER_FILES.get(path.suffix.lower()):
+        if path.suffix.lower() in _OTHER_FILES:
             raise AgentError(
-                f"{path} is {kind}, not an ONNX model; load it in your own code, and save it with "
-                "euchre_training.export_policy or wrap it in euchre_env.Policy and name it py:FILE:NAME"
+                f"{path} is not an ONNX model; name an agent in Python as py:FILE:NAME, or load a "
+                "Stable-Baselines3 or PyTorch model and save it with euchre_training.export_policy"
             )
         try:
             if path.stat().st_size > MOST_MODEL_BYTES:
@@ -243,8 +233,6 @@ def load_model(name: str | Path) -> Model:
     """
     if name in SHIPPED:
         return shipped(name)
-    if name in ("master", "pimc", "rules", "random"):
-        raise AgentError(f"{name} is an agent but not a model; give champion, or a path")
     path = user_path(name)
     if not path.exists() and path.name == str(name) and not path.suffix:
         raise AgentError(f"{unknown('model', name, SHIPPED)} (or give a path)")

@@ -40,18 +40,11 @@ def input_forms(forward: Callable[..., Any], mask_place: int = 1) -> list[InputF
         lambda seen, mask: ({"observation": seen, "action_mask": mask.to(seen)},),
         lambda seen, mask: ({"observation": seen, "action_mask": mask != 0},),
     ]
-    if _names_a_mask(forward, mask_place):
-        return with_mask + alone + in_dict
+    # Only its name tells a mask from any other argument that a call may leave out.
+    with contextlib.suppress(ValueError, IndexError):  # compiled code has no signature
+        if "mask" in list(inspect.signature(forward).parameters)[mask_place]:
+            return with_mask + alone + in_dict
     return alone + in_dict + with_mask
-
-
-def _names_a_mask(forward: Callable[..., Any], place: int) -> bool:
-    """Only its name tells a mask from any other argument that a call may leave out."""
-    try:
-        names = list(inspect.signature(forward).parameters)
-    except ValueError:  # compiled code has no signature
-        return False
-    return len(names) > place and "mask" in names[place]
 
 
 def without_value(answer: Any) -> Any:

@@ -1,6 +1,6 @@
 """Both ends of the bot protocol: `exec:COMMAND` as an agent, and our agents as bots."""
 
-import contextlib
+import copy
 import functools
 import json
 import math
@@ -13,8 +13,8 @@ import threading
 import time
 import weakref
 from collections import defaultdict, deque
-from contextlib import closing
-from typing import IO, Any, NamedTuple, cast
+from contextlib import suppress
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import psutil
@@ -40,112 +40,81 @@ _OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)  # Windows has n
 _SUM_TOLERANCE = 0.05  # leaves room for probabilities that are rounded to two decimals
 
 
-class Answer(NamedTuple):
-    action: str
-    probabilities: Any = None  # unchecked, since they matter only if they were asked for
-    id: Any = None
+Answer = dict[str, Any]  # only its "action" has been checked
+Place = tuple[int, int]  # a seat, and a half of the duplicate deals
 
 
 @functools.lru_cache(256)  # most bots give the same few lines over and over
-def read_answer(name: str, line: bytes, forgives: bool) -> Answer:
+def _read_answer(name: str, line: bytes, forgives: bool) -> Answer:
     """Parse a bot's line. If `forgives`, a line without an action is an answer with an empty one."""
-    fields = None
-    with contextlib.suppress(ValueError, RecursionError):
+    fields: Any = None
+    with suppress(ValueError, RecursionError):
         fields = json.loads(line)
     match fields:
-        case {"action": str(action), **rest}:
-            return Answer(action, rest.get("probabilities"), rest.get("id"))
+        case {"action": str()}:
+            return dict(fields)
         case _ if forgives:
-            return Answer("", id=fields.get("id") if isinstance(fields, dict) else None)
+            return {"action": "", "id": fields.get("id") if isinstance(fields, dict) else None}
         case {"error": str(reason)}:
             raise RefusalError(f"{name} refused a request: {reason!r:.200}")
     said = line.decode(errors="replace").strip()
     raise AgentError(f'{name} answered {said!r:.120}, not {{"action": "..."}}')
 
 
-def logits_given(name: str, game: OneGame, probabilities: Any) -> Array | None:
+def _read_logits(name: str, game: OneGame, probabilities: Any) -> Array | None:
     """Convert a bot's probabilities to logits by code, or to None if it gave none."""
     if probabilities is None or probabilities is True:  # a bot may send our own request back
         return None
+    chances = np.zeros(CODES)
     try:
-        chances = _chances_by_code(game, probabilities)
+        if not isinstance(probabilities, dict):
+            raise AgentError(f"they must map legal actions to numbers, not {probabilities!r:.60}")
+        for action, chance in probabilities.items():
+            if type(chance) not in (int, float) or not 0 <= chance <= 1:
+                raise AgentError(f"{action!r:.40} has {chance!r:.40}, not a number from 0 to 1")
+            chances[legal_code(game, action)] += chance
+        if abs(chances.sum() - 1) > _SUM_TOLERANCE:
+            raise AgentError(f"their sum is {chances.sum():g}, not 1")
     except EuchreError as error:
         raise AgentError(f"{name} gave bad probabilities: {error}") from None
     with np.errstate(divide="ignore"):
         return np.log(chances)
 
 
-def _chances_by_code(game: OneGame, probabilities: Any) -> Array:
-    if not isinstance(probabilities, dict):
-        raise AgentError(f"they must map legal actions to numbers, not be {probabilities!r:.60}")
-    chances = np.zeros(CODES)
-    for action, chance in probabilities.items():
-        if type(chance) not in (int, float) or not 0 <= chance <= 1:
-            raise AgentError(f"{action!r:.40} has {chance!r:.40}, not a number from 0 to 1")
-        chances[legal_code(game, action)] += chance
-    if abs(chances.sum() - 1) > _SUM_TOLERANCE:
-        raise AgentError(f"their sum is {chances.sum():g}, not 1")
-    return chances
-
-
-class _Watchdog:
-    """Keeps the end of a process's stderr, and kills the process when it passes its `deadline`.
-
-    Its threads hold no `BotProcess`, so one that is dropped is ended.
-    """
-
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
-        self._process, self._tail = process, b""
-        self.deadline, self.has_overstayed = math.inf, False
-        self._listener = threading.Thread(target=self._listen, daemon=True)
-        self._listener.start()
-        self._has_ended = threading.Event()
-        threading.Thread(target=self._keep_time, daemon=True).start()
-
-    def _listen(self) -> None:
-        with cast(IO[bytes], self._process.stderr) as stream:
-            while chunk := os.read(stream.fileno(), 4096):
-                self._tail = (self._tail + chunk)[-4096:]
-
-    def _keep_time(self) -> None:
-        while not self._has_ended.wait(_TICK_SECONDS):
-            if time.monotonic() > self.deadline:
-                self.has_overstayed = True
-                self.kill()
-
-    def kill(self) -> None:
-        if not self._has_ended.is_set():
-            self._has_ended.set()
-            _kill_family(self._process.pid)
-
-    def last_line(self) -> str:
-        """Of stderr, once the process has ended."""
-        self._listener.join(1)
-        return self._tail.decode(errors="replace").strip().rpartition("\n")[2]
-
-
 class BotProcess:
     """One process of an outside bot, which is sent a request only once it has answered the last.
 
     The pipes are read and written directly, which costs a fraction of what an event loop does. A
-    watchdog ends a process that overstays, and so frees whoever waits for it.
+    watchdog thread kills a process that overstays, and so frees whoever waits for it.
     """
 
     def __init__(self, name: str, words: list[str], seconds: float) -> None:
-        self._name, self._seconds = name, seconds
         pipes: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         try:  # a session of its own keeps Ctrl-C from it, and lets us end all that it starts
-            self._process = subprocess.Popen(
+            self._process: Any = subprocess.Popen(
                 words, start_new_session=True, creationflags=_OWN_GROUP, **pipes
             )
         except OSError as error:
             raise AgentError(f"cannot start {name}: {error}") from None
-        self._input = cast(IO[bytes], self._process.stdin)
-        self._output = cast(IO[bytes], self._process.stdout)
-        self._watchdog = _Watchdog(self._process)
-        weakref.finalize(self, self._watchdog.kill)
+        self._name, self._seconds = name, seconds
         self._request_id, self._echoes_ids = 0, False
+        self._deadline, self._has_overstayed = math.inf, False
+        self._killed, self._end_of_stderr = threading.Event(), b""
         self._family: list[psutil.Process] = []
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _listen(self) -> None:
+        with self._process.stderr as stream:
+            while chunk := os.read(stream.fileno(), 4096):
+                self._end_of_stderr = (self._end_of_stderr + chunk)[-4096:]
+
+    def _watch(self) -> None:
+        while not self._killed.wait(_TICK_SECONDS):
+            if time.monotonic() > self._deadline:
+                self._has_overstayed = True
+                self.kill()
 
     @property
     def _allowed_seconds(self) -> float:
@@ -154,87 +123,70 @@ class BotProcess:
     def send(self, request: str) -> None:
         """Send a request's fields, as JSON without its braces."""
         self._request_id += 1
-        self._watchdog.deadline = time.monotonic() + self._allowed_seconds
-        with contextlib.suppress(OSError, ValueError):  # it has ended, which `receive` will say
-            self._input.write(f'{{"id": {self._request_id}, {request}}}\n'.encode())
-            self._input.flush()
-        self._watchdog.deadline = math.inf
+        self._deadline = time.monotonic() + self._allowed_seconds
+        with suppress(OSError, ValueError):  # it has ended, which `receive` will say
+            self._process.stdin.write(f'{{"id": {self._request_id}, {request}}}\n'.encode())
+            self._process.stdin.flush()
+        self._deadline = math.inf
 
     def receive(self, forgives: bool) -> Answer:
         """Its time runs from now, since it may have answered while another was waited for."""
-        self._watchdog.deadline = time.monotonic() + self._allowed_seconds
-        line = self._output.readline(MOST_LINE_BYTES + 1)
-        self._watchdog.deadline = math.inf
-        if self._watchdog.has_overstayed:
+        self._deadline = time.monotonic() + self._allowed_seconds
+        line = self._process.stdout.readline(MOST_LINE_BYTES + 1)
+        self._deadline = math.inf
+        if self._has_overstayed:
             raise AgentError(
                 f"{self._name} gave no answer in {self._allowed_seconds:g} seconds; "
                 "does it flush its output?"
             )
         if len(line) > MOST_LINE_BYTES and not line.endswith(b"\n"):
-            raise AgentError(
-                f"{self._name} gave an answer over the limit of {MOST_LINE_BYTES} bytes"
-            )
+            raise AgentError(f"{self._name} gave a line over the limit of {MOST_LINE_BYTES} bytes")
         if not line:
-            stop_all([self])
+            self.ask_to_end()
+            self.end_by(time.monotonic() + _GRACE_SECONDS)
+            self._listener.join(1)
             status = f"{self._name} ended with status {self._process.returncode} before answering"
-            said = self._watchdog.last_line()
+            said = self._end_of_stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise AgentError(f"{status}: {said:.200}" if said else status)
-        answer = read_answer(self._name, line, forgives)
-        self._check_id(answer)
-        return answer
-
-    def _check_id(self, answer: Answer) -> None:
-        """A bot opts in by echoing the first, as an older one may mean something else by "id"."""
-        if self._request_id == 1:
-            self._echoes_ids = answer.id == 1
-        if self._echoes_ids and answer.id not in (None, self._request_id):
+        answer = _read_answer(self._name, line, forgives)
+        echo = answer.get("id")
+        if self._request_id == 1:  # a bot opts in, as an older one may mean something else by "id"
+            self._echoes_ids = echo == 1
+        if self._echoes_ids and echo not in (None, self._request_id):
             raise AgentError(
-                f'{self._name} answered request {self._request_id} with "id" {answer.id!r:.40}; '
+                f'{self._name} answered request {self._request_id} with "id" {echo!r:.40}; '
                 'give each request one answer, with its own "id" or none'
             )
+        return answer
+
+    def _note_family(self) -> None:
+        with suppress(psutil.Error):
+            parent = psutil.Process(self._process.pid)
+            self._family += [parent, *parent.children(recursive=True)]
 
     def ask_to_end(self) -> None:
-        self._family += _family_of(self._process.pid)
-        with contextlib.suppress(OSError):
-            self._input.close()
+        self._note_family()  # while its children can still be found
+        with suppress(OSError):
+            self._process.stdin.close()
 
     def end_by(self, deadline: float) -> None:
-        with contextlib.suppress(subprocess.TimeoutExpired):
+        with suppress(subprocess.TimeoutExpired):
             self._process.wait(max(deadline - time.monotonic(), 0))
-        self._watchdog.kill()
-        _kill_all(self._family)
-        with contextlib.suppress(subprocess.TimeoutExpired):
+        self.kill()
+        with suppress(subprocess.TimeoutExpired):
             self._process.wait(1)
 
-
-def stop_all(bots: list[BotProcess]) -> None:
-    for bot in bots:
-        bot.ask_to_end()
-    deadline = time.monotonic() + _GRACE_SECONDS
-    for bot in bots:
-        bot.end_by(deadline)
-
-
-def _family_of(pid: int) -> list[psutil.Process]:
-    with contextlib.suppress(psutil.Error):
-        return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
-    return []
-
-
-def _kill_all(processes: list[psutil.Process]) -> None:
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
-
-
-def _kill_family(pid: int) -> None:
-    _kill_all(_family_of(pid))
-    if sys.platform != "win32":  # its group also holds the children whose parents have gone
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL)
-
-
-Place = tuple[int, int]  # a seat, and a half of the duplicate deals
+    def kill(self) -> None:
+        if self._killed.is_set():
+            return
+        self._killed.set()
+        self._note_family()
+        for member in self._family:
+            with suppress(psutil.Error):
+                member.kill()
+        if sys.platform != "win32":  # its group also holds the children whose parents have gone
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
 
 
 class _Choice(NamedTuple):
@@ -264,11 +216,10 @@ class OutsideAgent(BatchAgent):
         self._is_stopped = False
 
     def fresh(self) -> BatchAgent:
-        twin = OutsideAgent(self._spec)
-        twin.name = self.name
-        return twin
+        return copy.copy(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts processes of its own."""
         return OutsideAgent, (self._spec,), {"name": self.name}
 
     def choose(self, seats: Seats) -> Array:
@@ -297,10 +248,10 @@ class OutsideAgent(BatchAgent):
         try:
             asked = seats.take(np.array(rows))
             answers = self._ask(asked, wants_probabilities)
-            codes = codes_of_answers(self.name, asked, [answer.action for answer in answers])
+            codes = codes_of_answers(self.name, asked, [answer["action"] for answer in answers])
             for row, code, answer in zip(rows, codes, answers, strict=True):
-                given = answer.probabilities if wants_probabilities else None
-                logits = logits_given(self.name, seats.records[row], given)
+                given = answer.get("probabilities") if wants_probabilities else None
+                logits = _read_logits(self.name, seats.records[row], given)
                 choices[row] = _Choice(keys[row], code, logits)
         except BaseException:
             self.close()  # a late answer would be taken for the next one
@@ -313,6 +264,7 @@ class OutsideAgent(BatchAgent):
                 raise AgentError(f"{self.name} has been stopped")
             if place not in self._bots:
                 self._bots[place] = BotProcess(self.name, self._words, self._spec.seconds)
+                weakref.finalize(self, self._bots[place].kill)
             return self._bots[place]
 
     def _ask(self, seats: Seats, wants_probabilities: bool) -> list[Answer]:
@@ -321,7 +273,7 @@ class OutsideAgent(BatchAgent):
         rows_of: defaultdict[Place, deque[int]] = defaultdict(deque)
         for row, place in enumerate(zip(seats.seats.tolist(), halves, strict=True)):
             rows_of[place].append(row)
-        requests, answers = requests_for(seats.records), [Answer("")] * len(seats)
+        requests, answers = requests_for(seats.records), [Answer()] * len(seats)
         if wants_probabilities:
             requests = [f'{request}, "probabilities": true' for request in requests]
         with self._turn:
@@ -340,7 +292,11 @@ class OutsideAgent(BatchAgent):
         super().close()
         with self._starting:
             self._is_stopped = True
-        stop_all(list(self._bots.values()))
+        for bot in self._bots.values():
+            bot.ask_to_end()
+        deadline = time.monotonic() + _GRACE_SECONDS
+        for bot in self._bots.values():
+            bot.end_by(deadline)
 
 
 def _move(agent: BatchAgent, request: Any, seed: int) -> dict[str, Any]:
@@ -348,7 +304,7 @@ def _move(agent: BatchAgent, request: Any, seed: int) -> dict[str, Any]:
     view, wants_probabilities = View.from_dict(request), request.get("probabilities", False)
     if not isinstance(wants_probabilities, bool):
         raise AgentError(f'"probabilities" must be true or false, not {wants_probabilities!r:.60}')
-    with closing(OwnTable(agent, seed)) as table:
+    with OwnTable(agent, seed) as table:
         table.recall_game(view)
         if not wants_probabilities:
             return {"action": table.act(view)}

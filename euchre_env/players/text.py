@@ -6,7 +6,7 @@ import random
 import sys
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, wait
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from .._util.arguments import converted
 from .._util.arrays import Array
 from .._util.errors import AgentError, EuchreError
-from .._util.threads import Threads, wait_for_any
+from .._util.threads import WAKE_SECONDS, Threads
 from ..core.cards import CODES, NONE
 from ..game import View
 from ..game.free_answers import read_free_answer
@@ -142,7 +142,7 @@ class TextAgent(BatchAgent):
         if not 1 <= concurrency <= MOST_CONCURRENCY:
             raise AgentError(f"concurrency must be from 1 to {MOST_CONCURRENCY}, not {concurrency}")
         self._ask, self._threads = ask, Threads(concurrency)
-        self._closed, self._is_twin = Future[Any](), False
+        self._times_closed, self._is_twin = 0, False
         self.traits = Traits(
             remembers=False,
             thread_safe=True,
@@ -151,28 +151,28 @@ class TextAgent(BatchAgent):
         )
 
     def choose(self, seats: Seats) -> Array:
-        closed, unwanted, forgives = self._closed, threading.Event(), seats.tally is not None
+        unwanted, forgives = threading.Event(), seats.tally is not None
+        closed_before = 0 if self._is_twin else self._times_closed  # a twin stays closed
 
         def code_for(view: View) -> int:
-            if unwanted.is_set() or closed.done():
-                return NONE
+            if self._times_closed != closed_before:
+                raise CancelledError
             try:
-                return self._code_for(view, unwanted, forgives)
+                return NONE if unwanted.is_set() else self._code_for(view, unwanted, forgives)
             except BaseException:
                 unwanted.set()
                 raise
 
         try:
             calls = [self._threads.submit(code_for, view) for view in seats.views()]
-            pending = set(calls)
-            while pending:
-                done = wait_for_any([*pending, closed])
-                for call in done:
-                    call.result()  # raises the first error at once
-                pending -= done
+            while self._times_closed == closed_before:
+                done, pending = wait(calls, WAKE_SECONDS, FIRST_EXCEPTION)
+                codes = [call.result() for call in calls if call in done]  # or the first error
+                if not pending:
+                    return np.array(codes, np.int64)
+            raise CancelledError
         finally:
             unwanted.set()
-        return np.array([call.result() for call in calls], np.int64)
 
     def _code_for(self, view: View, unwanted: threading.Event, forgives: bool) -> int:
         prompt = view.to_prompt()
@@ -196,23 +196,14 @@ class TextAgent(BatchAgent):
         """Return a twin for a match, whose calls are abandoned when that ends or is interrupted."""
         twin = copy.copy(self)
         vars(twin).pop("_own_table", None)
-        vars(twin).update(_is_twin=True)
+        vars(twin).update(_times_closed=0, _is_twin=True)
         return twin
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_closed": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _closed=Future())
 
     def __deepcopy__(self, _: Any) -> Self:
         """Copies share `ask`, which may hold a model or a connection, and the limit on calls."""
         return self.fresh()
 
     def close(self) -> None:
-        """Abandon the calls that are under way. A twin stays closed, and the original does not."""
+        """Abandon the calls that are under way."""
         super().close()
-        if not self._closed.done():
-            self._closed.set_exception(CancelledError())
-        if not self._is_twin:
-            self._closed = Future()
+        self._times_closed += 1
