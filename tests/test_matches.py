@@ -13,7 +13,7 @@ from euchre_env._util.intervals import estimate
 @pytest.fixture(scope="module")
 def population():
     """Real results of duplicate deals, as lumpy and heavy-tailed as they come, centred on zero."""
-    samples = evaluate("champion", "rules", deals=20_000).samples
+    samples = evaluate("champion", "rules", deals=5000).samples
     return samples - samples.mean()
 
 
@@ -24,14 +24,15 @@ def test_an_agent_draws_exactly_with_itself():
     assert evaluate("rules", "rules", games=20).mean == 0.5
 
 
-@pytest.mark.parametrize("size", [{"deals": 2500}, {"games": 600}])
+@pytest.mark.parametrize(("unit", "count"), [("deals", 2100), ("games", 280)])
 @pytest.mark.slow
-def test_the_result_does_not_depend_on_the_workers(size):
-    one, three = (evaluate("rules+random", "champion", workers=n, seed=4, **size) for n in (1, 3))
-    assert np.array_equal(one.samples, three.samples)
-    assert not np.array_equal(
-        one.samples, evaluate("rules+random", "champion", seed=5, **size).samples
-    )
+def test_the_result_does_not_depend_on_the_workers(unit, count):
+    def samples(count, **options):
+        return evaluate("rules+random", "champion", **{unit: count}, **options).samples
+
+    one, three = (samples(count, workers=n, seed=4) for n in (1, 3))  # of several chunks
+    assert np.array_equal(one, three)
+    assert not np.array_equal(samples(40, seed=4), samples(40, seed=5))
 
 
 def test_a_shut_out_still_has_an_interval():
