@@ -1,6 +1,9 @@
 """A report replaces only a report of its kind."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -69,3 +72,15 @@ def test_ratings_are_not_on_the_deals_of_a_match(euchre):
     match = evaluate("random", "rules", deals=500)
     assert report["ratings"][1]["rating"] != match.mean
     assert report["ratings"][1]["rating"] == pytest.approx(match.mean, abs=2 * match.ci95)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows reports a closed pipe otherwise")
+def test_a_reader_that_has_had_enough_is_no_error():
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "euchre_env", "eval", "random", "random", "--deals", "2"]
+    with os.fdopen(writing) as pipe:
+        ended = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, timeout=300)
+    assert ended.returncode == 1
+    assert b"euchre:" not in ended.stderr
+    assert b"Error" not in ended.stderr

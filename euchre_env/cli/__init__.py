@@ -57,6 +57,8 @@ def _as_command(function: Callable[..., None]) -> Callable[..., None]:
         except KeyboardInterrupt:
             raise
         except SystemExit as stop:
+            if isinstance(stop.__context__, BrokenPipeError):  # rich exits when `head` has enough
+                raise SystemExit(1) from None
             frames = traceback.extract_tb(stop.__traceback__)
             *_, frame = (each for each in frames if not each.filename.startswith("<frozen"))
             raise ConfigError(
