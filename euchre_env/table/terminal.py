@@ -16,13 +16,13 @@ from .._util.errors import EuchreError
 from .._util.files import check_output, save_output, suggested_command
 from .._util.progress import printable, progress_bar
 from ..arena.entrants import rules_for
-from ..coach.advice import hint_from, options_for
+from ..coach.advice import advise
+from ..coach.analysis import HINT_DEALS
 from ..game import Hand
 from ..game.drawing import SEAT_NAME, SUIT_NAME, contract, encodable, in_symbols, outcome, pretty
 from ..game.notation import SEATS, VERBS, sorted_for_display
 from ..game.position import state_of
 from ..play.agent import Agent
-from ..play.model import shipped
 from ..players.spec import files_named, public_names
 from ..report.blocks import Blocks, Cell, ReportDict, Table
 from .game import FIRST_SEAT, HOST, TableGame
@@ -169,7 +169,7 @@ class _Game:
             if answer.lower() in ("q", "quit", "exit"):
                 raise EOFError
             if answer.lower() in ("hint", "?"):
-                self._say(f"Hint: {hint_from(options_for(shipped(), view))}")
+                self._say(f"Hint: {advise(view, deals=HINT_DEALS)['advice']}")
                 continue
             try:
                 return self._table.apply(_action_from(answer, choices), HOST)

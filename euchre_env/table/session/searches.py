@@ -9,14 +9,15 @@ import threading
 import time
 from collections.abc import Hashable, Iterator
 from concurrent.futures import Future
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, TypeVar
 
 from ..._util.errors import EuchreError
 from ..._util.threads import all_cores
 from ...arena.chart import Question, calling_charts, position_of
-from ...coach.advice import options_for
+from ...coach.advice import advise
+from ...coach.analysis import HINT_DEALS
 from ...game import Rules, View
 from ...play.model import shipped
 
@@ -150,7 +151,7 @@ class Searches:
 
 
 def hint_for(view: View) -> Job[list[dict[str, Any]]]:
-    yield list(map(asdict, options_for(shipped(), view)))
+    yield advise(view, deals=HINT_DEALS)["actions"]
 
 
 class FillingChart:
