@@ -10,8 +10,9 @@ from fact_checks import checker_for
 
 from euchre_env import Game, load_agent, strangers
 from euchre_env._util.progress import progress_bar
-from euchre_env.coach.advice import analyse, options_in
+from euchre_env.coach.advice import analyse
 from euchre_env.coach.analysis import HINT_DEALS, Analysis
+from euchre_env.coach.facts import in_words
 from euchre_env.coach.reasons import facts_for_hint
 from euchre_env.game.rules import PRESETS
 from euchre_env.play.model import shipped
@@ -75,7 +76,6 @@ def check(view, times, counts):
     started = time.process_time()
     analysis = analyse(shipped(), view)
     facts = facts_for_hint(analysis)
-    options = options_in(analysis, facts)
     counts["seconds"] += time.process_time() - started
     counts["deals"] += len(analysis.rollouts[analysis.advised].games)
     kinds = {fact.kind for fact in facts}
@@ -84,7 +84,7 @@ def check(view, times, counts):
         counts["bare"] += 1
     if kinds <= CAVEATS:
         counts["no reason"] += 1
-    false = checker_for(analysis).false_in(options[0].reason)
+    false = checker_for(analysis).false_in(in_words(facts))
     if times:
         belief, policy = posterior_at(view), model_policy(shipped())
         reference = Analysis(view, belief, policy, times * HINT_DEALS, seed=1, rounds=[1])

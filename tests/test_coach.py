@@ -7,7 +7,7 @@ import pytest
 from helpers import PRESETS, ROOT, position, somewhere
 
 from euchre_env import View, advise
-from euchre_env.coach.advice import analyse, hint_from, options_for
+from euchre_env.coach.advice import analyse
 from euchre_env.coach.facts import in_words
 from euchre_env.coach.reasons import facts_for_hint, facts_for_review
 from euchre_env.game import Hand
@@ -265,8 +265,8 @@ def test_a_review_explains_each_mistake_and_agrees_with_the_hint():
     )
     assert all(move.get("cost", 0) >= 0 for move in moves)
     for view, move in faults:
-        options = options_for(shipped(), view)
-        (made,) = (option for option in options if option.action == move["action"])
-        assert (options[0].action, made.standing) == (move["better"], "worse"), hint_from(options)
-        assert made.points_cost == move["points_cost"]
+        hint = advise(view, deals=500)
+        (made,) = (option for option in hint["actions"] if option["action"] == move["action"])
+        assert (hint["best"], made["standing"]) == (move["better"], "worse"), hint["advice"]
+        assert made["points_cost"] == move["points_cost"]
         assert move["reason"]

@@ -1,7 +1,7 @@
 """What each legal action is worth in one position, and why the advised one is best."""
 
-from dataclasses import asdict, dataclass
 from os import PathLike
+from typing import Any
 
 from .._util.arguments import checked
 from .._util.errors import ImpossiblePositionError
@@ -14,7 +14,7 @@ from ..report.blocks import Blocks, Cards, HtmlOnly, ReportDict, Table, Text, Te
 from ..search.beliefs import posterior_at
 from ..search.rollouts import model_policy
 from .analysis import HINT_DEALS, Analysis
-from .facts import Fact, in_words
+from .facts import in_words
 from .reasons import facts_for_hint
 
 LEGEND = Text(
@@ -51,26 +51,6 @@ class Advice(ReportDict):
         ]
 
 
-@dataclass(frozen=True)
-class Option:
-    """Values are for the side of the seat to act. Each `_ci95` is half a 95% interval's width."""
-
-    action: str
-    probability: float  # that the policy takes it
-    points: float
-    points_ci95: float
-    win_chance: float
-    win_chance_ci95: float
-    # Against the advised action on the same deals, so these intervals are the narrower.
-    points_cost: float
-    points_cost_ci95: float
-    win_chance_cost: float
-    win_chance_cost_ci95: float
-    standing: str  # "advised", "level", "unsure" or "worse"
-    words: str  # the move, as a player would say it
-    reason: str  # for the advised action
-
-
 @checked
 def advise(
     view: View, *, model: str | PathLike[str] = "champion", deals: int = 2000, seed: int | None = 0
@@ -87,20 +67,16 @@ def advise(
     """
     analysis = analyse(load_guide_model(model), view, deals, as_seed(seed))
     facts = facts_for_hint(analysis)
-    options = options_in(analysis, facts)
+    reason = in_words(facts)
     advice = Advice(
         holding=view.holding,  # which shows the card that was taken for an X
         best=analysis.advised,
-        advice=hint_from(options),
+        advice=f"{move_words(view, analysis.advised)}. {reason}",
         facts=[fact.as_json() for fact in facts],
-        actions=list(map(asdict, options)),
+        actions=[_option(analysis, move, reason) for move in (analysis.advised, *analysis.others)],
     )
     advice.view = view
     return advice
-
-
-def hint_from(options: list[Option]) -> str:
-    return f"{options[0].words}. {options[0].reason}"
 
 
 def analyse(model: GuideModel, view: View, deals: int = HINT_DEALS, seed: int = 0) -> Analysis:
@@ -110,26 +86,20 @@ def analyse(model: GuideModel, view: View, deals: int = HINT_DEALS, seed: int = 
     return Analysis(view, posterior_at(view), model_policy(model), check_deals(deals), seed)
 
 
-def options_for(model: GuideModel, view: View) -> list[Option]:
-    """A hint at the table."""
-    analysis = analyse(model, view)
-    return options_in(analysis, facts_for_hint(analysis))
-
-
-def options_in(analysis: Analysis, facts: list[Fact]) -> list[Option]:
-    """Every legal action: the advised one, and then from the best down."""
-    reason = in_words(facts)
-    return [
-        Option(
-            move,
-            analysis.probabilities[move],
-            *analysis.value(move, analysis.points),
-            *analysis.value(move, analysis.chances),
-            *analysis.cost(move, analysis.points),
-            *analysis.cost(move, analysis.chances),
-            standing="advised" if move == analysis.advised else analysis.standing(move),
-            words=move_words(analysis.view, move),
-            reason=reason if move == analysis.advised else "",
-        )
-        for move in (analysis.advised, *analysis.others)
-    ]
+def _option(analysis: Analysis, move: str, reason: str) -> dict[str, Any]:
+    """Values are for the side of the seat to act, and costs are against the advised move."""
+    option: dict[str, Any] = {"action": move, "probability": analysis.probabilities[move]}
+    figures = {
+        "points": analysis.value(move, analysis.points),
+        "win_chance": analysis.value(move, analysis.chances),
+        "points_cost": analysis.cost(move, analysis.points),
+        "win_chance_cost": analysis.cost(move, analysis.chances),
+    }
+    for name, (mean, ci95) in figures.items():
+        option |= {name: mean, f"{name}_ci95": ci95}
+    is_advised = move == analysis.advised
+    return option | {
+        "standing": "advised" if is_advised else analysis.standing(move),
+        "words": move_words(analysis.view, move),
+        "reason": reason if is_advised else "",
+    }
