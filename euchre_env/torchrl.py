@@ -67,7 +67,6 @@ class _WaitingBatch(Batch):
         """Step the flagged games. The others stay as they are, and pay nothing."""
         if len(over := self._ended[chosen[self._ended]]):
             raise IllegalActionError(f"game {over[0]} has ended; reset it before its next step")
-        self._seed_once()
         before, actions = self._games.copy(), as_actions(actions, self.size)
         step = self.step(actions) if chosen.all() else self._step_only(chosen, actions, before)
         self._keep_endings(np.flatnonzero(step.terminated | step.truncated), before, actions)

@@ -26,12 +26,6 @@ class Manifest(BaseModel):
     config: dict[str, Any]
     sha256: dict[str, str] = {}
 
-    @property
-    def ends_a_budget(self) -> bool:
-        """Whether the run finished here, though it may have been given a longer budget since."""
-        spent = {"updates": self.updates, "hands": self.hands, "seconds": self.seconds}
-        return any(0 < self.config.get(key, 0) <= done for key, done in spent.items())
-
     def checksum(self) -> str:
         """A digest of the manifest itself, so that a changed digit in it is noticed too."""
         fields = self.model_dump(exclude={"sha256": {MANIFEST}})
@@ -95,7 +89,10 @@ def read_checkpoint(checkpoint: Path) -> tuple[Manifest, dict[str, bytes]]:
 
 def ends_a_run(checkpoint: Path) -> bool:
     """Whether a run ended here, by its budget, a plateau or a callback, even if later resumed."""
-    return read_manifest(checkpoint).ends_a_budget or (checkpoint / STOPPED).exists()
+    saved = read_manifest(checkpoint)
+    spent = {"updates": saved.updates, "hands": saved.hands, "seconds": saved.seconds}
+    ends_a_budget = any(0 < saved.config.get(key, 0) <= done for key, done in spent.items())
+    return ends_a_budget or (checkpoint / STOPPED).exists()
 
 
 def is_finished(run: Path) -> bool:

@@ -11,7 +11,7 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from .._util.arguments import checked, converted
 from .._util.arrays import Array
-from .._util.errors import ConfigError, IllegalActionError, check_choice
+from .._util.errors import ConfigError, IllegalActionError
 from .._util.seeds import seeds_for_games
 from ..core.games import Games
 from ..game import Hand, View, refusals
@@ -51,6 +51,11 @@ class _LearnersTable(OneTable):
         return self._view_of(self._seat.seat)
 
 
+def _set_np_random(env: Any, random: np.random.Generator) -> None:
+    """Each game's next episode takes its seed from this generator."""
+    env._np_random, env._np_random_seed, env._seat.unseeded[:] = random, -1, True  # noqa: SLF001
+
+
 class EuchreEnv(_LearnersTable, Env[Any, Any]):
     """The Gymnasium environment: one learning seat, with agents in the other three.
 
@@ -64,11 +69,11 @@ class EuchreEnv(_LearnersTable, Env[Any, Any]):
             does the other part of that task; and `encoding`, which a registered name sets.
     """
 
-    metadata = {"render_modes": given.RENDER_MODES, "render_fps": 1}  # noqa: RUF012
+    metadata = given.METADATA.copy()
     _finished: tuple[Hand, ...] = ()
 
-    def __init__(self, *, render_mode: str | None = None, **options: Any) -> None:
-        render_mode = given.checked_render_mode(render_mode)
+    @checked
+    def __init__(self, *, render_mode: given.RenderMode | None = None, **options: Any) -> None:
         super().__init__(LearningSeat(1, **options), 0, render_mode)
         self._seat.on_hand_end = self._keep_hand
         self._is_under_way = False
@@ -76,14 +81,7 @@ class EuchreEnv(_LearnersTable, Env[Any, Any]):
         self.action_space = spaces.action_space(self._seat.encoding, self._seat.lesson)
         self.state_space = spaces.state_space(self._seat.encoding)
 
-    @property
-    def np_random(self) -> np.random.Generator:
-        return super().np_random
-
-    @np_random.setter
-    def np_random(self, random: np.random.Generator) -> None:
-        """The next episode takes its seed from this generator."""
-        self._np_random, self._np_random_seed, self._seat.unseeded[:] = random, -1, True
+    np_random = property(Env.np_random.fget, _set_np_random)  # type: ignore[attr-defined]
 
     def _keep_hand(self, _: Array) -> None:
         self._finished += (Hand(self._seat.games[0].copy()),)
@@ -95,9 +93,8 @@ class EuchreEnv(_LearnersTable, Env[Any, Any]):
 
         Args:
             seed: Decides the deals. Without one, they go on from those before.
-            options: Any of `score`, `dealer`, `actions` and, where the rules are drawn, `rules`; or a
-                whole deal as `hands`, `upcard`, `dealer` and perhaps `kitty`. `partner`, `opponents` and
-                `helper` name a member of that pool.
+            options: Those of the PettingZoo environment's `reset`. `partner`, `opponents` and `helper`
+                name a member of that pool.
         """
         super().reset(seed=None if seed is None else converted("seed", NonNegativeInt, seed))
         earlier = len(self._finished)
@@ -145,25 +142,23 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
         **options: Those of the single environment.
     """
 
-    metadata = {"render_modes": given.RENDER_MODES, "render_fps": 1}  # noqa: RUF012
+    metadata = given.METADATA.copy()
 
     @checked
     def __init__(
         self,
         num_envs: int = 1,
         *,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode = AutoresetMode.NEXT_STEP,
+        render_mode: given.RenderMode | None = None,
         max_episode_steps: PositiveInt | None = None,
         **options: Any,
     ) -> None:
-        if not isinstance(autoreset_mode, AutoresetMode):
-            check_choice("autoreset_mode", autoreset_mode, (mode.value for mode in AutoresetMode))
-        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.autoreset_mode = autoreset_mode
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._seat = LearningSeat(num_envs, **options)
         num_envs = self.num_envs = len(self._seat.games)
-        self.render_mode = given.checked_render_mode(render_mode)
+        self.render_mode = render_mode
         self._most_steps, self._steps = max_episode_steps or np.inf, np.zeros(num_envs, int)
         self._tables: dict[int, _SubEnvironment] = {}
         self._done: Array | None = None
@@ -175,20 +170,10 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_state_space = spaces.state_space(encoding)
         self.state_space = batch_space(self.single_state_space, num_envs)
 
-    @property
-    def np_random(self) -> np.random.Generator:
-        return super().np_random
-
-    @np_random.setter
-    def np_random(self, random: np.random.Generator) -> None:
-        """Each game's next episode takes its seed from this generator."""
-        self._np_random, self._np_random_seed, self._seat.unseeded[:] = random, -1, True
+    np_random = property(VectorEnv.np_random.fget, _set_np_random)  # type: ignore[attr-defined]
 
     def reset(
-        self,
-        *,
-        seed: int | Sequence[int | None] | None = None,
-        options: Any = None,
+        self, *, seed: int | Sequence[int | None] | None = None, options: Any = None
     ) -> tuple[Any, dict[str, Any]]:
         """Start an episode in every game, or in those that the option `reset_mask` flags.
 
@@ -290,8 +275,7 @@ class EuchreVectorEnv(VectorEnv[Any, Any, Any]):
         found = (getattr(table, name) for table in self.tables())
         return tuple(each(*arguments, **options) if callable(each) else each for each in found)
 
-    def get_attr(self, name: str) -> tuple[Any, ...]:
-        return self.call(name)
+    get_attr = call
 
     def set_attr(self, name: str, values: Any) -> None:
         values = values if isinstance(values, list | tuple) else [values] * self.num_envs

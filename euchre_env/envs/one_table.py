@@ -4,10 +4,11 @@ import functools
 from abc import ABC, abstractmethod
 from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 from .._util.arrays import Array
 from ..core.games import Games
@@ -17,10 +18,6 @@ from ..game.drawing import SEAT_NAME, contract, encodable, pretty
 from ..game.game import game_at
 from ..game.notation import SEATS, sorted_for_display
 from ..game.position import state_of
-
-if TYPE_CHECKING:
-    from PIL.ImageDraw import ImageDraw
-    from PIL.ImageFont import FreeTypeFont
 
 _SIZE = (720, 540)
 _CARD = (38, 54)
@@ -54,20 +51,12 @@ class OneTable(ABC):
         return self._encoding.states(self._dealt("state"), np.array([self._row])).ravel()
 
     def action_to_text(self, action: int) -> str:
-        """Say what an action means for the seat to act.
-
-        Args:
-            action: An index of `action_mask`.
-        """
+        """Say what an action means for the seat to act, as `View.action_to_text` does."""
         record = self._dealt("action_to_text")[self._row]
         return refusals.action_to_text(self._encoding, record, action)
 
     def action_from_text(self, text: str) -> int:
-        """Find the index in `action_mask` of a legal action for the seat to act.
-
-        Args:
-            text: The action, such as `call H` or `JH`.
-        """
+        """Find the index of a legal action for the seat to act, as `View.action_from_text` does."""
         record = self._dealt("action_from_text")[self._row]
         return refusals.action_from_text(self._encoding, record, text)
 
@@ -85,28 +74,19 @@ class OneTable(ABC):
         return None
 
 
-def _headline(hand: Hand) -> str:
-    score, tricks = hand.score, hand.tricks_won
-    return (
-        f"N-S {score['NS']}, E-W {score['EW']} | upcard {pretty(hand.upcard)} | "
-        f"{contract(hand)} | tricks {tricks['NS']}-{tricks['EW']}"
-    )
-
-
 def _label(hand: Hand, seat: str) -> str:
     holds = seat == hand.dealer, seat == hand.to_act, seat in hand.sitting_out
     return ", ".join([SEAT_NAME[seat], *compress(("dealer", "to act", "sits out"), holds)])
 
 
 @functools.cache
-def _font(size: int) -> "FreeTypeFont":
+def _font(size: int) -> ImageFont.FreeTypeFont:
     import matplotlib
-    from PIL import ImageFont
 
     return ImageFont.truetype(Path(matplotlib.get_data_path()) / "fonts/ttf/DejaVuSans.ttf", size)
 
 
-def _draw_card(canvas: "ImageDraw", card: str, x: float, y: float) -> None:
+def _draw_card(canvas: ImageDraw.ImageDraw, card: str, x: float, y: float) -> None:
     width, height = _CARD
     box = (x - width / 2, y - height / 2, x + width / 2, y + height / 2)
     canvas.rounded_rectangle(box, 5, "white", "#333")
@@ -117,11 +97,14 @@ def _draw_card(canvas: "ImageDraw", card: str, x: float, y: float) -> None:
 
 
 def _picture(hand: Hand) -> Array:
-    from PIL import Image, ImageDraw
-
     image = Image.new("RGB", _SIZE, "#1d5c3a")
     canvas = ImageDraw.Draw(image)
-    canvas.text((_SIZE[0] / 2, 20), _headline(hand), "white", _font(14), "mm")
+    score, tricks = hand.score, hand.tricks_won
+    headline = (
+        f"N-S {score['NS']}, E-W {score['EW']} | upcard {pretty(hand.upcard)} | "
+        f"{contract(hand)} | tricks {tricks['NS']}-{tricks['EW']}"
+    )
+    canvas.text((_SIZE[0] / 2, 20), headline, "white", _font(14), "mm")
     for seat, held in zip(SEATS, state_of(hand).hands, strict=True):
         cards = sorted_for_display(held, state_of(hand).trump)
         x, y = _HAND_AT[seat]

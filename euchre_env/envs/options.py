@@ -1,7 +1,7 @@
 """Arguments that all the environments check in the same way."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import psutil
@@ -32,7 +32,8 @@ from . import episodes
 
 Episode = Literal["game", "hand"]
 Reward = Literal["win", "points"] | None
-RENDER_MODES = ["ansi", "human", "rgb_array"]
+RenderMode = Literal["ansi", "human", "rgb_array"]
+METADATA: dict[str, Any] = {"render_modes": list(get_args(RenderMode)), "render_fps": 1}
 Options = Mapping[str, Any] | Sequence[Mapping[str, Any] | None] | None
 MOST_GAMES = 2**24
 _DEAL = ("hands", "upcard", "kitty")
@@ -45,11 +46,6 @@ def episode_mode(episode: Episode, reward: Reward) -> int:
     if episode == "hand":
         return episodes.HAND
     return episodes.GAME_FOR_POINTS if reward == "points" else episodes.GAME_FOR_WIN
-
-
-def checked_render_mode(mode: str | None) -> str | None:
-    check_choice("render_mode", mode or "ansi", RENDER_MODES)
-    return mode
 
 
 def checked_count(count: int, encoding: Encoding) -> int:

@@ -6,7 +6,7 @@ every call and attribute would otherwise pass through that wrapper.
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from gymnasium import Space
@@ -71,7 +71,18 @@ _SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
 _NO_REWARDS = dict.fromkeys(AGENTS, 0.0)
 
 
-class EuchreAEC(OneTable, AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
+class _FourSeats(OneTable):
+    observation_spaces: dict[str, Space[Any]]
+    action_spaces: dict[str, Space[Any]]
+
+    def observation_space(self, agent: str) -> Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Space[Any]:
+        return self.action_spaces[agent]
+
+
+class EuchreAEC(_FourSeats, AECEnv):  # type: ignore[misc]  # PettingZoo ships no types
     """The PettingZoo environment in which the four seats take turns.
 
     The agents `player_0` to `player_3` sit North, East, South and West.
@@ -90,13 +101,7 @@ class EuchreAEC(OneTable, AECEnv):  # type: ignore[misc]  # PettingZoo ships no 
         render_mode: `ansi`, `human` or `rgb_array`.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {
-        "name": "euchre_v0",
-        "render_modes": given.RENDER_MODES,
-        "render_fps": 1,
-        "is_parallelizable": False,
-    }
-
+    metadata = given.METADATA | {"name": "euchre_v0", "is_parallelizable": False}
     _version = 1  # of the encoding
     _finished: tuple[Hand, ...] = ()
 
@@ -118,10 +123,10 @@ class EuchreAEC(OneTable, AECEnv):  # type: ignore[misc]  # PettingZoo ships no 
         skip_forced: Flag = False,
         show_endings: Flag = False,
         on_illegal: OnIllegal = "raise",
-        render_mode: str | None = None,
+        render_mode: given.RenderMode | None = None,
     ) -> None:
         self.rules, encoding = given.rules_and_encoding(rules, self._version)
-        self._encoding, self.render_mode = encoding, given.checked_render_mode(render_mode)
+        self._encoding, self.render_mode = encoding, render_mode
         self._mode, self._forfeits = given.episode_mode(episode, reward), Forfeits(on_illegal, 1)
         self._flat, self._skip_forced = flat, skip_forced or show_endings
         self._show_endings = show_endings
@@ -141,12 +146,6 @@ class EuchreAEC(OneTable, AECEnv):  # type: ignore[misc]  # PettingZoo ships no 
         # slowly from an object that has 30 or more.
         self._action_and_code = np.zeros(1, np.int64), np.zeros(1, np.int64)
         self._rows_and_masks = encoding.observations(self._games)
-
-    def observation_space(self, agent: str) -> Space[Any]:
-        return self.observation_spaces[agent]
-
-    def action_space(self, agent: str) -> Space[Any]:
-        return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start an episode.
@@ -308,14 +307,14 @@ class EuchreAEC(OneTable, AECEnv):  # type: ignore[misc]  # PettingZoo ships no 
 class EuchreAECv1(EuchreAEC):
     """The AEC environment with encoding 2, which expresses every setting."""
 
-    metadata: ClassVar[dict[str, Any]] = EuchreAEC.metadata | {"name": "euchre_v1"}
+    metadata = EuchreAEC.metadata | {"name": "euchre_v1"}
     _version = 2
 
 
 PerAgent = dict[str, Any]
 
 
-class EuchreParallel(OneTable, ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no types
+class EuchreParallel(_FourSeats, ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no types
     """The PettingZoo environment in which all four seats step at once.
 
     Seats that are waiting are offered only `pass`, and their actions are ignored.
@@ -333,12 +332,6 @@ class EuchreParallel(OneTable, ParallelEnv):  # type: ignore[misc]  # PettingZoo
         self.possible_agents, self.agents = list(AGENTS), list[str]()
         self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
         self.state_space, self.render_mode = turns.state_space, turns.render_mode
-
-    def observation_space(self, agent: str) -> Space[Any]:
-        return self.observation_spaces[agent]
-
-    def action_space(self, agent: str) -> Space[Any]:
-        return self.action_spaces[agent]
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None

@@ -5,10 +5,9 @@ import sys
 from collections.abc import Iterable, Mapping
 from html import escape
 
-from ..core.cards import NONE, SUIT_OF, WORTH
+from ..core.cards import NONE
 from ..core.state import PLAYING
 from .notation import (
-    CODE_OF,
     SEAT_NAMES,
     SEATS,
     SUIT_SYMBOLS,
@@ -16,7 +15,7 @@ from .notation import (
     TRUMP_NAMES,
     TRUMPS,
     is_card,
-    texts,
+    sorted_for_display,
 )
 from .position import Position, SeatPosition, state_of
 
@@ -139,17 +138,11 @@ def _summary(position: Position) -> list[str]:
 
 
 def _holdings(position: Position) -> dict[str, list[str]]:
-    """The cards of each seat that are known: trumps first, and then each suit from the top."""
     game, viewer = state_of(position), _viewer(position)
     trump = game.upcard_suit if game.trump == NONE else game.trump
-
-    def order(card: str) -> tuple[bool, int, float]:
-        suit = SUIT_OF[trump, CODE_OF[card]]
-        return suit != trump, suit, -WORTH[trump, CODE_OF[card]]
-
     cards, verb = (game.dealt, "Dealt to") if position.phase == "over" else (game.hands, "Held by")
     return {
-        f"{verb} {'you' if viewer else SEAT_NAME[seat]}": sorted(texts(cards[number]), key=order)
+        f"{verb} {'you' if viewer else SEAT_NAME[seat]}": sorted_for_display(cards[number], trump)
         for number, seat in enumerate(SEATS)
         if viewer in (None, seat)
     }
@@ -162,13 +155,19 @@ def _turn(position: Position) -> list[str]:
     return ["Your turn." if is_mine else f"{SEAT_NAME[position.to_act]} is to act."]
 
 
-def position_text(position: Position) -> str:
-    names, lines = names_for(_viewer(position)), _summary(position)
-    for number, trick in enumerate(position.tricks, 1):
-        plays = ", ".join(f"{names[seat]} {pretty(card)}" for seat, card in trick.plays)
-        lines.append(f"Trick {number}: {plays}")
-    lines += [f"{who}: {' '.join(map(pretty, own))}" for who, own in _holdings(position).items()]
-    return "\n".join(lines + _turn(position))
+class Drawn(Position):
+    """A position that prints as text, and shows as cards in a notebook."""
+
+    def __str__(self) -> str:
+        names, lines = names_for(_viewer(self)), _summary(self)
+        for number, trick in enumerate(self.tricks, 1):
+            plays = ", ".join(f"{names[seat]} {pretty(card)}" for seat, card in trick.plays)
+            lines.append(f"Trick {number}: {plays}")
+        lines += [f"{who}: {' '.join(map(pretty, own))}" for who, own in _holdings(self).items()]
+        return "\n".join(lines + _turn(self))
+
+    def _repr_html_(self) -> str:
+        return CARD_STYLES + position_html(self)
 
 
 def _cards(cards: Iterable[str]) -> str:

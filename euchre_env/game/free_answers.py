@@ -11,7 +11,6 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from .._util.errors import NotationError
-from ..core.bits import members
 from ..core.cards import CARDS, JACK, JOKER, NO_TRUMP, NONE, SAME_COLOUR
 from ..core.one_game import OneGame
 from ..core.state import DEFENDING, ROUND_ONE, ROUND_TWO
@@ -25,6 +24,7 @@ from .notation import (
     TRUMPS,
     parse_action,
     parse_card,
+    texts,
 )
 from .refusals import action_in, legal_code
 
@@ -114,19 +114,14 @@ def _card(found: re.Match[str], game: OneGame) -> str:
     if found["bower"]:
         suit = game.trump if found["bower"].lower() == "right" else game.trump ^ SAME_COLOUR
         return CARD_TEXT[8 * suit + JACK] if has_trumps else ""
-    if found["only_rank"]:
-        return _only_card_of_rank(found["only_rank"], game)
+    if found["only_rank"]:  # "the ace" names a card when just one ace can be chosen
+        rank = RANKS[parse_card(f"{found['only_rank']} of clubs")]
+        cards = [card for card in texts(game.legal) if card[0] == rank]
+        return cards[0] if len(cards) == 1 else ""
     rank, name = found["rank"] or found["rank_last"], found["suit"] or found["suit_first"]
     if not name.lower().startswith("trump"):
         return CARD_TEXT[parse_card(f"{rank} of {name}")]
     return CARD_TEXT[parse_card(f"{rank} of {TRUMPS[game.trump]}")] if has_trumps else ""
-
-
-def _only_card_of_rank(word: str, game: OneGame) -> str:
-    """The card that "the ace" means, when just one ace can be chosen."""
-    rank = RANKS[parse_card(f"{word} of clubs")]
-    cards = [CARD_TEXT[card] for card in members(game.legal) if CARD_TEXT[card][0] == rank]
-    return cards[0] if len(cards) == 1 else ""
 
 
 class Stance(Enum):
@@ -214,7 +209,8 @@ def statements(text: str, mentions: list[Mention]) -> list[Statement]:
         opening, closing = sentences.around(mention)
         is_question = words[closing : closing + 1] == "?"
         is_later = last and mention.kind == "card" and _LATER.search(link)
-        if is_question or is_later or _is_set_aside(words, opening, mention.start):
+        so_far = words, opening, mention.start
+        if is_question or is_later or _CONDITION.search(*so_far) or _LISTING.search(*so_far):
             stance = Stance.ASIDE
         else:
             stance = _stance(mention, before, after)
@@ -222,11 +218,6 @@ def statements(text: str, mentions: list[Mention]) -> list[Statement]:
                 stance = _following(last.stance, stance, link, shares_clause=start < last_end)
         found.append(Statement(mention, stance, link))
     return found
-
-
-def _is_set_aside(words: str, opening: int, start: int) -> bool:
-    """Whether its sentence has so far set a condition, or begun to list what is held or allowed."""
-    return bool(_CONDITION.search(words, opening, start) or _LISTING.search(words, opening, start))
 
 
 def _masked(text: str, mentions: list[Mention]) -> str:

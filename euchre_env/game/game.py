@@ -1,7 +1,6 @@
 """A hand, a whole game, and what one seat has seen of it. Games and views make each other."""
 
 import copy
-import json
 from collections.abc import Iterable, Mapping
 from typing import Any, Self, TypeVar
 
@@ -13,9 +12,9 @@ from ..core.one_game import OneGame
 from ..core.sampling import sampled
 from ..core.state import HAND_OVER
 from ..encoding import Encoding
-from .drawing import CARD_STYLES, position_html, position_text
+from .drawing import Drawn
 from .notation import SEATS, SIDES, parse_action, parse_seat, split_list, texts
-from .position import Position, SeatPosition, state_of
+from .position import SeatPosition, state_of
 from .prompts import prompt_for
 from .protocol import dealt_game, read_request, request_for
 from .refusals import action_from_text, action_to_text, legal_code, legal_in_order
@@ -24,7 +23,7 @@ from .rules import RulesLike, as_rules, encoding_for
 MOST_SAMPLES = 100_000
 
 
-class Hand(Position):
+class Hand(Drawn):
     """One deal with all its cards showing: a finished hand, or the one being played."""
 
     @property
@@ -46,12 +45,6 @@ class Hand(Position):
     def score_before(self) -> dict[str, int]:
         """The score at which this hand was dealt."""
         return {side: total - self.points[side] for side, total in self.score.items()}
-
-    def __str__(self) -> str:
-        return position_text(self)
-
-    def _repr_html_(self) -> str:
-        return CARD_STYLES + position_html(self)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.score}, dealer {self.dealer}, actions {self.actions}>"
@@ -191,7 +184,7 @@ def encoding_spoken_by(game: Game) -> int | None:
     return game._encoding  # noqa: SLF001
 
 
-class View(SeatPosition):
+class View(Drawn, SeatPosition):
     """All that one seat knows of the hand in play. It holds no other card, and never changes.
 
     Get one from `Game.view`, an environment's `view`, or `View.from_dict`.
@@ -265,8 +258,7 @@ class View(SeatPosition):
 
     def to_dict(self) -> dict[str, Any]:
         """Write the view as a request of the bot protocol, which `from_dict` reads back."""
-        request: dict[str, Any] = json.loads(request_for(self))
-        return request
+        return request_for(self)
 
     @classmethod
     def from_dict(cls, request: Mapping[str, Any]) -> Self:
@@ -316,12 +308,6 @@ class View(SeatPosition):
 
     def __hash__(self) -> int:
         return hash((self._seat, *self.hand, *self.actions))
-
-    def __str__(self) -> str:
-        return position_text(self)
-
-    def _repr_html_(self) -> str:
-        return CARD_STYLES + position_html(self)
 
     def __repr__(self) -> str:
         return f"View.from_dict({self.to_dict()})"

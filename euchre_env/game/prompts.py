@@ -1,11 +1,9 @@
 """The rules and a view in plain English, for a player that reads."""
 
-import functools
-
 from ..core.cards import CARDS, JACK, JOKER, NO_TRUMP, NONE, PASS, SAME_COLOUR, ranked
 from ..core.one_game import Move
 from ..core.settings import SETTINGS
-from ..core.state import DEFENDING, DISCARDING, GIVING, PLAYING, ROUND_ONE, ROUND_TWO, SHOWING
+from ..core.state import DEFENDING, DISCARDING, GIVING, PLAYING, ROUND_ONE, SHOWING
 from .drawing import SEAT_NAME, SUIT_NAME, contract, outcome, side_of
 from .notation import (
     ACTION_TEXT,
@@ -21,6 +19,7 @@ from .notation import (
     texts,
 )
 from .position import SeatPosition, state_of
+from .refusals import TASKS
 from .rules import Rules
 
 # The paragraphs below tell of these. Any setting after them is told in the words of its own row.
@@ -29,13 +28,6 @@ _SEATING = (
     "North, East, South and West sit clockwise, and turns go clockwise. "
     "North and South are partners against East and West."
 )
-
-
-@functools.lru_cache
-def rules_in_words(rules: Rules) -> tuple[str, ...]:
-    """A short paragraph for each rule, in the order in which a hand meets them."""
-    parts = _cards, _bidding, _rules_before_play, _play, _other_settings
-    return (_SEATING, *(paragraph for part in parts for paragraph in part(rules)))
 
 
 def _cards(rules: Rules) -> list[str]:
@@ -157,20 +149,11 @@ def _other_settings(rules: Rules) -> list[str]:
     return lines
 
 
-_TASKS = {
-    ROUND_ONE: "bid in round one",
-    ROUND_TWO: "bid in round two",
-    SHOWING: "show one of the three cards that you give up",
-    DEFENDING: "say whether you defend alone",
-    DISCARDING: "discard a card",
-    GIVING: "give your partner a card",
-}
-
-
 def prompt_for(view: SeatPosition) -> str:
+    parts = _cards, _bidding, _rules_before_play, _play, _other_settings
     sections = [
         "You are playing the card game Euchre.",
-        _listed("The rules:", rules_in_words(view.rules)),
+        _listed("The rules:", [_SEATING, *(line for part in parts for line in part(view.rules))]),
         _listed("The table:", _table(view)),
         _listed("This hand so far:", _before_play(view) + _tricks(view) or ["Nobody has moved."]),
         _listed("Now:", _standing(view)),
@@ -188,7 +171,7 @@ def prompt_again(view: SeatPosition, answer: str, reason: str) -> str:
     )
 
 
-def _listed(title: str, lines: list[str] | tuple[str, ...]) -> str:
+def _listed(title: str, lines: list[str]) -> str:
     return "\n- ".join([title, *lines])
 
 
@@ -253,16 +236,13 @@ def _move_in_words(move: Move) -> str:
         return f"discarded {card} face down"
     if move.phase == GIVING:
         return f"gave {card} face down to {SEAT_NAMES[move.seat ^ 2]}"
-    match ACTION_TEXT[move.phase][move.code].split():
-        case ["pass"]:
-            return "chose not to defend alone" if move.phase == DEFENDING else "passed"
-        case ["defend", _]:
-            return "chose to defend alone"
-        case ["go", _]:
-            return "went under"
-        case words:
-            verb = "ordered up" if move.phase == ROUND_ONE else "called"
-            return f"{verb} {SUIT_NAME[words[1]]}{', alone' if words[0] == 'alone' else ''}"
+    if move.code == PASS:
+        return "chose not to defend alone" if move.phase == DEFENDING else "passed"
+    bid, trump = ACTION_TEXT[move.phase][move.code].split()
+    if bid in ("go", "defend"):
+        return "went under" if bid == "go" else "chose to defend alone"
+    verb = "ordered up" if move.phase == ROUND_ONE else "called"
+    return f"{verb} {SUIT_NAME[trump]}{', alone' if bid == 'alone' else ''}"
 
 
 def _tricks(view: SeatPosition) -> list[str]:
@@ -310,7 +290,7 @@ def _choices(view: SeatPosition) -> str:
 def _task(view: SeatPosition) -> str:
     game = state_of(view)
     if game.phase != PLAYING:
-        return _TASKS[game.phase]
+        return TASKS[game.phase]
     if not game.table:
         return "lead a card"
     if game.led == NO_TRUMP:
@@ -321,13 +301,12 @@ def _task(view: SeatPosition) -> str:
 def _meaning(view: SeatPosition, action: str) -> str:
     if CODE_OF[action] < CARDS:
         return _card_name(CODE_OF[action], state_of(view).trump)
-    match action.split():
-        case ["pass"]:
-            return "defend with your partner" if view.phase == "lone defence" else "make no call"
-        case ["defend", _]:
-            return "defend without your partner"
-        case ["go", _]:
-            return "swap three low cards for three undealt cards"
-        case words:
-            call = "call no trump" if words[1] == "N" else f"make {SUIT_NAME[words[1]]} trump"
-            return f"{call}, and go alone" if words[0] == "alone" else f"{call}, with your partner"
+    if action == "pass":
+        return "defend with your partner" if view.phase == "lone defence" else "make no call"
+    if action == "defend alone":
+        return "defend without your partner"
+    if action == "go under":
+        return "swap three low cards for three undealt cards"
+    bid, trump = action.split()
+    call = "call no trump" if trump == "N" else f"make {SUIT_NAME[trump]} trump"
+    return f"{call}, and go alone" if bid == "alone" else f"{call}, with your partner"

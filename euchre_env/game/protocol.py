@@ -41,7 +41,7 @@ from .notation import (
     texts,
     unnamed_card,
 )
-from .position import Position, SeatPosition, state_of
+from .position import Position, SeatPosition
 from .refusals import action_in, legal_code, ordering_encoding, why_not_in_deck
 from .rules import Rules, as_rules, rules_of
 
@@ -53,13 +53,10 @@ def set_written_score(game: OneGame, score: Mapping[str, int] | None) -> None:
         raise ImpossiblePositionError(f'a score looks like {{"NS": 8, "EW": 9}}, not {score!r:.60}')
     for name in SIDES:
         points: Any = score[name]
-        if isinstance(points, bool) or not hasattr(points, "__index__"):
+        is_whole = hasattr(points, "__index__") and not isinstance(points, bool)
+        if not is_whole or not 0 <= points < game.target:
             raise ImpossiblePositionError(
-                f"{name}'s score must be a whole number, not {points!r:.40}"
-            )
-        if not 0 <= points < game.target:
-            raise ImpossiblePositionError(
-                f"{name} cannot have {points} points during a game to {game.target}"
+                f"{name} cannot have {points!r:.40} points; give a whole number below {game.target}"
             )
     game.set_score([score[name] for name in SIDES])
 
@@ -74,35 +71,29 @@ def dealt_game(
 ) -> OneGame:
     """A record at the start of the bidding. Seats that `hands` leaves out hold nothing."""
     game = OneGame.blank(rules)
-    turned, dealers_seat = parse_card(upcard), parse_seat(dealer)
+    turned = parse_card(upcard)
     set_written_score(game, score)
-    places = {turned: "the upcard"}
-    dealt = [0] * 4
+    placed, dealt = [(turned, "the upcard")], [0] * 4
     for name, hand in hands.items():
         seat, cards = parse_seat(name), parse_cards(hand)
         if len(cards) != 5:
             raise ImpossiblePositionError(f"{SEATS[seat]} must be dealt 5 cards, not {len(cards)}")
-        _note_places(places, cards, f"in {SEATS[seat]}'s hand")
+        placed += [(card, f"in {SEATS[seat]}'s hand") for card in cards]
         dealt[seat] = bitboard(cards)
     top = [] if kitty is None else parse_cards(kitty)
-    _note_places(places, top, "in the kitty")
     if kitty is not None and len(top) < 3:
         raise ImpossiblePositionError(f"a kitty needs its top 3 cards, not {len(top)}")
-    for card in places:
+    placed += [(card, "in the kitty") for card in top]
+    for card, _ in placed:
+        if len(places := [place for other, place in placed if other == card]) > 1:
+            raise ImpossiblePositionError(
+                f"{CARD_TEXT[card]} is dealt twice: {places[0]} and {places[1]}"
+            )
         if not game.deck >> card & 1:
             raise ImpossiblePositionError(f"{CARD_TEXT[card]} {why_not_in_deck(card)}")
     kept = top if game.allows_going_under else []
-    game.set_deal(dealer=dealers_seat, upcard=turned, dealt=dealt, kitty=kept)
+    game.set_deal(dealer=parse_seat(dealer), upcard=turned, dealt=dealt, kitty=kept)
     return game
-
-
-def _note_places(places: dict[int, str], cards: list[int], place: str) -> None:
-    for card in cards:
-        if card in places:
-            raise ImpossiblePositionError(
-                f"{CARD_TEXT[card]} is dealt twice: {places[card]} and {place}"
-            )
-        places[card] = place
 
 
 REQUEST_KEYS = {"rules", "seat", "dealer", "score", "upcard", "hand", "actions", "legal", "kitty"}
@@ -269,49 +260,33 @@ def _json_hand(cards: int) -> str:
     return _json_list(texts(cards))
 
 
-def _write_request(
-    rules: str,
-    seat: int,
-    dealer: int,
-    score: list[int],
-    upcard: int,
-    hand: int,
-    kitty: list[int],
-    actions: list[str],
-    legal: list[str],
-) -> str:
-    """The one writer of a request. Building a dict and encoding it would slow a bot's match."""
-    request = (
-        f'"rules": {rules}, "seat": "{SEATS[seat]}", "dealer": "{SEATS[dealer]}", '
-        f'"score": {{"NS": {score[0]}, "EW": {score[1]}}}, "upcard": "{CARD_TEXT[upcard]}", '
-        f'"hand": {_json_hand(hand)}, "actions": {_json_list(actions)}, "legal": {_json_list(legal)}'
-    )
-    if NONE not in kitty:
-        request += f', "kitty": {_json_list([CARD_TEXT[card] for card in kitty])}'
-    return request
-
-
-def request_for(view: SeatPosition) -> str:
-    """One seat's request, as JSON."""
-    game, seat, rules = state_of(view), SEATS.index(view.seat), json.dumps(view.rules.to_dict())
-    deal = game.dealer, game.score, game.upcard, game.dealt[seat], game.kitty
-    return "{" + _write_request(rules, seat, *deal, view.actions, view.legal) + "}"
+def request_for(view: SeatPosition) -> dict[str, Any]:
+    keys = "seat", "dealer", "score", "upcard", "hand", "actions", "legal"
+    request = {"rules": view.rules.to_dict()} | {key: getattr(view, key) for key in keys}
+    return request | ({"kitty": view.kitty} if view.kitty else {})
 
 
 def requests_for(views: Games) -> list[str]:
-    """The request of each seat to act as JSON, without its braces so that keys can be added."""
+    """`request_for` each seat to act as JSON, without its braces so that keys can be added."""
     settings = views.settings(views.rows)
     if (settings != settings[0]).any():
         singles = (SeatPosition(views[row], views[row].to_act) for row in views.rows)
-        return [request_for(view)[1:-1] for view in singles]
+        return [json.dumps(request_for(view))[1:-1] for view in singles]
+    # Building a dict for each and encoding it would slow a bot's match.
     rules, seats = rules_of(views[0]), views.to_act
-    hands = views.dealt[views.rows, seats]
-    deal = seats, views.dealer, views.score, views.field("upcard"), hands, views.kitty
+    written_rules, hands = json.dumps(rules.to_dict()), views.dealt[views.rows, seats]
+    columns = seats, views.dealer, views.score, views.field("upcard"), hands, views.kitty
     histories = _ACTION_TEXT[views.turns >> 2, views.history].tolist()
-    actions = [row[:moves] for row, moves in zip(histories, views.moves.tolist(), strict=True)]
-    legal = _legal_by_row(views, ordering_encoding(rules))
-    write = functools.partial(_write_request, json.dumps(rules.to_dict()))
-    return list(map(write, *(column.tolist() for column in deal), actions, legal))
+    played = [row[:moves] for row, moves in zip(histories, views.moves.tolist(), strict=True)]
+    choices = _legal_by_row(views, ordering_encoding(rules))
+    rows = zip(*(column.tolist() for column in columns), played, choices, strict=True)
+    return [
+        f'"rules": {written_rules}, "seat": "{SEATS[seat]}", "dealer": "{SEATS[dealer]}", '
+        f'"score": {{"NS": {score[0]}, "EW": {score[1]}}}, "upcard": "{CARD_TEXT[upcard]}", '
+        f'"hand": {_json_hand(hand)}, "actions": {_json_list(actions)}, "legal": {_json_list(legal)}'
+        + ("" if NONE in kitty else f', "kitty": {_json_list([CARD_TEXT[c] for c in kitty])}')
+        for seat, dealer, score, upcard, hand, kitty, actions, legal in rows
+    ]
 
 
 def _legal_by_row(views: Games, encoding: Encoding) -> list[list[str]]:

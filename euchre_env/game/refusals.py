@@ -27,10 +27,12 @@ from ..encoding.base import ENCODINGS, FIRST, Encoding
 from .notation import ACTION_TEXT, CARD_TEXT, CODE_OF, SUIT_NAMES, TRUMP_NAMES, parse_action, texts
 from .rules import Rules, rules_of
 
-_TASKS = {
-    SHOWING: "show a card",
-    DEFENDING: "say if you defend alone",
-    DISCARDING: "discard",
+TASKS = {
+    ROUND_ONE: "bid in round one",
+    ROUND_TWO: "bid in round two",
+    SHOWING: "show one of the three cards that you give up",
+    DEFENDING: "say whether you defend alone",
+    DISCARDING: "discard a card",
     GIVING: "give your partner a card",
     PLAYING: "play a card",
 }
@@ -62,7 +64,7 @@ def why_illegal(game: OneGame, code: int, text: str = "") -> str:
         return _why_not_bid(game, code)
     if phase <= ROUND_TWO and code == GO_UNDER:
         return _why_not_under(game)
-    return f"{text} is not possible now; it is time to {_TASKS.get(phase, 'bid')}: {choices}"
+    return f"{text} is not possible now; it is time to {TASKS[phase]}: {choices}"
 
 
 def _why_not_card(game: OneGame, card: int) -> str:
@@ -101,11 +103,7 @@ def _why_not_under(game: OneGame) -> str:
         return _off("going_under")
     if game.dealer_is_bound:
         return "the joker binds the dealer, so nobody can go under"
-    if game.phase != ROUND_ONE:
-        return "you can go under only in round one"
-    if game.under != NONE:
-        return "someone has already gone under in this hand"
-    return f"going under needs {_farmers_hand(game)}"
+    return f"only one player in a hand can go under, in round one, with {_farmers_hand(game)}"
 
 
 def _farmers_hand(game: OneGame) -> str:

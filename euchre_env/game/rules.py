@@ -193,12 +193,6 @@ class _KeyedGenerator:
         return chosen
 
 
-@functools.cache
-def _drawable(name: str) -> list[int]:
-    values = RANDOM_TARGETS if name == "target" else SETTINGS[name].choices
-    return list(map(SETTINGS[name].stored, values))
-
-
 def draw_settings(
     games: Games, rows: Array, names: Collection[str], random: np.random.Generator | _KeyedGenerator
 ) -> None:
@@ -211,10 +205,12 @@ def draw_settings(
         random: The source of the draws.
     """
     for name in (name for name in SETTINGS if name in names):
-        games.set_setting(name, rows, random.choice(_drawable(name), len(rows)))
+        setting = SETTINGS[name]
+        values = list(map(setting.stored, RANDOM_TARGETS if name == "target" else setting.choices))
+        games.set_setting(name, rows, random.choice(values, len(rows)))
         if name not in BASIC_SETTINGS:  # or hardly a hand would be near any table's real rules
             plain = rows[random.random(len(rows)) < _HOUSE_RULE_OFF]
-            games.set_setting(name, plain, SETTINGS[name].stored(SETTINGS[name].default))
+            games.set_setting(name, plain, setting.stored(setting.default))
 
 
 def stored_settings(rules: Rules) -> list[int]:
@@ -275,9 +271,7 @@ def is_any(rules: object) -> bool:
 
 def _names_rules(key: object) -> bool:
     """Whether a mapping's key is a set of rules, and not the name of a setting."""
-    if isinstance(key, str):
-        return is_any(key) or key in PRESETS or "=" in key
-    return isinstance(key, Rules)
+    return isinstance(key, Rules) or is_any(key) or key in PRESETS or "=" in str(key)
 
 
 def as_mix(rules: MixLike) -> Rules | RuleMix:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, SkipValidation, ValidationError
+from pydantic import FiniteFloat, SkipValidation
 
 from .._util.arguments import Flag, checked, converted
 from .._util.errors import (
@@ -29,20 +29,8 @@ from .refusals import legal_code
 POSITIONS_FORMAT = 1
 MOST_POSITIONS, _MOST_BYTES = 10_000, 16 * 2**20
 _BETWEEN_POSITIONS = re.compile(r"[\s,\[\]\ufeff]*")  # on lines, in an array, or in joined files
-
-
-class _Notes(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    version: int = POSITIONS_FORMAT
-    bad: list[str] | str = []
-    better: str | None = None
-    cost: float = 0
-    ci95: float = 0
-    values: dict[str, float | None] = {}
-
-
-_KEYS = {*REQUEST_KEYS, "view", *_Notes.model_fields}
+_NOTES = "bad", "better", "ci95", "cost", "values"
+_KEYS = {*REQUEST_KEYS, *_NOTES, "view", "version"}
 
 
 def _flattened(row: Any) -> dict[str, Any]:
@@ -89,8 +77,7 @@ class SavedPosition:
 
     def to_dict(self) -> dict[str, Any]:
         """Write the position as one line of a file holds it: a bot's request, with the notes."""
-        notes = {key: getattr(self, key) for key in _Notes.model_fields.keys() - {"version"}}
-        known = {key: notes[key] for key in sorted(notes) if notes[key]}
+        known = {key: getattr(self, key) for key in _NOTES if getattr(self, key)}
         return {"version": POSITIONS_FORMAT} | self.view.to_dict() | known
 
     @classmethod
@@ -101,16 +88,10 @@ class SavedPosition:
             row: The request and its notes. Any of the keys may stand under `view`.
         """
         row = _flattened(row)
-        try:
-            notes = _Notes.model_validate(row)
-        except ValidationError as error:
-            fault = error.errors()[0]
+        version = converted('"version"', int, row.get("version", POSITIONS_FORMAT))
+        if version != POSITIONS_FORMAT:
             raise StorageError(
-                f'"{fault["loc"][0]}" {fault["msg"].removeprefix("Input ")}'
-            ) from None
-        if notes.version != POSITIONS_FORMAT:
-            raise StorageError(
-                f"it has version {notes.version}, but this release reads {POSITIONS_FORMAT}; "
+                f"it has version {version}, but this release reads {POSITIONS_FORMAT}; "
                 "upgrade euchre-env"
             )
         view = cls(View.from_dict(row)).view
@@ -118,14 +99,14 @@ class SavedPosition:
         def spelt(action: str) -> str:
             return ACTION_TEXT[state_of(view).phase][legal_code(state_of(view), action)]
 
-        values = {
-            spelt(action): value for action, value in notes.values.items() if value is not None
-        }
-        better = spelt(notes.better) if notes.better else None
-        bad = list(map(spelt, split_list(notes.bad, "bad")))
+        gains = converted('"values"', dict[str, FiniteFloat | None], row.get("values", {}))
+        values = {spelt(action): gain for action, gain in gains.items() if gain is not None}
+        better = spelt(row["better"]) if "better" in row else None
+        bad = list(map(spelt, split_list(row.get("bad", []), '"bad"')))
         if better in bad:
             raise StorageError(f'{better} is both "bad" and "better"')
-        return cls(view, bad, better, notes.cost, notes.ci95, values)
+        cost, ci95 = (converted(f'"{k}"', FiniteFloat, row.get(k, 0)) for k in ("cost", "ci95"))
+        return cls(view, bad, better, cost, ci95, values)
 
     @property
     def verdict(self) -> str:
