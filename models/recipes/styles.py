@@ -27,13 +27,12 @@ from euchre_env.toolkit import (
     softmax,
     state,
 )
-
-from .methods.two_networks import Muon
-from .networks.pieces import initialise
-from .rollouts.self_play import deal_hands
-from .setup.config import Config
-from .setup.hardware import Hardware
-from .setup.ranks import Ranks
+from euchre_training.methods.two_networks import Muon
+from euchre_training.networks.pieces import initialise
+from euchre_training.rollouts.self_play import deal_hands
+from euchre_training.setup.config import Config
+from euchre_training.setup.hardware import Hardware
+from euchre_training.setup.ranks import Ranks
 
 ENCODING = ENCODINGS[2]
 PLAYERS = ["champion-2", "rules", *strangers("train")]
