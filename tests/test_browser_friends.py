@@ -109,7 +109,7 @@ def test_a_friend_in_a_practice_hand_is_called_back(new_page, table):
     friend.goto(f"{table.url}#{practice['id']}")
     host = new_page()
     show(host, table, state)
-    expect(host.locator(".question")).to_contain_text("Bob, who is playing a practice hand")
+    expect(host.locator(".question")).to_contain_text("Bob, who has gone to another game")
     friend.get_by_role("button", name="Go to their table").click()
     friend.wait_for_url(host.url)
     expect(friend.locator("#summons")).to_be_empty()

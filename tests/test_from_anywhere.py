@@ -23,7 +23,7 @@ from served import Browser, deadline
 from euchre_env import EuchreError
 from euchre_env.table.api import addresses as adapters
 from euchre_env.table.api.addresses import Site, friends_address, greet, listen, public_origin
-from euchre_env.table.api.routes import qr_code
+from euchre_env.table.api.friends import qr_code
 from euchre_env.table.api.visitors import Guard
 
 PUBLIC = "https://euchre.example.org"
@@ -185,19 +185,19 @@ def test_a_public_url_is_written_as_browsers_write_it(typed, origin):
 
 
 @pytest.mark.parametrize(
-    ("url", "cause"),
+    "url",
     [
-        (f"{PUBLIC}/euchre/", "cannot have a path, such as /euchre/"),
-        (f"{PUBLIC}/?key=1", "cannot have a user name"),
-        ("https://ann:secret@euchre.example.org", "cannot have a user name"),
-        ("euchre.example.org", "such as https://"),
-        ("ftp://euchre.example.org", "such as https://"),
-        (f"{PUBLIC}:99999", "such as https://"),
-        ("", "such as https://"),
+        f"{PUBLIC}/euchre/",
+        f"{PUBLIC}/?key=1",
+        "https://ann:secret@euchre.example.org",
+        "euchre.example.org",
+        "ftp://euchre.example.org",
+        f"{PUBLIC}:99999",
+        "",
     ],
 )
-def test_a_public_url_that_cannot_work_is_refused(refused, url, cause):
-    assert cause in refused("serve", "--public-url", url, "--data", "data")
+def test_a_public_url_that_cannot_work_is_refused(refused, url):
+    assert "no user name or path" in refused("serve", "--public-url", url, "--data", "data")
 
 
 @pytest.mark.parametrize(

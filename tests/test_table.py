@@ -17,9 +17,9 @@ from euchre_env import Rules
 from euchre_env._util.errors import StorageError
 from euchre_env.records import read_record
 from euchre_env.records.files import parse_record
+from euchre_env.table.api.routes import NewGame, new_game, play_again
 from euchre_env.table.game import HOST, Caller, Person
 from euchre_env.table.session.levels import Players
-from euchre_env.table.session.seating import play_again, start_game
 from euchre_env.table.session.tables import Tables
 from euchre_env.table.store.store import Store
 
@@ -204,7 +204,7 @@ def test_a_database_of_format_4_keeps_its_seats(tmp_path):
         table = store.load(game_id)
     statuses = {one.person.label: one.status for one in table.sitters.values()}
     assert statuses == {"Hal": "seated", "Ann": "removed", "Bob": "away"}
-    assert (table.expected, len(table.finished_hands)) == (["W"], 1)
+    assert (table.open_seats, len(table.finished_hands)) == ({"W": "expected"}, 1)
     assert set(table.invitations) - {"any"} == {"W"}
 
 
@@ -249,9 +249,9 @@ def test_a_seeds_later_games_do_not_depend_on_how_many_ask_to_play_again(tmp_pat
 
     def third_deal(askers):
         with closing(Tables(Store(tmp_path), Players([], 0), seed=1)) as tables:
-            first = start_game(tables, host, "play", with_friends=False)
-            (second,) = {play_again(tables, first, host) for _ in range(askers)}
-            return tables.store.load(play_again(tables, second, host)).hand.dealt
+            first = new_game(tables, host, NewGame())["id"]
+            (second,) = {play_again(tables, first, host)["id"] for _ in range(askers)}
+            return tables.store.load(play_again(tables, second, host)["id"]).hand.dealt
 
     assert third_deal(askers=1) == third_deal(askers=4)
 

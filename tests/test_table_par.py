@@ -147,9 +147,7 @@ def test_the_course_follows_a_player_who_improves(store):
     )
     course = [point["play"]["points_per_hand"] for point in report["course"]]
     assert [course[0], course[-1], *means(report)] == pytest.approx([-0.2, 0, -0.15, 0, -0.15])
-    assert (
-        "You are ahead of the Beginner and behind the Club player." in in_words(report)["headline"]
-    )
+    assert [row[0] for row in in_words(report)["rows"]][-3:] == ["Club player", "You", "Beginner"]
 
 
 @pytest.mark.parametrize(("version", "left_out"), [(1, set()), (2, {"friends"})])

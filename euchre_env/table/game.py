@@ -95,8 +95,8 @@ class TableGame:
     hands: list[Hand]  # the last is the one on the table
     owner: str  # the id of the person who started it
     sitters: dict[str, Sitter] = field(default_factory=dict)  # by their ids
-    awaited: list[str] = field(default_factory=list)  # the seats at which play waits for friends
-    expected: list[str] = field(default_factory=list)  # those that computers play till friends come
+    # The seats that a friend may take: play waits at those "awaited", and not at those "expected".
+    open_seats: dict[str, Literal["awaited", "expected"]] = field(default_factory=dict)
     links: dict[str, Link] = field(default_factory=dict)  # by their tokens
     movers: list[list[Mover]] = field(default_factory=lambda: [[]])  # by hand and move
     notes: list[Note] = field(default_factory=list)
@@ -167,11 +167,6 @@ class TableGame:
         state.next_hand()
         self.hands.append(Hand(state))
         self.movers.append([])
-        self.version += 1
-
-    def _redeal_first_hand(self) -> None:
-        seed = spread_seeds(1, self.seed, 0, self.version)[0]
-        self.hands, self.movers = [Hand(OneGame.new(self.hand.rules, seed))], [[]]
         self.version += 1
 
     # Who plays, and who has played
@@ -255,14 +250,8 @@ class TableGame:
     # Taking and leaving seats
 
     @property
-    def open_seats(self) -> list[str]:
-        """The seats that a friend with a link may take."""
-        return self.awaited + self.expected
-
-    def _close_seat(self, seat: str) -> None:
-        for seats in self.awaited, self.expected:
-            if seat in seats:
-                seats.remove(seat)
+    def awaited(self) -> list[str]:
+        return [seat for seat, status in self.open_seats.items() if status == "awaited"]
 
     def _check_can_be_joined(self) -> None:
         if self.kind != "play":  # its owner has seen the other cards
@@ -277,25 +266,15 @@ class TableGame:
             raise IllegalActionError(f"{self.seated[seat].label} has that seat")
         if seat in self.awaited:
             return
-        if seat not in self.expected:
+        if seat not in self.open_seats:
             self.drop_links(seat)  # which were for someone who sat there before
-        self._close_seat(seat)
-        self.awaited.append(seat)
+        self.open_seats[seat] = "awaited"
         has_begun = len(self.hands) > 1 or any(self.movers[0]) or len(self.sitters) > 1
         if not has_begun and self.movers_at(seat, 0):  # the friend is owed their first bid
-            self._redeal_first_hand()
+            seed = spread_seeds(1, self.seed, 0, self.version)[0]
+            self.hands, self.movers = [Hand(OneGame.new(self.hand.rules, seed))], [[]]
+            self.version += 1
             self.notes.append(Note("redealt", seat))
-
-    def stop_waiting(self, seat: str) -> None:
-        """Let a computer play an open seat until its friend comes. The links still lead to it."""
-        if seat in self.awaited:
-            self.awaited.remove(seat)
-            self.expected.append(seat)
-
-    def withdraw_seat(self, seat: str) -> None:
-        """Give an open seat to a computer for good."""
-        self._close_seat(seat)
-        self.drop_links(seat)
 
     def seats_on_offer(self, person: Person | None, link: Link) -> list[str]:
         if self.is_won:
@@ -318,9 +297,7 @@ class TableGame:
             raise IllegalActionError(
                 f"you have seen {SEAT_NAME[sitter.seat]}'s cards, so only that seat can be yours"
             )
-        if seat in self.open_seats:
-            raise IllegalActionError("that seat is kept for someone who has a link to it")
-        raise IllegalActionError("a computer has that seat; ask the host to invite you to it")
+        raise IllegalActionError("that seat is kept for someone else; ask the host for a link")
 
     def may_return(self, person_id: str) -> bool:
         """Say whether this person can have their old seat again without a link."""
@@ -331,7 +308,7 @@ class TableGame:
         return sitter.seat not in self.seated and not is_promised
 
     def sit_down(self, person: Person, seat: str) -> None:
-        self._close_seat(seat)
+        self.open_seats.pop(seat, None)
         self.sitters[person.id] = Sitter(person, seat)
         self.notes.append(Note("sat", seat, person.id))
 
@@ -340,9 +317,7 @@ class TableGame:
         sitter = self.sitters[person_id]
         self.sitters[person_id] = sitter._replace(status=status)
         self.notes.append(Note("replaced" if status == "away" else status, sitter.seat, person_id))
-        if (
-            status == "removed"
-        ):  # they could pose as a newcomer, so the links that they know must go
+        if status == "removed":  # they could pose as a newcomer, so their links must go
             if sitter.status == "seated":
                 self.drop_links(sitter.seat)
             if "any" in self.invitations:

@@ -18,13 +18,12 @@ from .._util.progress import progress_bar
 from .._util.signals import stop_signals
 from ..game import Game
 from ..game.drawing import in_symbols
+from .api import friends, routes
 from .api.addresses import Site, greet, has_desktop, listen, opened_browser, public_origin
-from .api.routes import router
-from .api.visitors import Guard, sign_in_by_key
+from .api.visitors import Guard, StrangerError, sign_in_by_key
 from .game import new_token
 from .session.levels import LEVELS, Players
 from .session.searches import BusyError
-from .session.seating import StrangerError
 from .session.tables import Tables
 from .store.store import StaleError, Store, UnknownGameError
 
@@ -67,7 +66,8 @@ def create_app(tables: Tables, site: Site) -> FastAPI:
     app.add_middleware(Guard, site=site)
     for kind in EuchreError, RequestValidationError:
         app.add_exception_handler(kind, _refuse)
-    app.include_router(router)
+    app.include_router(routes.router)
+    app.include_router(friends.router)
     for suffix, media_type in _TYPES.items():  # the Windows registry may say otherwise
         mimetypes.add_type(media_type, suffix)
     app.get("/")(_front_page)

@@ -9,7 +9,7 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
@@ -85,20 +85,14 @@ def _url(name: str, port: int) -> str:
 
 def public_origin(url: str) -> str:
     """Write an address as browsers do: in lower-case ASCII, with no default port and no slash."""
-    try:
-        parsed = TypeAdapter(HttpUrl).validate_python(url)
-    except ValidationError:
-        raise ConfigError(
-            f"--public-url needs an address such as https://euchre.example.org, not {url[:80]!r}"
-        ) from None
-    if parsed.username or parsed.password or parsed.query or parsed.fragment:
-        raise ConfigError("--public-url cannot have a user name, a password, a ? or a #")
-    if parsed.path != "/":
-        raise ConfigError(
-            f"--public-url cannot have a path, such as {parsed.path!s:.80}: the table's cookies would "
-            "be shared with the rest of that site. Give the table a name or a port of its own"
-        )
-    return f"{parsed.scheme}://{urlsplit(str(parsed)).netloc}"
+    with suppress(ValidationError):
+        parts = urlsplit(str(TypeAdapter(HttpUrl).validate_python(url)))
+        if parts.path == "/" and not ("@" in parts.netloc or parts.query or parts.fragment):
+            return f"{parts.scheme}://{parts.netloc}"
+    raise ConfigError(
+        "--public-url needs an address such as https://euchre.example.org, with no user name or "
+        "path, since the table must not share its cookies with other pages"
+    )
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -1,38 +1,34 @@
-"""The routes under /api, each of which hands its request to `session`."""
+"""The routes for the settings, for playing, and for going over games and results."""
 
 import asyncio
 import contextlib
-import functools
 import io
-import re
+import zipfile
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Annotated, Literal
 
-import segno
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from ..._util.errors import ConfigError, EuchreError
+from ..._util.errors import ConfigError, EuchreError, IllegalActionError
 from ...core.settings import MOST_TARGET
 from ...game import Hand
 from ...game.notation import SEATS
 from ...game.position import state_of
-from ..game import Caller
-from ..session import par, seating, statistics
+from ..game import FIRST_SEAT, Caller, Link, TableGame
+from ..session import par, statistics
 from ..session.presence import Wait
 from ..session.scenes import Json, Place
-from ..session.searches import Job, Priority, Result, Search, chart_for, hint_for
-from ..session.tables import Settings, Tables
+from ..session.searches import Job, Priority, Result, Search, charts_for, hint_for
+from ..session.tables import Settings
 from .addresses import friends_address
-from .visitors import HOST_ONLY, Visitor, caller_of, cookie_of, device_of, sign_in, tables_of
+from .visitors import HOST_ONLY, Server, StrangerError, Visitor, caller_of, cookie_of, tables_of
 
 _LONGEST_WAIT = 10  # seconds, so that a connection which has died silently is noticed
 _REVIEW_PATIENCE, _PAR_PATIENCE = 2, 0.7  # seconds of work between two reports
-_AFTER_THE_BASE = re.compile(r"[\w#/?=&.~-]{0,200}", re.ASCII)  # of a link to this table
 
-Seat = Literal["N", "E", "S", "W"]
 Count = Annotated[int, Query(ge=0, lt=2**31)]
 
 
@@ -56,25 +52,16 @@ class Decision(BaseModel):
     back: str = Field("", pattern=r"^[\w=&-]{0,200}$")  # the query of the page's address there
 
 
-class Name(BaseModel):
-    name: str = Field("", max_length=200)
-
-
-class Arrival(Name):
-    seat: Seat | None = None  # chosen, with the group's link
-
-
-async def _tables(request: Request) -> Tables:  # FastAPI would give a plain function a thread
-    return tables_of(request)
-
-
 def _place(request: Request, game_id: str) -> Place:
     return tables_of(request).place(game_id, caller_of(request))
 
 
-Server = Annotated[Tables, Depends(_tables)]
 OwnPlace = Annotated[Place, Depends(_place)]
 router = APIRouter(prefix="/api")
+
+
+def _file_name(table: TableGame) -> str:
+    return f"euchre-{table.started[:10]}-{table.id}.egn"
 
 
 def _download(content: str | bytes, name: str, media_type: str) -> Response:
@@ -108,7 +95,7 @@ async def _search(
         gone.cancel()
 
 
-# Settings and people
+# Settings
 
 
 @router.get("/setup", dependencies=HOST_ONLY)
@@ -138,97 +125,40 @@ def me(tables: Server, visitor: Visitor) -> Json:
     }
 
 
-@router.put("/me")
-def rename(tables: Server, visitor: Visitor, typed: Name) -> Json:
-    name = seating.rename(tables.store, visitor.person.id, typed.name)
-    tables.presence.announce(None)
-    return {"name": name}
-
-
-@router.delete("/people/{person_id}/devices", dependencies=HOST_ONLY)
-def shut_out(tables: Server, person_id: str) -> Json:
-    seating.shut_out(tables.store, person_id)
-    return {}
-
-
-# Links and seats
-
-
-@router.get("/links/{token}")
-def invitation(request: Request, tables: Server, token: str) -> Json:
-    return seating.invitation(tables.store, token, device_of(request))
-
-
-@router.post("/links/{token}")
-def follow(request: Request, response: Response, tables: Server, token: str, who: Arrival) -> Json:
-    device, give_cookie = device_of(request), functools.partial(sign_in, request, response)
-    return {"game": seating.follow_link(tables, token, device, who.name, who.seat, give_cookie)}
-
-
-@router.get("/qr")
-def qr_code(request: Request, link: Annotated[str, Query(max_length=500)]) -> Response:
-    bases = filter(None, (friends_address(request), f"{request.state.origin}/"))
-    rests = (link.removeprefix(base) for base in bases if link.startswith(base))
-    if not any(_AFTER_THE_BASE.fullmatch(rest) for rest in rests):
-        raise ConfigError("only a link to this table is drawn as a QR code")
-    svg = io.BytesIO()
-    segno.make_qr(link).save(svg, "svg", scale=5, unit="px", light="white")
-    return Response(svg.getvalue(), media_type="image/svg+xml")
-
-
-@router.get("/games/{game_id}/links", dependencies=HOST_ONLY)
-def invitations(tables: Server, game_id: str) -> dict[str, str]:
-    return tables.store.load(game_id).invitations
-
-
-@router.put("/games/{game_id}/links/{seat}", dependencies=HOST_ONLY)
-def invite(
-    tables: Server, game_id: str, visitor: Visitor, seat: Literal[Seat, "any"]
-) -> dict[str, str]:
-    with tables.changing(game_id, visitor) as place:
-        seating.invite(place.table, None if seat == "any" else seat)
-        return place.table.invitations
-
-
-@router.delete("/games/{game_id}/links/any", dependencies=HOST_ONLY)
-def withdraw_group_link(tables: Server, game_id: str, visitor: Visitor) -> dict[str, str]:
-    with tables.changing(game_id, visitor) as place:
-        place.table.drop_links(None)
-        return place.table.invitations
-
-
-@router.post("/games/{game_id}/seats/{seat}/device")
-def link_for_another_device(tables: Server, game_id: str, visitor: Visitor, seat: Seat) -> Json:
-    with tables.changing(game_id, visitor) as place:
-        return {"token": seating.link_for_another_device(place.table, visitor, seat)}
-
-
-@router.post("/games/{game_id}/seats/{seat}/computer")
-def hand_to_computer(
-    tables: Server, game_id: str, visitor: Visitor, seat: Seat, for_now: bool = False
-) -> Json:
-    seating.hand_to_computer(tables, game_id, visitor, seat, for_now)
-    return tables.state_of(game_id, visitor)
-
-
-@router.post("/games/{game_id}/return")
-def sit_down_again(tables: Server, game_id: str, visitor: Visitor) -> Json:
-    seating.sit_down_again(tables, game_id, visitor)
-    return tables.state_of(game_id, visitor)
-
-
 # Playing
 
 
 @router.post("/games")
 def new_game(tables: Server, visitor: Visitor, asked: NewGame) -> Json:
-    game_id = seating.start_game(tables, visitor, asked.kind, asked.with_friends)
-    return tables.state_of(game_id, visitor)
+    if asked.with_friends and (not visitor.is_host or asked.kind != "play"):
+        raise StrangerError("only the host can invite friends, to a game that the host plays in")
+    table = tables.new_game(asked.kind, visitor.person)
+    if asked.with_friends:
+        table.open_seats = {seat: "awaited" for seat in SEATS if seat != FIRST_SEAT}
+        table.token_for(Link(seat=None))
+    tables.store.add(table)
+    return tables.state_of(table.id, visitor)
 
 
 @router.post("/games/{game_id}/again")
 def play_again(tables: Server, game_id: str, visitor: Visitor) -> Json:
-    return tables.state_of(seating.play_again(tables, game_id, visitor), visitor)
+    """Go on to the next game in the same seats, which whoever asks first starts."""
+    with tables.changing(game_id, visitor) as place:
+        table = place.table
+        may_restart = visitor.is_host and table.kind == "play"
+        if place.has_left or not (table.is_won or may_restart):
+            raise IllegalActionError("those who sit at a game can play again once it is over")
+        if table.next is None:
+            following = tables.new_game(table.kind, visitor.person)
+            # Those who stepped away keep their claim to their seats, and a link lasts the evening.
+            kept = (one for one in table.sitters.values() if one.status != "removed")
+            following.sitters = {one.person.id: one for one in kept}
+            following.open_seats = table.open_seats
+            following.links, table.links = table.links, {}
+            tables.store.add(following)
+            table.next = following.id
+    tables.presence.go_on(table.id, table.next)
+    return tables.state_of(table.next, visitor)
 
 
 @router.post("/games/{game_id}/continue")
@@ -273,13 +203,22 @@ async def next_states(
 
 @router.post("/games/{game_id}/move")
 def make_move(tables: Server, place: OwnPlace, move: Move) -> Json:
-    tables.move(place, move.version, move.action)
+    place.check_turn(move.version)
+    place.table.apply(move.action, place.person.id)
+    with tables.store.transaction():
+        tables.store.save(place.table)
+        tables.store.set_latest_game(place.person.id, place.table)
+    tables.players.show_ending(place.table)
     return tables.state(place)
 
 
 @router.post("/games/{game_id}/deal")
 def next_hand(tables: Server, place: OwnPlace, turn: Turn) -> Json:
-    tables.deal(place, turn.version)
+    place.check_version(turn.version)
+    if place.has_left:
+        raise IllegalActionError("only someone who has a seat can deal")
+    place.table.deal_next()
+    tables.store.save(place.table)
     return tables.state(place)
 
 
@@ -314,9 +253,8 @@ async def chart(
     rules = place.table.hand.rules
     if target is not None:
         rules = replace(rules, target=target)
-    filling = await run_in_threadpool(chart_for, rules, seat, upcard, score, trump)
-    jobs: dict[Hashable, Job[Json]] = {filling: filling.improve()}
-    return filling.finished or await _search(request, place.caller, Priority.CHART, jobs)
+    charts = await run_in_threadpool(charts_for, rules, seat, upcard, score, trump)
+    return await _search(request, place.caller, Priority.CHART, {charts: charts})
 
 
 # Going over hands and games
@@ -383,13 +321,19 @@ def past_games(
 @router.get("/games/{game_id}/record")
 def download(place: OwnPlace) -> Response:
     record = place.table.record(place.label_of)
-    return _download(record, statistics.file_name(place.table), "application/json")
+    return _download(record, _file_name(place.table), "application/json")
 
 
 @router.get("/records", dependencies=HOST_ONLY)
 def download_all(tables: Server) -> Response:
-    archive = statistics.all_records(tables.store, tables.players.label)
-    return _download(archive, "euchre-games.zip", "application/zip")
+    games = tables.store.games_with_a_finished_hand()
+    if not games:
+        raise ConfigError("nobody has finished a hand yet")
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for table in map(tables.store.load, games):
+            archive.writestr(_file_name(table), table.record(tables.players.label))
+    return _download(content.getvalue(), "euchre-games.zip", "application/zip")
 
 
 # Statistics

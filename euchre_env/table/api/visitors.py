@@ -10,9 +10,9 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ..._util.errors import EuchreError
 from ...records.formats import MOST_RECORD_BYTES, TOO_LARGE
-from ..game import HOST, Caller
-from ..session.seating import Device, StrangerError
+from ..game import HOST, Caller, Person
 from ..session.tables import Tables
 from .addresses import Site
 
@@ -28,6 +28,10 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+
+
+class StrangerError(EuchreError):
+    """The browser belongs to nobody, or not to someone who may do this."""
 
 
 class Guard:
@@ -98,12 +102,13 @@ def cookie_of(request: Request) -> str:
     return request.cookies.get(_cookie_name(request), "")
 
 
-def device_of(request: Request) -> Device:
+def device_of(request: Request) -> tuple[Caller | None, Person | None]:
+    """Give who is signed in, and the browser's last user, whose cards it has seen in any case."""
     cookie = cookie_of(request)
     person, is_signed_in = tables_of(request).store.user_of(cookie)
     if person and is_signed_in:
-        return Device(Caller(person, is_host=cookie.startswith(_HOSTS_MARK)), person)
-    return Device(None, person)
+        return Caller(person, is_host=cookie.startswith(_HOSTS_MARK)), person
+    return None, person
 
 
 def caller_of(request: Request) -> Caller:
@@ -129,12 +134,17 @@ def sign_in(request: Request, response: Response, person_id: str, is_host: bool)
 
 def sign_in_by_key(request: Request, response: Response, key: str) -> None:
     """Sign the browser in as the host, if that is the host's key. No cookie holds the key."""
-    right, caller = tables_of(request).store.preference("key"), device_of(request).caller
+    right, (caller, _) = tables_of(request).store.preference("key"), device_of(request)
     is_right = right and secrets.compare_digest(key.encode(errors="replace"), right.encode())
     if is_right and not (caller and caller.is_host):
         sign_in(request, response, HOST, is_host=True)
 
 
+async def _tables(request: Request) -> Tables:  # FastAPI would give a plain function a thread
+    return tables_of(request)
+
+
+Server = Annotated[Tables, Depends(_tables)]
 Visitor = Annotated[Caller, Depends(caller_of)]
 
 

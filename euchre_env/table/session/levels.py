@@ -1,20 +1,18 @@
 """The computer players: the levels and models on offer, and the threads that make their moves."""
 
-import itertools
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._util.checkpoints import POLICY
-from ..._util.errors import AgentError, ConfigError, EuchreError
+from ..._util.errors import ConfigError, EuchreError
 from ..._util.seeds import SEEDS
-from ...core.games import Games
-from ...core.one_game import OneGame
+from ...core.settings import SETTINGS
 from ...game import Rules, View
 from ...game.notation import SEATS
 from ...loading import load_agent
@@ -65,23 +63,14 @@ def _key_of(name: str) -> str:
     return path.removesuffix(os.sep + POLICY) if is_path else name
 
 
-def _label_of(key: str, keys: Sequence[str]) -> str:
-    """Give the shortest end of a path that no other shares. Records hold it, so it has no secrets."""
-    if not Path(key).is_absolute():
-        return public_names(keys)[key]
-    parts, others = Path(key).parts, [Path(other).parts for other in keys if other != key]
-    length = next(n for n in itertools.count(1) if all(o[-n:] != parts[-n:] for o in others))
-    return str(Path(*parts[-length:]))
-
-
 class Players:
     """The agents on offer. A request can only pick one of these, by its key."""
 
     def __init__(self, models: Sequence[str], seed: int | None) -> None:
         self.levels, self.agents = dict(LEVELS), dict[str, BatchAgent]()
         own = {_key_of(name): name for name in models if name not in LEVELS}
-        for key, name in own.items():
-            self.levels[key] = Level(name, _label_of(key, list(own)), key)
+        for key, label in public_names(own).items():  # records hold labels, so they have no secrets
+            self.levels[key] = Level(own[key], label, key)
         self._locks = {key: threading.Lock() for key in self.levels}
         self._random = np.random.default_rng(seed)
         self._tables: dict[str, dict[str, tuple[OwnTable, threading.Lock]]] = {
@@ -111,13 +100,16 @@ class Players:
             )
         return key
 
-    def can_play(self, key: str, rules: Rules) -> bool:
-        try:
-            for model in self.agents[key].traits.models:
-                model.encoding_of(Games.of([OneGame.blank(rules)]))
-        except AgentError:
-            return False
-        return True
+    def key_for(self, name: str, rules: Rules) -> str:
+        """Give the key of a player, unless one of its models cannot play those rules."""
+        key = self.key(name)
+        for model in self.agents[key].traits.models:
+            if unknown := [f"“{SETTINGS[each].meaning}”" for each in model.encoding.lacks(rules)]:
+                raise ConfigError(
+                    f"{self.label(key)} can play {' and '.join(unknown)} only as in Standard. "
+                    "Change that back, or choose another player"
+                )
+        return key
 
     def label(self, name: str) -> str:
         key = self.find(name)
@@ -128,12 +120,15 @@ class Players:
             table.recall_game(view)
             return table.act(view)
 
-    def show_ending(self, name: str, view: View, game_id: str) -> None:
-        key = self.find(name)
-        if key and self.agents[key].traits.remembers:
-            with self._table(key, game_id) as table:
-                table.recall_game(view)
-                table.end_hand(view)
+    def show_ending(self, game: TableGame) -> None:
+        """Show the hand, if it is over, to those of its computers that remember."""
+        for seat in SEATS if game.hand.phase == "over" else ():
+            name = game.computer_at(seat)
+            key = name and self.find(name)
+            if key and self.agents[key].traits.remembers:
+                with self._table(key, game.id) as table:
+                    table.recall_game(game.view(seat))
+                    table.end_hand(game.view(seat))
 
     @contextmanager
     def _table(self, key: str, game_id: str) -> Iterator[OwnTable]:
@@ -163,38 +158,28 @@ class Computers:
     def __init__(self, store: Store, players: Players) -> None:
         self._store, self._players = store, players
         self._lock = threading.Lock()
-        self._changed: set[str] = set()  # the games that their threads should look at again
         self._threads: dict[str, threading.Thread] = {}
-        self._troubles: dict[str, str] = {}
+        self.troubles: dict[str, str] = {}  # by game: why play has stopped there
         self._is_closed = False
 
-    def trouble_at(self, game_id: str) -> str | None:
-        """Say why play has stopped there."""
-        return self._troubles.get(game_id)
-
     def retry(self, table: TableGame) -> None:
-        self._troubles.pop(table.id, None)
+        self.troubles.pop(table.id, None)
         self._store.on_change(table.id)
         self.play_on(table)
 
     def _has_work(self, table: TableGame) -> bool:
-        return table.computer_to_act is not None and table.id not in self._troubles
-
-    def _has_room(self, game_id: str) -> bool:
-        return game_id in self._threads or len(self._threads) < MOST_THINKING_GAMES
+        return table.computer_to_act is not None and table.id not in self.troubles
 
     def is_kept_waiting(self, table: TableGame) -> bool:
         """Say whether a game lacks a thread. It gets a spare one when its page next looks."""
-        return self._has_work(table) and not self._has_room(table.id)
+        is_full = len(self._threads) >= MOST_THINKING_GAMES
+        return is_full and self._has_work(table) and table.id not in self._threads
 
     def play_on(self, table: TableGame) -> None:
-        if not self._has_work(table):
-            return
+        """Start a thread if the game needs one. A waiting page asks again every second."""
         with self._lock:
-            if self._is_closed or not self._has_room(table.id):
-                return
-            self._changed.add(table.id)
-            if table.id not in self._threads:
+            has_room = not self._is_closed and len(self._threads) < MOST_THINKING_GAMES
+            if has_room and self._has_work(table) and table.id not in self._threads:
                 thread = threading.Thread(target=self._run, args=[table.id], daemon=True)
                 self._threads[table.id] = thread
                 thread.start()
@@ -209,42 +194,23 @@ class Computers:
             return list(self._threads.values())
 
     def _run(self, game_id: str) -> None:
-        while self._has_more_to_do(game_id):
-            try:
-                while not self._is_closed and self._move(self._store.load(game_id)):
-                    pass
-            except StaleError:
-                self._changed.add(game_id)
-            except Exception as error:  # a user's agent may raise anything
-                is_ours = isinstance(error, EuchreError)
-                self._troubles[game_id] = (
-                    str(error) if is_ours else f"{type(error).__name__}: {error}"
-                )
-                self._store.on_change(game_id)
-
-    def _has_more_to_do(self, game_id: str) -> bool:
-        with self._lock:
-            if game_id not in self._changed or game_id in self._troubles:
+        try:
+            while not self._is_closed and (table := self._store.load(game_id)).computer_to_act:
+                with suppress(StaleError):  # the game has changed, so look at it again
+                    self._move(table)
+        except Exception as error:  # a user's agent may raise anything
+            is_ours = isinstance(error, EuchreError)
+            self.troubles[game_id] = str(error) if is_ours else f"{type(error).__name__}: {error}"
+            self._store.on_change(game_id)
+        finally:
+            with self._lock:
                 del self._threads[game_id]
-            self._changed.discard(game_id)
-            return game_id in self._threads
 
-    def _move(self, table: TableGame) -> bool:
-        """Make and save a run of moves, and say whether a computer is to act again."""
-        if table.computer_to_act is None:
-            return False
+    def _move(self, table: TableGame) -> None:
         loaded_version = table.version
         while computer := table.computer_to_act:
             table.apply(self._players.act(computer, table.view(), table.id))
             if table.computer_to_act not in _QUICK_LEVELS:
                 break
         self._store.save(table, changes=table.version - loaded_version)
-        self.show_ending(table)
-        return table.computer_to_act is not None
-
-    def show_ending(self, table: TableGame) -> None:
-        if table.hand.phase != "over":
-            return
-        for seat in SEATS:
-            if computer := table.computer_at(seat):
-                self._players.show_ending(computer, table.view(seat), table.id)
+        self._players.show_ending(table)

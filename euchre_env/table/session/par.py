@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..._util.errors import AgentError
-from ..._util.intervals import Estimate, estimate
+from ..._util.intervals import estimate
 from ...arena.par import PAR, UNSEEN_MISTAKE, gains_in, would_repeat
-from ...coach.facts import listed
 from ...game.notation import SEATS
 from ...game.position import state_of
 from ...play.agent import BatchAgent
@@ -146,37 +145,12 @@ def par_report(hands: Sequence[PlayedHand]) -> dict[str, Any]:
     }
 
 
-def _as_estimate(figure: dict[str, float]) -> Estimate:
-    return Estimate(figure["points_per_hand"], figure["ci95"])
-
-
 def in_hundredths(figure: dict[str, float]) -> str:
-    mean, ci95 = _as_estimate(figure)
-    return f"{mean:+z.2f} ± {max(ci95, 0.01):.2f}"
+    return f"{figure['points_per_hand']:+z.2f} ± {max(figure['ci95'], 0.01):.2f}"
 
 
 def _hands(count: int) -> str:
     return "1 hand" if count == 1 else f"{count:,} hands"
-
-
-def _standing(result: dict[str, Any], levels: dict[str, Any]) -> str:
-    """Place a result among the levels, as better or worse only where the intervals show it."""
-    own, below, level_with, above = _as_estimate(result["total"]), [], [], []
-    for level in sorted(levels.values(), key=lambda level: _as_estimate(level["total"])):
-        theirs = _as_estimate(level["total"])
-        if abs(own.mean - theirs.mean) <= np.hypot(own.ci95, theirs.ci95):
-            level_with.append(f"the {level['label']}")
-        elif theirs.mean < own.mean:
-            below.append(level["label"])
-        else:
-            above.append(level["label"])
-    places = [f"ahead of the {label}" for label in below[-1:]]
-    places += [f"behind the {label}" for label in above[:1]]
-    sentences = [f"You are {' and '.join(places)}."] if places else []
-    if level_with:
-        names = listed(level_with, "or")
-        sentences.append(f"So far your result cannot be told from that of {names}.")
-    return " ".join(sentences)
 
 
 def in_words(report: dict[str, Any]) -> dict[str, Any]:
@@ -186,11 +160,9 @@ def in_words(report: dict[str, Any]) -> dict[str, Any]:
     headline = f"Your figure appears after {FEWEST_HANDS} hands that count. You have {hands}."
     if result:
         players.append({"label": "You", **result})
-        headline = (
-            f"Against par you score {in_hundredths(result['total'])} points a hand, over "
-            f"{_hands(hands)}. {_standing(result, report['levels'])}"
-        )
-    players.sort(key=lambda player: _as_estimate(player["total"]), reverse=True)
+        total = in_hundredths(result["total"])
+        headline = f"Against par you score {total} points a hand, over {_hands(hands)}."
+    players.sort(key=lambda player: player["total"]["points_per_hand"], reverse=True)
     counts = [f"{_hands(count)} {LEFT_OUT[why]}" for why, count in report["left_out"].items()]
     so_far = f" Left out so far: {'; '.join(counts)}." if counts else ""
     return {

@@ -5,7 +5,7 @@ import contextlib
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from .searches import BusyError
 
@@ -13,7 +13,7 @@ MOST_WAITS = 400
 # A browser has six connections for all its tabs. With SEARCHES_PER_PERSON, one is left for moves.
 WAITS_PER_BROWSER = 3
 
-Whereabouts = Literal["here", "behind", "practising", "elsewhere", "lost"]
+Whereabouts = Literal["here", "behind", "elsewhere", "lost"]
 _GRACE = 4  # seconds without a sign of a page, which covers a reload
 
 
@@ -31,17 +31,12 @@ class Wait:
         self.loop.call_soon_threadsafe(self.woken.set)
 
 
-class _Sighting(NamedTuple):
-    time: float
-    is_practice: bool
-
-
 class Presence:
     """The pages that are open. Waits begin and end in the event loop; any thread may do the rest."""
 
     def __init__(self) -> None:
         self._waits: list[Wait] = []  # oldest first
-        self._sightings: dict[str, dict[str, _Sighting]] = {}  # by person, then by game
+        self._sightings: dict[str, dict[str, float]] = {}  # times, by person and then by game
         self._next_games: dict[str, str] = {}  # that which each game's players have gone on to
         self._calls: dict[str, tuple[float, str]] = {}  # by person: when and where last waited for
         self._started = time.monotonic()
@@ -61,13 +56,12 @@ class Presence:
         finally:
             self._waits.remove(wait)
 
-    def _recent(self, person: str) -> dict[str, _Sighting]:
+    def _recent(self, person: str) -> dict[str, float]:
         since, sightings = time.monotonic() - _GRACE, self._sightings.get(person, {})
-        return {game: seen for game, seen in sightings.items() if seen.time > since}
+        return {game: seen for game, seen in sightings.items() if seen > since}
 
-    def see(self, person: str, game_id: str, is_practice: bool = False) -> None:
-        sighting = _Sighting(time.monotonic(), is_practice)
-        self._sightings[person] = self._recent(person) | {game_id: sighting}
+    def see(self, person: str, game_id: str) -> None:
+        self._sightings[person] = self._recent(person) | {game_id: time.monotonic()}
 
     def go_on(self, game_id: str, next_id: str) -> None:
         """Note that whoever still looks at the one game is on their way to the other."""
@@ -89,10 +83,7 @@ class Presence:
             return "here"
         if not recent:
             return "lost"
-        if game_id in map(self._next_games.get, recent):
-            return "behind"
-        last = max(recent.values(), key=lambda sighting: sighting.time)
-        return "practising" if last.is_practice else "elsewhere"
+        return "behind" if game_id in map(self._next_games.get, recent) else "elsewhere"
 
     def announce(self, game_id: str | None) -> None:
         """Wake those who wait at that game, or everyone."""

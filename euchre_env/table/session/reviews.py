@@ -5,7 +5,7 @@ import hashlib
 import json
 from collections.abc import Hashable
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -107,7 +107,6 @@ class TableReview:
     ) -> None:
         self._store, self.record, self._movers = store, record, movers
         self._keys = [self._key_of(number, grader) for number in range(len(record.points))]
-        self._reports: dict[int, Json] = {}  # by deal, as far as they have been read
 
     def _key_of(self, number: int, grader: tuple[str, str]) -> str:
         """Name a deal by its content, so that its grades are reused when the game has gone on."""
@@ -115,14 +114,6 @@ class TableReview:
         content = deal.start and bytes(deal.start.data), replace(deal, start=None)
         named = grader, number, self.record.fixed_deals, *content
         return hashlib.sha256(ascii(named).encode()).hexdigest()
-
-    def _graded(self, number: int) -> Json | None:
-        if number not in self._reports:
-            report = self._store.graded_deal(self._keys[number])
-            if report is None:
-                return None
-            self._reports[number] = report
-        return self._reports[number]
 
     def _grading(self, number: int) -> Job[Json]:
         for report in review_in_steps(self.record, number, shipped(), DEFAULT_DEALS, 0):
@@ -132,14 +123,13 @@ class TableReview:
 
     def jobs(self) -> dict[Hashable, Job[Json]]:
         """Give jobs for the next few deals that have no grades."""
-        ungraded = (number for number in range(len(self._keys)) if not self._graded(number))
+        ungraded = (n for n, key in enumerate(self._keys) if not self._store.graded_deal(key))
         return {self._keys[number]: self._grading(number) for number in islice(ungraded, _AHEAD)}
 
     def report(self, have: int = 0) -> Json:
         """Give the review as far as it has got, with the first `have` deals left out of `deals`."""
-        record, deals = self.record, list[Json]()
-        while len(deals) < len(self._keys) and (deal := self._graded(len(deals))):
-            deals.append(deal | {"moves": list(map(dict, deal["moves"]))})  # a copy to add to
+        record = self.record
+        deals = list(takewhile(bool, map(self._store.graded_deal, self._keys)))
         report, score = report_of(record, deals), record.initial_score
         target = None if record.fixed_deals else record.rules.target
         report["players"] = _by_mover(report["players"], deals, self._movers)

@@ -27,7 +27,7 @@ Json = dict[str, Any]
 
 _MOST_MISSED = 40  # positions: a page that is further behind jumps ahead
 _NO_CHOICES: Json = {"legal": [], "refusals": {}, "farmers_sets": [], "missing": None}
-_ABSENCES = {"behind": "Coming", "practising": "Practising", "elsewhere": "Away", "lost": "Offline"}
+_ABSENCES = {"behind": "Coming", "elsewhere": "Away", "lost": "Offline"}
 
 
 def _bids(game: OneGame) -> dict[str, str]:
@@ -259,7 +259,7 @@ class Place:
                 for seat, person in table.seated.items()
             },
             "awaited": table.awaited,
-            "expected": table.expected,
+            "expected": [seat for seat in table.open_seats if seat not in table.awaited],
             "is_seated": self.is_seated,
             "may_return": not table.is_won and table.may_return(self.person.id),
             "is_shared": bool(table.awaited) or len(table.sitters) > 1,
@@ -279,20 +279,17 @@ class Place:
 
     def stamp(self, around: Surroundings) -> str:
         """Give a digest that changes whenever anything that this person sees does."""
-        return self._stamp_of(self._company(around))
-
-    def _stamp_of(self, company: Json) -> str:
-        seen = ascii([self.table.version, company])
+        seen = ascii([self.table.version, self._company(around)])
         return hashlib.sha256(seen.encode()).hexdigest()[:12]
 
     def states(self, around: Surroundings, after: int | None = None) -> list[Json]:
         """Give the game as it stands, and before that each position since the version `after`."""
-        table, company = self.table, self._company(around)
-        common = company | {
+        table = self.table
+        common = self._company(around) | {
             "id": table.id,
             "kind": table.kind,
             "origin": table.origin,
-            "stamp": self._stamp_of(company),
+            "stamp": self.stamp(around),
             "seat": self.seat,
             "rules": vars(table.hand.rules),
         }

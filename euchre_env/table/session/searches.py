@@ -5,6 +5,7 @@ People take turns by the step, so a long review keeps nobody's hint waiting.
 """
 
 import functools
+import itertools
 import threading
 import time
 from collections.abc import Hashable, Iterator
@@ -104,7 +105,10 @@ class Searches:
             try:
                 result = next(job)
             except Exception as error:  # the request that waits for it raises it again
-                self._after_failure(key, error)
+                with self._changed:
+                    self._running.remove(key)
+                    for search in self._waiting_for(key):
+                        self._fail(search, error)
             else:
                 self._after_step(key, job, result)
 
@@ -128,12 +132,6 @@ class Searches:
     def _waiting_for(self, key: Hashable) -> list[Search]:
         return [search for search in self._waiting if key in search.jobs]
 
-    def _after_failure(self, key: Hashable, error: Exception) -> None:
-        with self._changed:
-            self._running.remove(key)
-            for search in self._waiting_for(key):
-                self._fail(search, error)
-
     def _after_step(self, key: Hashable, job: Job[Any], result: object) -> None:
         with self._changed:
             self._running.remove(key)
@@ -154,20 +152,14 @@ def hint_for(view: View) -> Job[list[dict[str, Any]]]:
     yield advise(view, deals=HINT_DEALS)["actions"]
 
 
-class FillingChart:
-    """A calling chart that is worked on only while someone asks, and kept for whoever asks next."""
-
-    def __init__(self, question: Question) -> None:
-        self._charts = calling_charts(shipped(), question)
-        self.finished: dict[str, Any] | None = None
-
-    def improve(self) -> Job[dict[str, Any]]:
-        chart = self.finished or next(self._charts)
-        if chart["is_done"]:
-            self.finished = chart
+def _ending_on_the_last(charts: Iterator[Result]) -> Iterator[Result]:
+    for chart in charts:
         yield chart
+    yield from itertools.repeat(chart)
 
 
 @functools.lru_cache(MOST_SEARCHES)
-def chart_for(rules: Rules, seat: str, upcard: str, score: str, trump: str) -> FillingChart:
-    return FillingChart(Question(position_of(seat, ""), upcard, score, rules, trump))
+def charts_for(rules: Rules, seat: str, upcard: str, score: str, trump: str) -> Job[dict[str, Any]]:
+    """Give ever better calling charts. Whoever asks next goes on from the last one."""
+    question = Question(position_of(seat, ""), upcard, score, rules, trump)
+    return _ending_on_the_last(calling_charts(shipped(), question))

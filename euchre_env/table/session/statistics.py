@@ -1,15 +1,12 @@
 """A person's statistics and past games, and everyone's results."""
 
-import io
-import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..._util.errors import ConfigError
 from ..._util.intervals import estimate
-from ..game import FIRST_SEAT, WITH_FRIENDS, Caller, Labels, TableGame, seat_after
+from ..game import FIRST_SEAT, WITH_FRIENDS, Caller, Labels, seat_after
 from ..store.store import PlayedHand, Store
 from .levels import LEVELS, public_label
 from .par import FEWEST_HANDS, in_hundredths, measured, par_figures
@@ -142,19 +139,3 @@ def results_of_everyone(store: Store, label_of: Labels) -> Json:
             }
         )
     return {"people": people, "waiting": sum(hand.is_waiting for hand in everyones)}
-
-
-def file_name(table: TableGame) -> str:
-    return f"euchre-{table.started[:10]}-{table.id}.egn"
-
-
-def all_records(store: Store, label_of: Labels) -> bytes:
-    """Make a zip file with a record of every game in which a person has finished a hand."""
-    games = store.games_with_a_finished_hand()
-    if not games:
-        raise ConfigError("nobody has finished a hand yet")
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for table in map(store.load, games):
-            archive.writestr(file_name(table), table.record(label_of))
-    return content.getvalue()

@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from ..._util.errors import ConfigError, IllegalActionError
 from ..._util.seeds import seeds_for_games
 from ...core.settings import MOST_TARGET, SETTINGS
 from ...game import Hand
@@ -86,7 +85,7 @@ class SavedSettings:
     def save(self, settings: Settings, revision: str, tab: str) -> Settings:
         """Save over the revision that was read, or over that tab's own save, of which it may not know."""
         rules = Rules.from_dict(settings.rules)
-        keys = {role: self._key_for(getattr(settings, role), rules) for role in _ROLES}
+        keys = {role: self._players.key_for(getattr(settings, role), rules) for role in _ROLES}
         settings = settings.model_copy(update=keys | {"rules": rules.to_dict()})
         with self._store.transaction():
             is_own = tab and tab == self._store.preference("settings_tab")
@@ -95,21 +94,6 @@ class SavedSettings:
             self._store.set_preference("settings_tab", tab)
             self._store.set_preference("settings", settings.model_dump_json())
         return settings
-
-    def _key_for(self, name: str, rules: Rules) -> str:
-        """Refuse a model that cannot play these rules, in the words of the form."""
-        key = self._players.key(name)
-        if self._players.can_play(key, rules):
-            return key
-        unknown = [
-            f"“{SETTINGS[setting].meaning}”"
-            for setting, value in vars(rules).items()
-            if not self._players.can_play(key, Rules.from_dict({setting: value}))
-        ]
-        raise ConfigError(
-            f"{self._players.label(key)} can play {' and '.join(unknown)} only as in Standard. "
-            "Change that back, or choose another player"
-        )
 
 
 class Tables:
@@ -157,21 +141,6 @@ class Tables:
                 self.sit_down(place.table, place.person, place.seat)
         return self.place(game_id, caller)
 
-    def move(self, place: Place, version: int, action: str) -> None:
-        place.check_turn(version)
-        place.table.apply(action, place.person.id)
-        with self.store.transaction():
-            self.store.save(place.table)
-            self.store.set_latest_game(place.person.id, place.table)
-        self.computers.show_ending(place.table)
-
-    def deal(self, place: Place, version: int) -> None:
-        place.check_version(version)
-        if place.has_left:
-            raise IllegalActionError("only someone who has a seat can deal")
-        place.table.deal_next()
-        self.store.save(place.table)
-
     def practise(self, place: Place, position: Hand, seat: str, back: str = "") -> Json:
         """Start a practice hand in that seat. `back` is the query of a review to return to."""
         table = place.table
@@ -193,14 +162,14 @@ class Tables:
             for seat, person in table.seated.items()
             if person.id != place.person.id
         }
-        trouble = self.computers.trouble_at(table.id)
+        trouble = self.computers.troubles.get(table.id)
         waiting_game = self.presence.waiting_for(place.person.id)
         return Surroundings(whereabouts, trouble, pace or self.settings.stored().pace, waiting_game)
 
     def _look(self, place: Place) -> None:
         """Note that someone has the game in front of them, so that its computers play on."""
         table = place.table
-        self.presence.see(place.person.id, table.id, table.kind == "practice")
+        self.presence.see(place.person.id, table.id)
         to_act = table.seated.get(table.hand.to_act or "")
         if table.next:
             self.presence.go_on(table.id, table.next)

@@ -6,7 +6,7 @@ import stat
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +66,7 @@ class Database:
                 )
 
     def _prepare(self) -> None:
-        with self._snapshot():
+        with self.transaction("DEFERRED"):
             self._check()
         self._keep_private()
         # Format 3 had the log. This fails, before any upgrade, while an older server has the file open.
@@ -113,22 +113,15 @@ class Database:
             raise StorageError(f"cannot use {self.path}: {cause}") from None
 
     @contextmanager
-    def _within(self, begin: str) -> Iterator[None]:
+    def transaction(self, mode: str = "IMMEDIATE") -> Iterator[None]:
+        """Make the calls inside it one change or, if DEFERRED, let them read one snapshot."""
         with self._lock, self._explained():
             if self._sql.in_transaction:  # this thread's own, since it holds the lock
                 yield
                 return
-            self._sql.execute(begin)
+            self._sql.execute(f"BEGIN {mode}")
             with self._sql:  # commits, or rolls back
                 yield
-
-    def transaction(self) -> AbstractContextManager[None]:
-        """Make the calls inside it one change, during which nobody else reads or writes."""
-        return self._within("BEGIN IMMEDIATE")
-
-    def _snapshot(self) -> AbstractContextManager[None]:
-        """Let the queries inside it see the database as it was at the first."""
-        return self._within("BEGIN")
 
     def _run(self, statement: str, *values: object, **named: object) -> list[sqlite3.Row]:
         with self._lock, self._explained():

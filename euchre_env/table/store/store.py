@@ -143,7 +143,7 @@ class Store(Database):
             "SELECT token, seat, person, makes_host FROM links WHERE game = ? ORDER BY rowid",
             "SELECT kind, seat, person, id FROM notes WHERE game = ? ORDER BY id",
         )
-        with self._snapshot():
+        with self.transaction("DEFERRED"):
             games, hands, seats, links, notes = (self._run(query, game_id) for query in queries)
         if not games:
             raise UnknownGameError("there is no such game")
@@ -158,8 +158,7 @@ class Store(Database):
                     for row in seats
                     if row["person"]
                 },
-                awaited=[row["seat"] for row in seats if row["status"] == "awaited"],
-                expected=[row["seat"] for row in seats if row["status"] == "expected"],
+                open_seats={row["seat"]: row["status"] for row in seats if not row["person"]},
                 links={token: Link(*link) for token, *link in links},
                 notes=[Note(*row) for row in notes],
                 **game,
@@ -199,8 +198,7 @@ class Store(Database):
         self._insert(
             "seats",
             *((table.id, one.seat, one.person.id, one.status) for one in table.sitters.values()),
-            *((table.id, seat, None, "awaited") for seat in table.awaited),
-            *((table.id, seat, None, "expected") for seat in table.expected),
+            *((table.id, seat, None, status) for seat, status in table.open_seats.items()),
         )
         links = ((token, table.id, *link) for token, link in table.links.items())
         self._insert("links", *links, on_conflict="REPLACE")  # some come from the game before
@@ -247,13 +245,11 @@ class Store(Database):
             AND (SELECT count(*) FROM seats AS all_seats WHERE all_seats.game = id) > 1"""
         return [game_id for (game_id,) in self._run(query, person_id)]
 
-    def game_of_link(self, token: str) -> str:
-        game_id: str | None = self._value("SELECT game FROM links WHERE token = ?", token)
-        if game_id is None:
-            raise UnknownGameError(
-                "this link has been withdrawn, or is cut short; ask the host for a new one"
-            )
-        return game_id
+    def game_of_link(self, token: str) -> TableGame:
+        with self.transaction("DEFERRED"):
+            if game_id := self._value("SELECT game FROM links WHERE token = ?", token):
+                return self.load(game_id)
+        raise UnknownGameError("this link was withdrawn, or is cut short; ask the host for another")
 
     # People and their browsers
 
@@ -352,16 +348,17 @@ class Store(Database):
     def add_graded_deal(self, key: str, report: Row) -> None:
         self._insert("reviewed_deals", (key, json.dumps(report)), on_conflict="IGNORE")
 
-    def graded_deal(self, key: str) -> Row | None:
+    def graded_deal(self, key: str) -> Row:
+        """Give a deal's report, which is empty until it is graded."""
         report = self._value("SELECT report FROM reviewed_deals WHERE key = ?", key)
-        return json.loads(report) if report else None
+        return json.loads(report) if report else {}
 
     # Results
 
     def results(self, person_id: str, ever: bool) -> tuple[list[Row], list[Row]]:
         """Give a person's counts of hands by opponent, and their finished games in order."""
         asked = {"person": person_id, "ever": ever, "friends": WITH_FRIENDS}
-        with self._snapshot():
+        with self.transaction("DEFERRED"):
             hands, games = self._run(_HAND_COUNTS, **asked), self._run(_GAME_RESULTS, **asked)
         return list(map(dict, hands)), list(map(dict, games))
 

@@ -9,7 +9,6 @@ export const ABSENCES = {
   behind: "is still looking at the last game",
   lost: "has lost the connection",
   elsewhere: "has gone to another game",
-  practising: "is playing a practice hand",
 };
 
 /** Each note is told once in a browser, even one that was made while its page was closed. */
