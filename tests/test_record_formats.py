@@ -448,6 +448,15 @@ def test_a_new_format_needs_only_a_reader(monkeypatch, tmp_path):
         record_in(b"we won")
 
 
+def test_a_call_that_a_reader_passes_on_unread_costs_only_its_deal(monkeypatch):
+    def games(file):
+        deal = WrittenDeal(dealer=3, upcard=WrittenCard.exactly(parse_card("9H")), calls=["oder"])
+        yield WrittenGame(players=list("nesw"), deals=[deal], initial_score=[0, 0])
+
+    monkeypatch.setitem(FORMATS, ".toy", games)
+    assert "'oder' is not a call" in str(record_in(b"TOY").problems)
+
+
 @pytest.fixture(scope="module")
 def contents():
     game = whole_game(TRICKSTERS_RULES.replace("=6", "=3"), 5)

@@ -7,7 +7,16 @@ import gymnasium
 import pytest
 from fastapi.testclient import TestClient
 
-from euchre_env import Batch, ConfigError, Game, Rules, euchre_v0, euchre_v1
+from euchre_env import (
+    Batch,
+    ConfigError,
+    Game,
+    RefusalError,
+    Rules,
+    euchre_v0,
+    euchre_v1,
+    load_agent,
+)
 from euchre_env.cli import main
 from euchre_env.records import read_record, write_record
 from euchre_env.table.api.addresses import Site
@@ -82,3 +91,8 @@ def test_the_pages_form_offers_it(tmp_path):
 def test_the_released_encodings_refuse_it_by_name(make):
     with pytest.raises(ConfigError, match="no encoding can express the setting dealer_leads"):
         make(rules=RULES)
+
+
+def test_a_model_that_cannot_play_it_is_not_offered_as_the_way_out():
+    with pytest.raises(RefusalError, match="dealer_leads; no encoding can yet"):
+        load_agent("champion").act(Game(RULES, seed=0).view())

@@ -141,7 +141,7 @@ def _as_read(view: "View") -> str:
     from ..game.drawing import names_for, pretty, side_of
 
     names = names_for(view.seat)
-    moves = (f"{names[who]} {pretty(action)}" for who, action in view.history)
+    moves = (f"{names[who]}: {pretty(action)}" for who, action in view.history)
     so_far = ", ".join([f"{names[view.dealer]} dealt and turned up {pretty(view.upcard)}", *moves])
     ours = view.score[side_of(view.seat)]
     theirs = sum(view.score.values()) - ours

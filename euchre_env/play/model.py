@@ -175,10 +175,13 @@ class Model:
     def encoding_of(self, games: Games) -> Encoding:
         """Return the model's encoding, or refuse games whose rules that cannot express."""
         for row in self.encoding.misfits(games)[:1]:
+            rules = rules_of(games[row])
+            way_out = "use champion, or a model trained with encoding 2"
+            if ENCODINGS[2].lacks(rules):
+                way_out = "no encoding can yet, so use an agent such as rules"
             raise RefusalError(
                 f"{self.name} reads encoding {self.encoding.version}, which cannot express the "
-                f"setting {', '.join(self.encoding.lacks(rules_of(games[row])))}; "
-                "use champion, or a model trained with encoding 2"
+                f"setting {', '.join(self.encoding.lacks(rules))}; {way_out}"
             )
         return self.encoding
 

@@ -24,8 +24,8 @@ from .network import ModelAgent
 from .pair import SplitAgent
 from .strangers import POOLS, is_stranger, strangers
 
-BUILT_IN = ("random", "rules", "pimc", *SHIPPED, "master")
-PLAIN_AGENTS = {"rules": RulesAgent, "random": RandomAgent}  # which need no model and no search
+PLAIN_AGENTS = {"random": RandomAgent, "rules": RulesAgent}  # which need no model and no search
+BUILT_IN = (*PLAIN_AGENTS, "pimc", *SHIPPED, "master")
 _POOL_PREFIX = "pool:"
 _DEFAULT_SECONDS = 10.0  # for an outside program's answer
 _MOST_PLUSES = 64

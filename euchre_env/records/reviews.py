@@ -20,7 +20,7 @@ from .record import Record, check_has_deals, ending_text, sides_text
 from .written import Json
 
 _TAGS = {"mistake": "[?]", "blunder": "[??]"}
-_WEIGHED = "Points are weighed by the score: they count as they bear on winning the game."
+_WEIGHED = "Where a game is played to a known score, points count as they bear on winning it."
 _NOTHING_GRADED = "No decision could be graded: that needs a legal deal and a known hand."
 _MOST_DRAWN = 12  # mistakes, in a notebook
 

@@ -134,6 +134,8 @@ class MainLine:
             raise StopError("incomplete", "a call is unknown")
         if call == UNKNOWN_CALL:
             return self._unknown_trump()
+        if call not in TRUMPS:
+            raise StopError("unreadable", f"{call!r:.40} is not a call")
         trump = TRUMPS.index(call)
         if self.upcards == 1 << JOKER and is_round_one:
             self.takes_joker_for_no_spade = trump != SPADES
