@@ -41,6 +41,14 @@ _QUESTIONS = {
     "give": "Give your partner a card",
     "play": "Your card",
 }
+_SHORT_FOR = {
+    "p": "pass",
+    "no": "pass",
+    "n": "pass",
+    "order": "call",
+    "yes": "defend",
+    "under": "go",
+}
 _COURSE_ROWS, _BAR_WIDTH, _TEXT_WIDTH = 8, 24, 79
 
 
@@ -180,7 +188,7 @@ def _action_from(answer: str, choices: list[str]) -> str:
         return choices[int(word) - 1]
     if not word and len(choices) == 1:
         return choices[0]
-    fitting = [choice for choice in choices if choice.split()[0] == word]
+    fitting = [choice for choice in choices if choice.split()[0] == _SHORT_FOR.get(word, word)]
     if len(fitting) == 1:
         return fitting[0]
     verb = choices[0].split()[0]

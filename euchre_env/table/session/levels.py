@@ -205,6 +205,9 @@ class Computers:
         finally:
             with self._lock:
                 del self._threads[game_id]
+        if not self._is_closed and game_id not in self.troubles:
+            # A move that came just as this thread ended has found it running, and started none.
+            self.play_on(self._store.load(game_id))
 
     def _move(self, table: TableGame) -> None:
         loaded_version = table.version
