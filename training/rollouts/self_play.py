@@ -1,5 +1,6 @@
 """Deal each update's hands, fill the other seats, and say what each result pays."""
 
+import functools
 import hashlib
 import json
 from collections.abc import Callable
@@ -196,7 +197,8 @@ class Positions:
     def __init__(self, config: Config, encoding: Encoding) -> None:
         self._share = config.positions_share if config.positions else 0
         saved = read_positions(config.positions) if self._share else []
-        self._views, self._deals = [one.view for one in saved], dict[int, Games]()
+        self._views = views = [one.view for one in saved]
+        self._deals_for = functools.cache(lambda n: believed_games(views[n], _DEALS_EACH, seed=n))
         # Of the positions alone, so that a file that is only saved again is the same.
         facts = [view.to_dict() | {"rules": str(view.rules)} for view in self._views]
         self.digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).digest()
@@ -217,11 +219,6 @@ class Positions:
             ]
             games.seed(rows, random.integers(2**62, size=len(rows)))
         return rows
-
-    def _deals_for(self, number: int) -> Games:
-        if number not in self._deals:
-            self._deals[number] = believed_games(self._views[number], _DEALS_EACH, seed=number)
-        return self._deals[number]
 
 
 def digest_of(agents: list[BatchAgent]) -> bytes:

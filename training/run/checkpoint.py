@@ -17,7 +17,6 @@ from euchre_env._util.checkpoints import (
     MANIFEST,
     POLICY,
     STATE,
-    STOPPED,
     Manifest,
     checkpoints_of,
     ends_a_run,
@@ -67,11 +66,6 @@ def publish(run: Path, ranked: list[Path]) -> None:
             return
 
 
-def note_stop(run: Path, reason: str) -> None:
-    """Mark the newest checkpoint, so that the run counts as finished with its budget unspent."""
-    write_atomically(checkpoints_of(run)[-1] / STOPPED, reason + "\n")
-
-
 def latest(run: Path) -> tuple[Manifest, dict[str, bytes]] | None:
     """The last sound checkpoint. Damaged ones after it are renamed, never deleted."""
     damaged: dict[Path, StorageError] = {}
@@ -83,8 +77,7 @@ def latest(run: Path) -> tuple[Manifest, dict[str, bytes]] | None:
             continue
         for bad, problem in damaged.items():
             warn(f"{problem}; going back to {folder.name}")
-            earlier = len(list(bad.parent.glob(f"{bad.name}.damaged*")))
-            rename(bad, bad.with_suffix(f".damaged{earlier or ''}"))
+            rename(bad, unused_path(bad.with_suffix(".damaged")))
         return found
     if damaged:
         raise StorageError(f"no checkpoint can be resumed: {next(iter(damaged.values()))}")

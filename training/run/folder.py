@@ -25,7 +25,7 @@ from ..methods import method_class
 from ..setup.config import BUDGETS, Config
 from ..setup.private import check_unmasked, masked, unmasked
 from ..setup.ranks import this_launch
-from .metrics import has_evaluations
+from .metrics import STRENGTH, logged
 
 Settings = dict[str, Any]
 CONFIG, _SOURCE, _LOCK = "config.json", "source.json", "run.lock"
@@ -41,14 +41,7 @@ def _shipped_configs() -> list[str]:
 
 def load_config(source: str | PathLike[str], overrides: Iterable[str] = ()) -> Config:
     """A shipped config by name or a TOML file by path, with `key=value` overrides."""
-    settings = _overridden(_read_settings(source), parse_overrides(overrides))
-    return validated(settings, Path(source).name)
-
-
-def _overridden(settings: Settings, changes: Settings) -> Settings:
-    """A budget among the changes takes the place of the whole budget, in whatever unit that was."""
-    is_rebudgeted = any(changes.get(key) for key in BUDGETS)
-    return settings | dict.fromkeys(BUDGETS if is_rebudgeted else (), 0) | changes
+    return config_for(source, parse_overrides(overrides), Path(), resume=False)[0]
 
 
 def _read_settings(source: str | PathLike[str]) -> Settings:
@@ -97,10 +90,9 @@ def _parse_override(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not equals:
         raise ConfigError(f'--set takes key=value, not "{text}"')
-    with suppress(tomllib.TOMLDecodeError, RecursionError):
-        return key, _read_toml(f"value = {value}")["value"]
-    with suppress(tomllib.TOMLDecodeError, RecursionError):
-        return key, _read_toml(f"value = {_BARE_POINT.sub('0.', value)}")["value"]
+    for spelling in value, _BARE_POINT.sub("0.", value):
+        with suppress(tomllib.TOMLDecodeError, RecursionError):
+            return key, _read_toml(f"value = {spelling}")["value"]
     with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         if value.startswith(("[", "(", "{")) or value in ("True", "False"):
             return key, plain(ast.literal_eval(value))
@@ -153,15 +145,11 @@ def _check_resumable(out: Path) -> None:
         )
     if checkpoints_of(out):
         return
-    if (out / POLICY).exists():
+    has_policy = (out / POLICY).exists()
+    if has_policy or any(STRENGTH in key for row in logged(out).values() for key in row):
         raise ConfigError(
-            f"{out} has a policy but no checkpoint to resume; to go on from the policy, train into "
-            f"another folder with --set init={out / POLICY}"
-        )
-    if has_evaluations(out):
-        raise ConfigError(
-            f"{out} has metrics but no checkpoint to resume; train into another folder, with "
-            "--set init=MODEL to go on from a policy"
+            f"{out} has results but no checkpoint to resume; to go on from a policy, train into "
+            f"another folder with --set init={out / POLICY if has_policy else 'MODEL'}"
         )
     has_files = {path.name for path in out.glob("[!.]*")} - {_LOCK}
     if has_files and "hands_per_update" not in _read_json(out / CONFIG):
@@ -232,7 +220,9 @@ def config_for(
     masked([note, changes])  # so that what is given again is known on any machine
     if resume and (own := own_settings(out)):
         settings = _with_edits(own, settings, str(source), out)
-    settings = _overridden(settings, changes)
+    if any(changes.get(key) for key in BUDGETS):  # it replaces the whole budget, in any unit
+        changes = dict.fromkeys(BUDGETS, 0) | changes
+    settings = settings | changes
     check_unmasked(settings | {"init": ""})  # which a resumed run does not read
     return validated(settings, Path(source).name), note
 

@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,7 +25,6 @@ from euchre_env.toolkit import (
     as_rules,
     is_built_in,
     load_model,
-    met_test_strangers,
     split_pair,
     trained_rules_of,
 )
@@ -39,7 +38,6 @@ from ..rollouts.self_play import SelfPlay
 from ..setup.config import ANY_RULES, BUDGETS, MAY_CHANGE_ON_RESUME, Config
 from ..setup.hardware import Hardware
 from ..setup.private import unmasked
-from ..setup.ranks import Ranks
 from . import checkpoint
 from .folder import plain
 from .metrics import INTERVAL, STRENGTH
@@ -79,9 +77,6 @@ class Start:
                 raise ConfigError(f'{model.name} learnt only {model.task}, so it needs a "helper"')
         return cls(config.model_copy(update=inherited).model_dump_json().encode(), model.content)
 
-    def from_leader(self, ranks: Ranks) -> Self:
-        return type(self)(*map(ranks.broadcast, astuple(self)))
-
     @functools.cached_property
     def saved(self) -> Manifest | None:
         return Manifest.model_validate_json(self.manifest) if self.manifest else None
@@ -96,9 +91,6 @@ class Start:
     def has_changed(self, key: str, digest: bytes) -> bool:
         """Whether the files that this setting names differ from those of the checkpoint."""
         return bytes(self.tensors.get(f"digest/{key}", digest)) != digest
-
-    def met_test_strangers(self) -> bool:
-        return bool(self.policy) and met_test_strangers(Model(self.policy, "the first model"))
 
     def init(self, config: Config) -> Model | None:
         """A resumed run finds the shape of its `init` model in its checkpoint, and needs no file."""
@@ -209,9 +201,6 @@ class Learner:
         self.method.restore({name: tensors[name] for name in own})
         self.play.outcomes[:], self.updates = tensors["outcomes"].numpy(), updates
         self._last_played_at = updates
-
-    def close(self) -> None:
-        self.play.close()
 
 
 def _encoding_for(config: Config, start: Model | None) -> Encoding:

@@ -46,15 +46,11 @@ def logged(run: Path) -> dict[int, Row]:
     return rows
 
 
-def has_evaluations(run: Path) -> bool:
-    """Whether the log has an evaluation, which shows that the run has had a checkpoint."""
-    return any(STRENGTH in key for row in logged(run).values() for key in row)
-
-
 class Metrics:
     def __init__(self, run: Path, resumed_at: int, former_opponent: str) -> None:
         """Evaluations against a `former_opponent` move to columns of their own."""
-        self._run, self._pending, self._has_warned = run, list[Row](), False
+        self._run, self._has_warned = run, False
+        self.pending: list[Row] = []  # of the updates since the last row
         rows = logged(run)
         if any(updates > resumed_at and STRENGTH in row for updates, row in rows.items()):
             kept = unused_path(run / "metrics-before-resume.jsonl")  # of checkpoints that are gone
@@ -74,12 +70,9 @@ class Metrics:
     def close(self) -> None:
         self._board.close()
 
-    def add(self, values: dict[str, float]) -> None:
-        self._pending.append(values)
-
     def write(self, clock: Row) -> None:
         """Log one row: the mean of the updates since the last. `clock` starts with `updates`."""
-        pending, self._pending = self._pending, []
+        pending, self.pending = self.pending, []
         keys = dict.fromkeys(key for row in pending for key in row)
         means = {key: float(np.mean([row[key] for row in pending if key in row])) for key in keys}
         self.extend(clock, means)

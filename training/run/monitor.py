@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import torch
 
-from euchre_env._util.checkpoints import Manifest, checkpoints_of
+from euchre_env._util.checkpoints import STOPPED, Manifest, checkpoints_of
+from euchre_env._util.files import write_atomically
 from euchre_env._util.progress import warn
 from euchre_env._util.seeds import Purpose, spread_seeds
 from euchre_env.toolkit import BatchAgent, Model, met_test_strangers, names_test_stranger
@@ -30,7 +31,6 @@ from .validation import (
     opponent_under,
     rules_by_share,
     strength,
-    with_helper,
 )
 
 Callback = Callable[[dict[str, float]], object]
@@ -104,7 +104,9 @@ class Clock:
 
     def share_spent(self) -> float:
         """By rank 0's time, so that every rank stops at the same update."""
-        seconds = self._learner.hardware.ranks.leaders_number(self.seconds)
+        ranks = self._learner.hardware.ranks
+        own = torch.tensor(self.seconds if ranks.leads else 0, dtype=torch.float64)
+        seconds = ranks.total(own).item()
         return share_spent(self._learner.config.model_dump(), self.reading() | {"seconds": seconds})
 
     def warn_if_starved(self) -> None:
@@ -122,9 +124,8 @@ class Clock:
 
 def evaluate(learner: Learner, policy: bytes, opponent: BatchAgent, deals: int) -> Row:
     """Measure an exported policy under the run's commonest rules."""
-    agent = with_helper(Model(policy, "the policy"), learner.play.helper)
     rules, seeds = rules_by_share(learner.config.rules)[0], spread_seeds(deals, Purpose.VALIDATION)
-    result = strength(agent, opponent, rules, seeds)
+    result = strength(Model(policy, "the policy"), learner.play.helper, opponent, rules, seeds)
     return {STRENGTH: result.mean, INTERVAL: result.ci95}
 
 
@@ -142,14 +143,14 @@ class Monitor:
     ) -> None:
         self._out, self._learner, self._clock, self._config = out, learner, clock, learner.config
         self._opponent, self._callback = opponent, callback
-        self._against = opponent_under(opponent.name, rules_by_share(self._config.rules)[0])
+        self._against = opponent_under(opponent.name, self._config.rules)
         self._digests = learner.play.digests() | {"eval_opponent": digest_of([opponent])}
-        self._met_test_strangers = start.met_test_strangers() or self._seats_test_strangers()
+        self._met_test_strangers = self._meets_test_strangers(start)
         self._saved_updates, self._saved_at = learner.updates, clock.seconds
         self._callback_says_stop = False
         self.callback_error: Exception | None = None  # to be raised once the run is saved
         self.latest_strength = ""  # for the progress bar
-        self._metrics = Metrics(out, learner.updates, self._former_opponent(start))
+        self.metrics = Metrics(out, learner.updates, self._former_opponent(start))
 
     def _former_opponent(self, start: Start) -> str:
         """That of the earlier evaluations, if this run has another."""
@@ -159,33 +160,32 @@ class Monitor:
         has_new_file = start.has_changed("eval_opponent", self._digests["eval_opponent"])
         return public(name) if has_new_file or name != self._config.eval_opponent else ""
 
-    def _seats_test_strangers(self) -> bool:
-        """Or a model that has met them. The benchmark is then no fair test of this run."""
+    def _meets_test_strangers(self, start: Start) -> bool:
+        """Or seats or starts from a model that has. The benchmark is then no fair test of it."""
         config, seated = self._config, self._learner.play.agents().values()
         names = [*config.opponents, *config.partners, config.helper, config.eval_opponent]
         agents = [self._opponent, *(agent for group in seated for agent in group)]
         models = [model for agent in agents for model in agent.traits.models]
+        if start.policy:
+            models.append(Model(start.policy, "the first model"))
         return any(map(names_test_stranger, names)) or any(map(met_test_strangers, models))
-
-    def close(self) -> None:
-        self._metrics.close()
 
     def catch_up(self, policy: bytes) -> None:
         """Finish what a stop left undone after the checkpoint that holds this policy."""
         checkpoint.restore_policy(self._out, policy)
-        if STRENGTH not in self._metrics.rows.get(self._learner.updates, {}):
-            self._metrics.extend(self._clock.reading(), self._evaluate(policy))
+        if STRENGTH not in self.metrics.rows.get(self._learner.updates, {}):
+            self.metrics.extend(self._clock.reading(), self._evaluate(policy))
         self._choose_policy()
-        self._metrics.publish(self._against)
+        self.metrics.publish(self._against)
 
     def after_update(self, values: Row, is_last: bool) -> None:
         """Log the update's metrics, save the run if that is due, and tell the callback."""
-        self._metrics.add(values)
+        self.metrics.pending.append(values)
         reading, evaluation = self._clock.reading(), {}
         if is_last or self._is_checkpoint_due():
             evaluation = self.save()
         elif self._learner.updates % _LOG_EVERY == 0:
-            self._metrics.write(reading)
+            self.metrics.write(reading)
         try:
             answer = self._callback(reading | values | evaluation) if self._callback else None
         except Exception as error:
@@ -204,7 +204,7 @@ class Monitor:
         is_saved = self._learner.updates == self._saved_updates
         if self._callback_says_stop:
             reason = "its callback"
-        elif is_saved and has_levelled_off(self._config, self._metrics.rows.values()):
+        elif is_saved and has_levelled_off(self._config, self.metrics.rows.values()):
             reason = "a plateau"
             warn(
                 f"stopped on a plateau after {self._learner.hands:,} hands, with patience = "
@@ -214,7 +214,8 @@ class Monitor:
             return False
         self.save()
         if not self.callback_error:
-            checkpoint.note_stop(self._out, reason)
+            # The run then counts as finished, with its budget unspent.
+            write_atomically(checkpoints_of(self._out)[-1] / STOPPED, reason + "\n")
         return True
 
     def save(self) -> Row:
@@ -225,19 +226,19 @@ class Monitor:
         reading, evaluation = self._clock.reading(), {}
         if reading["updates"] == self._saved_updates:
             return {}
-        if reading["updates"] not in self._metrics.rows:
-            self._metrics.write(reading)
+        if reading["updates"] not in self.metrics.rows:
+            self.metrics.write(reading)
         policy = self._write_checkpoint(reading)
         self._saved_updates, self._saved_at = reading["updates"], reading["seconds"]
         self._choose_policy()
         with suppress(Abandoned), self._learner.hardware.ranks.stop.abandoning():
             evaluation = self._evaluate(policy)
         if evaluation:
-            self._metrics.extend({"updates": reading["updates"]}, evaluation)
+            self.metrics.extend({"updates": reading["updates"]}, evaluation)
             self.latest_strength = f", {evaluation[STRENGTH]:+.3f} against {self._against}"
             if self._config.patience:
                 self._choose_policy()
-        self._metrics.publish(self._against)
+        self.metrics.publish(self._against)
         return evaluation
 
     def _write_checkpoint(self, reading: dict[str, Any]) -> bytes:
@@ -261,7 +262,7 @@ class Monitor:
         return evaluate(self._learner, policy, self._opponent, self._config.eval_deals)
 
     def _choose_policy(self) -> None:
-        rows = self._metrics.rows.values()
+        rows = self.metrics.rows.values()
         ranked = by_merit(checkpoints_of(self._out), rows, self._config.patience)
         checkpoint.publish(self._out, ranked)
         checkpoint.prune(self._out, self._config.keep_checkpoints, ranked[0])

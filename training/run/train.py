@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import astuple
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -59,7 +60,10 @@ def train(
         callback: It is called with the metrics of each update, on rank 0, and ends the run by
             returning False.
     """
-    changes = parse_overrides(overrides) | _named(network=network, method=method)
+    changes = parse_overrides(overrides)
+    for key, own in ("network", network), ("method", method):
+        if own is not None:
+            changes[key] = _config_name(key, own)
     folder, ranks, start = user_path(out), Ranks(), Start()
     with ExitStack() as stack:
         # Rank 0 reads the config and any checkpoint, and tells the others.
@@ -70,7 +74,7 @@ def train(
                 if resume:
                     stack.enter_context(claimed(folder, resume))
                 start = Start.read(settings, folder if resume else None)
-        start = start.from_leader(ranks)
+        start = Start(*map(ranks.broadcast, astuple(start)))
         with ranks.together():
             settings = validated(json.loads(start.config), "rank 0's config")
 
@@ -79,7 +83,7 @@ def train(
         stack.enter_context(hardware.in_use())
         with ranks.together():
             learner, opponent = Learner(settings, hardware, start.init(settings)), None
-            stack.callback(learner.close)
+            stack.callback(learner.play.close)
             if ranks.leads:
                 opponent = stack.enter_context(load_agent(settings.eval_opponent))
         hardware.use_cores(learner.method.shares_work)
@@ -98,7 +102,7 @@ def train(
                 if learner.encoding.version == 1:
                     warn(_NO_HOUSE_RULES)
                 monitor = Monitor(folder, learner, start, clock, opponent, callback)
-                stack.callback(monitor.close)
+                stack.callback(monitor.metrics.close)
                 if start.saved:
                     monitor.catch_up(start.policy)
 
@@ -143,19 +147,15 @@ def _learn(learner: Learner, clock: Clock, monitor: Monitor | None) -> None:
         clock.warn_if_starved()
 
 
-def _named(**given: Any) -> dict[str, str]:
-    """The user's own network and method, by the names that a config would give them."""
-    names = {}
-    for key, own in given.items():
-        if isinstance(own, str):
-            names[key] = own
-        elif callable(own) and not isinstance(own, nn.Module):
-            names[key] = name_of(own)
-        elif own is not None:
-            raise ConfigError(
-                f"{key} is a name, or a class or function that makes one, not {own!r:.60}"
-            )
-    return names
+def _config_name(key: str, own: Any) -> str:
+    """The name by which a config would give the user's own network or method."""
+    if isinstance(own, str):
+        return own
+    if isinstance(own, nn.Module) or not callable(own):
+        raise ConfigError(
+            f"{key} is a name, or a class or function that makes one, not {own!r:.60}"
+        )
+    return name_of(own)
 
 
 def _check_files(digests: dict[str, bytes], start: Start, ranks: Ranks, out: Path) -> None:
@@ -178,7 +178,8 @@ def _rehearse(learner: Learner, start: Start, opponent: BatchAgent | None) -> No
     table = {"self": 1.0, "rules": 1.0}
     small = {"hands_per_update": 32, "opponents": table, "partners": table}
     config = learner.config.model_copy(update=small)
-    with closing(Learner(config, learner.hardware, start.init(config))) as stand_in:
+    stand_in = Learner(config, learner.hardware, start.init(config))
+    with closing(stand_in.play):
         stand_in.update(0)
         with learner.hardware.ranks.together(is_slow=True):
             saved = checkpoint.packed(stand_in.tensors())

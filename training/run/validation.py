@@ -68,9 +68,8 @@ def has_levelled_off(config: Config, rows: Iterable[Row]) -> bool:
 def by_merit(checkpoints: list[Path], rows: Iterable[Row], patience: int) -> list[Path]:
     """The one that is the run's policy comes first: the newest or, with `patience`, the strongest."""
     strengths = {row["updates"]: row[STRENGTH] for row in rows if patience and STRENGTH in row}
-    updates = {folder: int(folder.name) for folder in checkpoints}
-    merits = {folder: (strengths.get(count, -math.inf), count) for folder, count in updates.items()}
-    return sorted(checkpoints, key=merits.__getitem__, reverse=True)
+    newest_first = checkpoints[::-1]  # which settles ties
+    return sorted(newest_first, key=lambda folder: -strengths.get(int(folder.name), -math.inf))
 
 
 def rules_by_share(shares: dict[str, float]) -> list[str]:
@@ -78,14 +77,9 @@ def rules_by_share(shares: dict[str, float]) -> list[str]:
     return sorted((name for name in shares if shares[name]), key=lambda name: -shares[name])
 
 
-def opponent_under(name: str, rules: str) -> str:
-    label: str = public(name)
-    return label if rules == "standard" else f"{label} under {rules}"
-
-
-def with_helper(model: Model, helper: BatchAgent | None) -> BatchAgent:
-    agent = ModelAgent(model)
-    return SplitAgent.helped(agent, model.task, helper) if helper else agent
+def opponent_under(name: str, shares: dict[str, float]) -> str:
+    rules = rules_by_share(shares)[0]
+    return str(public(name)) if rules == "standard" else f"{public(name)} under {rules}"
 
 
 def seated_name(policy: Path) -> str:
@@ -97,8 +91,12 @@ def seated_name(policy: Path) -> str:
     return f"{policy}+{helper}" if model.task == "calling" else f"{helper}+{policy}"
 
 
-def strength(agent: BatchAgent, opponent: BatchAgent, rules: str, seeds: Array) -> Estimate:
+def strength(
+    model: Model, helper: BatchAgent | None, opponent: BatchAgent, rules: str, seeds: Array
+) -> Estimate:
     """Points a hand on duplicate deals. Under `any`, each draws settings that both can play."""
+    alone = ModelAgent(model)
+    agent = SplitAgent.helped(alone, model.task, helper) if helper else alone
     games = Games.new(as_rules(None if rules == ANY_RULES else rules), seeds)
     if rules == ANY_RULES:
         models = agent.traits.models + opponent.traits.models
@@ -120,7 +118,7 @@ def final_strengths(policy: Path, opponent: str) -> Iterator[tuple[str, Estimate
     with Roster() as roster:
         helper = roster.load(config["helper"], model.other_task) if config.get("helper") else None
         for rules in rules_by_share(config["rules"]):
-            yield rules, strength(with_helper(model, helper), roster.load(opponent), rules, seeds)
+            yield rules, strength(model, helper, roster.load(opponent), rules, seeds)
 
 
 @dataclass(frozen=True, repr=False)
@@ -150,8 +148,7 @@ class SavedRun(Report):
 
     def blocks(self) -> Blocks:
         """Give the run's summary and its learning curves."""
-        rules = rules_by_share(self.config["rules"])[0]
-        opponent = opponent_under(self.config["eval_opponent"], rules)
+        opponent = opponent_under(self.config["eval_opponent"], self.config["rules"])
         method = self.config.get("method", "ppo")
         lines = [f"Run {self.folder}: {method}, seed {self.config['seed']}"]
         if self.metrics:

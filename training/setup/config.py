@@ -98,10 +98,6 @@ class Config(BaseModel):
                 raise ValueError(f'"{key}" needs a share above zero')
         for name in self.rules.keys() - {ANY_RULES}:
             as_rules(name)
-        return self
-
-    @model_validator(mode="after")
-    def _check_helper(self) -> Self:
         if self.helper and self.learn == "both":
             raise ValueError('"helper" does one part, so set learn = "calling" or learn = "play"')
         if self.learn != "both" and not self.helper and not (self.can_freeze_a_part and self.init):

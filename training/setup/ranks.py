@@ -65,9 +65,6 @@ class Ranks:
     def any(self, flag: bool) -> bool:
         return bool(self.total(torch.tensor([int(flag)])).item())
 
-    def leaders_number(self, value: float) -> float:
-        return self.total(torch.tensor(value if self.leads else 0, dtype=torch.float64)).item()
-
     def broadcast(self, content: bytes, source: int = 0) -> bytes:
         """Return what the `source` rank gave. Torch's own call for this uses pickle."""
         if self.count == 1:
@@ -112,9 +109,8 @@ class Abandoned(KeyboardInterrupt):
 class StopRequest:
     """Ctrl-C or a like signal, which is noted so that the run can save before it stops."""
 
-    def __init__(self) -> None:
-        self.is_made, self._may_abandon = False, False
-        self._made_at = 0.0
+    is_made = _may_abandon = False
+    _made_at = 0.0
 
     @contextmanager
     def listening(self) -> Iterator[None]:
