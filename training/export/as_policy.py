@@ -30,15 +30,7 @@ ILLEGAL = -1e9
 Module = TypeVar("Module", bound=nn.Module)
 Forward = Callable[..., Any] | None
 _PROBE = 37  # rows: a size that no layer is likely to have, so it shows which axis is the batch
-_WRONG_CALL = (
-    TypeError,
-    ValueError,
-    AttributeError,
-    RuntimeError,
-    IndexError,
-    KeyError,
-    AssertionError,
-)
+_WRONG_CALL = (TypeError, ValueError, AttributeError, RuntimeError, LookupError, AssertionError)
 
 
 class UnreadableError(AgentError):
@@ -178,8 +170,11 @@ def _in_form(plain: Plain, observation: Tensor, mask: Tensor, initial_state: Any
     recurrent = Recurrent(plain, state)
     outputs, _ = recurrent(observation, mask, recurrent.initial.repeat(_PROBE, 1))
     recurrent.gives_probabilities = bool(are_probabilities(outputs).all())
-    if plain.taught:
-        plain.taught.check_memory()
+    if plain.taught and not plain.taught.lesson["skips_forced"]:
+        raise AgentError(
+            "the module's memory learnt from forced moves, which a match never shows it; train "
+            "it with show_endings=True, or pass env= made so to export it all the same"
+        )
     return recurrent
 
 

@@ -97,13 +97,6 @@ class AsTaught(nn.Module):
     def _is_over(self, observation: Tensor) -> Tensor:
         return (observation * self.is_phase).sum(1, keepdim=True) == 0
 
-    def check_memory(self) -> None:
-        if not self.lesson["skips_forced"]:
-            raise AgentError(
-                "the module's memory learnt from forced moves, which a match never shows it; train "
-                "it with show_endings=True, or pass env= made so to export it all the same"
-            )
-
     def remembered(self, observation: Tensor, first: Tensor, old: Tensor, new: Tensor) -> Tensor:
         """The next state. A match shows each finished hand, and goes on from one to the next."""
         if self.lesson["episode"] == "hand":
@@ -267,28 +260,24 @@ def _normalisers_in(layer: Any) -> list[tuple[str, Normalisation]]:
     return found
 
 
-def _normalisers_among(transforms: Any) -> Iterator[Normalisation]:
+def _normalisers_among(transform: Any) -> Iterator[Normalisation]:
     from torchrl.envs import Compose, ObservationNorm, RenameTransform
 
-    for each in transforms if isinstance(transforms, Compose) else [transforms]:
-        if isinstance(each, Compose):
+    if isinstance(transform, Compose):
+        for each in transform:
             yield from _normalisers_among(each)
-        elif "observation" not in (each.in_keys or ()) or isinstance(each, RenameTransform):
-            continue
-        elif not isinstance(each, ObservationNorm) or each.out_keys != each.in_keys:
-            raise _cannot_repeat(type(each).__name__)
-        elif each.standard_normal:
-            yield Normalisation(each.loc, each.scale)
+    elif "observation" in (transform.in_keys or ()) and not isinstance(transform, RenameTransform):
+        if not isinstance(transform, ObservationNorm) or transform.out_keys != transform.in_keys:
+            raise _cannot_repeat(type(transform).__name__)
+        if transform.standard_normal:
+            yield Normalisation(transform.loc, transform.scale)
         else:
-            yield Normalisation(-each.loc / each.scale, 1 / each.scale)
-
-
-def _space_of(layer: Any) -> Any:
-    return getattr(layer, "single_observation_space", getattr(layer, "observation_space", None))
+            yield Normalisation(-transform.loc / transform.scale, 1 / transform.scale)
 
 
 def _changes_observations(layer: Any, encoding: Encoding, is_innermost: bool) -> bool:
-    if isinstance(space := _space_of(layer), spaces.Space):
+    space = getattr(layer, "single_observation_space", getattr(layer, "observation_space", None))
+    if isinstance(space, spaces.Space):
         parts = space.values() if isinstance(space, spaces.Dict) else [space]
         boxes = [part for part in parts if isinstance(part, spaces.Box)]
         features = [box for box in boxes if box.shape == (encoding.size,)]

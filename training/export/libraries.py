@@ -26,21 +26,17 @@ def actor_of(policy: Any) -> Any:
     """What gives the logits of a library's policy. Anything else is given back."""
     if is_a(policy, "tensordict.nn", "TensorDictModuleBase"):
         return _TensorDictActor(policy)
-    actor: nn.Module | None
     if is_a(policy, "tianshou.algorithm.algorithm_base", "Policy"):
-        is_known = hasattr(policy, "dist_fn") or hasattr(policy, "compute_q_value")
-        actor = _TianshouActor(policy) if is_known else None
-    elif is_sb3_policy(policy):
-        kinds = [kind for network, kind in _SB3_ACTORS.items() if hasattr(policy, network)]
-        actor = kinds[0](policy) if kinds else None
-    else:
+        if hasattr(policy, "dist_fn") or hasattr(policy, "compute_q_value"):
+            return _TianshouActor(policy)
+    elif not is_sb3_policy(policy):
         return policy
-    if actor is None:
-        raise AgentError(
-            f"{type(policy).__name__} has no actor that we know; export it with "
-            "forward=lambda policy, observation: ... to give the logits"
-        )
-    return actor
+    elif any(hasattr(policy, name) for name in ("pi_features_extractor", "q_net", "quantile_net")):
+        return _SB3Actor(policy)
+    raise AgentError(
+        f"{type(policy).__name__} has no actor that we know; export it with "
+        "forward=lambda policy, observation: ... to give the logits"
+    )
 
 
 def is_a(thing: Any, module: str, name: str) -> bool:
@@ -108,49 +104,25 @@ def _last_name(key: str | tuple[str, ...]) -> str:
 
 
 class _SB3Actor(nn.Module):
-    """Subclasses say how the library's policy goes from its own observations to logits."""
+    """Gives a policy's values or logits and, if it has a memory, its next state."""
 
     def __init__(self, policy: Any) -> None:
         super().__init__()
         self.policy: Any = policy
         self._is_dict = hasattr(policy.observation_space, "spaces")
 
-    def seen(self, observation: Tensor, action_mask: Tensor) -> Any:
-        parts = {"observation": observation, "action_mask": action_mask}
-        return parts if self._is_dict else observation
-
-    def logits(self, features: Tensor) -> Any:
-        return self.policy.action_net(self.policy.mlp_extractor.forward_actor(features))
-
-
-class _ActorCritic(_SB3Actor):
-    def forward(self, observation: Tensor, action_mask: Tensor) -> Any:
-        return self.logits(self.policy.pi_features_extractor(self.seen(observation, action_mask)))
-
-
-class _RecurrentActorCritic(_SB3Actor):
     def forward(self, observation: Tensor, action_mask: Tensor, state: Any = None) -> Any:
-        features = self.policy.pi_features_extractor(self.seen(observation, action_mask))
-        remembered, state = self.policy.lstm_actor(features[None], state)
-        return self.logits(remembered[0]), state
-
-
-class _Values(_SB3Actor):
-    def forward(self, observation: Tensor, action_mask: Tensor) -> Any:
-        return self.policy.q_net(self.seen(observation, action_mask))
-
-
-class _Quantiles(_SB3Actor):
-    def forward(self, observation: Tensor, action_mask: Tensor) -> Any:
-        return self.policy.quantile_net(self.seen(observation, action_mask)).mean(1)
-
-
-_SB3_ACTORS = {  # the first whose network a policy has
-    "lstm_actor": _RecurrentActorCritic,
-    "pi_features_extractor": _ActorCritic,
-    "q_net": _Values,
-    "quantile_net": _Quantiles,
-}
+        policy, parts = self.policy, {"observation": observation, "action_mask": action_mask}
+        seen = parts if self._is_dict else observation
+        if hasattr(policy, "q_net"):
+            return policy.q_net(seen)
+        if hasattr(policy, "quantile_net"):
+            return policy.quantile_net(seen).mean(1)
+        features = policy.pi_features_extractor(seen)
+        if not hasattr(policy, "lstm_actor"):
+            return policy.action_net(policy.mlp_extractor.forward_actor(features))
+        remembered, state = policy.lstm_actor(features[None], state)
+        return policy.action_net(policy.mlp_extractor.forward_actor(remembered[0])), state
 
 
 def env_learnt_in(model: Any) -> Any:

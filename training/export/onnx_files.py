@@ -36,7 +36,6 @@ from euchre_env.toolkit import (
 )
 
 from .as_policy import (
-    Forward,
     MaskedPolicy,
     Recurrent,
     UnreadableError,
@@ -45,7 +44,7 @@ from .as_policy import (
     has_script,
     uncompiled,
 )
-from .lesson import AsTaught, as_taught, metadata_for
+from .lesson import as_taught, metadata_for
 from .libraries import actor_of, policy_in
 from .pairs import weights_in_use
 
@@ -101,7 +100,15 @@ def export_policy(
         raise ConfigError(f"the module learnt encoding {lesson['encoding']}; leave out encoding=")
     with torch.no_grad():  # or the copies of a scripted module's weights are no leaves
         network = uncompiled(copied(network)).cpu().float().eval()
-    policy, chosen = _fitted(network, encoding, forward, initial_state, taught)
+    misfits = []
+    for chosen in ENCODINGS.values() if encoding is None else [encoding_for([], encoding)]:
+        try:
+            policy = as_policy(network, chosen, forward, initial_state, taught).eval()
+            break
+        except UnreadableError as error:
+            misfits.append(error)
+    else:
+        raise misfits[0]
     learnt = metadata_for(lesson, task, helper)
     content = _file_of(_traced(policy, chosen), policy, chosen, provenance, **learnt)
     save_output(path, content, overwrite)
@@ -139,23 +146,6 @@ def load_weights(module: nn.Module, model: Model) -> None:
         module.load_state_dict(found, strict=False)
     except RuntimeError:
         raise misfit from None
-
-
-def _fitted(
-    module: nn.Module,
-    version: int | None,
-    forward: Forward,
-    initial_state: Any,
-    taught: AsTaught | None,
-) -> tuple[MaskedPolicy, Encoding]:
-    """With the encoding that was asked for, or else the first that the module can read."""
-    misfits = []
-    for encoding in ENCODINGS.values() if version is None else [encoding_for([], version)]:
-        try:
-            return as_policy(module, encoding, forward, initial_state, taught).eval(), encoding
-        except UnreadableError as error:
-            misfits.append(error)
-    raise misfits[0]
 
 
 @functools.cache
@@ -196,54 +186,29 @@ def _traced(policy: nn.Module, encoding: Encoding, optimize: bool = True) -> onn
         policy(*example)  # so that a wrong module fails with its own error, not the exporter's
     try:
         with _quiet():
-            if has_script(policy):
-                return _script_graph(policy, example)
             return _graph(policy, example, optimize)
     except RuntimeError as error:  # the base of both exporters' errors
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
-        way_out = (
-            "export it as it was before scripting"
-            if has_script(policy)
-            else "it must not branch on its inputs' values or leave torch"
-        )
         raise AgentError(
-            f"torch cannot export the module to ONNX ({cause:.160}); {way_out}, "
+            f"torch cannot export the module to ONNX ({cause:.160}); it must not branch on its "
+            "inputs' values or leave torch. Export a scripted one as it was before scripting, "
             "or else play it as a euchre_env.Policy"
         ) from error
 
 
-def _names(example: tuple[Tensor, ...]) -> dict[str, Any]:
-    return {
-        "input_names": ["observation", "action_mask", "state"][: len(example)],
-        "output_names": ["logits", "next_state"][: len(example) - 1],
-    }
-
-
-def _script_graph(policy: nn.Module, example: tuple[Tensor, ...]) -> onnx.ModelProto:
-    """Only torch's older exporter reads TorchScript."""
-    names, file = _names(example), io.BytesIO()
-    torch.onnx.export(
-        torch.jit.trace(policy, example, check_trace=False),
-        example,
-        file,  # type: ignore[arg-type]
-        dynamic_axes={name: {0: "batch"} for group in names.values() for name in group},
-        opset_version=_OPSET,
-        dynamo=False,
-        **names,
-    )
-    return onnx.load_model_from_string(file.getvalue())
-
-
 def _graph(policy: nn.Module, example: tuple[Tensor, ...], optimize: bool) -> onnx.ModelProto:
-    program = torch.onnx.export(
-        policy,
-        example,
-        dynamic_shapes=({0: "batch"},) * len(example),
-        opset_version=_OPSET,
-        optimize=optimize,
-        **_names(example),
+    inputs = ["observation", "action_mask", "state"][: len(example)]
+    outputs = ["logits", "next_state"][: len(example) - 1]
+    export: Any = functools.partial(
+        torch.onnx.export, input_names=inputs, output_names=outputs, opset_version=_OPSET
     )
-    assert program is not None
+    if has_script(policy):  # only torch's older exporter reads TorchScript
+        traced, file = torch.jit.trace(policy, example, check_trace=False), io.BytesIO()
+        axes = {name: {0: "batch"} for name in inputs + outputs}
+        export(traced, example, file, dynamic_axes=axes, dynamo=False)
+        return onnx.load_model_from_string(file.getvalue())
+    shapes = ({0: "batch"},) * len(example)
+    program = export(policy, example, dynamic_shapes=shapes, optimize=optimize)
     for node in program.model.graph:
         node.metadata_props.clear()  # stack traces, which name the author's files
     model: onnx.ModelProto = program.model_proto

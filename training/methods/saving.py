@@ -1,12 +1,11 @@
 """A method's attributes as the named tensors of a checkpoint, and back, without pickle.
 
-Weights and optimizers' moments are tensors of their own. All else is in an outline, which is JSON
+The modules' weights are tensors of their own. All else is in an outline, which is JSON
 and one block of bytes. Restoring fills in a new instance of the method, and keeps that one's objects
 where it can, since optimizers and closures refer to them. What it could not rebuild is refused when
 it is outlined.
 """
 
-import copyreg
 import functools
 import io
 import json
@@ -18,7 +17,7 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from enum import Enum
 from itertools import chain, repeat
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -37,7 +36,7 @@ from ..setup.hardware import Hardware
 
 Outline = list[Any]  # a kind, and then what that kind needs
 Needs = dict[str, Any]  # an array's has the array itself
-Parts = Mapping[str, nn.Module | Optimizer]  # by their places among the attributes
+Parts = dict[str, nn.Module | Optimizer]  # by their places among the attributes
 
 # These hold nothing that is learnt, so those of a new instance serve as well.
 _TOOLS = (
@@ -45,18 +44,15 @@ _TOOLS = (
     *(type, types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.ModuleType),
     *(functools.partial, range, slice, io.IOBase, logging.Logger, SummaryWriter),
 )
-_COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, torch.Size)}
+_COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, torch.Size)}
 _TABLES = {kind.__name__: kind for kind in (dict, Counter, OrderedDict, defaultdict)}
 _DEFAULTS = {kind.__name__: kind for kind in (int, float, list, set, dict, deque, Counter)}
-_LAZY = "a lazy layer"
 _MADE_IN_INIT, _LEFT_OUT = "_made_in_init", ["own"]
 
 
 def note_new_instance(method: Any) -> None:
     """Note what `__init__` has made, which is all that resuming will have to start from."""
-    outliner = Outliner(method)
-    _outlined(method, outliner)
-    setattr(method, _MADE_IN_INIT, outliner.needs)
+    setattr(method, _MADE_IN_INIT, _surveyed(method).needs)
 
 
 def state_of(method: Any, is_strict: bool) -> dict[str, Tensor]:
@@ -67,12 +63,7 @@ def state_of(method: Any, is_strict: bool) -> dict[str, Tensor]:
     names: dict[Tensor, str] = {weight: name for name, weight in modules.named_parameters()}
     optimized = [[names.get(weight) for weight in weights_of([one])] for one in optimizers]
     tensors = outline_tensors({"attributes": outlines, "optimized": optimized}, outliner)
-    tensors |= {f"modules/{name}": value for name, value in modules.state_dict().items()}
-    for number, optimizer in enumerate(optimizers):
-        for index, state in optimizer.state_dict()["state"].items():
-            moments = {key: value for key, value in state.items() if isinstance(value, Tensor)}
-            tensors |= {f"optimizer/{number}/{index}/{key}": x for key, x in moments.items()}
-    return tensors
+    return tensors | {f"modules/{name}": value for name, value in modules.state_dict().items()}
 
 
 def outline_tensors(outline: Mapping[str, Any], outliner: "Outliner") -> dict[str, Tensor]:
@@ -86,16 +77,16 @@ def weights_of(optimizers: Sequence[Optimizer]) -> list[Tensor]:
 
 
 def restore_into(method: Any, tensors: Mapping[str, Tensor]) -> None:
-    """Fill in a new instance: first its attributes, and then the weights and moments among them."""
+    """Fill in a new instance: first its attributes, and then the weights among them."""
     saved = json.loads(tensors["outline"].numpy().tobytes())
-    layers = _modules_and_optimizers(_parts_of(method))[0].modules()
+    layers = _modules_and_optimizers(_surveyed(method).parts)[0].modules()
     rebuilder = Rebuilder(method, layers, tensors["arrays"])
     left_out = {name for name, outline in saved["attributes"].items() if outline == _LEFT_OUT}
     for name, outline in saved["attributes"].items():
         if name not in left_out:
             setattr(method, name, rebuilder.rebuilt(outline, getattr(method, name, None)))
 
-    parts = _parts_of(method, left_out)
+    parts = _surveyed(method, left_out).parts
     if "optimized" not in saved:
         parts = _outermost(method, parts)
     modules, optimizers = _modules_and_optimizers(parts)
@@ -104,9 +95,9 @@ def restore_into(method: Any, tensors: Mapping[str, Tensor]) -> None:
         match name.split("/", 3):
             case ["modules", *_]:
                 weights[name.removeprefix("modules/")] = value
-            case ["optimizer", number, index, key]:
+            case ["optimizer", number, index, key]:  # before format 4, as are the rates
                 states[int(number)]["state"].setdefault(int(index), {})[key] = value
-            case ["rates", number]:  # before format 4
+            case ["rates", number]:
                 groups = states[int(number)]["param_groups"]
                 for group, rate in zip(groups, value.tolist(), strict=False):
                     group["lr"] = rate
@@ -160,10 +151,10 @@ def _outlined(
     return outlines
 
 
-def _parts_of(method: Any, left_out: Collection[str] = ()) -> Parts:
+def _surveyed(method: Any, left_out: Collection[str] = ()) -> "Outliner":
     outliner = Outliner(method)
     _outlined(method, outliner, left_out)
-    return outliner.parts
+    return outliner
 
 
 def _modules_and_optimizers(parts: Parts) -> tuple[nn.Module, list[Optimizer]]:
@@ -197,6 +188,7 @@ class Outliner:
         self._made, self.needs = made, Needs()
         self.arrays, self.parts = bytearray(), dict[str, nn.Module | Optimizer]()
         self._seen = {id(method): (0, method)}  # each is held, so that no other takes its id
+        self._unfinished: list[int] = []
 
     def attribute(self, name: str, value: Any) -> Outline:
         """Outline one attribute. If it is refused, it leaves no trace."""
@@ -205,7 +197,7 @@ class Outliner:
             return self._outline(value, name)
         except UnsavableError:
             self._seen, self.parts, used = before
-            del self.arrays[used:]
+            del self.arrays[used:], self._unfinished[:]
             raise
 
     def _need(self, need: str, thing: str) -> None:
@@ -217,9 +209,12 @@ class Outliner:
         if isinstance(value, Enum):
             return ["enum", _name_of(type(value)), value.name]
         if isinstance(value, np.generic):
-            return ["scalar", self._array(np.array(value), path)]
-        if isinstance(value, str | PurePath):
+            return ["scalar", self._array(np.array(value))]
+        if isinstance(value, str):
             return self._text(value, path)
+        if isinstance(value, PurePath):
+            self._need(f"{path} = {value}", "a path")
+            return ["own"]
         if isinstance(value, int | float | None):
             return ["plain", value]
         if isinstance(value, _TOOLS):
@@ -228,25 +223,29 @@ class Outliner:
             return ["own"]
         if isinstance(value, nn.Module | Optimizer):
             self.parts[path] = value
-        is_immutable = isinstance(value, tuple | frozenset | bytes)
-        return self._contents(value, path) if is_immutable else self._once(value, path)
+        return self._contents(value, path) if isinstance(value, tuple) else self._once(value, path)
 
-    def _text(self, value: str | PurePath, path: str) -> Outline:
+    def _text(self, value: str, path: str) -> Outline:
         """A text that is private, and is as `__init__` set it, stays out of the checkpoint."""
         need = f"{path} = {value}"
         if self._made is None:
             self.needs[need] = None
-        elif need in self._made and public_label(str(value), path) != str(value):
+        elif need in self._made and public_label(value, path) != value:
             return ["own"]
-        return ["plain" if isinstance(value, str) else "path", str(value)]
+        return ["plain", value]
 
     def _once(self, value: Any, path: str) -> Outline:
         """An object that several places share is outlined in the first."""
+        if id(value) in self._unfinished:
+            raise UnsavableError(f"a {type(value).__name__} that contains itself")
         if id(value) in self._seen:
             return ["same", self._seen[id(value)][0]]
         number = len(self._seen)
         self._seen[id(value)] = number, value
-        return ["first", number, self._contents(value, path)]
+        self._unfinished.append(id(value))
+        contents = self._contents(value, path)
+        self._unfinished.pop()
+        return ["first", number, contents]
 
     def _members(self, values: Iterable[Any], path: str) -> list[Outline]:
         return [self._outline(member, f"{path}_{number}") for number, member in enumerate(values)]
@@ -256,13 +255,17 @@ class Outliner:
 
     def _contents(self, value: Any, path: str) -> Outline:
         kind = type(value)
-        if isinstance(value, Tensor | np.ndarray | Games | bytes):
+        if isinstance(value, Games):
+            return ["games", self._outline(value.data, path)]
+        if isinstance(value, Tensor) and value.requires_grad and value.is_leaf:
+            self._need(f"{path}: weight {list(value.shape)}", "a weight")
+            return ["weight", self._array(value), self._outline(value.grad, f"{path}_grad")]
+        if isinstance(value, Tensor | np.ndarray):
             # One that `__init__` made is filled in where it lies, since others may be views of it.
             need = f"{path}: array"
             self.needs[need] = value
             is_original = bool(self._made and self._made.get(need) is value)
-            outline = self._array(value, path)
-            return ["in place", outline] if is_original else outline
+            return ["in place", self._array(value)] if is_original else self._array(value)
         if isinstance(value, nn.Module):
             return self._module(value, path)
         if accessors := _getter_and_setter(value):
@@ -287,19 +290,11 @@ class Outliner:
         self.arrays += content
         return [len(self.arrays) - len(content), len(self.arrays)]
 
-    def _array(self, value: Any, path: str) -> Outline:
-        if isinstance(value, bytes):
-            return ["bytes", self._block(value)]
-        if isinstance(value, Games):
-            return ["games", self._array(value.data, path)]
+    def _array(self, value: Any) -> Outline:
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return ["array", self._block(value.tobytes()), dtype_to_descr(value.dtype), value.shape]
         if isinstance(value, np.ndarray) or value.layout != torch.strided:
             raise UnsavableError("an array of objects, or a sparse tensor")
-        if value.requires_grad and value.is_leaf:
-            self._need(f"{path}: weight {list(value.shape)}", "a weight")
-            numbers = self._array(value.detach(), path)
-            return ["weight", numbers, self._outline(value.grad, f"{path}_grad")]
         flat = torch.empty(value.numel(), dtype=value.dtype).copy_(value.detach().reshape(-1))
         block = self._block(flat.view(torch.uint8).numpy().tobytes())
         dtype = str(value.dtype).removeprefix("torch.")
@@ -308,9 +303,7 @@ class Outliner:
     def _module(self, module: nn.Module, path: str) -> Outline:
         """All that its `state_dict` lacks. One that is added later will be copied from its like."""
         layout = _layout_of(module)
-        if layout == _LAZY:
-            self.needs[f"{path}: {_LAZY}"] = None
-        elif layout not in _EMPTY and f"{path}: {_LAZY}" not in (self._made or ()):
+        if layout not in _EMPTY:
             self._need(layout, f"a kind of layer, {layout:.80},")
         persistent = module.state_dict(keep_vars=True)
         settings = {
@@ -342,8 +335,6 @@ class Rebuilder:
                 return own
             case ["plain", value]:
                 return value
-            case ["path", text]:
-                return Path(text)
             case ["enum", kind, name]:
                 return self._class(*kind)[name]
             case ["same", number]:
@@ -351,40 +342,20 @@ class Rebuilder:
             case ["first", number, contents]:
                 own = None if id(own) in self._filled else own  # two places no longer share it
                 self._filled[id(own)] = own
-                self._shared[number] = own = self._empty(contents, own)
                 self._shared[number] = self.rebuilt(contents, own)
                 return self._shared[number]
-            case ["in place", array]:
-                return _written_into(own, self._array(array, own))
             case ["state", state]:
                 getter, setter = _getter_and_setter(own) or _misfit("an optimizer or the like")
                 setter(self.rebuilt(state, getter()))
                 return own
-            case ["module", _, _, settings, gradients, children]:
-                return self._module(own, settings, gradients, children)
-            case ["bytes" | "games" | "scalar" | "array" | "tensor" | "weight", *_]:
+            case ["module", layout, looks, *contents]:
+                if not (isinstance(own, nn.Module) and _layout_of(own) == layout):
+                    alike = [x for x in self._layers if _layout_of(x) == layout] or _misfit(layout)
+                    own = copied(max(alike, key=lambda layer: _looks_of(layer) == looks))
+                return self._module(own, *contents)
+            case ["games" | "in place" | "scalar" | "array" | "tensor" | "weight", *_]:
                 return self._array(outline, own)
         return self._container(outline, own)
-
-    def _empty(self, outline: Outline, own: Any) -> Any:
-        """What to fill in. It is there before its members are, since those may refer to it."""
-        match outline:
-            case ["object", name, _] if type(own).__qualname__ != name[1]:
-                kind = self._class(*name)
-                return kind.__new__(kind)
-            case ["table", name, *_, maker] if not isinstance(own, _TABLES[name]):
-                return defaultdict(_DEFAULTS[maker]) if maker else _TABLES[name]()
-            case ["deque", limit, _]:
-                fits = isinstance(own, deque) and limit in (None, own.maxlen)
-                return own if fits else deque(maxlen=limit)
-            case ["collection", "list", _] if not isinstance(own, list):
-                return []
-            case ["module", layout, looks, *_]:
-                if isinstance(own, nn.Module) and _layout_of(own) in (layout, _LAZY):
-                    return own
-                alike = [layer for layer in self._layers if _layout_of(layer) == layout]
-                return copied(max(alike or _misfit(layout), key=lambda x: _looks_of(x) == looks))
-        return own
 
     def _members(self, outlines: list[Outline], own: Any) -> list[Any]:
         members = own.values() if isinstance(own, dict) else own
@@ -395,28 +366,40 @@ class Rebuilder:
         match outline:
             case ["named tuple", name, members]:
                 return tuple.__new__(self._class(*name), self._members(members, own))
-            case ["collection", name, members] if name != "list":
+            case ["collection", "list", members] if isinstance(own, list):
+                own[:] = self._members(members, own)
+            case ["collection", name, members]:
                 return _COLLECTIONS[name](self._members(members, own))
-            case ["collection" | "deque", _, members]:
-                rebuilt = self._members(members, own)
+            case ["deque", limit, members]:
+                members = self._members(members, own)
+                if not (isinstance(own, deque) and limit in (None, own.maxlen)):
+                    return deque(members, limit)
                 own.clear()
-                own.extend(rebuilt)
-            case ["table", _, keys, members, _]:
+                own.extend(members)
+            case ["table", name, keys, members, maker]:
+                if not isinstance(own, _TABLES[name]):
+                    own = defaultdict(_DEFAULTS[maker]) if maker else _TABLES[name]()
                 keys, members = self._members(keys, list(own)), self._members(members, own)
                 own.clear()
-                for key, member in zip(keys, members, strict=True):
-                    own[key] = member
-            case ["object", _, fields]:
-                for name, field in fields.items():
-                    object.__setattr__(own, name, self.rebuilt(field, getattr(own, name, None)))
+                own.update(dict(zip(keys, members, strict=True)))
+            case ["object", name, fields]:
+                if type(own).__qualname__ != name[1]:
+                    own = self._class(*name).__new__(self._class(*name))
+                for key, field in fields.items():
+                    object.__setattr__(own, key, self.rebuilt(field, getattr(own, key, None)))
         return own
 
     def _array(self, outline: Outline, own: Any) -> Any:
         match outline:
-            case ["bytes", [start, end]]:
-                return self._arrays[start:end].numpy().tobytes()
             case ["games", data]:
-                return Games(self._array(data, None))
+                return Games(self.rebuilt(data, getattr(own, "data", None)))
+            case ["in place", array]:
+                saved = self._array(array, own)
+                if getattr(own, "shape", None) != saved.shape:
+                    return saved
+                if (own != saved).any():  # a constant may be read-only
+                    own[...] = saved
+                return own
             case ["scalar", array]:
                 return self._array(array, None)[()]
             case ["array", [start, end], dtype, shape]:
@@ -442,8 +425,6 @@ class Rebuilder:
         for name, pair in gradients.items():
             weight = own.get_parameter(name)
             weight.requires_grad, gradient = self.rebuilt(pair, None)
-            if gradient is not None and isinstance(weight, nn.UninitializedParameter):
-                weight.materialize(gradient.shape)
             _set_gradient(weight, gradient)
         made = _children(own)
         own._modules.clear()  # noqa: SLF001  no public call drops a child of any module
@@ -473,16 +454,6 @@ def _misfit(thing: str) -> Any:
     )
 
 
-def _written_into(own: Any, saved: Any) -> Any:
-    """`own` with the saved values, or else the saved array if it does not fit."""
-    old, new = (one.data if isinstance(one, Games) else one for one in (own, saved))
-    if own is saved or not hasattr(old, "shape") or old.shape != new.shape:
-        return saved
-    if (old != new).any():  # a constant may be read-only
-        old[...] = new
-    return own
-
-
 def _set_gradient(weight: Tensor, gradient: Tensor | None) -> None:
     """In the weight's layout. A method may add gradients up over several updates."""
     if gradient is not None:
@@ -502,19 +473,7 @@ def _getter_and_setter(value: Any) -> tuple[Callable[[], Any], Callable[[Any], A
         return value.getstate, value.setstate
     if isinstance(value, np.random.RandomState | torch.Generator):
         return value.get_state, value.set_state
-    if isinstance(value, Optimizer):
-        return functools.partial(_without_moments, value), value.load_state_dict
     return (value.state_dict, value.load_state_dict) if hasattr(value, "load_state_dict") else None
-
-
-def _without_moments(optimizer: Optimizer) -> dict[str, Any]:
-    """Its tensors are kept by name, as the modules' weights are."""
-    whole = optimizer.state_dict()
-    rest = {
-        index: {key: value for key, value in state.items() if not isinstance(value, Tensor)}
-        for index, state in sorted(whole["state"].items())
-    }
-    return whole | {"state": {index: state for index, state in rest.items() if state}}
 
 
 def _fields_of(value: Any) -> dict[str, Any]:
@@ -524,7 +483,7 @@ def _fields_of(value: Any) -> dict[str, Any]:
         maker, arguments, _, *items = value.__reduce_ex__(2)
     except (TypeError, ValueError, RuntimeError):
         raise refusal from None
-    is_plain = maker is vars(copyreg)["__newobj__"] and arguments == (type(value),)
+    is_plain = maker.__name__ == "__newobj__" and arguments == (type(value),)
     is_in_python = hasattr(value, "__dict__") or hasattr(value, "__slots__")
     if any(items) or not ((is_plain and is_in_python) or type(value) is types.SimpleNamespace):
         raise refusal
@@ -539,12 +498,8 @@ def _children(module: nn.Module) -> dict[str, nn.Module]:
 
 def _layout_of(module: nn.Module) -> str:
     """What two modules share if one can take the other's weights, their children aside."""
-    weights = dict(
-        chain(module.named_parameters(recurse=False), module.named_buffers(recurse=False))
-    )
-    if any(map(nn.parameter.is_lazy, weights.values())):
-        return _LAZY
-    shapes = {name: list(weight.shape) for name, weight in sorted(weights.items())}
+    weights = chain(module.named_parameters(recurse=False), module.named_buffers(recurse=False))
+    shapes = {name: list(weight.size()) for name, weight in sorted(weights)}
     return f"{type(module).__name__} {shapes}"
 
 
