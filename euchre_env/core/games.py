@@ -31,8 +31,9 @@ class _Field:
 
 
 class Games:
-    """An array of game records, with each field of `State` as an array over the games.
+    """An array of game records, with the fields of `State` as arrays over the games.
 
+    The common fields are attributes, and `field(name)` gives any.
     A method that takes `rows` acts on the games with those indices, and its results follow their order.
     Random draws come from each game's own stream.
 
@@ -41,7 +42,7 @@ class Games:
     """
 
     phase, to_act, dealer, passes = _Field(), _Field(), _Field(), _Field()
-    maker, alone, lone_defender = _Field(), _Field(), _Field()
+    trump, maker, alone, lone_defender = _Field(), _Field(), _Field(), _Field()
     tricks, points, score, target = _Field(), _Field(), _Field(), _Field()
     dealt, history, turns, random_state = _Field(), _Field(), _Field(), _Field()
     hands, kitty, moves = _Field(), _Field(), _Field()
