@@ -39,7 +39,7 @@ lowest: $(LOWEST)/has-test
 windows-test: $(WINDOWS)/has-test
 	tests/wine.sh python tests/compile_kernels.py
 	tests/wine.sh python -m pytest $(QUICK)
-	tests/wine.sh python -m pytest -m slow tests/test_windows.py
+	tests/wine.sh python -m pytest -m slow tests/project/test_windows.py
 
 quick: lint
 	$(BIN)/pytest $(QUICK)

@@ -46,4 +46,4 @@ jobs:
       - run: python -m pip install --constraint constraints.txt --editable ".[test]"
       - run: python tests/compile_kernels.py
       - run: python -m pytest --numprocesses 2 -m "not slow and not release"
-      - run: python -m pytest -m "slow and not release" tests/test_resuming.py tests/test_table.py tests/test_windows.py
+      - run: python -m pytest -m "slow and not release" tests/trainer/test_resuming.py tests/server/test_table.py tests/project/test_windows.py

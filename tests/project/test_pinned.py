@@ -1,6 +1,6 @@
 """Seeded results of the public API, so that a change of behaviour is never an accident.
 
-After a change that is meant, `python tests/test_pinned.py NAME...` pins those results again.
+After a change that is meant, `python tests/project/test_pinned.py NAME...` pins those results again.
 """
 
 import json
@@ -14,7 +14,7 @@ import pytest
 
 import euchre_env as euchre
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 PINNED = STORED / "pinned.json"
 
 

@@ -117,7 +117,7 @@ def test_a_game_counts_only_if_its_other_players_can_be_asked(euchre, store, lev
 
 
 def test_a_game_against_a_model_that_is_being_served_counts(store):
-    model = str(Path(__file__).with_name("stored") / "run-1" / "policy.onnx")
+    model = str(Path(__file__).parents[1] / "stored" / "run-1" / "policy.onnx")
     hands = len(play(store, "rules", model).hands)
     assert measured(store, served=[model])["hands"] == hands
 
@@ -152,7 +152,7 @@ def test_the_course_follows_a_player_who_improves(store):
 
 @pytest.mark.parametrize(("version", "left_out"), [(1, set()), (2, {"friends"})])
 def test_the_games_of_an_older_database_are_gone_over(tmp_path, version, left_out):
-    stored = Path(__file__).with_name("stored") / f"table-{version}.sqlite3"
+    stored = Path(__file__).parents[1] / "stored" / f"table-{version}.sqlite3"
     shutil.copy(stored, tmp_path / "euchre.sqlite3")
     report = measured(Store(tmp_path))
     assert set(report["left_out"]) == left_out
