@@ -36,9 +36,10 @@ set_up() {
         --override-channels --channel conda-forge python=3.11
     rm -rf "$home/python/lib"  # laid out for Linux, and to Windows the same name as Lib
     wine "$home/python/python.exe" -m venv "Z:$home/venv"
+    version=$(wine "$home/python/python.exe" --version | tr -dc '0-9.')
     # Unlike pip, uv reads each library's requirements as another platform would.
     uv pip install --quiet --target "$home/venv/Lib/site-packages" --only-binary :all: \
-        --python-platform x86_64-pc-windows-msvc --python-version 3.11 \
+        --python-platform x86_64-pc-windows-msvc --python-version "$version" \
         --constraints "$root/constraints.txt" --requirements "$root/pyproject.toml" --extra test
     wine "$home/venv/Scripts/python.exe" -m pip install --quiet --no-index --no-deps \
         --no-build-isolation --editable "Z:$root"

@@ -156,7 +156,7 @@ def slow_steps(self):
         (start_weight, tune_weight),
         (start_views, through_views),
         (
-            lambda _: {"scale": torch.ones((), requires_grad=True), "spare": nn.Linear(3, 2)},
+            lambda _: {"scale": torch.ones((), requires_grad=True), "spare": nn.LazyLinear(2)},
             slow_steps,
         ),
     ],
@@ -203,13 +203,6 @@ def test_what_could_not_be_restored_is_refused_before_training(tmp_path, make):
     method.scratch = ["odd"]
     (learner := learner_of(method)).update(0)
     learner_of(method).restore(learner.tensors(), 1)
-
-
-def test_a_lazy_layer_is_refused_if_init_did_not_call_it():
-    method = method_with(lambda _: {"lazy": nn.LazyLinear(2)}, call_lazy)
-    (learner := learner_of(method)).update(0)
-    with pytest.raises(ConfigError, match=r'cannot keep "lazy" .* __init__ did not make'):
-        learner.tensors()
 
 
 @pytest.mark.parametrize("stored", ["run-3", "run-4"])

@@ -47,6 +47,7 @@ _TOOLS = (
 _COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, torch.Size)}
 _TABLES = {kind.__name__: kind for kind in (dict, Counter, OrderedDict, defaultdict)}
 _DEFAULTS = {kind.__name__: kind for kind in (int, float, list, set, dict, deque, Counter)}
+_LAZY = "a lazy layer"
 _MADE_IN_INIT, _LEFT_OUT = "_made_in_init", ["own"]
 
 
@@ -303,7 +304,9 @@ class Outliner:
     def _module(self, module: nn.Module, path: str) -> Outline:
         """All that its `state_dict` lacks. One that is added later will be copied from its like."""
         layout = _layout_of(module)
-        if layout not in _EMPTY:
+        if layout == _LAZY:
+            self.needs[f"{path}: {_LAZY}"] = None
+        elif layout not in _EMPTY and f"{path}: {_LAZY}" not in (self._made or ()):
             self._need(layout, f"a kind of layer, {layout:.80},")
         persistent = module.state_dict(keep_vars=True)
         settings = {
@@ -349,7 +352,7 @@ class Rebuilder:
                 setter(self.rebuilt(state, getter()))
                 return own
             case ["module", layout, looks, *contents]:
-                if not (isinstance(own, nn.Module) and _layout_of(own) == layout):
+                if not (isinstance(own, nn.Module) and _layout_of(own) in (layout, _LAZY)):
                     alike = [x for x in self._layers if _layout_of(x) == layout] or _misfit(layout)
                     own = copied(max(alike, key=lambda layer: _looks_of(layer) == looks))
                 return self._module(own, *contents)
@@ -498,7 +501,9 @@ def _children(module: nn.Module) -> dict[str, nn.Module]:
 
 def _layout_of(module: nn.Module) -> str:
     """What two modules share if one can take the other's weights, their children aside."""
-    weights = chain(module.named_parameters(recurse=False), module.named_buffers(recurse=False))
+    weights = [*module.named_parameters(recurse=False), *module.named_buffers(recurse=False)]
+    if any(nn.parameter.is_lazy(weight) for _, weight in weights):
+        return _LAZY
     shapes = {name: list(weight.size()) for name, weight in sorted(weights)}
     return f"{type(module).__name__} {shapes}"
 
