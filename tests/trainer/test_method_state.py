@@ -155,6 +155,7 @@ def slow_steps(self):
         (start_cycle, cycle),
         (start_weight, tune_weight),
         (start_views, through_views),
+        (lambda _: {"lazy": nn.LazyLinear(2)}, call_lazy),
         (
             lambda _: {"scale": torch.ones((), requires_grad=True), "spare": nn.LazyLinear(2)},
             slow_steps,

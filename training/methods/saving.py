@@ -428,6 +428,8 @@ class Rebuilder:
         for name, pair in gradients.items():
             weight = own.get_parameter(name)
             weight.requires_grad, gradient = self.rebuilt(pair, None)
+            if gradient is not None and isinstance(weight, nn.UninitializedParameter):
+                weight.materialize(gradient.shape)
             _set_gradient(weight, gradient)
         made = _children(own)
         own._modules.clear()  # noqa: SLF001  no public call drops a child of any module
