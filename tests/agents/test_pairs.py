@@ -88,6 +88,7 @@ def test_a_run_starts_from_the_calling_of_one_model_and_the_play_of_another(tiny
 
 
 @pytest.mark.parametrize("learn", ["calling", pytest.param("play", marks=release)])
+@pytest.mark.release
 def test_a_learner_beside_a_helper_makes_only_its_own_choices(tmp_path, learn):
     is_bid = []
 

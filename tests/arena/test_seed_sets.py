@@ -45,6 +45,7 @@ def test_a_copy_of_a_model_is_not_another_seed(euchre, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.release
 def test_seeds_are_trained_compared_crossed_and_rated_as_one_folder(euchre, tmp_path):
     assert euchre("train", "quick", "--seeds", 2, "--out", "set", *sets("updates=2"))[0] == 0
     own = [evaluate(f"set/seed-{seed}", "rules", deals=200).mean for seed in (0, 1)]
@@ -63,6 +64,7 @@ def test_seeds_are_trained_compared_crossed_and_rated_as_one_folder(euchre, tmp_
     assert len(report["ratings"]) == 3
 
 
+@pytest.mark.release
 def test_a_seed_that_did_not_finish_is_named(tiny_run, refused):
     for seed in 0, 1:
         shutil.copytree(tiny_run, f"set/seed-{seed}")

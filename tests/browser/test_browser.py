@@ -118,6 +118,7 @@ def test_a_whole_game_with_its_marks_scores_and_statistics(page, table, preset):
 
 
 @pytest.mark.parametrize(("preset", "deal_moves"), [("redeal", False), ("maker-takes", True)])
+@pytest.mark.release
 def test_a_pass_out_is_dealt_again(page, table, passer, preset, deal_moves):
     first = state = sit_down(page, table, rules=Rules.preset(preset).to_dict(), level=passer)
     for key in "pass", "pass", "next":
@@ -162,6 +163,7 @@ def test_a_dimmed_card_says_why_and_the_last_trick_comes_back(page, table):
     assert state_of(page, table) == state
 
 
+@pytest.mark.release
 def test_going_under_can_be_taken_back_and_shows_the_old_cards_and_the_new(page, table):
     state = show(page, table, farmers_hand(table))
     assert len(state["farmers_sets"]) == 4
@@ -202,6 +204,7 @@ def test_the_upcard_is_ordered_up_once_by_a_double_click(page, table):
     assert len(after["seats"]["S"]["cards"]) >= 5
 
 
+@pytest.mark.release
 def test_a_finished_hand_is_shown_open_replayed_and_reviewed(page, table):
     table.until(table.new_game({"target": 1}), lambda state: state["is_won"])
     page.goto(table.hosts_url)

@@ -56,6 +56,7 @@ def test_a_second_enter_or_tap_after_next_hand_does_nothing(new_page, table):
 
 
 @pytest.mark.parametrize("hinted", ["call S", "alone S"])
+@pytest.mark.release
 def test_a_hint_only_advises_and_the_lit_suit_makes_the_hinted_bid(page, table, hinted):
     show(page, table, table.plant(position(", ".join(["pass"] * 6))))
     answer_hints(page, hinted)
@@ -72,6 +73,7 @@ def test_a_hint_only_advises_and_the_lit_suit_makes_the_hinted_bid(page, table, 
     assert state_of(page, table)["scene"]["seats"]["S"]["bid"] == hinted
 
 
+@pytest.mark.release
 def test_a_second_tap_on_what_has_closed_makes_no_bid(new_page, table):
     page = new_page(375, 629)
     state = show(page, table, table.plant(position("pass, pass")))
@@ -127,6 +129,7 @@ def test_the_focus_outlasts_the_sweep_of_a_trick(page, table):
     assert page.evaluate("document.querySelector('#table').contains(document.activeElement)")
 
 
+@pytest.mark.release
 def test_a_double_click_opens_one_dialog_and_starts_one_game(page, table):
     show(page, table, my_turn(table))
     started = []
@@ -156,6 +159,7 @@ def test_the_last_trick_and_pause_outlast_computers_moves(page, table):
     expect(page.locator(".recalled")).to_be_visible()
 
 
+@pytest.mark.release
 def test_play_waits_for_the_last_trick_only_while_the_page_says_so(page, table):
     def is_before_a_computer(state):
         tricks = state["scene"]["tricks"]

@@ -107,10 +107,17 @@ def turn(is_there, **rules):
     "reach",
     [
         turn(lambda state: "go under" in state["legal"], going_under="any-three"),
-        turn(in_phase("round two"), **HOUSE),
-        turn(in_phase("lone defence"), **HOUSE),
-        turn(in_phase("discard")),
-        lambda table: table.plant(position("alone H, discard 9H", rules="partners_best=true")),
+        *(
+            pytest.param(reach, marks=pytest.mark.release)
+            for reach in (
+                turn(in_phase("round two"), **HOUSE),
+                turn(in_phase("lone defence"), **HOUSE),
+                turn(in_phase("discard")),
+                lambda table: table.plant(
+                    position("alone H, discard 9H", rules="partners_best=true")
+                ),
+            )
+        ),
         against_a_loner,
     ],
     ids=["going under", "five trumps", "lone defence", "discard", "gift", "against a loner"],
@@ -158,6 +165,7 @@ def test_the_result_the_open_hands_and_the_review(page, table):
     assert faults(page, f".stepper :is({TABLE})") == {}
 
 
+@pytest.mark.release
 def test_every_setting_can_be_reached_and_statistics_keep_their_labels(page, table):
     show(page, table, table.until(table.new_game({"target": 1}), lambda state: state["is_won"]))
     open_menu(page, "Rule Settings")

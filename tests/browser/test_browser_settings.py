@@ -38,6 +38,7 @@ def saved_rules(page, table):
     return Rules(**table.ask("GET", "setup")["settings"]["rules"])
 
 
+@pytest.mark.release
 def test_presets_set_the_points_to_win_until_the_player_types_them(form, table):
     points = form.get_by_label("Points to win")
     form.click('[data-key="british"]')
@@ -59,6 +60,7 @@ def test_presets_set_the_points_to_win_until_the_player_types_them(form, table):
     expect(points).to_have_value("11")
 
 
+@pytest.mark.release
 def test_only_another_tabs_save_is_a_conflict(form, new_page, table):
     other = new_page()
     sign_in(other, table).goto(form.url)

@@ -82,6 +82,7 @@ def test_a_module_of_single_hands_is_shown_only_the_score_and_rules_that_it_has_
 
 
 @release
+@pytest.mark.release
 def test_every_target_that_was_drawn_is_still_shown(path):
     net = nn.Linear(428, 34)
     export_policy(net, path, env=Batch(1, "any", episode="hand", encoding=1))
@@ -92,6 +93,7 @@ def test_every_target_that_was_drawn_is_still_shown(path):
 
 @release
 @pytest.mark.parametrize("kind", ["gymnasium", "vector", "batch", "aec", "parallel"])
+@pytest.mark.release
 def test_hands_that_were_started_at_a_score_teach_scores(path, kind):
     env = {
         "gymnasium": lambda: gymnasium.make(HAND),
@@ -117,6 +119,7 @@ def test_a_saved_model_knows_its_task_helper_rules_and_episode(path):
 
 
 @release
+@pytest.mark.release
 def test_a_model_that_went_on_to_whole_games_is_shown_the_score(path):
     model = learnt(hands())
     model.set_env(hands(episode="game"))
@@ -199,6 +202,7 @@ def test_a_saved_model_plays_whole_games_with_its_saved_normaliser(path):
 
 
 @release
+@pytest.mark.release
 def test_a_model_under_gymnasiums_normaliser_is_not_shown_the_score(path):
     env = wrappers.NormalizeObservation(gymnasium.make(HAND, flat=True))
     assert not sees_the_score(export_policy(learnt(env), path))
@@ -259,6 +263,7 @@ def a_renaming():
         a_renaming,
     ],
 )
+@pytest.mark.release
 def test_the_file_does_what_the_wrappers_did(path, wrapped):
     (env, change), net = wrapped(), nn.Sequential(nn.Linear(428, 34), nn.Tanh())
     export_policy(net, path, env=env)
@@ -380,6 +385,7 @@ class Counting(nn.Module):
         ({"show_endings": True, "episode": "hand"}, 0),
     ],
 )
+@pytest.mark.release
 def test_a_memory_lasts_as_long_as_it_did_in_training(path, options, after_a_hand):
     export_policy(Counting(), path, env=Batch(1, **options), initial_state=torch.zeros(1))
     seen, masks = first_bids()
@@ -395,6 +401,7 @@ def test_a_memory_that_learnt_from_forced_moves_is_refused(path):
 
 @release
 @pytest.mark.parametrize("is_softmax", [False, True])
+@pytest.mark.release
 def test_a_tianshou_policy_knows_its_distribution_and_its_task(path, is_softmax):
     from tianshou.algorithm.modelfree.reinforce import DiscreteActorPolicy
     from tianshou.utils.net.common import Net
@@ -409,6 +416,7 @@ def test_a_tianshou_policy_knows_its_distribution_and_its_task(path, is_softmax)
 
 
 @release
+@pytest.mark.release
 def test_a_tianshou_algorithm_gives_its_values(path):
     from tianshou.algorithm.modelfree.c51 import C51, C51Policy
     from tianshou.algorithm.optim import AdamOptimizerFactory
@@ -422,6 +430,7 @@ def test_a_tianshou_algorithm_gives_its_values(path):
 
 @release
 @pytest.mark.parametrize("kind", ["sampler", "values"])
+@pytest.mark.release
 def test_a_torchrl_actor_exports_whole(path, kind):
     from tensordict.nn import TensorDictModule
     from torchrl.modules import MaskedCategorical, ProbabilisticActor, QValueActor

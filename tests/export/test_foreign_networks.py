@@ -66,6 +66,7 @@ def test_maskable_ppo_exports_straight_after_learning(path, is_normalised):
 
 
 @release
+@pytest.mark.release
 def test_a_multi_input_policy_reads_the_dict_observation(path):
     from sb3_contrib import MaskablePPO
 
@@ -81,6 +82,7 @@ def test_a_multi_input_policy_reads_the_dict_observation(path):
 
 @release
 @pytest.mark.parametrize("name", ["PPO", "A2C", "DQN", "QRDQN"])
+@pytest.mark.release
 def test_the_unmasked_algorithms_take_their_best_legal_action(path, name):
     import sb3_contrib
     import stable_baselines3
@@ -95,6 +97,7 @@ def test_the_unmasked_algorithms_take_their_best_legal_action(path, name):
 
 
 @release
+@pytest.mark.release
 def test_recurrent_ppo_keeps_its_memory(path):
     from sb3_contrib import RecurrentPPO
 
@@ -110,6 +113,7 @@ def test_recurrent_ppo_keeps_its_memory(path):
 
 
 @release
+@pytest.mark.release
 def test_a_tianshou_network_exports_as_it_is(path):
     from tianshou.utils.net.common import Net
 
@@ -120,6 +124,7 @@ def test_a_tianshou_network_exports_as_it_is(path):
 
 
 @release
+@pytest.mark.release
 def test_a_torchrl_module_exports_as_it_is(path):
     from tensordict.nn import TensorDictModule
     from torchrl.modules import MLP
@@ -167,6 +172,7 @@ def test_a_module_that_reads_the_mask_is_a_policy(kind):
 
 @release
 @pytest.mark.parametrize("kind", READERS)
+@pytest.mark.release
 def test_a_module_that_reads_the_mask_exports(path, kind):
     module = kind()
     assert plays_as(export_policy(module, path), by_hand(module.logits))
@@ -182,6 +188,7 @@ class Cell(nn.Module):
         return self.out(state), state
 
 
+@pytest.mark.release
 def test_a_gru_cell_whose_state_is_required_keeps_its_memory(path):
     module, blank = Cell(), np.zeros(8, np.float32)
     reference = by_hand(lambda seen, _, state: module(seen, state), blank)
@@ -191,6 +198,7 @@ def test_a_gru_cell_whose_state_is_required_keeps_its_memory(path):
 
 
 @release
+@pytest.mark.release
 def test_a_scripted_cell_that_torch_cannot_export_is_refused_and_still_plays(path):
     module, blank = Cell(), np.zeros(8, np.float32)
     scripted = torch.jit.script(module)
@@ -205,6 +213,7 @@ def test_a_scripted_cell_that_torch_cannot_export_is_refused_and_still_plays(pat
     [torch.jit.script, torch.compile, lambda net: torch.jit.trace(net, torch.zeros(1, 428))],
     ids=["scripted", "compiled", "traced"],
 )
+@pytest.mark.release
 def test_a_compiled_module_exports(path, wrap):
     net = nn.Sequential(nn.Linear(428, 8), nn.ReLU(), nn.Linear(8, 34))
     assert plays_as(export_policy(wrap(net), path), by_hand(lambda seen, _: net(seen)))

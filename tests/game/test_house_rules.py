@@ -124,6 +124,7 @@ def test_the_ladder_of_strength_holds(rules):
 
 
 @pytest.mark.slow
+@pytest.mark.release
 def test_pimc_stays_ahead_under_every_house_rule_at_once():
     rules = "anything-goes,lowest_rank=8,joker=true"
     result = evaluate("pimc", "rules", deals=1500, rules=rules)

@@ -49,6 +49,7 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "toml")], ids=name_of)
+@pytest.mark.release
 def test_the_configs_train(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     methods = [block for block in blocks(page, "python") if "(Method):" in block]

@@ -69,7 +69,6 @@ def own_files(folder):
     }
 
 
-@pytest.mark.release
 def test_the_wheel_holds_the_model_the_page_and_the_licence(wheel):
     sizes = {file.filename: file.file_size for file in zipfile.ZipFile(wheel).infolist()}
     assert {
@@ -79,6 +78,10 @@ def test_the_wheel_holds_the_model_the_page_and_the_licence(wheel):
     } <= sizes.keys()
     page = (ROOT / "euchre_env/table/static").rglob("*.*")
     assert {file.relative_to(ROOT).as_posix() for file in page} <= sizes.keys()
+    for folder, package in ("euchre_env", "euchre_env"), ("training", "euchre_training"):
+        modules = (file.relative_to(ROOT / folder) for file in (ROOT / folder).rglob("*.py"))
+        assert {f"{package}/{module.as_posix()}" for module in modules} <= sizes.keys()
+    assert {"euchre_env/table/session/levels_par.json", "euchre_models/styles.npz"} <= sizes.keys()
     assert any(name.endswith("/LICENSE") for name in sizes)
     assert max(sizes[f"euchre_models/{name}.onnx"] for name in ("champion", "champion-1")) <= 10**7
 

@@ -204,6 +204,7 @@ def test_the_host_can_restart_and_whoever_stepped_away_keeps_their_claim(table):
     assert browsers["E"].ask("POST", f"games/{following['id']}/return")["is_seated"]
 
 
+@pytest.mark.release
 def test_each_move_stays_with_whoever_made_it(table):
     route, browsers = shared_game(table, {"target": 9}, seats="E")
     bob = browsers["E"]

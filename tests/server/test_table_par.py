@@ -159,6 +159,7 @@ def test_the_games_of_an_older_database_are_gone_over(tmp_path, version, left_ou
     assert bool(report["hands"]) != bool(left_out)
 
 
+@pytest.mark.release
 def test_the_page_fills_in_the_result_and_draws_its_course(page, table):
     show(page, table, table.new_game())
     hands = len(play(Store(table.data), "beginner", rules=LONG).hands)

@@ -133,6 +133,7 @@ def test_each_other_seat_is_drawn_on_its_own():
 
 
 @pytest.mark.parametrize("remember", [True, False])
+@pytest.mark.release
 def test_the_seated_export_gives_the_logits_that_training_saw(remember):
     learner = learner_of("recurrent", f"remember={remember}".lower(), "hands_per_update=16")
     network = learner.method.network
@@ -177,7 +178,8 @@ def test_the_seated_export_gives_the_logits_that_training_saw(remember):
     assert torch.allclose(torch.cat(seen), played.log_policy[first_game], atol=1e-4)
 
 
-@pytest.mark.parametrize("name", ["recurrent", pytest.param("nfsp", marks=pytest.mark.release)])
+@pytest.mark.parametrize("name", ["recurrent", "nfsp"])
+@pytest.mark.release
 def test_a_baseline_keeps_its_budget_and_resumes_bit_for_bit(name, tmp_path):
     small = {
         "hands": 200,
@@ -200,6 +202,7 @@ def test_a_baseline_keeps_its_budget_and_resumes_bit_for_bit(name, tmp_path):
 
 
 @pytest.mark.parametrize(("encoding", "warnings"), [(1, 1), (2, 0)])
+@pytest.mark.release
 def test_the_trainer_says_once_when_its_encoding_rules_a_track_out(
     encoding, warnings, tmp_path, capsys
 ):

@@ -40,6 +40,7 @@ def test_a_methods_keys_are_its_own(tmp_path):
         train({"updates": 1, "method": "py:json:loads"}, tmp_path)
 
 
+@pytest.mark.release
 def test_a_run_resumes_after_its_first_model_has_moved(tiny_run, tmp_path):
     (start := tmp_path / "start.onnx").write_bytes((tiny_run / "policy.onnx").read_bytes())
     config = SMALL | {"updates": 1, "init": str(start), "play_layers": [7]}
@@ -55,6 +56,7 @@ def test_deep_monte_carlo_learns_more_than_to_pass(tmp_path):
     assert evaluate(train("dmc", tmp_path, overrides=settings), "random", deals=2000).mean > 1
 
 
+@pytest.mark.release
 def test_schedulers_and_containers_survive_resuming(tmp_path):
     train(SMALL | {"updates": 4}, tmp_path, method=Bookkeeper)
     whole = last_state(tmp_path)

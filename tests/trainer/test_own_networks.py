@@ -15,6 +15,7 @@ from euchre_training import export_policy, train
 SMALL = f"py:{ROOT / 'tests/nets.py'}:Small"
 
 
+@pytest.mark.release
 def test_an_own_network_trains_resumes_exactly_and_plays(tmp_path):
     settings = [*TINY, "updates=3", "checkpoint_seconds=0"]
     policy = train("quick", tmp_path, overrides=settings, network=SMALL)
@@ -47,6 +48,7 @@ def test_any_module_exports_to_an_opponent(tmp_path):
     assert onnx.load(tmp_path / "mine.onnx").opset_import[0].version == 20
 
 
+@pytest.mark.release
 def test_a_model_with_its_weights_in_another_file_plays(tmp_path):
     model = onnx.load(ROOT / "models/champion-1.onnx")
     onnx.save(

@@ -108,6 +108,7 @@ def test_a_trick_is_worth_taking_once_the_points_are_certain():
     assert found > 5
 
 
+@pytest.mark.release
 def test_polishing_betters_the_cards_leaves_the_bids_and_resumes(tiny_run, tmp_path):
     settings = [*TINY, f"init={tiny_run}", "hands_per_update=256", "learning_rate=0.02"]
     train("polish", tmp_path, overrides=[*settings, "updates=4", "averaging=0.0"])

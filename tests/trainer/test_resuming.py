@@ -102,10 +102,20 @@ def test_an_extension_restarts_the_schedules_and_resumes_exactly(run, monkeypatc
     assert same_tensors(last_state(run), whole)
 
 
+HANG_UP = getattr(signal, "SIGHUP", None) or signal.SIGBREAK
+
+
 @pytest.mark.parametrize(
-    "number", [signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", None) or signal.SIGBREAK]
+    ("during", "number"),
+    [
+        ("an update", signal.SIGTERM),
+        ("an evaluation", signal.SIGINT),
+        pytest.param("an update", signal.SIGINT, marks=pytest.mark.release),
+        pytest.param("an update", HANG_UP, marks=pytest.mark.release),
+        pytest.param("an evaluation", signal.SIGTERM, marks=pytest.mark.release),
+        pytest.param("an evaluation", HANG_UP, marks=pytest.mark.release),
+    ],
 )
-@pytest.mark.parametrize("during", ["an update", "an evaluation"])
 def test_a_signal_saves_and_stops_at_once(run, euchre, monkeypatch, number, during):
     signal.signal(number, signal.default_int_handler)  # the tests themselves may run under nohup
     update, evaluate = Learner.update, monitor.strength
@@ -167,6 +177,7 @@ def test_metrics_saved_by_a_spreadsheet_block_nothing(run, euchre):
     assert evaluated_updates(run) == [1, 2, 3, 4, 5]
 
 
+@pytest.mark.release
 def test_evaluations_against_another_opponent_do_not_share_a_column(run):
     train("quick", run, overrides=["updates=5", "eval_opponent=random"], resume=True)
     assert evaluated_updates(run) == [4, 5]
@@ -177,12 +188,14 @@ def test_a_budget_that_is_already_overspent_is_refused(run, refused):
     assert "has already spent 4 updates" in refused(*RESUME, "--set", "updates=2")
 
 
+@pytest.mark.release
 def test_a_stop_does_not_wait_for_a_slow_opponent(euchre, tmp_path):
     source = "import signal, time\nclass Slow:\n    def act(self, view):\n"
     (tmp_path / "slow.py").write_text(source + "        signal.raise_signal(signal.SIGTERM); 1 / 0")
     assert euchre("train", "quick", *sets("updates=9", "opponents=py:slow.py:Slow"))[0] == 130
 
 
+@pytest.mark.release
 def test_metrics_that_cannot_be_written_do_not_stop_training(run, euchre):
     (run / "metrics.csv").unlink()
     (run / "metrics.csv").mkdir()  # as unwritable as a file that Windows has locked
@@ -191,6 +204,7 @@ def test_metrics_that_cannot_be_written_do_not_stop_training(run, euchre):
     assert (run / "checkpoints/0000005").exists()
 
 
+@pytest.mark.release
 def test_compiling_is_off_the_clock_and_a_starved_run_says_so(euchre, monkeypatch, tmp_path):
     now, rehearse, late = time.monotonic, setting_up._rehearse, []
     monkeypatch.setattr(time, "monotonic", lambda: now() + sum(late))

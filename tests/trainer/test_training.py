@@ -89,6 +89,7 @@ def test_a_damaged_last_checkpoint_falls_back(tiny_run, euchre, tmp_path):
     assert same_tensors(last_state(tmp_path / "run"), last_state(tiny_run))
 
 
+@pytest.mark.release
 def test_a_loss_that_is_not_finite_keeps_the_last_checkpoint(
     tiny_run, refused, monkeypatch, tmp_path
 ):
@@ -121,6 +122,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(tiny_run, refused, monkeypatch, t
 
 
 @pytest.mark.parametrize(("learn", "frozen"), [("calling", "play"), ("play", "calling")])
+@pytest.mark.release
 def test_fine_tuning_one_part_leaves_the_other_as_it_was(tmp_path, learn, frozen):
     policy = train(
         "quick", tmp_path, overrides=[*TINY, "updates=2", "init=champion", f"learn={learn}"]
