@@ -14,7 +14,7 @@ HAS_BROWSER = command -v "$${CHROMIUM:-chromium}" > /dev/null
 # Little of the big libraries is ever imported, so they are compiled on first use, and that is kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run serve test release-test lowest windows-test quick lint docs reference bench browser other-browsers proxy system-tools kernels
+.PHONY: run serve test suite release-test lowest windows-test quick lint docs reference bench browser other-browsers proxy system-tools kernels
 
 run: $(VENV)/has-train
 	$(BIN)/euchre train quick
@@ -23,7 +23,9 @@ serve: $(VENV)/has-base
 	$(BIN)/euchre serve
 
 test:
-	$(MAKE) --jobs 3 system-tools kernels lint docs browser
+	$(MAKE) --jobs 3 suite lint docs
+
+suite: system-tools kernels browser
 	$(PYTEST) -m "not release"
 
 release-test: test other-browsers proxy
