@@ -21,7 +21,7 @@ def test_a_run_resumed_on_other_cores_equals_one_on_a_single_core(tmp_path, monk
         players.add(threading.get_ident())
         return play(*arguments)
 
-    monkeypatch.setattr(two_networks, "_LARGEST_SHARD", 16)
+    monkeypatch.setattr(two_networks.TwoNetworks, "largest_shard", 16)
     monkeypatch.setattr(ppo.PPO, "_samples_from", noted)
     settings = [*TINY, "updates=3", f"optimizer={optimizer}", 'opponents=["self", "past", "rules"]']
     train("quick", tmp_path / "one", overrides=[*settings, "threads=1"])

@@ -26,9 +26,10 @@ from .two_networks import TwoNetworks, TwoNetworksConfig, subsampling_weights
 LOGITS_PER_LOG_ODDS = 3  # for cards: as PPO leaves them, and as search expects them
 POINTS_PER_BID_LOGIT = 0.05
 _MOST_ACTIONS = {"play": 6, "calling": 11}  # in a discard, and in round two under house rules
-_EARLY_SHARE = 0.2  # of cards before the second trick, which cost most and teach least
-# Another bid is tried with a chance that halves for each so many points that it seems to be worse.
-_HALVING_POINTS, _LEAST_TRYING_CHANCE = 0.2, 0.02
+# Close choices are the ones that a model gets wrong. So another action is tried with a chance that
+# halves for each so many logits that it is behind, down to a least chance.
+_HALVING_LOGITS, _LEAST_TRYING_CHANCE = {"play": 3, "calling": 4}, {"play": 0.1, "calling": 0.04}
+_EARLY_SHARE = 0.5  # of cards before the second trick, whose roll-outs are the longest
 _LEAST_CHANCE = 0.03  # that a card with a small gradient is kept
 
 
@@ -66,13 +67,13 @@ class Lessons(NamedTuple):
 
 def _worth_trying(part: Part, faced: Games, logits: Array, random: np.random.Generator) -> Array:
     """Chance picks by the position alone, so the expected reward in each position is unchanged."""
-    if part.name == "calling":
-        behind = POINTS_PER_BID_LOGIT * (logits[:, :1] - logits)
-        chances = np.maximum(0.5 ** (behind / _HALVING_POINTS), _LEAST_TRYING_CHANCE)
-        is_tried: Array = random.random(logits.shape) < chances
-        return is_tried
-    is_drawn = faced.tricks.any(1) | (random.random(len(faced)) < _EARLY_SHARE)
-    return np.broadcast_to(is_drawn[:, None], logits.shape)
+    halvings = (logits[:, :1] - logits) / _HALVING_LOGITS[part.name]
+    chances = np.maximum(0.5**halvings, _LEAST_TRYING_CHANCE[part.name])
+    if part.name == "play":
+        chances[~faced.tricks.any(1), 1:] *= _EARLY_SHARE
+    # One draw for a decision, so that the actions tried are compared with each other too.
+    is_tried: Array = random.random((len(faced), 1)) < chances
+    return is_tried
 
 
 def lessons_from(
@@ -137,6 +138,7 @@ class Polishing(TwoNetworks):
 
     Config = PolishingConfig
     scratch = ("_parts", "_earlier")  # the lessons to replay can take gigabytes
+    largest_shard = 4096  # each player at the tables costs calls, and roll-outs end at all lengths
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

@@ -12,7 +12,6 @@ from euchre_env.toolkit import (
     Workspace,
     cards,
     count_bits,
-    deck_of,
     is_settled,
     kernel,
     legal,
@@ -57,11 +56,10 @@ def is_wasted(game: State, card: int) -> bool:
 
 
 @kernel
-def upcard_stops_march(game: State, seat: int) -> bool:
-    """Whether ordering up would hand an opponent a trump that this seat cannot hope to top."""
-    to_opponent = game.pick_up != MAKER_TAKES and (seat ^ game.dealer) & 1
-    mine = deck_of(game) if game.partners_best else game.hands[seat]
-    tops = cards.HIGHER[upcard_suit(game), game.upcard] & mine
+def upcard_stops_march(game: State) -> bool:
+    """Whether ordering up would hand an opponent a trump that the seat to act cannot top."""
+    to_opponent = game.pick_up != MAKER_TAKES and (game.to_act ^ game.dealer) & 1
+    tops = cards.HIGHER[upcard_suit(game), game.upcard] & game.hands[game.to_act]
     return bool(game.phase == state.ROUND_ONE and to_opponent and not tops)
 
 
@@ -80,8 +78,9 @@ def write_charges(
         game = games[row]
         codes, charges = legal(game), out[row]
         needs_little = score_matters and need_of(game, game.to_act) <= 2
-        pays_no_more = game.lone_march_points == 2 and not game.partners_best
-        is_pointless = needs_little or upcard_stops_march(game, game.to_act)
+        pays_no_more = needs_little or game.lone_march_points == 2
+        # Under partner's best a loner is also a way to get that card, and so to make three tricks.
+        is_pointless = not game.partners_best and (pays_no_more or upcard_stops_march(game))
         charges[:] = 0
         while codes:
             code = lowest_bit(codes)
@@ -98,7 +97,7 @@ def write_charges(
                 cards.ALONE <= code < cards.DEFEND_ALONE
                 and legal(game) >> (code - cards.ALONE + cards.CALL) & 1
             ):
-                charges[place] = _POINTLESS_LONER if is_pointless or pays_no_more else _LONER
+                charges[place] = _POINTLESS_LONER if is_pointless else _LONER
 
 
 @kernel

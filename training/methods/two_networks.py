@@ -30,7 +30,7 @@ Maker = Callable[[int, int], nn.Module]  # from the numbers of inputs and action
 
 # One thread plays and values a shard. In a smaller one Python takes more of the time, and threads
 # cannot share that. A GPU's calls cost still more, and it has no cache to outgrow.
-_SMALLEST_SHARD, _LARGEST_SHARD, _LARGEST_GPU_SHARD = 256, 1024, 16384  # hands
+_SMALLEST_SHARD, _SMALLEST_GPU_SHARD, _LARGEST_GPU_SHARD = 256, 4096, 16384  # hands
 _GPU_SHARDS = 32
 
 _MOMENTUM = 0.9  # this and the rest are Muon's
@@ -148,6 +148,7 @@ class TwoNetworks(Method):
     """A method that trains an `Actor`, and exports a moving average of its weights."""
 
     scratch: ClassVar[Sequence[str]] = ("_parts",)
+    largest_shard = 1024  # on the CPU
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -163,9 +164,9 @@ class TwoNetworks(Method):
     def shards_of(self, hands: Hands) -> list[Hands]:
         """They follow from the config alone, so that a run is the same on any number of cores."""
         count = len(hands.games)
-        size = min(max(count // 2, _SMALLEST_SHARD), _LARGEST_SHARD)
+        size = min(max(count // 2, _SMALLEST_SHARD), self.largest_shard)
         if self.device.type != "cpu":
-            size = min(max(count // _GPU_SHARDS, 4 * _LARGEST_SHARD), _LARGEST_GPU_SHARD)
+            size = min(max(count // _GPU_SHARDS, _SMALLEST_GPU_SHARD), _LARGEST_GPU_SHARD)
         return hands.split(size) if self.shares_work else [hands]
 
     @classmethod

@@ -47,10 +47,14 @@ def load_config(source: str | PathLike[str], overrides: Iterable[str] = ()) -> C
 
 
 def _read_settings(source: str | PathLike[str]) -> Settings:
-    path = user_path(source)
     if str(source) in _shipped_configs():
-        path = Path(str(files("euchre_configs") / f"{source}.toml"))
-    elif not path.exists():
+        folder = files("euchre_configs")
+        settings = _read_toml((folder / f"{source}.toml").read_text(encoding="utf-8"))
+        if "positions" in settings:  # they are shipped beside it
+            settings["positions"] = str(folder / settings["positions"])
+        return settings
+    path = user_path(source)
+    if not path.exists():
         raise ConfigError(f"no such file, and {unknown('config', source, _shipped_configs())}")
     try:
         if path.stat().st_size > _MOST_CONFIG_BYTES:
