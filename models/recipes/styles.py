@@ -27,7 +27,7 @@ from euchre_env.toolkit import (
     softmax,
     state,
 )
-from euchre_training.methods.two_networks import Muon
+from euchre_training.methods.optimizers import Muon
 from euchre_training.networks.pieces import initialise
 from euchre_training.rollouts.self_play import deal_hands
 from euchre_training.setup.config import Config

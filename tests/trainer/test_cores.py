@@ -12,7 +12,7 @@ from euchre_training.setup import hardware
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("optimizer", ["muon", pytest.param("adam", marks=pytest.mark.release)])
+@pytest.mark.parametrize("optimizer", ["muon", "soap", "adam"])
 @pytest.mark.release
 def test_a_run_resumed_on_other_cores_equals_one_on_a_single_core(tmp_path, monkeypatch, optimizer):
     players, play = set(), ppo.PPO._samples_from

@@ -34,9 +34,9 @@ def floats(values):
 
 
 def choices(log_policy, actions, seats, settled=False):
-    """All in one hand. The first action is charged 4."""
+    """All in one hand. The first action is charged 0.4."""
     rows, charges = len(actions), np.zeros_like(log_policy)
-    charges[:, 0] = 4
+    charges[:, 0] = 0.4
     return Choices(
         np.zeros(rows, int),
         SIGNS[seats],
@@ -62,14 +62,14 @@ def targets_by(values, made, ahead, **settings):
 @pytest.mark.parametrize(
     ("advantage", "settled", "advantages", "gains"),
     [
-        # The state is worth 0.5, the mean charge is 3, and East-West go on to win 2.
+        # The state is worth 0.5, the mean charge is 0.3, and East-West go on to win 2.
         ("all-actions", 0, [0.5 - 0.1, -1.5 + 0.3], [0.75 * 0.4, 0.25 * -1.2 + 0.5 * 3]),
         ("taken-action", 0, [0.4, -1.2], [0.75 * -0.1, 0.25 * 0.3 + 1.5]),
         ("all-actions", 1, [-0.1, 0.3], [-0.075, 0.075]),
     ],
 )
 def test_advantages(advantage, settled, advantages, gains):
-    settings = {"thrift": 0.1, "surprise": 0.5, "trace_decay": 0.5, "advantage": advantage}
+    settings = {"surprise": 0.5, "trace_decay": 0.5, "advantage": advantage}
     ahead = np.array([-2.0])
     targets = targets_by([[1.0, -1.0]], decision(settled), ahead, **settings)
     assert targets.returns.tolist() == [2]

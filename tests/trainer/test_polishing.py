@@ -9,7 +9,7 @@ import torch
 from helpers import PRESETS, TINY, last_state, same_tensors, steered, weights_of
 
 from euchre_env import Game, evaluate, load_agent, solve
-from euchre_env.core.cards import CODES
+from euchre_env.core.cards import CODES, PASS
 from euchre_env.core.games import Games
 from euchre_env.core.scoring import POINTS
 from euchre_env.core.state import HAND_OVER, SIGNS
@@ -20,7 +20,13 @@ from euchre_env.play.model import load_model
 from euchre_env.search.open_hands import new_workspace
 from euchre_env.toolkit import CALLER, ENCODINGS
 from euchre_training import Hands, train
-from euchre_training.methods.playouts import lessons_from, pair_losses, regression_losses
+from euchre_training.methods.playouts import (
+    PolishingConfig,
+    _worth_trying,
+    lessons_from,
+    pair_losses,
+    regression_losses,
+)
 from euchre_training.methods.shaping import add_trick_charges, write_charges
 from euchre_training.networks.pieces import parts_of
 
@@ -80,7 +86,7 @@ def test_each_reward_is_that_of_taking_the_action_and_playing_the_hand_to_its_en
     def policy(observations, masks):
         return torch.from_numpy(model.run(observations.numpy(), masks.numpy()))
 
-    (lessons,) = lessons_from(hands, [part], policy, False)
+    (lessons,) = lessons_from(hands, [part], policy, PolishingConfig(updates=1))
     decisions = lessons.is_tried.nonzero()[0]
     plain, actions = lessons.faced.take(decisions), lessons.actions[lessons.is_tried]
     actions = actions + part.first_action
@@ -103,13 +109,42 @@ def test_a_trick_is_worth_taking_once_the_points_are_certain():
             continue
         games, maps = Games.of([state_of(game)]), np.arange(CODES)[None]
         charges = np.zeros((1, CODES), np.float32)
-        write_charges(games.records, maps, 0, True, charges)
+        write_charges(games.records, maps, 0, True, 20.0, charges)
         add_trick_charges(games.records, maps, new_workspace(), charges)
         assert tricks[min(tricks, key=lambda card: charges[0, CODE_OF[card]])] == max(
             tricks.values()
         )
         found += 1
     assert found > 5
+
+
+@pytest.mark.parametrize(
+    ("rules", "points", "is_pointless"),
+    [
+        ("standard", 0, False),
+        ("standard", 8, True),
+        ("lone_march_points=2", 0, True),
+        ("partners_best=true", 8, False),
+        ("partners_best=true,lone_march_points=2", 0, False),
+    ],
+)
+def test_a_loner_is_charged_much_only_where_it_cannot_gain(rules, points, is_pointless):
+    games, charges = Games.new(as_rules(rules), np.arange(20)), np.zeros((20, CODES), np.float32)
+    games.set_score(np.full((20, 2), points))
+    games.apply(games.rows, np.full(20, PASS))  # so the upcard would go to the partner
+    write_charges(games.records, np.tile(np.arange(CODES), (20, 1)), 0, True, 20.0, charges)
+    assert set(charges.max(1)) == {40 if is_pointless else 2}
+
+
+def test_close_choices_are_rolled_out_most_often_and_no_action_is_ever_ruled_out():
+    games = Games.new(as_rules("standard"), np.arange(4000))
+    logits = np.tile([0.0, -0.1, -6, -60], (4000, 1))
+    for part in parts_of(ENCODINGS[2]):
+        taken, close, behind, hopeless = _worth_trying(
+            part, games, logits, np.random.default_rng(0)
+        ).mean(0)
+        assert taken == 1
+        assert close > 2 * behind > 4 * hopeless > 0
 
 
 @pytest.mark.release

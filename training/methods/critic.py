@@ -50,6 +50,9 @@ class PPOConfig(TwoNetworksConfig):
     surprise: Share = setting(
         0.5, "with `all-actions`, weight of the critic's error on the one taken"
     )
+    lost_trick: Weight = setting(
+        0, "reward shaping: points that a card is charged for each trick it loses with open hands"
+    )
     calling_entropy: Schedule = setting([0.1, 0.005], "entropy bonus on bids, first and last")
     play_entropy: Schedule = setting([0.03, 0.003], "entropy bonus on cards, first and last")
     calling_anchor: Schedule = setting(
@@ -180,7 +183,7 @@ class Choices(NamedTuple):
     legal: Array
     log_policy: Array
     actions: Array
-    charges: Array
+    charges: Array  # in points
     is_settled: Array  # whether the hand's points were already certain
 
 
@@ -200,7 +203,6 @@ class Targets(NamedTuple):
 
 class _Settings(NamedTuple):
     trace_decay: float
-    thrift: float
     surprise: float
     uses_all_actions: bool
 
@@ -216,7 +218,6 @@ def targets_for(
     advantages, gains = np.zeros((2, *values.shape), np.float32)
     settings = _Settings(
         float(config.trace_decay),
-        float(config.thrift),
         float(config.surprise),
         config.advantage == "all-actions",
     )
@@ -255,7 +256,7 @@ def _trace_back(
         for action in range(len(legal)):
             if not legal[action]:
                 continue
-            saving = settings.thrift * (expected_charge - made.charges[row, action])
+            saving = expected_charge - made.charges[row, action]
             advantage = saving + (values[row, action] - expected if is_open else 0)
             if settings.uses_all_actions:
                 known, correction = advantage, settings.surprise * error

@@ -77,7 +77,7 @@ def _worth_trying(part: Part, faced: Games, logits: Array, random: np.random.Gen
 
 
 def lessons_from(
-    hands: Hands, parts: list[Part], policy: Logits, score_matters: bool
+    hands: Hands, parts: list[Part], policy: Logits, config: TwoNetworksConfig
 ) -> list[Lessons]:
     """Finish every hand, and then roll out the actions that the learner did not choose."""
     first_moves = hands.games.moves.copy()  # above zero for a hand that starts from a position
@@ -111,7 +111,7 @@ def lessons_from(
     for part, (rows, actions, is_tried, logits) in zip(parts, tries, strict=True):
         faced, rewards = games.take(rows), values[rows[:, None], actions + part.first_action]
         action_maps = part.encoding.action_maps(faced)
-        charges = charges_for(part, faced, action_maps, score_matters)
+        charges = charges_for(part, faced, action_maps, config)
         if part.name == "play":
             add_trick_charges(faced.records, action_maps, new_workspace(), charges)
         charges = np.take_along_axis(charges, actions, 1)
@@ -172,7 +172,7 @@ class Polishing(TwoNetworks):
 
     def _examples_from(self, hands: Hands) -> dict[Part, list[Tensor]]:
         """For each part: observations as bytes, actions, whether each was tried, and its value."""
-        found = lessons_from(hands, self._parts, self.actor, self.config.reward == "win-chance")
+        found = lessons_from(hands, self._parts, self.actor, self.config)
         examples = {}
         for part, lessons in zip(self._parts, found, strict=True):
             records, *columns = self._worth_learning(part, lessons, hands.random)

@@ -168,7 +168,9 @@ class PPO(TwoNetworks):
             self.config.light_critic,
             inputs,
         )
-        charges = charges_for(part, faced, action_maps, self.config.reward == "win-chance")
+        charges = charges_for(part, faced, action_maps, self.config) * self.config.thrift
+        if part.name == "play":
+            charges += self.config.lost_trick * inputs[:, layout.tricks_lost :]
         legal, log_policy = (
             table[:, part.columns].contiguous().cpu().numpy()
             for table in (played.masks, played.log_policy)

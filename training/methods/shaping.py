@@ -24,13 +24,13 @@ from euchre_env.toolkit import (
 )
 
 from ..networks.pieces import Part
+from .two_networks import TwoNetworksConfig
 
 # In units of the config's `thrift`, which is the charge for the dearest card.
 _WASTED_CARD = 3
 _LONER = 2
 _POINTLESS_LONER = 40  # when two points would win the game, or a march is impossible
 _LOST_TRICK, _LOST_SPARE_TRICK = 6, 25  # before and after the points are certain
-_SETTLED_FACTOR = 20  # once the points are certain, thrift can cost nothing
 _DEAREST = 12  # the right bower
 
 
@@ -63,16 +63,24 @@ def upcard_stops_march(game: State) -> bool:
     return bool(game.phase == state.ROUND_ONE and to_opponent and not tops)
 
 
-def charges_for(part: Part, faced: Games, action_maps: Array, score_matters: bool) -> Array:
+def charges_for(part: Part, faced: Games, action_maps: Array, config: TwoNetworksConfig) -> Array:
     """The charge for each `[decision, action of this part]`, in units of `thrift`."""
     charges = np.empty((len(faced), part.actions), np.float32)
-    write_charges(faced.records, action_maps, part.first_action, score_matters, charges)
+    score_matters, settled_factor = config.reward == "win-chance", float(config.settled_thrift)
+    write_charges(
+        faced.records, action_maps, part.first_action, score_matters, settled_factor, charges
+    )
     return charges
 
 
 @kernel
 def write_charges(
-    games: States, action_maps: Array, first_action: int, score_matters: bool, out: Array
+    games: States,
+    action_maps: Array,
+    first_action: int,
+    score_matters: bool,
+    settled_factor: float,
+    out: Array,
 ) -> None:
     for row in range(len(games)):
         game = games[row]
@@ -90,7 +98,7 @@ def write_charges(
                 charge = cards.WORTH[game.trump, code] / _DEAREST
                 if is_wasted(game, code):
                     charge += _WASTED_CARD
-                charges[place] = charge * (_SETTLED_FACTOR if is_settled(game) else 1)
+                charges[place] = charge * (settled_factor if is_settled(game) else 1)
             elif code == cards.DEFEND_ALONE:
                 charges[place] = _POINTLESS_LONER if needs_little else _LONER
             elif (

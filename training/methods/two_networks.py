@@ -22,9 +22,9 @@ from ..networks import network_class
 from ..networks.pieces import Part, hidden_weights, parts_of, run
 from ..rollouts.hands import Hands
 from ..setup.config import Config, Share, Weight, Widths, setting
-from ..setup.hardware import Hardware
 from ..setup.private import public
 from .base import Method, Setup
+from .optimizers import Muon, Soap
 
 Maker = Callable[[int, int], nn.Module]  # from the numbers of inputs and actions
 
@@ -32,12 +32,6 @@ Maker = Callable[[int, int], nn.Module]  # from the numbers of inputs and action
 # cannot share that. A GPU's calls cost still more, and it has no cache to outgrow.
 _SMALLEST_SHARD, _SMALLEST_GPU_SHARD, _LARGEST_GPU_SHARD = 256, 4096, 16384  # hands
 _GPU_SHARDS = 32
-
-_MOMENTUM = 0.9  # this and the rest are Muon's
-_NEWTON_SCHULZ_STEPS = 5
-_LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.775, 2.0315  # Jordan et al., 2024
-_NEGLIGIBLE = 1e-9
-_ADAM_STEP_SIZE = 0.2  # matching it lets both optimizers share a learning rate
 
 
 class TwoNetworksConfig(Config):
@@ -48,7 +42,9 @@ class TwoNetworksConfig(Config):
     calling_layers: Widths = setting([192, 192, 192], "hidden widths of the calling network")
     play_layers: Widths = setting([256, 256, 256], "hidden widths of the card-play network")
     minibatches: int = setting(4, "gradient steps per update, in one pass", ge=1, le=1024)
-    optimizer: Literal["muon", "adam"] = setting("muon", "for hidden layers; the rest use Adam")
+    optimizer: Literal["muon", "soap", "adam"] = setting(
+        "muon", "`muon`, `soap` or `adam`, for hidden layers; the rest use Adam"
+    )
     learning_rate: Weight = setting(2e-3, "at the start; it falls linearly to zero")
     warm_up: Share = setting(0, "share of the run over which the policy's rate rises from zero")
     weight_decay: Weight = setting(0.01, "decoupled, on hidden layers")
@@ -58,6 +54,10 @@ class TwoNetworksConfig(Config):
     )
     thrift: Weight = setting(
         0.01, "reward shaping: scale, in points, of the charges for high cards and loners"
+    )
+    settled_thrift: Weight = setting(
+        20,
+        "factor on the charges for cards once the points are certain, when they can cost nothing",
     )
     averaging: Share = setting(
         0.9, "decay per update of the moving average of weights that is exported"
@@ -211,8 +211,8 @@ class TwoNetworks(Method):
             )
             rest.append({"params": others, "weight_decay": 0, "is_policy": is_policy})
         self.optimizers: list[torch.optim.Optimizer] = []
-        if config.optimizer == "muon":
-            self.optimizers.append(Muon(hidden, self.hardware))
+        if kind := {"muon": Muon, "soap": Soap}.get(config.optimizer):
+            self.optimizers.append(kind(hidden, self.hardware))
             hidden = []
         self.optimizers.append(torch.optim.AdamW(hidden + rest, betas=(0.9, 0.99), fused=True))
 
@@ -299,52 +299,3 @@ def subsampling_weights(
     chances = (stakes / focus).clamp(least_chance, 1)
     is_kept = torch.from_numpy(random.random(len(stakes))).to(chances) < chances
     return torch.where(is_kept, 1 / chances, 0)
-
-
-class Muon(torch.optim.Optimizer):
-    """The Muon optimizer, in the hardware's precision and shared among threads and processes.
-
-    Torch's own always works in bfloat16, which is several times slower on a CPU that emulates it.
-    """
-
-    def __init__(self, groups: list[dict[str, Any]], hardware: Hardware) -> None:
-        super().__init__(groups, {})
-        self._hardware = hardware
-
-    @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
-        hardware = self._hardware
-        pairs = [(weight, group) for group in self.param_groups for weight in group["params"]]
-        pairs = [pair for pair in pairs if pair[0].grad is not None]
-        pairs.sort(key=lambda pair: -pair[0].numel())  # so that ranks and threads get like shares
-        for weight, _ in pairs:
-            if not self.state[weight]:
-                self.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
-
-        def direction_of(number: int) -> Tensor:
-            weight = pairs[number][0]
-            momentum = self.state[weight]["momentum_buffer"].lerp_(weight.grad, 1 - _MOMENTUM)
-            # Every process has the same gradients, so each need work out only its share.
-            if number % hardware.ranks.count != hardware.ranks.rank:
-                return torch.zeros_like(weight)
-            ahead = weight.grad.lerp(momentum, _MOMENTUM)
-            return _orthogonalized(ahead.to(hardware.dtype)).to(weight.dtype)
-
-        directions = hardware.learners.map(direction_of, range(len(pairs)))
-        hardware.sum_in_place(directions)
-        for (weight, group), direction in zip(pairs, directions, strict=True):
-            size = group["lr"] * _ADAM_STEP_SIZE * max(weight.shape) ** 0.5
-            weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(direction, alpha=size)
-
-
-def _orthogonalized(matrix: Tensor) -> Tensor:
-    """The same singular vectors, with every singular value near 1."""
-    if len(matrix) > matrix.shape[1]:
-        return _orthogonalized(matrix.T).T
-    # An idle unit's momentum decays into subnormal numbers, which some CPUs multiply very slowly.
-    matrix = (matrix / matrix.norm().clamp(min=1e-7)).hardshrink(_NEGLIGIBLE)
-    for _ in range(_NEWTON_SCHULZ_STEPS):
-        square = matrix @ matrix.T
-        higher_terms = square.addmm(square, square, beta=_CUBIC, alpha=_QUINTIC)
-        matrix = matrix.addmm(higher_terms, matrix, beta=_LINEAR)
-    return matrix

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from euchre_env._util.threads import Threads
-from euchre_training.methods.two_networks import Muon
+from euchre_training.methods.optimizers import Muon, Soap
 
 
 def one_process(dtype):
@@ -53,3 +53,39 @@ def test_the_shares_of_several_processes_add_up_to_the_whole_step():
         return torch.cat(weights, 1)
 
     assert torch.equal(step(0, 3) + step(1, 3) + step(2, 3), step(0, 1))
+
+
+@pytest.mark.parametrize("shape", [(6, 12), (12, 6)])
+def test_soap_solves_a_badly_conditioned_regression_that_adam_does_not(shape):
+    torch.manual_seed(0)
+    outputs, inputs = shape
+    mixing = torch.linalg.qr(torch.randn(inputs, inputs)).Q * torch.logspace(0, -2, inputs)
+    seen = torch.randn(200, inputs) @ mixing.T
+    wanted = torch.randn(outputs, inputs)
+
+    def error_after(make):
+        weights = torch.zeros(shape, requires_grad=True)
+        optimizer = make([{"params": [weights], "lr": 0.05, "weight_decay": 0}])
+        for _ in range(150):
+            optimizer.zero_grad()
+            (seen @ (weights - wanted).T).square().mean().backward()
+            optimizer.step()
+        return (weights - wanted).norm().item()
+
+    soap = error_after(lambda groups: Soap(groups, one_process(torch.float32)))
+    assert soap < 0.3 * error_after(torch.optim.Adam)
+
+
+def test_soap_leaves_the_weights_of_idle_inputs_and_survives_a_gradient_of_zero():
+    torch.manual_seed(0)
+    weights = torch.zeros(32, 357)
+    optimizer = Soap(
+        [{"params": [weights], "lr": 0.1, "weight_decay": 0}], one_process(torch.float32)
+    )
+    is_active = torch.rand(357) < 0.5
+    for scale in 0, 1, 1, 0, 1:
+        weights.grad = scale * torch.randn_like(weights) * is_active
+        optimizer.step()
+    assert weights.isfinite().all()
+    assert weights[:, is_active].all()
+    assert not weights[:, ~is_active].any()
