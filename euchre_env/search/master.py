@@ -15,7 +15,7 @@ from ..play.seats import Seats
 from .beliefs import TypePosterior
 from .rollouts import Belief, RolloutPolicy, action_values, model_policy
 
-DEFAULT_DEALS = 500
+_DEALS = 1000
 _STAGES = (0.1, 0.35, 1)  # shares of the deals after which hopeless actions are dropped
 _FEWEST_DEALS = 32  # before any action is dropped
 _PRUNE_Z = 2.5  # standard errors by which a mean may still move
@@ -88,7 +88,7 @@ def best_action(
 class SearchAgent(BatchAgent):
     """Searches each move. Each seat remembers its posterior over the other seats' types."""
 
-    def __init__(self, model: Model, seed: int | None = None, deals: int = DEFAULT_DEALS) -> None:
+    def __init__(self, model: Model, seed: int | None = None, deals: int = _DEALS) -> None:
         super().__init__(seed)
         self._policy, self._deals = model_policy(model), check_deals(deals)
         self.traits = Traits(thread_safe=True, deals_at_once=4, models=(model,), only_endings=True)

@@ -76,6 +76,7 @@ def test_the_wheel_holds_the_model_the_page_and_the_licence(wheel):
         "euchre_env/__init__.pyi",
         "euchre_env/table/static/engine/core.wasm",
         "euchre_configs/quick.toml",
+        "euchre_configs/costly-positions.jsonl",
     } <= sizes.keys()
     page = (ROOT / "euchre_env/table/static").rglob("*.*")
     assert {file.relative_to(ROOT).as_posix() for file in page} <= sizes.keys()

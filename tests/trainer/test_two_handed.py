@@ -153,7 +153,7 @@ def test_a_method_comes_near_the_equilibrium_of_tiny(name, most, tmp_path):
 @pytest.mark.release
 @pytest.mark.parametrize(("name", "rules"), list(zip(CONFIGS, cycle(PRESETS))))
 def test_a_config_trains_resumes_and_plays_with_two_players(name, rules, tmp_path):
-    policy = train(name, tmp_path, overrides=BRIEF | {"rules": rules})
+    policy = train(name, tmp_path, overrides=BRIEF | {"rules": rules, "positions": ""})
     whole = last_state(tmp_path)
     checkpoints_of(tmp_path)[-1].rename(tmp_path / "set aside")
     train(name, tmp_path, resume=True)

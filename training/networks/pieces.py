@@ -35,7 +35,7 @@ def parts_of(encoding: Encoding, read_all: bool = False) -> tuple[Part, Part]:
 
 
 class Head(nn.Linear):
-    """A layer that gives logits or values. It starts at zero, and Muon leaves it to Adam."""
+    """A layer that gives logits or values. It starts at zero, and is always left to Adam."""
 
     def forward(self, features: Tensor) -> Tensor:
         if features.dtype != torch.bfloat16:
