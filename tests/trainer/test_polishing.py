@@ -191,5 +191,7 @@ def test_a_play_out_branches_the_other_players_memories():
     seating, payoffs = np.tile([CALLER, 0], (20, 2)), np.tile(POINTS, (20, 1))
     others, chance = [load_agent(Counting())], np.random.default_rng(0)
     hands = Hands(games, seating, others, payoffs, encoding, CPU, chance)
-    (lessons,) = lessons_from(hands, [parts_of(encoding)[1]], lambda _, masks: 0.0 * masks, PolishingConfig(updates=1))
+    (lessons,) = lessons_from(
+        hands, [parts_of(encoding)[1]], lambda _, masks: 0.0 * masks, PolishingConfig(updates=1)
+    )
     assert (lessons.rewards[:, 1] != lessons.rewards[:, 0]).any()

@@ -60,7 +60,7 @@ class TwoNetworksConfig(Config):
         "factor on the charges for cards once the points are certain, when they can cost nothing",
     )
     averaging: Share = setting(
-        0.9, "decay per update of the moving average of weights that is exported"
+        0.9, "decay per update of the average of weights that is exported; 1 weighs all alike"
     )
 
     @model_validator(mode="after")
