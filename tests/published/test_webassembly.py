@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import playwright
 import pytest
-from helpers import ROOT
+from helpers import ROOT, not_on_windows
 
 from euchre_env import ConfigError, Hand, Rules, View, load_agent
 from euchre_env.core.games import Games
@@ -23,9 +23,8 @@ from euchre_env.game.rules import PRESETS
 from euchre_env.play.tables import Tables
 from euchre_env.table.certain_points import certain_points
 
-NODE = shutil.which(
-    "node", path=Path(playwright.__file__).parent / "driver"
-)  # so it is never absent
+# Playwright's own, so that it is never absent.
+NODE = shutil.which("node", path=Path(playwright.__file__).parent / "driver")
 BUILD = runpy.run_path(str(ROOT / "wasm/build.py"))
 SHARED_FIELDS = (
     "seats phase to_act dealer upcard score trump maker kitty sitting_out tricks_won history"
@@ -115,6 +114,7 @@ def native_game(rules, most_hands, chance):
             hands.append([])
 
 
+@not_on_windows("Playwright's Node does not start under Wine")
 @pytest.mark.parametrize(
     ("count", "most_hands"), [(90, 2), pytest.param(400, 6, marks=pytest.mark.release)]
 )

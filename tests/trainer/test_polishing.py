@@ -2,13 +2,14 @@
 
 import math
 import random
+from copy import deepcopy
 
 import numpy as np
 import pytest
 import torch
 from helpers import PRESETS, TINY, last_state, same_tensors, steered, weights_of
 
-from euchre_env import Game, evaluate, load_agent, solve
+from euchre_env import Game, evaluate, load_agent, read_positions, solve
 from euchre_env.core.cards import CODES, PASS
 from euchre_env.core.games import Games
 from euchre_env.core.scoring import POINTS
@@ -29,6 +30,10 @@ from euchre_training.methods.playouts import (
 )
 from euchre_training.methods.shaping import add_trick_charges, write_charges
 from euchre_training.networks.pieces import parts_of
+from euchre_training.run.folder import load_config
+from euchre_training.run.learner import Learner
+from euchre_training.setup.hardware import Hardware
+from euchre_training.setup.ranks import Ranks
 
 CPU = torch.device("cpu")
 
@@ -156,6 +161,27 @@ def test_polishing_betters_the_cards_leaves_the_bids_and_resumes(tiny_run, tmp_p
     assert gain.mean > 0.05
     assert same_tensors(weights_of(tiny_run, "calling"), weights_of(policy, "calling"))
     assert not any("critic" in name for name in last_state(tmp_path))
+
+
+def test_the_export_can_be_the_mean_of_a_run_with_its_first_card_play_counted_in():
+    settings = ["hands_per_update=32", "minibatches=1", "learn=both", "warm_up=0"]
+    settings += ["calling_layers=[8]", "play_layers=[8]", "averaging=1", "first_play_weight=2"]
+    config = load_config("polish", settings)
+    learner = Learner(config, Hardware(config, Ranks()))
+    history = [deepcopy(learner.method.actor.state_dict())]
+    for _ in range(3):
+        learner.update(0)
+        history.append(deepcopy(learner.method.actor.state_dict()))
+    for name, mean in learner.method.policy().state_dict().items():
+        first, *later = (weights[name] for weights in history)
+        counted = [first, first, *later] if name.startswith("play.") else later
+        assert not torch.equal(first, later[-1])
+        assert torch.allclose(mean, torch.stack(counted).mean(0), atol=1e-6)
+
+
+def test_the_champions_config_finds_its_positions_from_any_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert len(read_positions(load_config("champion-among-strangers").positions)) > 500
 
 
 def test_a_bids_logit_is_taught_to_forecast_its_mean_gain():

@@ -62,6 +62,9 @@ class TwoNetworksConfig(Config):
     averaging: Share = setting(
         0.9, "decay per update of the average of weights that is exported; 1 weighs all alike"
     )
+    first_play_weight: Weight = setting(
+        0, "in that average, the card-play network's first weights count as so many updates"
+    )
 
     @model_validator(mode="after")
     def _check_networks(self) -> Self:
@@ -261,9 +264,12 @@ class TwoNetworks(Method):
 
     @torch.no_grad()
     def _update_average(self) -> None:
-        pull = max(1 - self.config.averaging, 1 / self.updates)
-        for mean, weight in zip(self.average.parameters(), self.actor.parameters(), strict=True):
-            mean.lerp_(weight, pull)
+        least = 1 - self.config.averaging
+        pull = max(least, 1 / self.updates)
+        play_pull = max(least, 1 / (self.updates + self.config.first_play_weight))
+        weights = zip(self.average.parameters(), self.actor.named_parameters(), strict=True)
+        for mean, (name, weight) in weights:
+            mean.lerp_(weight, play_pull if name.startswith("play.") else pull)
         buffers = zip(self.average.buffers(), self.actor.named_buffers(), strict=True)
         for copy, (name, buffer) in buffers:
             is_statistic = name.endswith(("running_mean", "running_var"))  # of averaged weights
