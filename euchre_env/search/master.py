@@ -15,7 +15,7 @@ from ..play.seats import Seats
 from .beliefs import TypePosterior
 from .rollouts import Belief, RolloutPolicy, action_values, model_policy
 
-_DEALS = 1000
+_DEALS = 1500
 _STAGES = (0.1, 0.35, 1)  # shares of the deals after which hopeless actions are dropped
 _FEWEST_DEALS = 32  # before any action is dropped
 _PRUNE_Z = 2.5  # standard errors by which a mean may still move
