@@ -9,7 +9,7 @@ import pytest
 import torch
 from helpers import PRESETS, TINY, last_state, same_tensors, steered, weights_of
 
-from euchre_env import Game, evaluate, load_agent, read_positions, solve
+from euchre_env import ConfigError, Game, evaluate, load_agent, read_positions, solve
 from euchre_env.core.cards import CODES, PASS
 from euchre_env.core.games import Games
 from euchre_env.core.scoring import POINTS
@@ -115,7 +115,7 @@ def test_a_trick_is_worth_taking_once_the_points_are_certain():
         games, maps = Games.of([state_of(game)]), np.arange(CODES)[None]
         charges = np.zeros((1, CODES), np.float32)
         write_charges(games.records, maps, 0, True, 20.0, charges)
-        add_trick_charges(games.records, maps, new_workspace(), charges)
+        add_trick_charges(games.records, maps, new_workspace(), 1.0, 0.0, charges)
         assert tricks[min(tricks, key=lambda card: charges[0, CODE_OF[card]])] == max(
             tricks.values()
         )
@@ -177,6 +177,24 @@ def test_the_export_can_be_the_mean_of_a_run_with_its_first_card_play_counted_in
         counted = [first, first, *later] if name.startswith("play.") else later
         assert not torch.equal(first, later[-1])
         assert torch.allclose(mean, torch.stack(counted).mean(0), atol=1e-6)
+
+
+def test_first_card_play_is_kept_only_from_a_trained_model():
+    with pytest.raises(ConfigError, match='needs "init"'):
+        load_config("quick", ["first_play_weight=2"])
+
+
+@pytest.mark.parametrize("name", ["quick", "polish"])
+def test_both_methods_learn_from_the_charge_for_a_lost_trick(name):
+    def weights_with(charge):
+        sizes = ["hands_per_update=64", "minibatches=2", "calling_layers=[8]", "play_layers=[8]"]
+        config = load_config(name, [*sizes, "warm_up=0", f"lost_trick={charge}"])
+        learner = Learner(config, Hardware(config, Ranks()))
+        learner.update(0)
+        return torch.cat([weights.flatten() for weights in learner.method.actor.parameters()])
+
+    assert torch.equal(weights_with(0), weights_with(0))
+    assert not torch.equal(weights_with(0), weights_with(1))
 
 
 def test_the_champions_config_finds_its_positions_from_any_folder(tmp_path, monkeypatch):

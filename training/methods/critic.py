@@ -50,9 +50,6 @@ class PPOConfig(TwoNetworksConfig):
     surprise: Share = setting(
         0.5, "with `all-actions`, weight of the critic's error on the one taken"
     )
-    lost_trick: Weight = setting(
-        0, "reward shaping: points that a card is charged for each trick it loses with open hands"
-    )
     calling_entropy: Schedule = setting([0.1, 0.005], "entropy bonus on bids, first and last")
     play_entropy: Schedule = setting([0.03, 0.003], "entropy bonus on cards, first and last")
     calling_anchor: Schedule = setting(

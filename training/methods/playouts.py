@@ -62,7 +62,7 @@ class Lessons(NamedTuple):
     is_tried: Array
     logits: Array
     rewards: Array  # to the seat that decided
-    charges: Array
+    charges: Array  # in points
 
 
 def _worth_trying(part: Part, faced: Games, logits: Array, random: np.random.Generator) -> Array:
@@ -113,7 +113,8 @@ def lessons_from(
         action_maps = part.encoding.action_maps(faced)
         charges = charges_for(part, faced, action_maps, config)
         if part.name == "play":
-            add_trick_charges(faced.records, action_maps, new_workspace(), charges)
+            prices = float(config.thrift), float(config.lost_trick)
+            add_trick_charges(faced.records, action_maps, new_workspace(), *prices, charges)
         charges = np.take_along_axis(charges, actions, 1)
         lessons.append(Lessons(faced, actions, is_tried, logits, rewards, charges))
     return lessons
@@ -193,7 +194,7 @@ class Polishing(TwoNetworks):
     ) -> tuple[Array, ...]:
         """Cards with a small gradient are subsampled, and reweighted to stay unbiased."""
         faced, actions, is_tried, logits, rewards, charges = lessons
-        values = (rewards - self.config.thrift * charges).astype(np.float32)
+        values = (rewards - charges).astype(np.float32)
         if part.name == "calling":
             return faced.data, actions, is_tried, values
         now = torch.from_numpy(np.where(is_tried, logits, 0)).requires_grad_()

@@ -168,7 +168,7 @@ class PPO(TwoNetworks):
             self.config.light_critic,
             inputs,
         )
-        charges = charges_for(part, faced, action_maps, self.config) * self.config.thrift
+        charges = charges_for(part, faced, action_maps, self.config)
         if part.name == "play":
             charges += self.config.lost_trick * inputs[:, layout.tricks_lost :]
         legal, log_policy = (

@@ -64,13 +64,13 @@ def upcard_stops_march(game: State) -> bool:
 
 
 def charges_for(part: Part, faced: Games, action_maps: Array, config: TwoNetworksConfig) -> Array:
-    """The charge for each `[decision, action of this part]`, in units of `thrift`."""
+    """The charge for each `[decision, action of this part]`, in points."""
     charges = np.empty((len(faced), part.actions), np.float32)
     score_matters, settled_factor = config.reward == "win-chance", float(config.settled_thrift)
     write_charges(
         faced.records, action_maps, part.first_action, score_matters, settled_factor, charges
     )
-    return charges
+    return config.thrift * charges
 
 
 @kernel
@@ -109,12 +109,18 @@ def write_charges(
 
 
 @kernel
-def add_trick_charges(games: States, action_maps: Array, workspace: Workspace, out: Array) -> None:
-    """Take a trick even where the points do not depend on it. The solver counts the tricks."""
+def add_trick_charges(
+    games: States, action_maps: Array, workspace: Workspace, thrift: float, extra: float, out: Array
+) -> None:
+    """Take a trick even where the points do not depend on it. The solver counts the tricks.
+
+    The charges are in points, and `extra` is added to the price of each trick.
+    """
     for row in range(len(games)):
         game, tricks = games[row], workspace[2]
         open_hand_results(games, row, workspace)
-        codes, price = legal(game), _LOST_SPARE_TRICK if is_settled(game) else _LOST_TRICK
+        codes = legal(game)
+        price = extra + thrift * (_LOST_SPARE_TRICK if is_settled(game) else _LOST_TRICK)
         while codes:
             code = lowest_bit(codes)
             codes &= codes - 1

@@ -59,11 +59,14 @@ class TwoNetworksConfig(Config):
         20,
         "factor on the charges for cards once the points are certain, when they can cost nothing",
     )
+    lost_trick: Weight = setting(
+        0, "reward shaping: points that a card is charged for each trick it loses with open hands"
+    )
     averaging: Share = setting(
         0.9, "decay per update of the average of weights that is exported; 1 weighs all alike"
     )
     first_play_weight: Weight = setting(
-        0, "in that average, the card-play network's first weights count as so many updates"
+        0, "in that average, the card play of `init` counts as so many updates"
     )
 
     @model_validator(mode="after")
@@ -73,6 +76,10 @@ class TwoNetworksConfig(Config):
             network_class(self.calling_network or self.network)
         elif self.calling_network:
             raise ValueError('a "network" of your own does both parts; leave out "calling_network"')
+        if self.first_play_weight and not self.init:
+            raise ValueError(
+                '"first_play_weight" keeps some of a trained model, so it needs "init"'
+            )
         return self
 
 
