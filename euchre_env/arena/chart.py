@@ -42,6 +42,7 @@ BIDS = ("pass", "call", "alone")
 PRECISION = 0.1  # points: the 95% interval at which two bids that are still level are tied
 _NEGLIGIBLE = 0.03  # points: a smaller lead is a tie, however many deals show it
 _LOOKS = 10  # about how often an answer is judged before it is settled; each look may mislead
+_CLOSE_CELLS = 20  # about how many cells of a chart are close enough for a look to mislead
 _WHETHER = {"pass": "Pass", "call": "Call", "alone": "Call", "either": "Call or pass"}
 _HOW = {"call": "with partner", "alone": "alone", "either": "alone or not"}
 _COLOURS = {"pass": "#e8e8e8", "either": "#d3e3f5", "call": "#bfe6c8", "alone": "#f8dc8c"}
@@ -220,7 +221,7 @@ class Cell:
         if gain < 0:
             bid, rival, leads = other, usual, -leads
         lead = estimate(leads, self._swing)
-        is_clear = lead.mean > estimate(leads, self._swing, comparisons=_LOOKS).ci95
+        is_clear = lead.mean > estimate(leads, self._swing, comparisons=_LOOKS * _CLOSE_CELLS).ci95
         is_sure = is_clear or lead.ci95 <= PRECISION
         if lead.mean > max(lead.ci95, _NEGLIGIBLE) or is_unbeaten:
             return Choice(bid, rival, lead, is_sure, verdict=bid)
