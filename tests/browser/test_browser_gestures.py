@@ -122,7 +122,7 @@ def test_the_focus_outlasts_the_sweep_of_a_trick(page, table):
     table.save_settings({"pace": "fast"})
     show(page, table, state)
     page.focus('[data-key="AS"]')
-    page.keyboard.press("Enter")
+    act(page, lambda: page.keyboard.press("Enter"))  # until then the jack is a button that refuses
     page.locator('[data-key="JH"]').focus()
     expect(page.locator(".trick")).to_have_count(0)
     expect(page.locator('[data-key="JH"]')).to_be_focused()
