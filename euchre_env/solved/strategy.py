@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -78,7 +78,7 @@ class Strategy(BatchAgent):
             overwrite: Whether to replace a file that is there.
         """
         check_output(path := user_path(path), overwrite)
-        members = {
+        members: dict[str, Any] = {
             STRATEGY_MARK: np.array(STRATEGY_FORMAT),
             "rules": np.array(json.dumps(self.rules.to_dict())),
             "keys": self._keys,
@@ -86,7 +86,7 @@ class Strategy(BatchAgent):
             "chances": self._chances,
         }
         with atomic_file(path) as file:
-            np.savez_compressed(file, allow_pickle=False, **members)
+            np.savez_compressed(file, **members)
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -4,7 +4,7 @@ import argparse
 from collections import deque
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -206,5 +206,5 @@ if __name__ == "__main__":
     check_output(arguments.out, False, [])
     hardware = Hardware(Config(updates=1, device="cpu", precision="float32"), Ranks())
     with hardware.in_use():
-        arrays = train_styles(arguments.batches, arguments.seed, hardware)
-    np.savez_compressed(arguments.out, allow_pickle=False, **arrays)
+        arrays: dict[str, Any] = train_styles(arguments.batches, arguments.seed, hardware)
+    np.savez_compressed(arguments.out, **arrays)
