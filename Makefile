@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-PIP_FLAGS = --quiet --disable-pip-version-check
+PIP_FLAGS = --quiet --disable-pip-version-check --no-compile
 INSTALL = $(BIN)/pip install $(PIP_FLAGS) --constraint constraints.txt
 PYTEST = $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 QUICK = --numprocesses 2 --dist worksteal -m "not slow and not release"
@@ -97,24 +97,24 @@ $(VENV)/has-base: pyproject.toml constraints.txt
 
 # Torch goes first and pinned, so that nothing else chooses its build.
 $(VENV)/has-train: $(VENV)/has-base
-	$(INSTALL) --no-compile torch==2.13.0
+	$(INSTALL) torch==2.13.0
 	$(INSTALL) --editable ".[train]"
 	@touch $@
 
 $(VENV)/has-test: $(VENV)/has-train
-	$(INSTALL) --no-compile --editable ".[test]"
+	$(INSTALL) --editable ".[test]"
 	@touch $@
 
 # Pgx is only compared with.
 $(VENV)/has-jax: $(VENV)/has-test
-	$(INSTALL) --no-compile --editable ".[jax]" pgx
+	$(INSTALL) --editable ".[jax]" pgx
 	@touch $@
 
 $(LOWEST)/has-test: pyproject.toml
 	$(PYTHON) -m venv $(LOWEST)
 	$(PYTHON) tests/lowest_versions.py > $(LOWEST)/constraints.txt
-	$(LOWEST)/bin/pip install $(PIP_FLAGS) --no-compile torch==2.13.0 --constraint $(LOWEST)/constraints.txt
-	$(LOWEST)/bin/pip install $(PIP_FLAGS) --no-compile --editable ".[test]" --constraint $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install $(PIP_FLAGS) torch==2.13.0 --constraint $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install $(PIP_FLAGS) --editable ".[test]" --constraint $(LOWEST)/constraints.txt
 	@touch $@
 
 $(WINDOWS)/has-test: $(VENV)/has-base tests/wine.sh

@@ -15,8 +15,8 @@ def train(
     config: Annotated[
         str,
         typer.Argument(
-            help="quick, champion, champion-1, polish, equilibrium, a baseline "
-            "(ppo, plain-ppo, mmd, nfsp, dmc, recurrent), or a TOML file"
+            help="A shipped config, such as quick, champion, polish, equilibrium, a baseline "
+            "(ppo, plain-ppo, mmd, nfsp, dmc, recurrent, league, expert-iteration), or a TOML file"
         ),
     ],
     out: Annotated[

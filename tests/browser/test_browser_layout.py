@@ -199,6 +199,7 @@ def test_every_setting_can_be_reached_and_statistics_keep_their_labels(page, tab
     assert page.evaluate(FAULTS, "tbody th") == []
 
 
+@pytest.mark.release
 def test_a_friend_can_open_every_item_of_the_menu(page, table):
     game = table.new_game(with_friends=True)["id"]
     friend = table.friend(table.ask("GET", f"games/{game}/links")["any"], "Ann", "E")

@@ -31,6 +31,7 @@ def test_a_move_made_while_the_server_is_down_goes_through_once(page, table):
     assert [c for trick in tricks for seat, c in trick["plays"] if seat == "S"] == [card]
 
 
+@pytest.mark.release
 def test_a_reload_shows_each_move_that_the_computers_made_meanwhile(page, table):
     state = my_turn(table, lambda state: state["scene"]["tricks"] and not dimmed_cards(state))
     table.save_settings({"pace": "slow"})
@@ -101,6 +102,7 @@ def test_a_slow_hint_is_waited_for_and_only_a_silent_table_is_reported(page, tab
     expect(page.locator("#notice")).to_be_empty()
 
 
+@pytest.mark.release
 def test_a_game_whose_model_is_not_served_says_why_it_has_stopped(page, table):
     page.clock.install()
     show(page, table, table.plant(position(), level="runs/gone"))

@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pytest
 from helpers import ROOT, bot, last_state, same_tensors
+from learners import learner_for
 from own_methods import Reinforce
 
 from euchre_env import ConfigError, evaluate, exploitability
@@ -17,9 +18,6 @@ from euchre_env._util.user_code import name_of
 from euchre_env.toolkit import CALLER
 from euchre_training import load_run, train
 from euchre_training.run.folder import load_config
-from euchre_training.run.learner import Learner
-from euchre_training.setup.hardware import Hardware
-from euchre_training.setup.ranks import Ranks
 
 pytestmark = pytest.mark.slow
 STORED = ROOT / "tests/stored"
@@ -29,7 +27,7 @@ LEAGUE = BRIEF | {"updates": 6, "snapshot_every": 1, "most_snapshots": 2}
 
 def learner_of(name, **settings):
     config = load_config(name, {"layers": [4], "hands_per_update": 200} | settings)
-    return Learner(config, Hardware(config, Ranks()))
+    return learner_for(config)
 
 
 def one_update(learner):
@@ -67,7 +65,7 @@ def test_the_results_with_each_member_are_those_of_its_hands(name, settings):
 
 def test_the_results_follow_the_hands_into_the_shards_of_ppo():
     config = load_config("quick", ["opponents=[random,rules]", "hands_per_update=1024"])
-    metrics = Learner(config, Hardware(config, Ranks())).update(0)
+    metrics = learner_for(config).update(0)
     assert (
         metrics["opponents/random/points_per_hand"]
         > metrics["opponents/rules/points_per_hand"] + 0.4

@@ -4,14 +4,12 @@ import numpy as np
 import pytest
 import torch
 from helpers import ROOT, played, position
+from learners import learner_for
 
 from euchre_env import AgentError, Batch, ConfigError, Policy, advise, load_agent
 from euchre_env.records import review
 from euchre_env.toolkit import CALLER, SIGNS, load_model
 from euchre_training.run.folder import load_config
-from euchre_training.run.learner import Learner
-from euchre_training.setup.hardware import Hardware
-from euchre_training.setup.ranks import Ranks
 
 pytestmark = pytest.mark.slow
 PASSER = f"py:{ROOT / 'tests/helpers.py'}:Passer"
@@ -20,7 +18,7 @@ REMEMBERER = f"py:{ROOT / 'tests/recurrent.py'}:make"
 
 def learner_of(*overrides):
     config = load_config("expert-iteration", ["hands_per_update=24", "layers=8", *overrides])
-    return Learner(config, Hardware(config, Ranks()))
+    return learner_for(config)
 
 
 def hands_and_network(*overrides):

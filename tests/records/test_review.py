@@ -109,6 +109,7 @@ def test_a_dealer_whose_discard_is_unknown_is_graded_with_a_mark(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.release
 def test_a_record_that_lacks_exchanges_is_graded_where_it_has_rows(euchre, tmp_path, seed):
     full, file = with_hidden_cards("anything-goes,target=3", seed)
     (tmp_path / "game.egn").write_text(json.dumps(file))

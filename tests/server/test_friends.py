@@ -88,9 +88,10 @@ def test_twenty_tables_of_four_finish_and_no_seat_is_sent_anothers_card(table):
             for route, browsers in games
         ]
     for (route, _), by_seat in zip(games, sent, strict=True):
+        states_by_seat = {seat: states.result() for seat, states in by_seat.items()}
         (hand,) = parse_record(table.client.get(f"{route}/record").content).to_game().finished_hands
-        for seat, states in by_seat.items():
-            for state in states.result():
+        for seat, states in states_by_seat.items():
+            for state in states:
                 assert hand.upcard in cards_in(state) <= seen_by(seat, hand, state)
 
 

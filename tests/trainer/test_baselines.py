@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import Passer, last_state, same_tensors
+from learners import learner_for
 
 from euchre_env import ConfigError, evaluate
 from euchre_env._util.checkpoints import checkpoints_of
@@ -11,9 +12,6 @@ from euchre_env.toolkit import CALLER, SIGNS, Model, ModelAgent, Tables
 from euchre_training import load_run, play_games, train
 from euchre_training.methods.base import epsilon_greedy, generalised_advantages, legal_only
 from euchre_training.run.folder import load_config
-from euchre_training.run.learner import Learner
-from euchre_training.setup.hardware import Hardware
-from euchre_training.setup.ranks import Ranks
 
 pytestmark = pytest.mark.slow
 SOUTH = 2
@@ -21,7 +19,7 @@ SOUTH = 2
 
 def learner_of(name, *overrides):
     config = load_config(name, ["hands_per_update=64", *overrides])
-    return Learner(config, Hardware(config, Ranks()))
+    return learner_for(config)
 
 
 def dealt(learner, seed=0):

@@ -14,6 +14,7 @@ import pytest
 import safetensors.torch
 import torch
 from helpers import ROOT
+from learners import learner_for
 from own_methods import Reinforce
 from torch import nn
 
@@ -22,9 +23,6 @@ from euchre_env._util.user_code import name_of
 from euchre_training import load_run, train
 from euchre_training.run.checkpoint import packed
 from euchre_training.run.folder import validated
-from euchre_training.run.learner import Learner
-from euchre_training.setup.hardware import Hardware
-from euchre_training.setup.ranks import Ranks
 
 pytestmark = pytest.mark.slow
 Step = namedtuple("Transition", "seen reward")  # under another name than its own
@@ -53,7 +51,7 @@ def method_with(start, step):
 
 def learner_of(method):
     config = validated({"updates": 9, "hands_per_update": 16, "method": name_of(method)}, "a test")
-    return Learner(config, Hardware(config, Ranks()))
+    return learner_for(config)
 
 
 def replay(self):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import PRESETS, TINY, last_state, same_tensors, steered, weights_of
+from learners import learner_for
 
 from euchre_env import ConfigError, Game, evaluate, load_agent, read_positions, solve
 from euchre_env.core.cards import CODES, PASS
@@ -31,9 +32,6 @@ from euchre_training.methods.playouts import (
 from euchre_training.methods.shaping import add_trick_charges, write_charges
 from euchre_training.networks.pieces import parts_of
 from euchre_training.run.folder import load_config
-from euchre_training.run.learner import Learner
-from euchre_training.setup.hardware import Hardware
-from euchre_training.setup.ranks import Ranks
 
 CPU = torch.device("cpu")
 
@@ -167,7 +165,7 @@ def test_the_export_can_be_the_mean_of_a_run_with_its_first_card_play_counted_in
     settings = ["hands_per_update=32", "minibatches=1", "learn=both", "warm_up=0"]
     settings += ["calling_layers=[8]", "play_layers=[8]", "averaging=1", "first_play_weight=2"]
     config = load_config("polish", settings)
-    learner = Learner(config, Hardware(config, Ranks()))
+    learner = learner_for(config)
     history = [deepcopy(learner.method.actor.state_dict())]
     for _ in range(3):
         learner.update(0)
@@ -189,7 +187,7 @@ def test_both_methods_learn_from_the_charge_for_a_lost_trick(name):
     def weights_with(charge):
         sizes = ["hands_per_update=64", "minibatches=2", "calling_layers=[8]", "play_layers=[8]"]
         config = load_config(name, [*sizes, "warm_up=0", f"lost_trick={charge}"])
-        learner = Learner(config, Hardware(config, Ranks()))
+        learner = learner_for(config)
         learner.update(0)
         return torch.cat([weights.flatten() for weights in learner.method.actor.parameters()])
 

@@ -7,15 +7,13 @@ import numpy as np
 import pytest
 import torch
 from helpers import ROOT, last_state, same_tensors, sets
+from learners import learner_for
 
 from euchre_env import ConfigError, Rules, evaluate
 from euchre_env._util.checkpoints import checkpoints_of
 from euchre_env.toolkit import CALLER, load_model
 from euchre_training import load_run, play_games, train
 from euchre_training.run.folder import load_config
-from euchre_training.run.learner import Learner
-from euchre_training.setup.hardware import Hardware
-from euchre_training.setup.ranks import Ranks
 
 pytestmark = pytest.mark.slow
 CONFIGS = sorted(path.stem for path in (ROOT / "configs").glob("*.toml"))
@@ -25,7 +23,7 @@ BRIEF = {"updates": 2, "hands_per_update": 32, "eval_every": 32, "eval_deals": 2
 
 def learner_of(name, *overrides):
     config = load_config(name, ["hands_per_update=256", "rules=tiny", *overrides])
-    return Learner(config, Hardware(config, Ranks()))
+    return learner_for(config)
 
 
 def uniform(observations, masks):
@@ -113,6 +111,7 @@ def test_the_magnet_of_mmd_lets_go_by_the_end_of_a_two_handed_run(rules, has_pul
     assert bool(penalty) == has_pull
 
 
+@pytest.mark.release
 def test_a_run_on_tiny_logs_the_exploitability_that_the_benchmark_finds(euchre, tmp_path):
     settings = [f"--set={key}={x}" for key, x in (BRIEF | {"rules": "tiny", "layers": 8}).items()]
     status, printed, complaint = euchre("train", "mmd", "--out", "run", *settings)
