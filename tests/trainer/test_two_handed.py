@@ -18,7 +18,8 @@ from euchre_training.run.folder import load_config
 pytestmark = pytest.mark.slow
 CONFIGS = sorted(path.stem for path in (ROOT / "configs").glob("*.toml"))
 PRESETS = "tiny", "small", "two-handed"
-BRIEF = {"updates": 2, "hands_per_update": 32, "eval_every": 32, "eval_deals": 2}
+# A checkpoint after each update, though one of whole games may have fewer hands than were asked for.
+BRIEF = {"updates": 2, "hands_per_update": 32, "eval_every": 1, "eval_deals": 2}
 
 
 def learner_of(name, *overrides):
