@@ -25,10 +25,16 @@ def answers_to(agent, *requests):
 
 def logging_bot(folder, reply):
     """A bot that prints `reply`, and a function that gives the requests which it has had."""
-    log = folder / "requests.jsonl"
-    note = f"print(line, end='', file=open({str(log)!r}, 'a'), flush=True)"
+    # Each process has its own log, since on Windows two that append to one can lose a line.
+    log = f"{str(folder / 'requests-')!r} + str(os.getpid())"
+    note = f"print(line, end='', file=open({log}, 'a'), flush=True)"
     name = bot(folder, f"{note}; print(json.dumps({reply}), flush=True)")
-    return name, lambda: [json.loads(line) for line in log.read_text().splitlines()]
+
+    def requests():
+        logs = folder.glob("requests-*")
+        return [json.loads(line) for log in logs for line in log.read_text().splitlines()]
+
+    return name, requests
 
 
 def test_euchre_bot_echoes_an_id_in_errors_too():
