@@ -109,6 +109,7 @@ def equal_agents(monkeypatch):
     return [f"stranger-{number:02}" for number in range(1, 9)]
 
 
+@pytest.mark.release
 def test_a_rating_report_seldom_tells_equal_agents_apart(equal_agents):
     def is_wrong(report):
         figures = [(row["rating"], row["ci95"]) for row in report["ratings"]]

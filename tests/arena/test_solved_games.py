@@ -109,6 +109,7 @@ def test_an_array_that_is_no_policy_is_refused():
     assert tree.exploitability(uniform.astype(np.float32)) > 0.5
 
 
+@pytest.mark.release
 def test_a_network_is_judged_as_it_plays_and_one_suit_stands_for_all():
     greedy, mixing = Policy(network), Policy(network, temperature=1, cutoff=0.1)
     figures = [exploitability(agent) for agent in (greedy, mixing)]

@@ -37,6 +37,7 @@ def test_enter_twice_picks_up_and_does_not_discard(page, table):
     assert_one_change(page, table, state)
 
 
+@pytest.mark.release
 def test_a_second_enter_or_tap_after_next_hand_does_nothing(new_page, table):
     page = new_page(375, 629)
     state = show(page, table, before_my_first_bid(table))

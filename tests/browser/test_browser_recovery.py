@@ -53,6 +53,7 @@ def test_a_reload_shows_each_move_that_the_computers_made_meanwhile(page, table)
     assert set(page.evaluate("[...shown]")) >= set(range(state["version"] + 1, last + 1))
 
 
+@pytest.mark.release
 def test_a_hanging_request_shows_a_notice(page, table):
     page.clock.install()
     state, held = show(page, table, my_turn(table, in_phase("play"))), []

@@ -72,6 +72,7 @@ def predictions(model, normalise=lambda seen: seen):
     return Policy(choose)
 
 
+@pytest.mark.release
 def test_a_module_of_single_hands_is_shown_only_the_score_and_rules_that_it_has_seen(path):
     net = nn.Linear(428, 34)
     export_policy(net, path, env=gymnasium.make(HAND, rules="target=5"))

@@ -71,6 +71,7 @@ def test_the_notebook_goes_round_the_loop_and_ends_with_a_better_player(tmp_path
     assert all("text/html" in out["data"] for out in results)
 
 
+@pytest.mark.release
 def test_an_agent_scores_the_same_in_openspiel_as_here():
     example = runpy.run_path(str(ROOT / "examples/openspiel_ismcts.py"))
     agent, tables = load_agent("rules"), []

@@ -389,6 +389,7 @@ def rows_of(record):
 
 @settings(max_examples=80, derandomize=True)
 @given(any_rules | strategies.just("anything-goes"), seeds)
+@pytest.mark.release
 def test_a_record_that_lacks_hidden_cards_is_scored_and_holds_nothing_false(rules, seed):
     full, record = map(read, with_hidden_cards(rules, seed))
     assert (record.problems, record.points) == ([], full.points)

@@ -171,6 +171,7 @@ def test_resuming_completes_what_a_kill_cut_short(run, euchre):
     assert not list(run.rglob("*partial"))
 
 
+@pytest.mark.release
 def test_metrics_saved_by_a_spreadsheet_block_nothing(run, euchre):
     (run / "metrics.csv").write_text((run / "metrics.csv").read_text().replace(",", ";"))
     assert euchre(*RESUME, "--set", "updates=5")[0] == 0

@@ -89,6 +89,7 @@ def test_a_gpu_is_used_only_when_asked_for(monkeypatch, overrides):
     assert Hardware(load_config("quick", overrides), Ranks()).device.type == "cpu"
 
 
+@pytest.mark.release
 def test_only_hands_that_were_played_are_logged(tmp_path):
     class Idler(Reinforce):
         def update(self, hands, progress):
