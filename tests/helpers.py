@@ -157,6 +157,14 @@ def bot(folder, body):
     return f"exec:{shlex.join([sys.executable, str(script)])}"
 
 
+def logged_bot(folder, body):
+    """A `bot`, and a function that gives for each of its processes the lines which it was sent."""
+    # A log for each process, since on Windows their appends to one file overwrite each other.
+    log = f"{str(folder / 'requests-')!r} + str(os.getpid())"
+    name = bot(folder, f"print(line, end='', file=open({log}, 'a'), flush=True); {body}")
+    return name, lambda: [path.read_text().splitlines() for path in folder.glob("requests-*")]
+
+
 def press_ctrl_c(process):
     """Interrupt a process that was started with `INTERRUPTIBLE`, as its user would."""
     if IS_WINDOWS:  # where only a process in the same console can

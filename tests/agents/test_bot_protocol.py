@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import PRESETS, bot, somewhere
+from helpers import PRESETS, bot, logged_bot, somewhere
 
 from euchre_env import AgentError, Game, View, load_agent
 from euchre_env.core.games import Games
@@ -25,16 +25,8 @@ def answers_to(agent, *requests):
 
 def logging_bot(folder, reply):
     """A bot that prints `reply`, and a function that gives the requests which it has had."""
-    # Each process has its own log, since on Windows two that append to one can lose a line.
-    log = f"{str(folder / 'requests-')!r} + str(os.getpid())"
-    note = f"print(line, end='', file=open({log}, 'a'), flush=True)"
-    name = bot(folder, f"{note}; print(json.dumps({reply}), flush=True)")
-
-    def requests():
-        logs = folder.glob("requests-*")
-        return [json.loads(line) for log in logs for line in log.read_text().splitlines()]
-
-    return name, requests
+    name, logs = logged_bot(folder, f"print(json.dumps({reply}), flush=True)")
+    return name, lambda: [json.loads(line) for log in logs() for line in log]
 
 
 def test_euchre_bot_echoes_an_id_in_errors_too():

@@ -4,12 +4,11 @@ import io
 import json
 import random
 import threading
-from collections import defaultdict
 
 import gymnasium
 import numpy as np
 import pytest
-from helpers import ROOT, bot
+from helpers import ROOT, logged_bot
 
 from euchre_env import Agent, AgentError, Batch, Game, Traits, evaluate, load_agent
 from euchre_env.players.process import answer_requests
@@ -58,16 +57,11 @@ def test_the_hoarder_does_notice_shared_eyes():
 
 
 def test_a_bots_process_sees_one_seat_of_a_deal_and_only_once(tmp_path):
-    # A log for each process, since on Windows their appends to one file overwrite each other.
-    log = f"{str(tmp_path / 'log')!r} + str(os.getpid())"
-    note = f"print(os.getpid(), line.strip(), file=open({log}, 'a'))"
-    outside = bot(tmp_path, f"{note}; answer(request['legal'][0])")
+    outside, logs = logged_bot(tmp_path, "answer(request['legal'][0])")
     evaluate(outside, outside, deals=6, workers=1)
-    seats = defaultdict(set)
-    requests = [line for path in tmp_path.glob("log*") for line in path.read_text().splitlines()]
-    for process, request in (line.split(" ", 1) for line in requests):
-        seats[process].add(json.loads(request)["seat"])
-    assert [len(own) for own in seats.values()] == [1] * 8
+    seats = [{json.loads(line)["seat"] for line in log} for log in logs()]
+    requests = [(process, line) for process, log in enumerate(logs()) for line in log]
+    assert [len(own) for own in seats] == [1] * 8
     assert len(set(requests)) == len(requests)  # though both halves are played alike
 
 
