@@ -60,7 +60,11 @@ def test_a_bots_process_sees_one_seat_of_a_deal_and_only_once(tmp_path):
     outside, logs = logged_bot(tmp_path, "answer(request['legal'][0])")
     evaluate(outside, outside, deals=6, workers=1)
     seats = [{json.loads(line)["seat"] for line in log} for log in logs()]
-    requests = [(process, line) for process, log in enumerate(logs()) for line in log]
+    requests = [
+        (process, json.dumps(json.loads(line) | {"id": None}))  # which alone would tell them apart
+        for process, log in enumerate(logs())
+        for line in log
+    ]
     assert [len(own) for own in seats] == [1] * 8
     assert len(set(requests)) == len(requests)  # though both halves are played alike
 
